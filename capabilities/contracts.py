@@ -1,0 +1,104 @@
+"""A contract says what an action is; a capability is a contract with its handler."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+
+from .failure import Failure
+from .rates import Rate
+from .services import INJECTED, needs_of
+from .shapes import Input, Output, TypedInput
+from .signatures import DefinitionError, name_of, parameters_of
+
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+R_co = TypeVar("R_co", covariant=True)
+S = TypeVar("S")
+
+AnyContract: TypeAlias = "Contract[..., Any]"
+AnyCapability: TypeAlias = "Capability[..., Any]"
+
+# What every MCP client, URL path and shell takes unchanged.
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,127}")
+COMMAND_NAMES = ("serve", "mcp", "check", "interest")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contract(Generic[P, R_co]):
+    """A named action's input, output, failures and annotations. Make one with `@contract`."""
+
+    name: str
+    description: str
+    input: Input = field(repr=False)
+    output: Output = field(repr=False)
+    raises: tuple[type[Failure], ...] = ()
+    read_only: bool = False
+    idempotent: bool = False
+    destructive: bool = False
+    open_world: bool = False
+    sandbox: bool = False
+    public: bool = True
+    approval: str | None = None
+    limit: Rate | None = None
+    total_limit: Rate | None = None
+    timeout: float | None = None
+    interruptible: bool = False
+    """Whether the call stops when its client disconnects."""
+    describe: "Callable[[Sequence[AnyCapability]], str] | None" = None
+    """Writes the listed description from the capabilities that the reader may see."""
+    path: tuple[str, ...] = ()
+    """Where programs find it under `tools`: `(name,)` unless it belongs to a group."""
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.name):
+            raise DefinitionError(
+                f"{self.name!r} cannot name a capability. Pass name= with up to 128 ASCII "
+                "letters, digits, underscores and dashes, starting with a letter."
+            )
+        if self.name in COMMAND_NAMES:
+            raise DefinitionError(
+                f"{self.name!r} is reserved for the `fanlight {self.name}` command. "
+                "Rename the function, or pass name=."
+            )
+        if self.read_only and self.destructive:
+            raise DefinitionError(f"{self.name} cannot be both read_only and destructive.")
+        object.__setattr__(self, "path", self.path or (self.name,))
+
+    def implement(self, handler: Callable[Q, S]) -> "Capability[Q, S]":
+        """Pair this contract with a handler that takes its arguments, plus any services."""
+        if isinstance(self.input, TypedInput):
+            declared = [parameter.name for parameter in self.input.parameters]
+            taken = [p.name for p in parameters_of(handler) if p.default is not INJECTED]
+            if set(taken) != set(declared):
+                raise DefinitionError(
+                    f"{name_of(handler)} takes ({', '.join(taken)}), but the contract "
+                    f"{self.name} has ({', '.join(declared)}). Make them the same; "
+                    "a service needs the default `inject()`."
+                )
+        return Capability(self, handler)
+
+
+class Capability(Generic[P, R_co]):
+    """A contract and its handler. Calling it runs the bare handler, as a unit test wants."""
+
+    def __init__(self, contract: AnyContract, handler: Callable[P, R_co]) -> None:
+        if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+            raise DefinitionError(f"{name_of(handler)} yields. Return a list instead.")
+        update_wrapper(self, handler, updated=())
+        self.contract = contract
+        self.handler = handler
+        self.needs = needs_of(handler)
+        self.is_async = inspect.iscoroutinefunction(handler)
+
+    @property
+    def name(self) -> str:
+        return self.contract.name
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co:
+        return self.handler(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Capability {self.name}>"

@@ -1,0 +1,99 @@
+"""The failures that any call can have, whether or not its contract declares them."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Self
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from .failure import Failure
+
+
+class Issue(TypedDict):
+    """One fault in the input. `path` is dotted, such as `items.0.price`, or empty."""
+
+    path: str
+    message: str
+
+
+class InvalidInput(Failure, status=400):
+    """The input does not fit the capability's schema. Correct it and call again."""
+
+    issues: list[Issue]
+
+    @classmethod
+    def of(cls, issues: Iterable[tuple[str, str]]) -> Self:
+        """Build one from `(path, message)` pairs, with a message that names the first few."""
+        found = [Issue(path=path[:200], message=text[:500]) for path, text in issues][:20]
+        named = "; ".join(f"{i['path']}: {i['message']}".removeprefix(": ") for i in found[:3])
+        return cls(f"Invalid input. {named.rstrip('.')}.", issues=found)
+
+
+class Unauthorized(Failure, status=401):
+    """This needs a valid key. Send it as `Authorization: Bearer <key>`."""
+
+
+class ApprovalDenied(Failure, status=403):
+    """This call needs approval, and was not approved."""
+
+
+class UnknownCapability(Failure, status=404):
+    """No capability has that name."""
+
+    suggestions: list[str]
+
+    @classmethod
+    def among(cls, name: str, known: Iterable[str]) -> Self:
+        name = name[:128]
+        by_folded = {candidate.casefold(): candidate for candidate in known}
+        close = [by_folded[key] for key in difflib.get_close_matches(name.casefold(), by_folded)]
+        advice = f"Did you mean {close[0]!r}?" if close else "Use a name from the listing."
+        return cls(f"No capability is named {name!r}. {advice}", suggestions=close)
+
+
+class TooLarge(Failure, status=413):
+    """The request is over a size limit. Send less at a time."""
+
+
+class ApprovalRequired(Failure, status=428):
+    """This call needs confirming. Repeat it unchanged, with the approval token."""
+
+    approval_token: Annotated[str, Field(alias="approvalToken")]
+    prompt: str
+
+
+class RateLimited(Failure, status=429):
+    """Too many requests. Wait `retryAfter` seconds, then try again."""
+
+    retry_after: Annotated[int, Field(alias="retryAfter")]
+
+
+class InternalError(Failure, status=500):
+    """The gateway failed. Give its operator this request id."""
+
+    request_id: Annotated[str, Field(alias="requestId")]
+
+
+class Busy(Failure, status=503):
+    """The gateway cannot take this call now. Wait `retryAfter` seconds, then try again."""
+
+    retry_after: Annotated[int, Field(alias="retryAfter")]
+
+
+class TimedOut(Failure, status=504):
+    """The capability did not finish in time. It may or may not have taken effect."""
+
+
+STANDARD_FAILURES: tuple[type[Failure], ...] = (
+    InvalidInput,
+    Unauthorized,
+    ApprovalDenied,
+    UnknownCapability,
+    TooLarge,
+    ApprovalRequired,
+    RateLimited,
+    InternalError,
+    Busy,
+    TimedOut,
+)

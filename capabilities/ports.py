@@ -1,0 +1,32 @@
+"""What the call path needs from outside. The gateway supplies the adapters."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from .context import Context
+from .rates import Verdict, Window
+
+
+class Limiter(Protocol):
+    async def take(self, windows: Sequence[Window], cost: int = 1) -> Verdict:
+        """Take `cost` from every window, or from none if any lacks the room."""
+
+
+class Store(Protocol):
+    """Expiring values that all replicas see. Each method raises `Busy` when it is unreachable."""
+
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def set(self, key: str, value: bytes, seconds: float) -> None: ...
+
+    async def setdefault(self, key: str, value: bytes) -> bytes:
+        """Keep `value` for good unless the key has one, and return the one that is kept."""
+
+    async def pop(self, key: str) -> bytes | None:
+        """Remove a value and return it. Of any number of racing callers, one gets it."""
+
+
+class Observer(Protocol):
+    def watch(self, capability: str, context: Context) -> AbstractContextManager[None]:
+        """Wrap one call. A failure passes through the returned context manager."""

@@ -1,0 +1,82 @@
+"""The input and output of a contract: a schema, and the conversion that enforces it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails, PydanticSerializationError, to_json
+
+from .failures import InvalidInput
+from .records import Record, not_json
+from .schemas import Schema, Untitled
+from .signatures import Parameter
+
+
+class Input(Protocol):
+    @property
+    def schema(self) -> Schema:
+        """An object schema. It may hold `$defs`; `schemas.inline` removes them."""
+
+    def parse(self, arguments: object) -> dict[str, Any]:
+        """Turn wire data into the handler's keyword arguments, or raise `InvalidInput`."""
+
+
+class Output(Protocol):
+    @property
+    def schema(self) -> Schema: ...
+
+    def dump(self, value: Any) -> Any:
+        """Turn the handler's result into plain JSON data."""
+
+
+class TypedInput:
+    """The input that a function's parameters declare."""
+
+    def __init__(
+        self, owner: str, parameters: Sequence[Parameter], descriptions: Mapping[str, str]
+    ) -> None:
+        self.parameters = tuple(parameters)
+        self.record = Record(owner, parameters, mode="validation", descriptions=descriptions)
+        self.schema = self.record.schema
+
+    def parse(self, arguments: object) -> dict[str, Any]:
+        try:
+            return self.record.parse(arguments)
+        except ValidationError as error:
+            details = error.errors(include_url=False, include_input=False)
+            raise InvalidInput.of(map(self._issue, details)) from None
+        except PydanticSerializationError:
+            raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
+
+    def _issue(self, error: ErrorDetails) -> tuple[str, str]:
+        message = error["msg"]
+        if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
+            known = ", ".join(self.record.wire_names.values()) or "none"
+            message = f"Unknown argument (the arguments are: {known})"
+        return ".".join(map(str, error["loc"])), message
+
+
+class TypedOutput:
+    """The output that a function's return type declares."""
+
+    def __init__(self, owner: str, annotation: Any) -> None:
+        self.annotation = annotation
+        try:
+            self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+            self.schema = self._adapter.json_schema(schema_generator=Untitled, mode="serialization")
+        except PydanticUserError as error:
+            raise not_json(owner, error) from error
+
+    def dump(self, value: Any) -> Any:
+        checked = self._adapter.validator.validate_python(value, by_name=True)
+        return self._adapter.serializer.to_python(
+            checked, mode="json", by_alias=True, warnings="error"
+        )
+
+    def parse(self, data: Any) -> Any:
+        return self._adapter.validate_json(to_json(data), by_name=True)
+
+
+def encode_json(data: Any) -> bytes:
+    """Compact UTF-8 JSON. NaN and infinity, which JSON lacks, become null."""
+    return to_json(data, inf_nan_mode="null")

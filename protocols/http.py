@@ -1,0 +1,103 @@
+"""What the protocols that run over HTTP share.
+
+The gateway admits each request first: it checks Host and Origin, answers CORS, identifies the
+caller, reads and decodes the body within its limits, and counts the request. An endpoint gets
+the result as an `Exchange`, and only translates.
+"""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from starlette.responses import Response
+from starlette.types import ASGIApp, Scope
+
+from fanlight.capabilities import Busy, Context, Failure, RateLimited, Unauthorized
+from fanlight.capabilities.context import Surface
+from fanlight.capabilities.shapes import encode_json
+
+
+class OriginNotAllowed(Failure, status=403):
+    """Pages from this origin may not call the gateway. Its operator can set --allowed-origins."""
+
+
+class MethodNotAllowed(Failure, status=405):
+    """This route does not take that HTTP method."""
+
+    allow: list[str]
+
+
+class UploadStalled(Failure, status=408):
+    """The request's body stopped arriving. Send it again."""
+
+
+class UnsupportedMediaType(Failure, status=415):
+    """Send the body as uncompressed JSON, with `Content-Type: application/json`."""
+
+
+class HostNotAllowed(Failure, status=421):
+    """The gateway does not answer to this Host. Behind a proxy, start it with --public-url."""
+
+
+@dataclass(slots=True)
+class Exchange:
+    scope: Scope
+    path: str
+    """The path inside the gateway, without any prefix or trailing slash."""
+    headers: dict[str, str]
+    """Keyed by lower-case name."""
+    context: Context
+    body: bytes = b""
+    payload: Any = None
+    """The decoded body. None when there is no body, or it is malformed."""
+    malformed: bool = False
+
+    @property
+    def method(self) -> str:
+        return str(self.scope["method"])
+
+
+class Endpoint(ABC):
+    """One protocol's routes."""
+
+    surface: ClassVar[Surface]
+
+    @staticmethod
+    @abstractmethod
+    def claims(path: str) -> bool:
+        """Whether this protocol answers at a path, given without a trailing slash."""
+
+    @abstractmethod
+    async def respond(self, exchange: Exchange) -> ASGIApp:
+        """Answer with a response, or any ASGI app: its `receive` gives the body again.
+
+        A `Failure` raised here goes to `refuse`. The task is cancelled if the client disconnects.
+        """
+
+    @abstractmethod
+    def refuse(self, failure: Failure, exchange: Exchange) -> Response:
+        """Put a refusal of the whole request in this protocol's own error form."""
+
+    def is_batch(self, exchange: Exchange) -> bool:
+        """Whether the payload is a list of calls, each of which counts against the limit."""
+        return False
+
+    def lifespan(self) -> AbstractAsyncContextManager[object]:
+        return nullcontext()
+
+
+def json_response(data: object, status: int = 200) -> Response:
+    return Response(encode_json(data), status, media_type="application/json")
+
+
+def failure_response(failure: Failure, body: object = None) -> Response:
+    """A failure's HTTP status and headers, around `body` or else the failure itself."""
+    response = json_response(failure.to_json() if body is None else body, failure.http_status)
+    if isinstance(failure, RateLimited | Busy):
+        response.headers["retry-after"] = str(failure.retry_after)
+    elif isinstance(failure, Unauthorized):
+        response.headers["www-authenticate"] = "Bearer"
+    elif isinstance(failure, MethodNotAllowed):
+        response.headers["allow"] = ", ".join(failure.allow)
+    return response
