@@ -1,0 +1,128 @@
+"""The A2A agent card, in the forms of versions 1.0 and 0.3."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fanlight.capabilities.contracts import AnyCapability
+from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.schemas import inline, types_of
+
+CARD_VARIES_BY = "A2A-Version, Sec-Fetch-Mode, User-Agent"
+
+_BINDINGS = {"JSONRPC": "/a2a", "HTTP+JSON": "/a2a/rest"}
+_JSON, _TEXT = "application/json", "text/plain"
+_JAVASCRIPT = re.compile(r"node|undici|Bun/|Deno/")
+
+
+def agent_card(
+    identity: Identity, capabilities: Iterable[AnyCapability], base_url: str
+) -> dict[str, Any]:
+    """The 1.0 card. It holds no field of 0.3, which a strict reader of 1.0 would refuse."""
+    required = {"securityRequirements": [{"schemes": {"bearer": {"list": []}}}]}
+    scheme = {"httpAuthSecurityScheme": {"scheme": "bearer"}}
+    return _card(identity, capabilities, base_url, scheme, required) | _interfaces(base_url)
+
+
+def legacy_agent_card(
+    identity: Identity, capabilities: Iterable[AnyCapability], base_url: str
+) -> dict[str, Any]:
+    """The 0.3 card."""
+    scheme = {"type": "http", "scheme": "bearer"}
+    return _card(identity, capabilities, base_url, scheme, {"security": [{"bearer": []}]}) | {
+        "protocolVersion": "0.3.0",
+        "url": base_url + _BINDINGS["JSONRPC"],
+        "preferredTransport": "JSONRPC",
+        "additionalInterfaces": [
+            {"url": base_url + path, "transport": binding} for binding, path in _BINDINGS.items()
+        ],
+    }
+
+
+def dual_agent_card(
+    identity: Identity, capabilities: Iterable[AnyCapability], base_url: str
+) -> dict[str, Any]:
+    """The 0.3 card with the interfaces of 1.0, for a reader that may speak either."""
+    return legacy_agent_card(identity, capabilities, base_url) | _interfaces(base_url)
+
+
+def may_be_legacy(headers: Mapping[str, str]) -> bool:
+    """Whether a request for the 1.0 card's path should get `dual_agent_card`.
+
+    0.3 clients use that path too. In JavaScript, only the 1.0 client names its version.
+    """
+    if version := headers.get("a2a-version"):
+        return version.startswith("0.")
+    is_fetch = headers.get("sec-fetch-mode") == "cors"
+    return is_fetch or bool(_JAVASCRIPT.match(headers.get("user-agent", "")))
+
+
+def _interfaces(base_url: str) -> dict[str, Any]:
+    interfaces = [
+        {"url": base_url + path, "protocolBinding": binding, "protocolVersion": version}
+        for version in ("1.0", "0.3")
+        for binding, path in _BINDINGS.items()
+    ]
+    return {"supportedInterfaces": interfaces}
+
+
+def _card(
+    identity: Identity,
+    capabilities: Iterable[AnyCapability],
+    base_url: str,
+    scheme: Mapping[str, Any],
+    key_required: dict[str, Any],
+) -> dict[str, Any]:
+    skills = [_skill(c) | ({} if c.contract.public else key_required) for c in capabilities]
+    answers = any(skill["id"] == "ask" for skill in skills)
+    modes = [_TEXT, _JSON] if answers else [_JSON]
+    usage = (
+        'Call a skill with the data part {"capability": <skill id>, "input": {...}}; '
+        f"the input schemas are in {base_url}/openapi.json."
+    )
+    intro = [identity.description, "Send a question as text." if answers else "", usage]
+    card = {
+        "name": identity.name,
+        "description": " ".join(filter(None, intro)),
+        "version": identity.version,
+        "documentationUrl": f"{base_url}/llms.txt",
+        "capabilities": {"streaming": True, "pushNotifications": False},
+        "defaultInputModes": modes,
+        "defaultOutputModes": modes,
+        "skills": skills,
+    }
+    if identity.accepts_keys:
+        card["securitySchemes"] = {"bearer": scheme}
+    return card | (key_required if identity.private else {})
+
+
+def _skill(capability: AnyCapability) -> dict[str, Any]:
+    contract = capability.contract
+    tags = {
+        "read-only": contract.read_only,
+        "writes": not contract.read_only,
+        "idempotent": contract.idempotent,
+        "destructive": contract.destructive,
+        "open-world": contract.open_world,
+        "needs-approval": contract.approval is not None,
+    }
+    modes = [_TEXT, _JSON] if contract.name == "ask" else [_JSON]
+    return {
+        "id": contract.name,
+        "name": contract.name,
+        "description": f"{contract.description}\n\nInput: {_signature(capability)}".strip(),
+        "tags": [tag for tag, applies in tags.items() if applies],
+        "inputModes": modes,
+        "outputModes": modes,
+    }
+
+
+def _signature(capability: AnyCapability) -> str:
+    """A skill has no field for a schema, so its description outlines the input."""
+    schema = inline(capability.contract.input.schema)
+    required = schema.get("required", ())
+    fields = []
+    for name, field in schema.get("properties", {}).items():
+        types = sorted(types_of(field)) if isinstance(field, dict) else []
+        fields.append(f"{name}{'' if name in required else '?'}: {' | '.join(types) or 'any'}")
+    return "{" + ", ".join(fields) + "}"

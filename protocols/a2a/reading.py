@@ -1,0 +1,109 @@
+"""Checks a request's parameters against the SDK's A2A 1.0 schema. Slow to import."""
+
+from typing import Any, TypeVar
+
+from a2a.types import a2a_pb2
+from a2a.utils.errors import InvalidParamsError
+from a2a.utils.proto_utils import validate_proto_required_fields
+from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.message import Message as Proto
+from pydantic.alias_generators import to_camel
+
+from fanlight.capabilities import InvalidInput
+
+from .agent import Send
+from .errors import ContentTypeNotSupported, PushNotificationNotSupported
+from .tasks import Message, Part
+from .wires import Json
+
+P = TypeVar("P", bound=Proto)
+
+_MOST_ITEMS = 100
+_LONGEST_ID = 256
+
+
+def read_send(params: Json) -> Send:
+    request = parse(outline(params), a2a_pb2.SendMessageRequest())
+    check_required(request)
+    return to_send(request, [part.get("data") for part in params["message"]["parts"]])
+
+
+def read_task_query(params: Json) -> tuple[str, int | None]:
+    """The task id and history length of a get, cancel or subscribe, in either version."""
+    request = parse(outline(params), a2a_pb2.GetTaskRequest())
+    check_required(request)
+    return _short("id", request.id), _history_length(request)
+
+
+def outline(value: Any, key: str = "") -> Any:
+    """A request without its free-form JSON, which protobuf would copy slowly and inexactly."""
+    if key in ("data", "metadata") and isinstance(value, dict):
+        return {}
+    if key == "data" and isinstance(value, list):
+        return []
+    if not isinstance(value, dict | list):
+        return value
+    if len(value) > _MOST_ITEMS:
+        raise InvalidInput.of([(key, f"At most {_MOST_ITEMS} items are allowed")])
+    if isinstance(value, list):
+        return [outline(item) for item in value]
+    return {name: outline(item, name) for name, item in value.items()}
+
+
+def parse(params: Json, request: P) -> P:
+    try:
+        return ParseDict(params, request, ignore_unknown_fields=True)
+    except (ParseError, OverflowError) as error:
+        raise InvalidInput.of([("", str(error))]) from None
+
+
+def to_send(request: a2a_pb2.SendMessageRequest, data: list[Any]) -> Send:
+    """`data` holds what each part had before `outline` took it out."""
+    message, configuration = request.message, request.configuration
+    if configuration.HasField("task_push_notification_config"):
+        raise PushNotificationNotSupported
+    parts = [_part(part, exact) for part, exact in zip(message.parts, data, strict=True)]
+    return Send(
+        message=Message(parts, "user", _short("message.messageId", message.message_id)),
+        task_id=_short("message.taskId", message.task_id),
+        context_id=_short("message.contextId", message.context_id),
+        blocking=not configuration.return_immediately,
+        history_length=_history_length(configuration),
+    )
+
+
+def check_required(request: Proto) -> None:
+    try:
+        validate_proto_required_fields(request)
+    except InvalidParamsError as error:
+        faults = (error.data or {})["errors"]
+        raise InvalidInput.of((_camel(f["field"]), f["message"]) for f in faults) from None
+
+
+def _camel(path: str) -> str:
+    return ".".join(map(to_camel, path.split(".")))
+
+
+def _part(part: a2a_pb2.Part, data: Any) -> Part:
+    match part.WhichOneof("content"):
+        case "text":
+            return part.text
+        case "data":
+            return data if isinstance(data, dict) else {"value": data}
+        case None:
+            raise InvalidInput.of([("message.parts", "Each part needs `text` or `data`")])
+    raise ContentTypeNotSupported
+
+
+def _short(path: str, identifier: str) -> str:
+    if len(identifier) > _LONGEST_ID:
+        raise InvalidInput.of([(path, f"An id has at most {_LONGEST_ID} characters")])
+    return identifier
+
+
+def _history_length(
+    holder: a2a_pb2.GetTaskRequest | a2a_pb2.SendMessageConfiguration,
+) -> int | None:
+    if holder.history_length < 0:
+        raise InvalidInput.of([("historyLength", "It cannot be negative")])
+    return holder.history_length if holder.HasField("history_length") else None

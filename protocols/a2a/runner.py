@@ -1,0 +1,173 @@
+"""Runs a task's call, within its request or in the background, and records how it ends."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from fanlight.capabilities import (
+    ApprovalRequired,
+    Busy,
+    Context,
+    Failure,
+    TimedOut,
+    UnknownCapability,
+)
+from fanlight.capabilities.context import Ledger
+from fanlight.capabilities.contracts import AnyContract
+from fanlight.capabilities.dispatch import Dispatcher
+
+from . import conversation
+from .store import TaskStore
+from .tasks import Call, Task
+
+MOST_RUNNING = 256
+POLL_SECONDS = 0.25
+_GRACE_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A call in the background. It goes on whether or not anyone waits for it."""
+
+    task: Task
+    """The task as it was when the call began."""
+    end: "asyncio.Future[Task]"
+    is_stored: bool
+    """Whether other requests can find it working."""
+
+    async def wait(self) -> Task:
+        return await asyncio.shield(self.end)
+
+
+class Runner:
+    """A failed call makes a failed task. Only a rate limit's refusal is raised."""
+
+    def __init__(self, dispatcher: Dispatcher, tasks: TaskStore) -> None:
+        self._dispatcher = dispatcher
+        self._tasks = tasks
+        self._running: set[asyncio.Task[Task]] = set()
+
+    async def run(self, task: Task, call: Call, context: Context) -> Task:
+        """Nobody has the task's id before it ends, so one write to the store is enough."""
+        return await self._record(await self._attempt(task, call, context))
+
+    def check_room(self) -> None:
+        if len(self._running) >= MOST_RUNNING:
+            raise Busy("Too many tasks are running. Try again shortly.", retry_after=1)
+
+    async def start(self, task: Task, call: Call, context: Context) -> Run:
+        """Return once the call is past its rate limits, and its task is stored."""
+        capability = self._dispatcher.registry.find(call.capability, context)
+        contract = capability.contract if capability else None
+        task = self._working(task, contract)
+        # A ledger of its own: the end of the request is not the end of this call.
+        token = call.approval_token or context.approval_token
+        own = replace(context, approval_token=token, ledger=Ledger())
+        stored: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        end = asyncio.create_task(self._supervise(task, call, own, contract, stored))
+        self._running.add(end)
+        end.add_done_callback(self._running.discard)
+        either: list[asyncio.Future[bool] | asyncio.Future[Task]] = [stored, end]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        context.ledger.quotas += own.ledger.quotas
+        context.ledger.refusals += own.ledger.refusals
+        if end.done():
+            end.result()
+        return Run(task, end, stored.done() and stored.result())
+
+    async def skip(self, task: Task, failure: Failure) -> Run:
+        """End a task without making its call."""
+        end: asyncio.Future[Task] = asyncio.get_running_loop().create_future()
+        end.set_result(await self._record(task.fail(failure)))
+        return Run(task, end, is_stored=False)
+
+    async def drain(self) -> None:
+        """Give running calls one handler timeout to finish, then record the rest as failed."""
+        if self._running:
+            await asyncio.wait(self._running, timeout=self._dispatcher.timeout)
+        for end in self._running:
+            end.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _working(self, task: Task, contract: AnyContract | None) -> Task:
+        if contract is None:
+            return task
+        seconds = (contract.timeout or self._dispatcher.timeout) + _GRACE_SECONDS
+        # An approver may wait for a person, and has no time limit.
+        deadline = time.time() + seconds if contract.approval is None else None
+        return task.become("working", cancelable=contract.interruptible, deadline=deadline)
+
+    async def _supervise(
+        self,
+        task: Task,
+        call: Call,
+        context: Context,
+        contract: AnyContract | None,
+        stored: "asyncio.Future[bool]",
+    ) -> Task:
+        attempt = asyncio.create_task(self._attempt(task, call, context))
+        try:
+            await asyncio.sleep(0)
+            # The status line cannot be sent before the limiter's verdict is in the ledger.
+            while self._is_limited(contract) and not (context.ledger.quotas or attempt.done()):
+                await asyncio.wait([attempt], timeout=0.002)
+            if attempt.done():
+                return await self._record(attempt.result())
+            stored.set_result(await self._save(task))
+            if stored.result() and task.cancelable:
+                return await self._race_with_cancel(task, attempt)
+            return await self._record(await attempt)
+        except asyncio.CancelledError:
+            stopped = "The gateway shut down during this call. It may or may not have taken effect."
+            return await self._record(task.fail(TimedOut(stopped)))
+        finally:
+            attempt.cancel()
+
+    def _is_limited(self, contract: AnyContract | None) -> bool:
+        has_limits = contract is not None and bool(contract.limit or contract.total_limit)
+        return has_limits and self._dispatcher.limiter is not None
+
+    async def _race_with_cancel(self, task: Task, attempt: "asyncio.Task[Task]") -> Task:
+        while True:
+            await asyncio.wait([attempt], timeout=POLL_SECONDS)
+            if attempt.done():
+                break
+            with suppress(Busy):
+                seen = await self._tasks.load(task.id)
+                if seen and seen.state == "canceled":
+                    return seen
+        with suppress(Busy):
+            # A store that has lost the task as well as its ticket was wiped, not asked to cancel.
+            if not await self._tasks.claim(task) and await self._tasks.load(task.id):
+                return await self._record(task.become("canceled"))
+        return await self._record(attempt.result())
+
+    async def _attempt(self, task: Task, call: Call, context: Context) -> Task:
+        try:
+            output = await self._dispatcher.call(call.capability, call.input, context)
+        except ApprovalRequired as required:
+            return conversation.ask_to_confirm(task, call, required)
+        except Failure as failure:
+            if failure in context.ledger.refusals:
+                raise
+            if call.is_question and isinstance(failure, UnknownCapability):
+                advice = f"This agent has no docs to answer from. Send {conversation.CALL_FORM}."
+                names = [c.name for c in self._dispatcher.registry.visible(context)]
+                return task.fail(UnknownCapability(advice, suggestions=names[:10]))
+            return task.fail(failure)
+        return conversation.complete(task, call, output)
+
+    async def _record(self, task: Task) -> Task:
+        """A result is worth sending even if it cannot be kept. A question is not."""
+        if await self._save(task) or task.is_over:
+            return task
+        advice = "This call needs confirming, and the task cannot be kept now. Send it again."
+        return task.fail(Busy(advice, retry_after=1))
+
+    async def _save(self, task: Task) -> bool:
+        try:
+            await self._tasks.save(task)
+        except Busy:
+            return False
+        return True

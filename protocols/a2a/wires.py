@@ -1,0 +1,130 @@
+"""How tasks and errors are written on each of the four wires: two versions, two bindings."""
+
+from typing import Any, ClassVar, TypeAlias
+
+from fanlight.capabilities import Failure
+
+from .. import jsonrpc
+from . import errors
+from .tasks import Message, Part, State, Task
+
+Json: TypeAlias = dict[str, Any]
+
+
+class Wire:
+    """A2A 1.0 over HTTP+JSON. The other wires are told by how they differ from it."""
+
+    media_type: ClassVar[str] = "application/a2a+json"
+    is_legacy: ClassVar[bool] = False
+    parts_key: ClassVar[str] = "parts"
+
+    def task(self, task: Task, history_length: int | None = None) -> Json:
+        written: Json = {"id": task.id, "contextId": task.context_id, "status": self._status(task)}
+        if task.result:
+            written["artifacts"] = [self._artifact(task.result)]
+        if task.history and history_length != 0:
+            recent = task.history[-(history_length or 0) :]
+            written["history"] = [self._message(message, task) for message in recent]
+        return written
+
+    def event(self, kind: str, body: Json) -> Json:
+        """Mark a send's result, or an item in a stream, as a task or an update."""
+        return {kind: body}
+
+    def last_events(self, task: Task) -> list[Json]:
+        ids = {"taskId": task.id, "contextId": task.context_id}
+        # 0.3 marks the end of a stream; 1.0 just closes it.
+        final = {"final": True} if self.is_legacy else {}
+        status = self.event("statusUpdate", {**ids, "status": self._status(task), **final})
+        if not task.result:
+            return [status]
+        artifact = {**ids, "artifact": self._artifact(task.result), "lastChunk": True}
+        return [self.event("artifactUpdate", artifact), status]
+
+    def result(self, request_id: jsonrpc.RequestId, value: Json) -> Json:
+        return value
+
+    def error(self, request_id: jsonrpc.RequestId, failure: Failure) -> Json:
+        status = {"code": failure.http_status, "status": errors.grpc_status(failure)}
+        return {"error": {**status, "message": failure.message, "details": errors.details(failure)}}
+
+    def _status(self, task: Task) -> Json:
+        status: Json = {"state": self._state(task.state), "timestamp": task.updated}
+        if task.notice:
+            status["message"] = self._message(task.notice, task)
+        return status
+
+    def _state(self, state: State) -> str:
+        return "TASK_STATE_" + state.upper().replace("-", "_")
+
+    def _message(self, message: Message, task: Task) -> Json:
+        return {
+            "messageId": message.id,
+            "taskId": task.id,
+            "contextId": task.context_id,
+            "role": f"ROLE_{message.role.upper()}",
+            self.parts_key: [self._part(part) for part in message.parts],
+        }
+
+    def _artifact(self, parts: list[Part]) -> Json:
+        return {"artifactId": "result", "parts": [self._part(part) for part in parts]}
+
+    def _part(self, part: Part) -> Json:
+        return {"text": part} if isinstance(part, str) else {"data": part}
+
+
+class Rpc(Wire):
+    """A2A 1.0 over JSON-RPC."""
+
+    media_type = "application/json"
+
+    def result(self, request_id: jsonrpc.RequestId, value: Json) -> Json:
+        return jsonrpc.result(request_id, value)
+
+    def error(self, request_id: jsonrpc.RequestId, failure: Failure) -> Json:
+        code = errors.code_of(failure)
+        reply = jsonrpc.error(request_id, failure, code)
+        if code and not self.is_legacy:
+            reply["error"]["data"] = errors.details(failure)
+        return reply
+
+
+class LegacyRpc(Rpc):
+    """A2A 0.3 over JSON-RPC, where each object names its own kind."""
+
+    is_legacy = True
+    _KINDS: ClassVar = {"statusUpdate": "status-update", "artifactUpdate": "artifact-update"}
+
+    def task(self, task: Task, history_length: int | None = None) -> Json:
+        return {"kind": "task", **super().task(task, history_length)}
+
+    def event(self, kind: str, body: Json) -> Json:
+        return {"kind": self._KINDS.get(kind, kind), **body}
+
+    def _state(self, state: State) -> str:
+        return state
+
+    def _message(self, message: Message, task: Task) -> Json:
+        return {"kind": "message", **super()._message(message, task), "role": message.role}
+
+    def _part(self, part: Part) -> Json:
+        return {"kind": "text" if isinstance(part, str) else "data", **super()._part(part)}
+
+
+class LegacyRest(Wire):
+    """A2A 0.3 over HTTP+JSON, which follows that version's protobuf file and not its schema."""
+
+    media_type = "application/json"
+    is_legacy = True
+    parts_key = "content"
+
+    def error(self, request_id: jsonrpc.RequestId, failure: Failure) -> Json:
+        # The npm client knows an error by its code, and the Python client by its type.
+        error: Json = jsonrpc.error(None, failure, errors.code_of(failure))["error"]
+        return error | {"type": type(failure).__name__.removesuffix("Error") + "Error"}
+
+    def _state(self, state: State) -> str:
+        return "TASK_STATE_CANCELLED" if state == "canceled" else super()._state(state)
+
+    def _part(self, part: Part) -> Json:
+        return {"text": part} if isinstance(part, str) else {"data": {"data": part}}
