@@ -58,6 +58,10 @@ class Approvals:
         if await self._approver(request) is not True:
             raise ApprovalDenied
 
+    async def decline(self, token: str) -> None:
+        """Spend a token whose caller said no."""
+        await self._tokens.revoke(token)
+
     async def _confirm(self, subject: object, prompt: str, context: Context) -> bool:
         if context.surface == "program":
             raise ApprovalDenied(

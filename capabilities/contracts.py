@@ -18,9 +18,6 @@ Q = ParamSpec("Q")
 R_co = TypeVar("R_co", covariant=True)
 S = TypeVar("S")
 
-AnyContract: TypeAlias = "Contract[..., Any]"
-AnyCapability: TypeAlias = "Capability[..., Any]"
-
 # What every MCP client, URL path and shell takes unchanged.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,127}")
 COMMAND_NAMES = ("serve", "mcp", "check", "interest")
@@ -84,7 +81,7 @@ class Contract(Generic[P, R_co]):
 class Capability(Generic[P, R_co]):
     """A contract and its handler. Calling it runs the bare handler, as a unit test wants."""
 
-    def __init__(self, contract: AnyContract, handler: Callable[P, R_co]) -> None:
+    def __init__(self, contract: Contract[..., Any], handler: Callable[P, R_co]) -> None:
         if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
             raise DefinitionError(f"{name_of(handler)} yields. Return a list instead.")
         update_wrapper(self, handler, updated=())
@@ -102,3 +99,7 @@ class Capability(Generic[P, R_co]):
 
     def __repr__(self) -> str:
         return f"<Capability {self.name}>"
+
+
+AnyContract: TypeAlias = Contract[..., Any]
+AnyCapability: TypeAlias = Capability[..., Any]

@@ -4,14 +4,14 @@ import asyncio
 import contextvars
 import inspect
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from .approvals import Approvals
-from .context import Context
+from .context import OPERATOR, Context
 from .contracts import AnyCapability, AnyContract
 from .failure import Failure
 from .failures import STANDARD_FAILURES, InternalError, TimedOut
@@ -33,6 +33,8 @@ class Dispatcher:
     observer: Observer
     limiter: Limiter | None
     timeout: float
+    unmetered: Collection[str] = ()
+    """Capabilities whose limits guard against strangers, and so skip the operator."""
 
     async def call(self, name: str, arguments: object, context: Context) -> Any:
         """Run a capability on wire data and return wire data. It raises nothing but `Failure`."""
@@ -58,7 +60,7 @@ class Dispatcher:
                 raise _conceal(error, name, context) from None
 
     async def _limit(self, contract: AnyContract, context: Context) -> None:
-        if self.limiter is None:
+        if self.limiter is None or (context.caller is OPERATOR and contract.name in self.unmetered):
             return
         windows = []
         if contract.limit:

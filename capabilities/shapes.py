@@ -48,6 +48,13 @@ class TypedInput:
         except PydanticSerializationError:
             raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
 
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """Key a Python call's arguments by their wire names."""
+        named = {p.name: value for p, value in zip(self.parameters, args, strict=False)}
+        if len(named) < len(args) or named.keys() & kwargs.keys():
+            raise TypeError("Too many positional arguments, or one that is given twice.")
+        return self.record.rename({**named, **kwargs})
+
     def _issue(self, error: ErrorDetails) -> tuple[str, str]:
         message = error["msg"]
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:

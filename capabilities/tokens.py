@@ -13,6 +13,10 @@ from .ports import Store
 _VERSION = "v1"
 
 
+class BadSignature(Exception):
+    """The cause of a refusal when the token was altered, or is for another call."""
+
+
 class Tokens:
     """A token is `v1.<expiry>.<nonce>.<signature>`.
 
@@ -37,12 +41,17 @@ class Tokens:
         if not token.isascii() or not hmac.compare_digest(
             signature, await self._sign(head, subject)
         ):
-            raise _refused("was not issued for this capability and input")
+            raise _refused("was not issued for this capability and input") from BadSignature()
         _, expiry, nonce = head.split(".")
         if time.time() * 1000 > int(expiry):
             raise _refused("has expired")
         if await self._store.pop(f"approval:{nonce}") is None:
             raise _refused("has been used already")
+
+    async def revoke(self, token: str) -> None:
+        parts = token.split(".")
+        if len(parts) == 4 and token.isascii():
+            await self._store.pop(f"approval:{parts[2]}")
 
     async def _sign(self, head: str, subject: object) -> str:
         # Read each time: after Redis restarts, all replicas must agree on the new key.

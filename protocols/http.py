@@ -40,6 +40,9 @@ class HostNotAllowed(Failure, status=421):
     """The gateway does not answer to this Host. Behind a proxy, start it with --public-url."""
 
 
+TRANSPORT_FAILURES = (OriginNotAllowed, UploadStalled, UnsupportedMediaType, HostNotAllowed)
+
+
 @dataclass(slots=True)
 class Exchange:
     scope: Scope

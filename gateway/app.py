@@ -1,0 +1,149 @@
+"""`Gateway`: one registry of capabilities, as an ASGI app or with no server at all."""
+
+import copy
+import os
+import traceback
+from collections.abc import Iterable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+from starlette.types import Receive, Scope, Send
+
+from fanlight.capabilities import Caller, Context
+from fanlight.capabilities.approvals import Approver
+from fanlight.capabilities.context import OPERATOR
+from fanlight.capabilities.contracts import AnyCapability
+
+from .hosting import install
+from .http.auth import Authenticator
+from .plugins import Plugin
+from .runtime import Definition, Runtime, open_runtime
+from .settings import Settings
+from .sources import load_settings
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
+    from .http.edge import Edge
+
+
+class Gateway:
+    """Serves capabilities, and optionally a folder of Markdown, on every protocol.
+
+    Args:
+        name: The site's name. It starts every page id.
+        capabilities: Functions decorated with `@capability`, in the order that listings show.
+        content: A folder of Markdown.
+        services: For each type that a handler injects, its factory or the object itself.
+        plugins: Capabilities that bring their own services and routes.
+        approver: Decides on calls that need approval. Without one, they are denied.
+        authenticator: Turns a request into a `Caller`, or None for an anonymous one.
+        settings: What is set here beats the environment and fanlight.toml.
+    """
+
+    def __init__(
+        self,
+        name: str | None = None,
+        *,
+        capabilities: Iterable[AnyCapability] = (),
+        content: str | os.PathLike[str] | None = None,
+        services: Mapping[Any, Any] | None = None,
+        plugins: Iterable[Plugin] = (),
+        approver: Approver | None = None,
+        authenticator: Authenticator | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        chosen = (
+            {key: getattr(settings, key) for key in settings.model_fields_set} if settings else {}
+        )
+        given = {"name": name, "docs": content}
+        self._chosen = chosen | {key: value for key, value in given.items() if value is not None}
+        self._definition = Definition(
+            settings=load_settings(self._chosen),
+            plugins=[Plugin(capabilities=list(capabilities), services=services or {}), *plugins],
+            approver=approver,
+            authenticator=authenticator,
+        )
+        self._definition.assemble()  # A mistake fails here, where it was made.
+        self._open: tuple[AsyncExitStack, Runtime, Edge] | None = None
+        self._entries = 0
+
+    @property
+    def settings(self) -> Settings:
+        return self._definition.settings
+
+    def install(self, app: "Starlette", prefix: str = "") -> None:
+        """Serve inside a Starlette or FastAPI app: under `prefix`, with the cards at its root."""
+        install(self, app, prefix)
+
+    async def call(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        caller: Caller = OPERATOR,
+        approval_token: str | None = None,
+    ) -> Any:
+        """Call a capability in process. It returns JSON data, or raises a `Failure`."""
+        context = Context(
+            caller, "python", self.settings.public_url or "", approval_token=approval_token
+        )
+        return await self._runtime.dispatcher.call(name, arguments or {}, context)
+
+    async def __aenter__(self) -> Self:
+        if self._open is None:
+            from .http.compose import open_edge
+
+            async with AsyncExitStack() as stack:
+                runtime = await open_runtime(self._definition, stack)
+                edge = await open_edge(runtime, stack)
+                self._open = (stack.pop_all(), runtime, edge)
+        self._entries += 1
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        self._entries -= 1
+        if not self._entries:
+            stack, self._open = self._opened()[0], None
+            await stack.aclose()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await self._opened()[2](scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self._lifespan(receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    @property
+    def _runtime(self) -> Runtime:
+        return self._opened()[1]
+
+    def _opened(self) -> "tuple[AsyncExitStack, Runtime, Edge]":
+        if self._open is None:
+            raise RuntimeError(
+                "The gateway is not running. Use `async with gateway:`, or "
+                "`gateway.install(app)` in place of mounting it."
+            )
+        return self._open
+
+    def _overridden(self, flags: Mapping[str, Any]) -> Self:
+        """This gateway, with the command line's settings on top of its own."""
+        other = copy.copy(self)
+        other._chosen = self._chosen | dict(flags)
+        other._definition = replace(self._definition, settings=load_settings(other._chosen))
+        return other
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        phase = "startup"
+        try:
+            async with self:
+                await send({"type": "lifespan.startup.complete"})
+                phase = "shutdown"
+                await receive()
+        except Exception:
+            await send({"type": f"lifespan.{phase}.failed", "message": traceback.format_exc()})
+            raise
+        await send({"type": "lifespan.shutdown.complete"})

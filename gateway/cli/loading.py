@@ -1,0 +1,56 @@
+"""Find the gateway that a command line describes."""
+
+import importlib
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from ..app import Gateway
+from ..errors import SetupError
+from ..runtime import Runtime, open_runtime
+from ..sources import load_settings
+
+
+def load_gateway(flags: Mapping[str, Any]) -> Gateway:
+    reference = load_settings(flags).app
+    return (_import(reference) if reference else Gateway())._overridden(flags)
+
+
+def require_source(gateway: Gateway, example: str) -> None:
+    settings = gateway.settings
+    if not (settings.docs or settings.app or settings.upstreams):
+        raise SetupError(f"Nothing to serve. Name a folder ({example}), --app or --upstreams.")
+
+
+@asynccontextmanager
+async def without_http(gateway: Gateway, *, one_shot: bool) -> AsyncIterator[Runtime]:
+    async with AsyncExitStack() as stack:
+        # Standard output belongs to the command's result, or to the protocol.
+        with redirect_stdout(sys.stderr):
+            runtime = await open_runtime(gateway._definition, stack, one_shot=one_shot)
+        yield runtime
+
+
+def _import(reference: str) -> Gateway:
+    location, _, attribute = reference.rpartition(":")
+    if not location or not attribute:
+        raise SetupError(f"--app takes module:attribute, such as shop:gateway, not {reference!r}.")
+    # An MCP client starts commands in a folder of its own choosing, so a file's path works too.
+    path = Path(location)
+    folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), location)
+    sys.path.insert(0, str(folder.resolve()))
+    try:
+        with redirect_stdout(sys.stderr):
+            module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise  # The app's own import is at fault, and its traceback says where.
+        raise SetupError(f"--app: there is no module {name!r} in {folder.resolve()}.") from None
+    gateway = getattr(module, attribute, None)
+    if not isinstance(gateway, Gateway):
+        found = [key for key, value in vars(module).items() if isinstance(value, Gateway)]
+        advice = f" Did you mean {location}:{found[0]}?" if found else ""
+        raise SetupError(f"--app: {reference} is not a Gateway.{advice}")
+    return gateway

@@ -1,0 +1,57 @@
+"""Put a gateway inside someone else's Starlette or FastAPI app."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from starlette.routing import BaseRoute, Match, NoMatchFound
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from fanlight.discovery.routes import is_card
+
+from .http.paths import route_path
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
+    from .app import Gateway
+
+
+def install(gateway: "Gateway", app: "Starlette", prefix: str) -> None:
+    router, host_lifespan = app.router, app.router.lifespan_context
+
+    @asynccontextmanager
+    async def lifespan(host: Any) -> AsyncIterator[Any]:
+        # The host starts first, since the gateway's services may rest on the host's.
+        async with host_lifespan(host) as state, gateway:
+            yield state
+
+    router.lifespan_context = lifespan
+    if prefix := prefix.strip("/"):
+        router.routes.insert(0, _Prefixed(gateway, f"/{prefix}"))
+    else:
+        router.default = gateway  # The host's routes win, those added later too.
+
+
+class _Prefixed(BaseRoute):
+    """Like `Mount`, but it never redirects, and answers for the cards at the root as well."""
+
+    def __init__(self, gateway: ASGIApp, prefix: str) -> None:
+        self._gateway = gateway
+        self._prefix = prefix
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        path = route_path(scope)
+        is_ours = scope["type"] == "http" and (self._is_inside(path) or is_card(path))
+        return (Match.FULL if is_ours else Match.NONE), {}
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path, root = route_path(scope), scope.get("root_path", "") + self._prefix
+        inner = path.removeprefix(self._prefix) if self._is_inside(path) else path
+        await self._gateway({**scope, "root_path": root, "path": root + inner}, receive, send)
+
+    def url_path_for(self, name: str, /, **path_params: Any) -> Any:
+        raise NoMatchFound(name, path_params)
+
+    def _is_inside(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self._prefix}/")

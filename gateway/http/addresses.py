@@ -1,0 +1,67 @@
+"""The caller's address, as far as it can be believed."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
+
+from starlette.types import Scope
+
+from fanlight.capabilities import Caller
+
+
+@lru_cache(maxsize=4096)
+def parse_address(text: str) -> IPv4Address | IPv6Address | None:
+    """Read an address as proxies write it: bare, bracketed, or with a port."""
+    host = text.strip()
+    if host.startswith("["):
+        host = host[1:].partition("]")[0]
+    elif host.count(":") == 1:
+        host = host.partition(":")[0]
+    try:
+        address = ip_address(host.partition("%")[0])
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+@lru_cache(maxsize=4096)
+def _caller_at(text: str) -> Caller:
+    address = parse_address(text)
+    if isinstance(address, IPv6Address):
+        # One subscriber holds a whole /64, and could otherwise be a new caller on each request.
+        return Caller(f"ip:{IPv6Network((address, 64), strict=False)}")
+    return Caller(f"ip:{address or 'unknown'}")
+
+
+class Proxies:
+    """Believes forwarded headers only when they come from a trusted range."""
+
+    def __init__(self, trusted: Iterable[str]) -> None:
+        self._networks = [ip_network(text) for text in trusted]
+
+    def caller(self, scope: Scope, headers: Mapping[str, str]) -> Caller:
+        address = _peer(scope)
+        if self._trusts(address):
+            # Each proxy appends what it saw. Left of the first stranger, it is all hearsay.
+            for hop in reversed(headers.get("x-forwarded-for", "").split(",")):
+                if len(hop) > 64 or parse_address(hop) is None:
+                    break
+                address = hop
+                if not self._trusts(hop):
+                    break
+        return _caller_at(address)
+
+    def scheme(self, scope: Scope, headers: Mapping[str, str]) -> str:
+        forwarded = headers.get("x-forwarded-proto")
+        if forwarded in ("http", "https") and self._trusts(_peer(scope)):
+            return forwarded
+        return str(scope.get("scheme", "http"))
+
+    def _trusts(self, text: str) -> bool:
+        address = parse_address(text) if self._networks else None
+        return address is not None and any(address in network for network in self._networks)
+
+
+def _peer(scope: Scope) -> str:
+    client = scope.get("client")
+    return str(client[0]) if client else ""

@@ -1,0 +1,39 @@
+"""Who holds a key."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from pydantic import SecretStr
+from starlette.requests import Request
+from starlette.types import Scope
+
+from fanlight.capabilities import Caller, Unauthorized
+
+Authenticator: TypeAlias = Callable[[Request], Awaitable[Caller | None]]
+
+
+class Auth:
+    """Bearer keys first, then the operator's authenticator."""
+
+    def __init__(self, keys: Iterable[SecretStr], authenticator: Authenticator | None) -> None:
+        # Looking up a digest leaks nothing about a key through timing.
+        self._digests = {_digest(key.get_secret_value().encode()) for key in keys}
+        self._authenticator = authenticator
+        self.is_configured = bool(self._digests or authenticator)
+
+    async def identify(self, scope: Scope, headers: Mapping[str, str]) -> Caller | None:
+        """Return None for an anonymous caller, and raise `Unauthorized` for a wrong key."""
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        has_bearer = scheme.lower() == "bearer"
+        if has_bearer and (digest := _digest(token.strip().encode("latin-1"))) in self._digests:
+            return Caller(f"key:{digest[:16]}", authenticated=True)
+        if self._authenticator and (caller := await self._authenticator(Request(scope))):
+            return caller
+        if has_bearer and self._digests:
+            raise Unauthorized("That key is not valid. Check it, or send no Authorization header.")
+        return None
+
+
+def _digest(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()

@@ -1,0 +1,97 @@
+"""Host, Origin and CORS: keep web pages from reaching a gateway that was not meant for them."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from starlette.responses import Response
+from starlette.types import Scope
+
+from fanlight.protocols.http import HostNotAllowed, OriginNotAllowed
+
+from ..settings import Settings
+from .addresses import parse_address
+
+_HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
+_EXPOSED = b"ratelimit, ratelimit-policy, retry-after, www-authenticate, x-request-id"
+
+
+@lru_cache(maxsize=256)
+def _name_in(host: str) -> str | None:
+    match = _HOST.fullmatch(host.lower())
+    return match[1] if match else None
+
+
+@lru_cache(maxsize=256)
+def _is_loopback(name: str) -> bool:
+    address = parse_address(name)
+    return (
+        name == "localhost" or name.endswith(".localhost") or bool(address and address.is_loopback)
+    )
+
+
+def is_wildcard(name: str) -> bool:
+    address = parse_address(name)
+    return address is not None and address.is_unspecified
+
+
+class Origins:
+    def __init__(self, settings: Settings) -> None:
+        self._public_url = settings.public_url
+        self._public_name = _name_in(urlsplit(settings.public_url or "").netloc)
+        self._allowed = set(settings.allowed_origins)
+        # Listening everywhere with no public URL, the gateway cannot know its own names.
+        self._knows_its_names = bool(settings.public_url) or not is_wildcard(settings.host)
+
+    def base_url(self, scope: Scope, host: str, scheme: str) -> str:
+        prefix = scope.get("root_path", "")
+        if self._public_url:
+            return self._public_url.removesuffix(prefix) + str(prefix)
+        name = _name_in(host)
+        if name is None:
+            raise HostNotAllowed("The Host header is missing or malformed.")
+        if is_wildcard(name):
+            host = host.replace(name, "127.0.0.1")
+        return f"{scheme}://{host}{prefix}"
+
+    def check_host(self, scope: Scope, host: str) -> None:
+        """Stop DNS rebinding: on loopback, a name that is not ours is a stranger's page."""
+        name = _name_in(host) or ""
+        if _is_loopback(name) or name == self._public_name or is_wildcard(name):
+            return
+        if self._knows_its_names and _is_loopback((scope.get("server") or [""])[0]):
+            raise HostNotAllowed
+
+    def check_origin(self, origin: str, host: str) -> list[tuple[bytes, bytes]]:
+        """Return the CORS headers for a page that may call the protocols."""
+        origin_host = origin.lower().partition("://")[2]
+        name = _name_in(origin_host)
+        is_ours = name is not None and (
+            origin_host == host.lower() or name == self._public_name or _is_loopback(name)
+        )
+        if self._allowed:
+            is_invited = "*" in self._allowed or origin.lower() in self._allowed
+        else:
+            # At its public address, a page can do nothing that any stranger cannot.
+            is_invited = self._public_name is not None and _name_in(host) == self._public_name
+            is_invited = is_invited and not _is_loopback(self._public_name or "")
+        if not (is_ours or is_invited):
+            raise OriginNotAllowed
+        return [
+            (b"access-control-allow-origin", origin.encode("latin-1")),
+            (b"access-control-expose-headers", _EXPOSED),
+        ]
+
+
+def preflight(headers: Mapping[str, str]) -> Response:
+    # MCP mirrors arguments into headers of any name, so no fixed list can be complete.
+    asked = headers.get("access-control-request-headers", "authorization, content-type")
+    return Response(
+        status_code=204,
+        headers={
+            "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
+            "access-control-allow-headers": asked,
+            "access-control-max-age": "7200",
+        },
+    )

@@ -1,0 +1,15 @@
+"""The gateway's own paths."""
+
+from starlette.types import Scope
+
+HEALTH = "/-/health"
+METRICS = "/-/metrics"
+DECLARATIONS = "/-/tools.d.ts"
+OPENAPI = "/openapi.json"
+
+
+def route_path(scope: Scope) -> str:
+    """The request's path without the prefix that its app is mounted under."""
+    path: str = scope["path"]
+    rest = path.removeprefix(scope.get("root_path", ""))
+    return rest if rest[:1] in ("", "/") else path

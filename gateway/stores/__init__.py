@@ -1,0 +1,1 @@
+"""The limiter and store ports, in memory and on Redis."""

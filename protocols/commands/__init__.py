@@ -1,0 +1,1 @@
+"""The command line: one generated command for each capability, local or remote."""

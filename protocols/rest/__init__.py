@@ -1,0 +1,1 @@
+"""REST at `/api/<name>`, and the OpenAPI document that describes it."""

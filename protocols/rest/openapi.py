@@ -1,0 +1,150 @@
+"""The OpenAPI 3.1 document, generated from the contracts that a caller may see."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Context, Failure
+from fanlight.capabilities.contracts import AnyContract
+from fanlight.capabilities.failure import failure_schema
+from fanlight.capabilities.failures import STANDARD_FAILURES
+from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.registry import Registry
+from fanlight.capabilities.schemas import Schema, inline, map_children, types_of
+
+from ..http import TRANSPORT_FAILURES
+
+_RETRY_AFTER = {"description": "Seconds to wait.", "schema": {"type": "integer"}}
+_APPROVAL_TOKEN = {
+    "name": "Approval-Token",
+    "in": "header",
+    "description": "The `approvalToken` from this call's `ApprovalRequired`.",
+    "schema": {"type": "string"},
+}
+
+
+def openapi(registry: Registry, identity: Identity, context: Context) -> dict[str, Any]:
+    components = _Components()
+    paths = {
+        f"/api/{capability.name}": _path_item(
+            capability.contract, registry.describe(capability, context), components
+        )
+        for capability in registry.visible(context)
+    }
+    document: dict[str, Any] = {
+        "openapi": "3.1.0",
+        "info": {
+            "title": identity.name,
+            "description": identity.description,
+            "version": identity.version,
+        },
+        "servers": [{"url": context.base_url or "/"}],
+        "paths": paths,
+        "components": {"schemas": components.schemas},
+    }
+    if identity.accepts_keys:
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"key": []}] if identity.private else [{}, {"key": []}]
+    return document
+
+
+class _Components:
+    """Collects named schemas. Two different types of one name each keep their own entry."""
+
+    def __init__(self) -> None:
+        self.schemas: dict[str, Schema] = {}
+
+    def add(self, schema: Schema, owner: str) -> Schema:
+        """Move a schema's `$defs` here, and return it pointing at them."""
+        prefix, attempt = "", 0
+        while True:
+            moved = _repoint(schema, prefix)
+            named = {_key(prefix, name): part for name, part in moved.pop("$defs", {}).items()}
+            if all(self.schemas.get(name, part) == part for name, part in named.items()):
+                self.schemas |= named
+                return moved
+            attempt += 1
+            prefix = f"{owner}{attempt if attempt > 1 else ''}."
+
+    def failure(self, failure: type[Failure], owner: str) -> Schema:
+        schema, tag = dict(failure_schema(failure)), failure.__name__
+        definitions = schema.pop("$defs", {}) | {tag: schema}
+        return self.add({"$ref": f"#/$defs/{tag}", "$defs": definitions}, owner)
+
+
+def _key(prefix: str, name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", prefix + name, flags=re.ASCII)
+
+
+def _repoint(root: Schema, prefix: str) -> Schema:
+    movable = True
+
+    def target(reference: str) -> str:
+        nonlocal movable
+        name = reference.removeprefix("#/$defs/")
+        movable &= name in root.get("$defs", ())
+        return f"#/components/schemas/{_key(prefix, name)}"
+
+    def visit(schema: Schema) -> Schema:
+        copy = map_children(schema, visit)
+        copy.pop("discriminator", None)
+        if isinstance(copy.get("$ref"), str):
+            copy["$ref"] = target(copy["$ref"])
+        return copy
+
+    moved = visit(root)
+    # An upstream's schema may point anywhere inside itself, which would break once moved.
+    return moved if movable else inline(root)
+
+
+def _path_item(contract: AnyContract, description: str, components: _Components) -> dict[str, Any]:
+    body = components.add(contract.input.schema, contract.name)
+    output = components.add(contract.output.schema, contract.name)
+    shared: dict[str, Any] = {
+        "summary": description.partition("\n")[0],
+        "description": description,
+        "parameters": [_APPROVAL_TOKEN] if contract.approval else [],
+        "responses": {
+            "200": {"description": "The output.", "content": _json(output)},
+            **_failure_responses(contract, components),
+        },
+    }
+    if not contract.public:
+        shared["security"] = [{"key": []}]
+    request = {"required": bool(body.get("required")), "content": _json(body)}
+    item = {"post": {"operationId": contract.name, **shared, "requestBody": request}}
+    if contract.read_only:
+        parameters = [*shared["parameters"], *_query_parameters(contract, body)]
+        # No capability's name holds a dot, so this id is never another POST's.
+        item["get"] = {"operationId": f"{contract.name}.get", **shared, "parameters": parameters}
+    return item
+
+
+def _query_parameters(contract: AnyContract, body: Schema) -> Iterable[dict[str, Any]]:
+    plain = inline(contract.input.schema).get("properties", {})
+    for name, schema in body.get("properties", {}).items():
+        parameter = {"name": name, "in": "query", "required": name in body.get("required", ())}
+        types = types_of(plain[name]) if isinstance(plain[name], dict) else set()
+        is_structured = "string" not in types and types & {"object", "array"}
+        yield parameter | ({"content": _json(schema)} if is_structured else {"schema": schema})
+
+
+def _failure_responses(contract: AnyContract, components: _Components) -> dict[str, Any]:
+    by_status: dict[int, list[type[Failure]]] = {}
+    for failure in dict.fromkeys((*contract.raises, *STANDARD_FAILURES, *TRANSPORT_FAILURES)):
+        if contract.approval or failure not in (ApprovalDenied, ApprovalRequired):
+            by_status.setdefault(failure.http_status, []).append(failure)
+
+    responses: dict[str, Any] = {}
+    for status, failures in sorted(by_status.items()):
+        choices = [components.failure(failure, contract.name) for failure in failures]
+        responses[str(status)] = {
+            "description": " or ".join(failure.__name__ for failure in failures),
+            "content": _json(choices[0] if len(choices) == 1 else {"anyOf": choices}),
+            **({"headers": {"Retry-After": _RETRY_AFTER}} if status in (429, 503) else {}),
+        }
+    return responses
+
+
+def _json(schema: Schema) -> dict[str, Any]:
+    return {"application/json": {"schema": schema}}

@@ -1,0 +1,62 @@
+"""`/rpc`: JSON-RPC 2.0 for browsers. The method is a capability's name, and params its input."""
+
+import asyncio
+from typing import Any
+
+from starlette.responses import Response
+
+from fanlight.capabilities import Context, Failure, InvalidInput
+from fanlight.capabilities.dispatch import Dispatcher
+
+from . import jsonrpc
+from .http import Endpoint, Exchange, MethodNotAllowed, json_response
+
+_EXPECTED = 'Send {"jsonrpc": "2.0", "id": 1, "method": "<capability>", "params": {...}}'
+
+
+class RpcEndpoint(Endpoint):
+    surface = "rpc"
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    @staticmethod
+    def claims(path: str) -> bool:
+        return path == "/rpc"
+
+    def is_batch(self, exchange: Exchange) -> bool:
+        return isinstance(exchange.payload, list) and bool(exchange.payload)
+
+    async def respond(self, exchange: Exchange) -> Response:
+        if exchange.method != "POST":
+            raise MethodNotAllowed(f"{_EXPECTED} with POST.", allow=["POST"])
+        reply: object
+        if self.is_batch(exchange):
+            answers = (self._answer(message, exchange.context) for message in exchange.payload)
+            reply = [answer for answer in await asyncio.gather(*answers) if answer]
+        else:
+            reply = await self._answer(exchange.payload, exchange.context)
+        return json_response(reply) if reply else Response(status_code=204)
+
+    def refuse(self, failure: Failure, exchange: Exchange) -> Response:
+        return jsonrpc.refuse(failure, exchange)
+
+    async def _answer(self, message: Any, context: Context) -> dict[str, Any] | None:
+        """Run one message. A notification, which has no id, gets no answer."""
+        request_id = jsonrpc.id_of(message)
+        if not (
+            isinstance(message, dict)
+            and message.get("jsonrpc") == "2.0"
+            and isinstance(message.get("method"), str)
+            and message.get("id") is request_id
+        ):
+            invalid = InvalidInput.of([("", f"This is not a JSON-RPC request. {_EXPECTED}")])
+            return jsonrpc.error(request_id, invalid, jsonrpc.INVALID_REQUEST)
+        params = {} if message.get("params") is None else message["params"]
+        try:
+            output = await self._dispatcher.call(message["method"], params, context)
+        except Failure as failure:
+            answer = jsonrpc.error(request_id, failure)
+        else:
+            answer = jsonrpc.result(request_id, output)
+        return answer if "id" in message else None

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+from support.redis import RedisServer
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_environment(tmp_path_factory):
+    """Keep the developer's own settings out of the tests, and the tests out of their cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("FANLIGHT_")]:
+            patch.delenv(name)
+        patch.setenv("FANLIGHT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def _shared_redis():
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(_shared_redis):
+    """An empty Redis. A test that stops or pauses one starts its own `RedisServer`."""
+    _shared_redis.client().flushall()
+    return _shared_redis.url
