@@ -1,0 +1,137 @@
+"""The site as people get it: pages, folders, search, the playground and the 404 page."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from fanlight.content.pages import Heading, Page
+from fanlight.content.rendering import portable_text
+
+from .cards import ENTRANCES
+from .examples import Examples
+from .files import static_path
+from .forms import fields_of
+from .markup import code_block, to_html
+from .navigation import Node, Tree
+from .resources import HTML, Resource, resource
+from .templating import render
+from .view import View
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' https: data:; media-src 'self' https:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+ENTRIES_IN_A_LISTING = 120
+_MOST_HEADINGS = 80
+_MOST_BACKLINKS = 40
+_MOST_MENTIONS = 6
+
+
+def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
+    """A page, a folder's listing, or both. `part` pages through a long listing."""
+    parts = math.ceil(len(node.children) / ENTRIES_IN_A_LISTING) or 1
+    if part > parts:
+        return None
+    listing = node.children[(part - 1) * ENTRIES_IN_A_LISTING :][:ENTRIES_IN_A_LISTING]
+    paging = {"listing": listing, "part": part, "parts": parts}
+    page, snapshot = node.page, view.snapshot
+    if page is None or snapshot is None:
+        template = "folder.html" if node.parent else "home.html"
+        return _html(template, view, tree, node, examples=Examples(view), **paging)
+    links = _others(page, [edge.page for edge in snapshot.links(page)])
+    if parts == 1 and _introduces_children(node, page, links):
+        paging["listing"] = []
+    return _html(
+        "page.html",
+        view,
+        tree,
+        node,
+        page=page,
+        body=to_html(portable_text(snapshot, page, view.prefix)),
+        # Front matter's description is shown, unless the page says it itself.
+        lead=page.description if _is_unsaid(page) else "",
+        outline=_outline(page),
+        around=tree.around(page),
+        links=links,
+        backlinks=_others(page, [edge.page for edge in snapshot.backlinks(page)]),
+        most_backlinks=_MOST_BACKLINKS,
+        mentions=list(islice(snapshot.mentions(page), _MOST_MENTIONS)),
+        **paging,
+    )
+
+
+def search_page(view: View, tree: Tree, query: str, outcome: dict[str, Any] | None) -> Resource:
+    """`outcome` is the output of `search`, or its failure."""
+    return _html("search.html", view, tree, query=query, outcome=outcome)
+
+
+def playground(view: View, tree: Tree) -> Resource:
+    return _html(
+        "playground.html",
+        view,
+        tree,
+        examples=Examples(view),
+        entrances=ENTRANCES,
+        fields_of=fields_of,
+        to_html=to_html,
+    )
+
+
+def not_found(view: View, tree: Tree, path: str, closest: Sequence[Page]) -> Resource:
+    return _html("not_found.html", view, tree, status=404, path=path, closest=closest)
+
+
+def _html(
+    template: str,
+    view: View,
+    tree: Tree,
+    node: Node | None = None,
+    *,
+    status: int = 200,
+    **values: object,
+) -> Resource:
+    text = render(
+        template,
+        view,
+        tree=tree,
+        node=node,
+        sidebar=tree.sidebar(node),
+        prefix=view.prefix,
+        static=view.prefix + static_path(),
+        code_block=code_block,
+        **values,
+    )
+    headers = {"content-security-policy": POLICY, "referrer-policy": "same-origin"}
+    return resource(text, HTML, status=status, headers=headers)
+
+
+def _is_unsaid(page: Page) -> bool:
+    def letters(text: str) -> str:
+        return re.sub(r"\]\([^()]*\)|[\W_]", "", text).casefold()
+
+    return letters(page.description)[:24] not in letters(page.text[:20_000])
+
+
+def _outline(page: Page) -> list[Heading]:
+    """The top two levels under the title, or only the first where that would be too long."""
+    headings = page.outline[1:] if page.opens_with_title else page.outline
+    top = min((heading.level for heading in headings), default=0)
+    shown = [heading for heading in headings if heading.level <= top + 1]
+    if len(shown) > _MOST_HEADINGS:
+        shown = [heading for heading in shown if heading.level == top]
+    return shown[: _MOST_HEADINGS * 3]
+
+
+def _introduces_children(node: Node, page: Page, links: list[Page]) -> bool:
+    """Whether a listing would add nothing to an index page."""
+    if node.parent is None:
+        return len(page.text) > 600
+    linked = set(links)
+    return all(child.page in linked for child in node.children)
+
+
+def _others(page: Page, pages: list[Page]) -> list[Page]:
+    return [other for other in dict.fromkeys(pages) if other != page]

@@ -1,0 +1,124 @@
+"""The pages as a tree in reading order, and the bounded part of it that one page shows."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from fanlight.content.pages import Page
+
+# A site with more entries than this shows only the branches around the open page.
+WHOLE_TREE = 150
+# The most entries that the sidebar shows of one folder.
+SIBLINGS = 60
+
+# Where authors gave no order, what a newcomer needs comes first.
+_OPENINGS = (
+    "what-is|why|overview|intro",
+    "getting-started|get-started|quick-?start",
+    "install",
+    "first-steps|tutorial",
+)
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A page, a folder, or a folder with an index page."""
+
+    route: str
+    html_path: str
+    parent: "Node | None" = field(repr=False)
+    page: Page | None = None
+    children: list["Node"] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        if self.page:
+            return self.page.title
+        words = re.sub(r"^\d+[-_ ]+(?=[^\W\d])", "", self.name)
+        if re.search(r"[^\W\d]", words):
+            words = re.sub("[-_]+", " ", words).strip()
+        return words[:1].upper() + words[1:] or "Home"
+
+    @property
+    def name(self) -> str:
+        return self.route.rpartition("/")[2]
+
+    @property
+    def trail(self) -> list["Node"]:
+        """The nodes from the root down to this one."""
+        return [*self.parent.trail, self] if self.parent else [self]
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def pages(self) -> list[Page]:
+        return [node.page for node in self.walk() if node.page]
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """One sidebar entry. `hidden` counts the children that it leaves to the folder's own page."""
+
+    node: Node
+    open: bool
+    children: list["Branch"]
+    hidden: int
+
+
+class Tree:
+    def __init__(self, pages: Sequence[Page], is_reserved: Callable[[str], bool]) -> None:
+        self._is_reserved = is_reserved
+        self.root = Node("/", "/", None)
+        self.nodes = {"/": self.root}
+        for page in pages:
+            self._node(page.route_path).page = page
+        for node in self.nodes.values():
+            node.children.sort(key=_reading_order)
+        self.pages = self.root.pages()
+        self.sources = {f"/{page.source_path}": page for page in pages}
+        self._places = {page.route_path: place for place, page in enumerate(self.pages)}
+
+    def around(self, page: Page) -> tuple[Page | None, Page | None]:
+        """The pages before and after one."""
+        place = self._places[page.route_path]
+        following = self.pages[place + 1 : place + 2]
+        return self.pages[place - 1] if place else None, following[0] if following else None
+
+    def sidebar(self, current: Node | None) -> Branch:
+        trail = current.trail if current else [self.root]
+        small = len(self.nodes) <= WHOLE_TREE
+
+        def branch(node: Node) -> Branch:
+            is_open = node in trail
+            shown = node.children
+            if not small:
+                shown = _window(shown, trail) if is_open else []
+            return Branch(node, is_open, list(map(branch, shown)), len(node.children) - len(shown))
+
+        return branch(self.root)
+
+    def _node(self, route: str) -> Node:
+        if route not in self.nodes:
+            parent = self._node(route.rpartition("/")[0] or "/")
+            html_path = quote(route) + (".html" if self._is_reserved(route) else "")
+            self.nodes[route] = Node(route, html_path, parent)
+            parent.children.append(self.nodes[route])
+        return self.nodes[route]
+
+
+def _window(siblings: list[Node], trail: list[Node]) -> list[Node]:
+    place = next((n for n, sibling in enumerate(siblings) if sibling in trail), 0)
+    start = max(0, min(place - SIBLINGS // 2, len(siblings) - SIBLINGS))
+    return siblings[start : start + SIBLINGS]
+
+
+def _reading_order(node: Node) -> tuple[float, int, str]:
+    order = node.page.order if node.page else None
+    name = node.name.casefold().replace("_", "-")
+    opening = next((n for n, start in enumerate(_OPENINGS) if re.match(start, name)), math.inf)
+    numbers_padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+    return math.inf if order is None else order, min(opening, len(_OPENINGS)), numbers_padded

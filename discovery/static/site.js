@@ -1,0 +1,68 @@
+// Adds to a page that already works without it.
+
+import { addCopyButtons, addTabs, copyOnClick } from "./blocks.js";
+import { addSearch, addSearchDialog } from "./search.js";
+
+const find = (selector) => document.querySelector(selector);
+
+function addThemeSwitch(button) {
+  button.addEventListener("click", () => {
+    const root = document.documentElement;
+    root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
+    try {
+      localStorage.setItem("fanlight-theme", root.dataset.theme);
+    } catch {
+      // Storage is blocked: the choice lasts for this page.
+    }
+  });
+}
+
+function showCurrentPage(sidebar) {
+  const show = () => {
+    const top = sidebar.querySelector("[aria-current]")?.offsetTop ?? 0;
+    if (top > sidebar.clientHeight - 80) sidebar.scrollTop = top - sidebar.clientHeight / 2;
+  };
+  show();
+  sidebar.addEventListener("toggle", (event) => event.target === sidebar && show());
+}
+
+function followReading(outline) {
+  const details = outline.querySelector("details");
+  const wide = matchMedia("(width >= 76rem)");
+  details.open = wide.matches;
+  wide.addEventListener("change", () => (details.open = wide.matches));
+  outline.classList.add("ready");
+
+  const links = [...outline.querySelectorAll("a")];
+  const heading = (link) => document.getElementById(link.getAttribute("href").slice(1));
+  let marked;
+  const mark = () => {
+    const passed = links.findLast((link) => {
+      const box = heading(link)?.getBoundingClientRect();
+      return box?.height && box.top < 130;
+    });
+    if (passed === marked) return;
+    marked?.removeAttribute("aria-current");
+    marked = passed;
+    marked?.setAttribute("aria-current", "location");
+    outline.scrollTop = (marked?.offsetTop ?? 0) - outline.clientHeight / 2;
+  };
+  addEventListener("scroll", mark, { passive: true });
+  mark();
+}
+
+addThemeSwitch(find("button.theme"));
+showCurrentPage(find(".sidebar"));
+addTabs(document);
+addCopyButtons(document);
+if (find(".outline")) followReading(find(".outline"));
+if (find(".search")) {
+  addSearch(find(".search"));
+  addSearchDialog(find(".search-opener"), find(".search-dialog"));
+}
+const copyPage = find(".copy-page");
+if (copyPage) {
+  const headers = { Accept: "text/markdown" };
+  const source = async () => (await fetch(copyPage.dataset.source, { headers })).text();
+  copyOnClick(copyPage, copyPage.querySelector("span"), source);
+}

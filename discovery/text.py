@@ -1,0 +1,40 @@
+"""Put text from pages and callers into generated documents, so that it stays text."""
+
+import re
+
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Fold white space, and cut at a word so that the result is at most `limit` characters."""
+    line = " ".join(_CONTROL.sub("", text).split())
+    if len(line) <= limit:
+        return line
+    head = line[: limit - 1]
+    space = head.rfind(" ")
+    return (head[:space] if space > limit // 2 else head).rstrip(",.;:") + "…"
+
+
+def markdown_text(text: str, limit: int = 200) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text, limit))
+
+
+def markdown_link(title: str, url: str, notes: str = "") -> str:
+    """One item of an `llms.txt` list."""
+    target = url.replace("(", "%28").replace(")", "%29")
+    item = f"- [{markdown_text(title, 100)}]({target})"
+    return f"{item}: {markdown_text(notes, 140)}" if notes.strip() else item
+
+
+def first_paragraph(text: str) -> str:
+    return text.strip().partition("\n\n")[0]
+
+
+def slug(name: str) -> str:
+    """A name in the few characters that cards and skills allow."""
+    return "-".join(re.findall("[a-z0-9]+", name.lower()))[:48].strip("-") or "gateway"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
