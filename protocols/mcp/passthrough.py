@@ -1,0 +1,22 @@
+"""Results that carry their own MCP content, for capabilities that have no return type."""
+
+from typing import Any, TypeAlias
+
+Block: TypeAlias = dict[str, Any]
+
+
+class WithContent:
+    blocks: list[Block]
+
+
+class _Object(WithContent, dict[str, Any]): ...
+
+
+class _Array(WithContent, list[Any]): ...
+
+
+def with_content(data: dict[str, Any] | list[Any], blocks: list[Block]) -> Any:
+    """Make a result that is `data` on every surface, and whose content on MCP is `blocks`."""
+    result = _Object(data) if isinstance(data, dict) else _Array(data)
+    result.blocks = blocks
+    return result

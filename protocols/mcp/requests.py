@@ -1,0 +1,29 @@
+"""What the handlers of MCP methods share."""
+
+from typing import Any, TypeAlias
+
+from mcp.server.context import ServerRequestContext
+from mcp.types import PaginatedRequestParams
+
+from fanlight.capabilities import Context, InvalidInput
+from fanlight.capabilities.identity import Identity
+
+# No state outlives a message, so the SDK's slot for lifespan state holds the call's context.
+Request: TypeAlias = ServerRequestContext[Context]
+Result: TypeAlias = dict[str, Any]
+
+
+def cache_hint(identity: Identity, request: Request, seconds: int = 0) -> Result:
+    """Where keys exist, answers differ by caller, so no shared cache may keep even a stranger's."""
+    personal = identity.accepts_keys or request.lifespan_context.caller.authenticated
+    return {
+        "resultType": "complete",
+        "ttlMs": seconds * 1000,
+        "cacheScope": "private" if personal else "public",
+    }
+
+
+def refuse_cursor(params: PaginatedRequestParams | None) -> None:
+    """For a listing that comes whole, because many clients never ask for a second page."""
+    if params and params.cursor:
+        raise InvalidInput.of([("cursor", "This listing has one page. Leave the cursor out")])

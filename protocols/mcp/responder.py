@@ -1,0 +1,167 @@
+"""One JSON-RPC message or batch in, its reply out: the part that both transports share."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import anyio
+from mcp import types
+from mcp.server.connection import Connection
+from mcp.server.runner import ServerRunner
+from mcp.shared.exceptions import MCPError, NoBackChannelError
+from mcp.shared.transport_context import TransportContext
+from pydantic import ValidationError
+
+from fanlight.capabilities import Context, Failure, InternalError, InvalidInput, RateLimited
+from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.identity import Identity
+
+from .. import jsonrpc
+from . import revisions
+from .server import build_server
+from .tools import Tools
+
+if TYPE_CHECKING:
+    from fanlight.content.library import Library
+
+logger = logging.getLogger("fanlight.mcp")
+
+
+class Reply(NamedTuple):
+    body: Any
+    """None when the message needs no answer."""
+    status: int = 200
+    """For HTTP."""
+
+
+_ACCEPTED = Reply(None, 202)
+
+
+class Responder:
+    def __init__(
+        self, dispatcher: Dispatcher, identity: Identity, library: "Library | None"
+    ) -> None:
+        self._tools = Tools(dispatcher, identity)
+        self._server = build_server(dispatcher, identity, library, self._tools)
+
+    async def answer(
+        self, payload: Any, context: Context, version: str, headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`version` is the revision that a header or an earlier handshake gave."""
+        if not isinstance(payload, list):
+            return await self._answer_one(payload, context, version, headers)
+        if version not in revisions.BATCH_VERSIONS:
+            return _invalid(None, "This revision has no batches. Send one message at a time")
+        if not payload:
+            return _invalid(None, "The batch is empty")
+        async with asyncio.TaskGroup() as group:
+            # A context each, because each member may bring its own approval token.
+            members = [
+                group.create_task(self._answer_one(message, replace(context), version, headers))
+                for message in payload
+            ]
+        bodies = [body for member in members if (body := member.result().body)]
+        return Reply(bodies) if bodies else _ACCEPTED
+
+    async def _answer_one(
+        self, message: Any, context: Context, version: str, headers: Mapping[str, str] | None
+    ) -> Reply:
+        request_id = jsonrpc.id_of(message)
+        try:
+            if _needs_no_answer(message):
+                revisions.check_version(version)
+                return _ACCEPTED
+            types.JSONRPCRequest.model_validate(message)
+            connection = revisions.connect(message, version, headers)
+            if headers is not None and revisions.is_modern(connection):
+                self._check_headers(message, context, headers)
+        except ValidationError:
+            return _invalid(
+                request_id,
+                'Send a JSON-RPC request: "jsonrpc": "2.0", a string or integer id, a method, '
+                "and params as an object",
+            )
+        except revisions.Rejection as rejection:
+            return Reply(_error(request_id, rejection), 400)
+        return await self._run(message, context, connection)
+
+    def _check_headers(
+        self, message: dict[str, Any], context: Context, headers: Mapping[str, str]
+    ) -> None:
+        name = message["params"].get("name")
+        if message["method"] == "tools/call" and isinstance(name, str):
+            tool = self._tools.find(name, context)
+            if tool and tool.mirrors_headers:
+                arguments = message["params"].get("arguments")
+                revisions.check_mirrored_arguments(tool.input_schema, arguments, headers)
+
+    async def _run(
+        self, message: dict[str, Any], context: Context, connection: Connection
+    ) -> Reply:
+        request_id, method = message["id"], message["method"]
+        runner = ServerRunner(self._server, connection, context)
+        modern = revisions.is_modern(connection)
+        try:
+            result = await runner.on_request(_OneWay(request_id), method, message.get("params"))
+            return Reply(jsonrpc.result(request_id, result))
+        except MCPError as error:
+            # To an older client, 404 means that its session has ended.
+            absent = modern and error.code == types.METHOD_NOT_FOUND
+            return Reply(_error(request_id, error), 404 if absent else 200)
+        except ValidationError as error:
+            issues = [(".".join(map(str, e["loc"])), e["msg"]) for e in error.errors()]
+            bad_envelope = modern and any("_meta" in path for path, _ in issues)
+            body = jsonrpc.error(request_id, InvalidInput.of(issues))
+            return Reply(body, 400 if bad_envelope else 200)
+        except Failure as failure:
+            code = types.INVALID_PARAMS if failure.http_status in (404, 409) else None
+            status = 429 if isinstance(failure, RateLimited) else 200
+            return Reply(jsonrpc.error(request_id, failure, code), status)
+        except Exception:
+            logger.exception("%s failed.", method, extra={"request_id": context.request_id})
+            return Reply(jsonrpc.error(request_id, InternalError(request_id=context.request_id)))
+
+
+@dataclass
+class _OneWay:
+    """The SDK's `DispatchContext`, for a request whose reply is all that goes back."""
+
+    request_id: types.RequestId
+    transport = TransportContext(kind="fanlight", can_send_request=False)
+    can_send_request = False
+    message_metadata = None
+
+    @cached_property
+    def cancel_requested(self) -> anyio.Event:
+        return anyio.Event()
+
+    async def send_raw_request(self, method: str, params: Any, opts: Any = None) -> NoReturn:
+        raise NoBackChannelError(method)
+
+    async def notify(self, method: str, params: Any, opts: Any = None) -> None: ...
+
+    async def progress(self, progress: float, total: Any = None, message: Any = None) -> None: ...
+
+
+def _needs_no_answer(message: Any) -> bool:
+    """A notification, or a response: the gateway sends no requests, so it awaits none."""
+    match message:
+        case {"jsonrpc": "2.0", "method": str(method)}:
+            # Some clients write a notification's missing id as null.
+            is_notice = method.startswith("notifications/") and message.get("id") is None
+            return is_notice or "id" not in message
+        case {"jsonrpc": "2.0", "result": _} | {"jsonrpc": "2.0", "error": _}:
+            return "method" not in message
+    return False
+
+
+def _invalid(request_id: jsonrpc.RequestId, reason: str) -> Reply:
+    failure = InvalidInput.of([("", reason)])
+    return Reply(jsonrpc.error(request_id, failure, jsonrpc.INVALID_REQUEST), 400)
+
+
+def _error(request_id: jsonrpc.RequestId, error: MCPError) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request_id, "error": error.error.model_dump(exclude_none=True)}

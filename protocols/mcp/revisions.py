@@ -1,0 +1,61 @@
+"""Which revision a message speaks, and whether its headers agree with its body."""
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from mcp.server.connection import Connection
+from mcp.shared import inbound
+from mcp.shared.exceptions import MCPError
+from mcp.types import HEADER_MISMATCH, PROTOCOL_VERSION_META_KEY
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+
+from fanlight.capabilities.identity import MCP_VERSIONS
+from fanlight.capabilities.schemas import Schema
+
+# What the specification says to assume of a client that names no revision.
+DEFAULT_VERSION = "2025-03-26"
+BATCH_VERSIONS = ("2025-03-26", "2024-11-05")
+
+
+class Rejection(MCPError):
+    """A message that is refused before it reaches a handler."""
+
+
+def connect(message: dict[str, Any], version: str, headers: Mapping[str, str] | None) -> Connection:
+    """Check a request against its revision. `version` is the one that the transport knows of."""
+    if not _has_envelope(message):
+        if version in HANDSHAKE_PROTOCOL_VERSIONS:
+            return Connection.from_envelope(version, None, None)
+        check_version(version)
+    if headers is not None and (name := inbound.find_duplicated_routing_header(headers.items())):
+        raise Rejection(HEADER_MISMATCH, f"The {name} header appears more than once.")
+    route = inbound.classify_inbound_request(message, headers=headers)
+    if isinstance(route, inbound.InboundLadderRejection):
+        _reject(route)
+    # The client's name is left out: no handler reads it, and the SDK checks its form anyway.
+    return Connection.from_envelope(route.protocol_version, None, route.client_capabilities)
+
+
+def is_modern(connection: Connection) -> bool:
+    return connection.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+
+def check_version(version: str) -> None:
+    if rejection := inbound.unsupported_protocol_version_rejection(version, MCP_VERSIONS):
+        _reject(rejection)
+
+
+def check_mirrored_arguments(schema: Schema, arguments: Any, headers: Mapping[str, str]) -> None:
+    """Compare each argument marked `x-mcp-header` with its `Mcp-Param-*` header."""
+    given = arguments if isinstance(arguments, dict) else {}
+    if rejection := inbound.validate_mcp_param_headers(schema, given, headers):
+        _reject(rejection)
+
+
+def _has_envelope(message: dict[str, Any]) -> bool:
+    meta = (message.get("params") or {}).get("_meta")
+    return isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta
+
+
+def _reject(rejection: inbound.InboundLadderRejection) -> NoReturn:
+    raise Rejection(rejection.code, rejection.message, rejection.data)

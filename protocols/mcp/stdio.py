@@ -1,0 +1,87 @@
+"""MCP over standard input and output, one JSON message to a line."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json
+
+from fanlight.capabilities import Context, InvalidInput, TooLarge
+from fanlight.capabilities.context import OPERATOR
+from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.identity import Identity
+
+from .. import jsonrpc
+from .pipes import Pipes, claim_standard_streams
+from .responder import Responder
+from .revisions import DEFAULT_VERSION
+
+if TYPE_CHECKING:
+    from fanlight.content.library import Library
+
+
+async def serve_stdio(
+    dispatcher: Dispatcher, identity: Identity, library: "Library | None"
+) -> None:
+    """Serve until standard input ends and every request read by then has its answer."""
+    with claim_standard_streams() as pipes:
+        await _Conversation(Responder(dispatcher, identity, library), identity, pipes).run()
+
+
+class _Conversation:
+    def __init__(self, responder: Responder, identity: Identity, pipes: Pipes) -> None:
+        self._responder = responder
+        self._identity = identity
+        self._pipes = pipes
+        self._version = DEFAULT_VERSION
+        self._running: dict[jsonrpc.RequestId, tuple[asyncio.Task[Any], Context]] = {}
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            async for line in self._pipes.lines():
+                try:
+                    payload = self._decode(line)
+                except (InvalidInput, TooLarge) as failure:
+                    code = jsonrpc.PARSE_ERROR if isinstance(failure, InvalidInput) else None
+                    await self._pipes.send(jsonrpc.error(None, failure, code))
+                    continue
+                context = Context(OPERATOR, "mcp", self._identity.public_url or "")
+                match payload:
+                    case {"method": "initialize"}:
+                        # In turn, because it settles the revision of the lines behind it.
+                        await self._initialize(payload, context)
+                    case {"method": "notifications/cancelled", "params": {"requestId": target}}:
+                        self._cancel(jsonrpc.id_of({"id": target}))
+                    case _:
+                        task = group.create_task(self._answer(payload, context))
+                        self._track(jsonrpc.id_of(payload), task, context)
+
+    def _decode(self, line: bytes) -> Any:
+        try:
+            payload = from_json(line, allow_inf_nan=False)
+        except ValueError as error:
+            raise InvalidInput.of([("", f"The line is not valid JSON: {error}")]) from None
+        if isinstance(payload, list) and len(payload) > self._identity.max_batch:
+            raise TooLarge(f"A batch holds at most {self._identity.max_batch} calls. Split it.")
+        return payload
+
+    async def _initialize(self, payload: Any, context: Context) -> None:
+        match await self._answer(payload, context):
+            case {"result": {"protocolVersion": str(version)}}:
+                self._version = version
+
+    async def _answer(self, payload: Any, context: Context) -> Any:
+        body, _ = await self._responder.answer(payload, context, self._version)
+        if body is not None:
+            await self._pipes.send(body)
+        return body
+
+    def _track(self, key: jsonrpc.RequestId, task: asyncio.Task[Any], context: Context) -> None:
+        if key is not None:
+            self._running[key] = task, context
+            task.add_done_callback(lambda _: self._running.pop(key, None))
+
+    def _cancel(self, key: jsonrpc.RequestId) -> None:
+        if key in self._running:
+            task, context = self._running[key]
+            if not context.ledger.must_finish:
+                task.cancel()

@@ -1,0 +1,129 @@
+"""Capabilities as MCP tools."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from mcp.shared.inbound import x_mcp_header_map
+from mcp.types import CallToolRequestParams, PaginatedRequestParams
+
+from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Context, Failure
+from fanlight.capabilities.contracts import AnyCapability, AnyContract
+from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.schemas import inline
+
+from ..arguments import unstringify
+from . import approvals, blocks, schemas
+from .passthrough import WithContent
+from .requests import Request, Result, cache_hint, refuse_cursor
+
+CODE_MODE_TOOLS = ("searchTools", "execute")
+# Upstream tools come and go, and a server without sessions cannot announce it.
+_LISTING_SECONDS = 10
+
+
+class Tool:
+    """What a contract looks like on MCP, worked out once."""
+
+    def __init__(self, contract: AnyContract) -> None:
+        self.input_schema = schemas.input_schema(contract.input.schema)
+        self.mirrors_headers = bool(x_mcp_header_map(self.input_schema))
+        self._returns_blocks = blocks.declares_blocks(getattr(contract.output, "annotation", None))
+        output = None if self._returns_blocks else schemas.output_schema(contract.output.schema)
+        self._wraps = output is not None and not schemas.is_object(inline(contract.output.schema))
+        self.definition: dict[str, Any] = {
+            "name": contract.name,
+            "inputSchema": self.input_schema,
+            "outputSchema": output,
+            # All four are stated: the protocol's defaults are destructive and open-world.
+            "annotations": {
+                "readOnlyHint": contract.read_only,
+                "destructiveHint": contract.destructive,
+                "idempotentHint": contract.idempotent,
+                "openWorldHint": contract.open_world,
+            },
+        }
+
+    def result(self, data: Any, version: str) -> Result:
+        if self._returns_blocks:
+            return _complete(blocks.for_revision(blocks.to_blocks(data), version))
+        structured = data if isinstance(data, dict) and not self._wraps else {"result": data}
+        if not isinstance(data, WithContent):
+            return _complete([blocks.json_block(structured)], structuredContent=structured)
+        content = blocks.for_revision(data.blocks, version)
+        # Some clients show only the structured content, so it must not be a copy of the blocks.
+        wanted = isinstance(data, dict) or self._wraps
+        return _complete(content, structuredContent=structured if wanted else None)
+
+
+class Tools:
+    def __init__(self, dispatcher: Dispatcher, identity: Identity) -> None:
+        self._dispatcher = dispatcher
+        self._registry = dispatcher.registry
+        self._identity = identity
+        self._tools: WeakKeyDictionary[AnyContract, Tool] = WeakKeyDictionary()
+        self._listings: dict[bool, tuple[tuple[AnyCapability, ...], list[Result]]] = {}
+
+    def find(self, name: str, context: Context) -> Tool | None:
+        capability = self._registry.find(name, context)
+        return self._tool(capability.contract) if capability else None
+
+    async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
+        refuse_cursor(params)
+        context = request.lifespan_context
+        visible = self._registry.visible(context)
+        cached = self._listings.get(context.caller.authenticated)
+        if cached is None or cached[0] is not visible:
+            cached = visible, self._listing(visible, context)
+            self._listings[context.caller.authenticated] = cached
+        return {"tools": cached[1], **cache_hint(self._identity, request, _LISTING_SECONDS)}
+
+    async def on_call(self, request: Request, params: CallToolRequestParams) -> Result:
+        context = request.lifespan_context
+        try:
+            return await self._call(request, params)
+        except ApprovalRequired as required:
+            if approvals.can_elicit(request):
+                return approvals.elicitation(required)
+            return _failed(approvals.with_instructions(required))
+        except ApprovalDenied as denied:
+            approvals.reject_forged_state(denied, params)
+            return _failed(denied)
+        except Failure as failure:
+            # The gateway's own limits refuse the request itself, so that HTTP can say 429.
+            if failure in context.ledger.refusals:
+                raise
+            return _failed(failure)
+
+    async def _call(self, request: Request, params: CallToolRequestParams) -> Result:
+        context = request.lifespan_context
+        context.approval_token = await approvals.presented_token(
+            self._dispatcher.approvals, request, params
+        )
+        tool = self.find(params.name, context)
+        arguments = unstringify(params.arguments or {}, tool.input_schema if tool else {})
+        data = await self._dispatcher.call(params.name, arguments, context)
+        assert tool, "the call path refuses whatever `find` does not find"
+        return tool.result(data, request.protocol_version)
+
+    def _tool(self, contract: AnyContract) -> Tool:
+        if (tool := self._tools.get(contract)) is None:
+            tool = self._tools[contract] = Tool(contract)
+        return tool
+
+    def _listing(self, visible: tuple[AnyCapability, ...], context: Context) -> list[Result]:
+        return [
+            self._tool(capability.contract).definition
+            | {"description": self._registry.describe(capability, context)}
+            for capability in visible
+            if capability.name in CODE_MODE_TOOLS or not self._identity.code_mode_only
+        ]
+
+
+def _complete(content: list[Any], **fields: Any) -> Result:
+    return {"resultType": "complete", "content": content, "isError": False, **fields}
+
+
+def _failed(failure: Failure) -> Result:
+    # No structured content: clients would check it against the output schema.
+    return _complete([blocks.json_block(failure.to_json())], isError=True)
