@@ -1,0 +1,119 @@
+"""`fanlight check`: what is wrong in a folder, by file and line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
+
+from .documents import read_sources
+from .folder import Folder, Problem
+from .graph import Graph
+from .names import Names
+from .options import ContentOptions
+from .pages import Page, make_pages
+from .resolver import Anchors, Resolver, split_target
+from .versions import Versions
+
+
+@dataclass(frozen=True, slots=True)
+class BrokenLink(Problem):
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    pages: int
+    broken_links: list[BrokenLink]
+    broken_anchors: list[BrokenLink]
+    unreadable: list[Problem]
+    """Files that were skipped, and front matter or includes that could not be read."""
+    warnings: list[Problem]
+    orphans: list[str]
+
+    @property
+    def faulty(self) -> bool:
+        """Orphans and shared routes are no faults: such pages are still served."""
+        return bool(self._faults())
+
+    def as_text(self) -> str:
+        lines = [str(fault) for fault in sorted(self._faults(), key=_position)]
+        lines += [f"{warning.file}: warning: {warning.message}" for warning in self.warnings]
+        lines += [f"{file}: warning: orphan, no page links here" for file in self.orphans]
+        counts = (
+            _count(len(self.broken_links), "broken link"),
+            _count(len(self.broken_anchors), "broken anchor"),
+            _count(len({problem.file for problem in self.unreadable}), "unreadable file"),
+            _count(len(self.orphans), "orphan"),
+        )
+        return "\n".join([*lines, f"Checked {_count(self.pages, 'page')}: {', '.join(counts)}."])
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "ok": not self.faulty,
+            "pages": self.pages,
+            "brokenLinks": list(map(asdict, self.broken_links)),
+            "brokenAnchors": list(map(asdict, self.broken_anchors)),
+            "unreadable": list(map(asdict, self.unreadable)),
+            "warnings": list(map(asdict, self.warnings)),
+            "orphans": self.orphans,
+        }
+
+    def _faults(self) -> list[Problem]:
+        return [*self.unreadable, *self.broken_links, *self.broken_anchors]
+
+
+def check_folder(options: ContentOptions) -> Report:
+    """Raises `ContentError` for a folder that is missing or holds no Markdown."""
+    folder = Folder(options)
+    listing = folder.scan()
+    sources = read_sources(folder, listing, {}).values()
+    pages, clashes = make_pages(sources, options)
+    names = Names(pages)
+    resolver = Resolver(pages, names, Versions(pages), listing.others)
+    graph = Graph(pages, names, resolver)
+    # A fault in a file that several pages include is reported once.
+    broken = dict(_broken_links(pages, resolver))
+    problems = listing.problems + [problem for source in sources for problem in source.problems]
+    return Report(
+        pages=len(pages),
+        broken_links=[link for link, has_page in broken.items() if not has_page],
+        broken_anchors=[link for link, has_page in broken.items() if has_page],
+        unreadable=sorted(set(problems), key=_position),
+        warnings=clashes,
+        orphans=[
+            page.source_path
+            for page in pages
+            if not graph.incoming[page] and page.route_path != "/" and page.kind == "page"
+        ],
+    )
+
+
+def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[BrokenLink, bool]]:
+    """Each broken link, and whether its page exists and only its anchor is missing."""
+    anchors = cache(Anchors)
+    included = {
+        origin.file
+        for page in pages
+        for origin in page.document.origins
+        if origin.file != page.source_path
+    }
+    for page in pages:
+        for link in page.document.links:
+            target = resolver.resolve(page, link)
+            if target is page and page.source_path in included:
+                continue  # The anchor may be meant for the page that includes this one.
+            if target is None:
+                message = f"broken link: {link.target}"
+            elif isinstance(target, Page) and anchors(target).find(split_target(link)[1]) is None:
+                message = f"broken anchor: {link.target} ({target.source_path} has no such anchor)"
+            else:
+                continue
+            yield BrokenLink(*page.document.place(link.start), message, link.target), bool(target)
+
+
+def _position(problem: Problem) -> tuple[str, int, str]:
+    return problem.file, problem.line or 0, problem.message
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

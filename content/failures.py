@@ -1,0 +1,31 @@
+"""The declared failures of the content capabilities."""
+
+from fanlight.capabilities import Failure
+
+
+class ResourceNotFound(Failure, status=404):
+    """No page or section has that name. Use one of the suggestions, or call search."""
+
+    suggestions: list[str]
+
+
+class UnknownPage(Failure, status=404):
+    """No page has that name. Use one of the suggestions, or call search."""
+
+    suggestions: list[str]
+
+
+class UnknownPrompt(Failure, status=404):
+    """No prompt or skill has that name. Call listPrompts to see them all."""
+
+    suggestions: list[str]
+
+
+class AmbiguousPage(Failure, status=409):
+    """Several pages have that name. Call again with one of the candidates."""
+
+    candidates: list[str]
+
+
+class NoPath(Failure, status=422):
+    """No chain of links joins the two pages."""

@@ -1,0 +1,1 @@
+"""Read one Markdown file, in any dialect. Nothing here knows about other pages."""

@@ -1,0 +1,152 @@
+"""Split off YAML, TOML or JSON front matter, and keep the keys that Fanlight understands."""
+
+import json
+import math
+import re
+import tomllib
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+_FENCED = re.compile(
+    r"\s*+(?P<fence>---|\+\+\+)[ \t\xa0]*(?:yaml|toml)?\n(?P<data>.*?)"
+    r"^[ \t]?(?:(?P=fence)|\.\.\.)[ \t\xa0]*(?:\n|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_UNCLOSED = re.compile(r"\s*+(?:---|\+\+\+)[ \t]*\n(?P<data>(?:[a-z][\w-]* ?[:=].*\n)+)")
+_JSON = re.compile(r'\{\s*\n\s*".*?^\}[ \t]*(?:\n|\Z)', re.DOTALL | re.MULTILINE)
+_PAIR = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=](.*)$", re.MULTILINE)
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """A value that a prompt asks for."""
+
+    name: str
+    description: str = ""
+    required: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class FrontMatter:
+    title: str = ""
+    description: str = ""
+    name: str = ""
+    kind: str = ""
+    draft: bool = False
+    order: float | None = None
+    aliases: tuple[str, ...] = ()
+    """Other names and earlier addresses."""
+    slugs: tuple[str, ...] = ()
+    """The addresses that the page's own site generator would give it."""
+    keywords: tuple[str, ...] = ()
+    arguments: tuple[Argument, ...] = ()
+    fault: str = ""
+    """Why the block could not be parsed. The other fields then hold what could be saved."""
+
+
+def split_front_matter(source: str) -> tuple[FrontMatter, int]:
+    """Give the front matter and the offset at which the body starts."""
+    if block := _FENCED.match(source):
+        try:
+            data = _parse(block["data"], toml=block["fence"] == "+++")
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            data, fault = _salvage(block["data"]), _describe(error)
+        else:
+            fault = ""
+        if isinstance(data, dict) and (data or not fault):
+            return _known_keys(data, fault), block.end()
+        # Prose between two rules is not front matter; nothing of it may be lost.
+        return FrontMatter(fault=fault or "it is not a set of keys and values"), 0
+    if block := _UNCLOSED.match(source):
+        return _known_keys(_salvage(block["data"]), "it is never closed"), block.end()
+    if block := _JSON.match(source):
+        try:
+            return _known_keys(json.loads(block[0]), ""), block.end()
+        except (ValueError, RecursionError) as error:
+            return FrontMatter(fault=_describe(error)), 0
+    return FrontMatter(), 0
+
+
+def _parse(data: str, *, toml: bool) -> object:
+    if toml:
+        return tomllib.loads(data)
+    # The base loaders keep `1.10` and `No` as written. The fast one recurses in C, where deep
+    # nesting would end the process.
+    shallow = sum(map(data.count, "[{-?:")) < 1000
+    loader = yaml.CBaseLoader if shallow and yaml.__with_libyaml__ else yaml.BaseLoader
+    return yaml.load(data, loader) or {}
+
+
+def _salvage(data: str) -> dict[str, Any]:
+    """Read `key: value` lines one by one, so that a broken draft still stays private."""
+    pairs = reversed(_PAIR.findall(data))
+    return {key: value.partition(" #")[0].strip().strip("\"'[]") for key, value in pairs}
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} on line {error.problem_mark.line + 2}"
+    return str(error).partition("\n")[0]
+
+
+def _known_keys(data: dict[str, Any], fault: str) -> FrontMatter:
+    values = {key.strip().lower(): value for key, value in data.items()}
+
+    def text(*keys: str) -> str:
+        return next(filter(None, (_text(values.get(key)) for key in keys)), "")
+
+    def texts(*keys: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item for key in keys for item in _texts(values.get(key))))
+
+    return FrontMatter(
+        title=text("title"),
+        description=text("description", "summary"),
+        name=text("name"),
+        kind=text("kind").lower(),
+        draft=text("draft").lower() in _TRUE or text("published", "publish").lower() in _FALSE,
+        order=_number(text("weight", "sidebar_position", "order", "nav_order")),
+        aliases=texts("aliases", "alias", "redirect_from"),
+        slugs=texts("slug", "permalink", "url", "id"),
+        keywords=texts("keywords", "tags", "sidebar_label", "sidebartitle", "linktitle"),
+        arguments=_arguments(values.get("arguments")),
+        fault=fault,
+    )
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, list | dict) or value in ("null", "~"):
+        return ""
+    # An escape such as "\ud800" gives a character that no encoder accepts.
+    return " ".join(str(value).split()).encode(errors="replace").decode()
+
+
+def _texts(value: object) -> list[str]:
+    items = value if isinstance(value, list) else _text(value).split(",")
+    return [text for text in map(_text, items) if text]
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _arguments(value: object) -> tuple[Argument, ...]:
+    """Take a list of names, a list of tables, or a table of names."""
+    if isinstance(value, dict):
+        value = [
+            {"name": name, **(more if isinstance(more, dict) else {"description": more})}
+            for name, more in value.items()
+        ]
+    arguments = {}
+    for item in value if isinstance(value, list) else _texts(value):
+        fields = item if isinstance(item, dict) else {"name": item}
+        if name := _text(fields.get("name")):
+            required = _text(fields.get("required")).lower() not in _FALSE
+            arguments[name] = Argument(name, _text(fields.get("description")), required)
+    return tuple(arguments.values())

@@ -1,0 +1,93 @@
+"""Headings and the anchors that links can point at."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+
+from .plain import inline_text
+from .structure import Structure
+from .syntax import covers
+
+_OPENING = re.compile(r"#{1,6}(?:[ \t]+|$)")
+# `{#id}`, `{ #id .class }`, `{: #id }`, `{/* #id */}`, `[#id]` and `{.class}`, but not `{id}`.
+_ATTRIBUTES = re.compile(
+    r"(?:\\?\{(?::|/\*)?[ \t]*(?=[#.][^\s.]|[\w-]+=\")(?P<braces>[^{}]*)\}|\[(?P<square>#[\w-]+)\])$"
+)
+_ID = re.compile(r"""(?:^|\s)(?:#|id=")([^\s"\\*]+)""")
+_CLOSING_HASHES = re.compile(r"[ \t]#+$")
+_NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0dff\u0e00-\u0e7f]")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_OTHER_ANCHOR = re.compile(
+    r"""<[a-zA-Z][^<>]{0,500}?\s(?:id|name)=["']([^"'<>]+)["']"""
+    r"|\{:? ?#([\w.:-]+)[^{}\n]{0,200}\}| (\^[\w-]+)$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    level: int
+    text: str
+    anchor: str
+    start: int
+    """Where its first line starts."""
+    tail: tuple[int, int]
+    """What follows its words on their line: an explicit id, closing hashes, or nothing."""
+
+
+def slugify(text: str) -> str:
+    """The anchor that GitHub, Docusaurus and Hugo give a heading."""
+    return _NOT_IN_SLUG.sub("", text.lower()).replace(" ", "-")
+
+
+def skeleton(name: str) -> str:
+    """Only the letters and digits, on which every generator's anchors and slugs agree."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFKD", name)
+    return _NOT_ALPHANUMERIC.sub("", name.casefold())
+
+
+def read_headings(text: str, structure: Structure) -> tuple[Heading, ...]:
+    drafts = [(level, *_split(text, *span)) for level, span in structure.headings]
+    taken = {explicit for *_, explicit in drafts}
+    given: set[str] = set()
+    repeats: Counter[str] = Counter()
+    headings = []
+    for level, start, words, tail, explicit in drafts:
+        if not words:
+            continue
+        anchor = base = explicit or slugify(words) or "section"
+        while anchor in given or (anchor in taken and anchor != explicit):
+            repeats[base] += 1
+            anchor = f"{base}-{repeats[base]}"
+        given.add(anchor)
+        headings.append(Heading(level, words, anchor, text.rfind("\n", 0, start) + 1, tail))
+    return tuple(headings)
+
+
+def other_anchors(text: str, structure: Structure) -> tuple[str, ...]:
+    """Anchors that are no heading's: HTML ids, block ids, defined terms, and titles of tabs."""
+    found = [
+        match[match.lastindex or 0]
+        for match in _OTHER_ANCHOR.finditer(text)
+        if not covers(structure.code, match.start())
+    ]
+    found += [slugify(inline_text(text[start:end])) for start, end in structure.terms]
+    found += [slugify(inline_text(title)) for title in structure.titles]
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def _split(text: str, start: int, end: int) -> tuple[int, str, tuple[int, int], str]:
+    """Take a heading apart into its start, its words, its tail and any explicit id."""
+    source = text[start:end].rstrip()
+    opening = _OPENING.match(source)
+    line = source.partition("\n")[0] if opening else source.rpartition("\n")[0]
+    words = _CLOSING_HASHES.sub("", line.rstrip()).rstrip() if opening else line.rstrip()
+    explicit = ""
+    if words.endswith(("}", "]")) and (found := _ATTRIBUTES.search(words)):
+        words = _CLOSING_HASHES.sub("", words[: found.start()].rstrip())
+        if identifier := _ID.search(found["braces"] or found["square"]):
+            explicit = identifier[1]
+    content = inline_text(words[opening.end() :] if opening else words)
+    return start, content, (start + len(words), start + len(line)), explicit

@@ -1,0 +1,173 @@
+"""Expand the includes of every dialect, from files that may themselves be served."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from .front_matter import split_front_matter
+from .structure import read_structure
+from .syntax import covers, is_markdown
+
+_DIRECTIVE = re.compile(
+    r"""^[ \t]*+-+8<-+[ \t]+["'](?P<snippet>[^"'\n]+)["'][ \t]*$"""
+    r"|^[ \t]*+-+8<-+[ \t]*\n(?P<snippets>(?:[ \t]*+[^\s-].*\n){1,50})[ \t]*-+8<-+[ \t]*$"
+    r"|\{\{#include\s+(?P<book>[^\s{}]+)\s*\}\}"
+    r"|<!--\s*@include:\s*(?P<comment>[^\n<>]+?)\s*-->"
+    r"|^[ \t]*+<<<[ \t]+(?P<code>[^\s{\[]+)(?:\{[^}\n]*\})?(?:[ \t]*[\[{].*)?$"
+    r"""|\{\{[<%]\s*(?i:include|readfile)\s+(?:\w+=)?"(?P<hugo>[^"\n]+)"[^{}]*\}\}"""
+    r"""|\{%-?\s*include(?:-markdown|_relative)?\s+["']?(?P<jinja>[^\s"'{}]+)[^{}]*%\}"""
+    r"""|<Snippet\s+file=["'](?P<mintlify>[^"'\n]+)["']\s*/>"""
+    r"|<(?P<component>[A-Z]\w*+)(?:\s[^<>]*)?/>",
+    re.MULTILINE,
+)
+_HINTS = ("8<", "include", "<<<", "eadfile", "eadFile", "<Snippet", "import ")
+_IMPORT = re.compile(r"""^import\s+(\w+)\s+from\s+["']([^"'\n]+\.mdx?)["'];?[ \t]*$""", re.M)
+_SELECTOR = re.compile(r"(?P<path>.*?)(?:[#:](?P<region>[^\W\d][\w-]*))?(?P<lines>[:{][\d:,}]*)?")
+_SECTION_MARK = re.compile(r"^.*-8<-+ \[(?:start|end):[\w-]+\].*\n?", re.MULTILINE)
+_WORK_IN_CODE = ("snippet", "snippets", "book")
+_SHARED_FOLDERS = ("snippets", "_includes", "includes")
+_MAX_DEPTH, _MAX_INCLUDES = 8, 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """From this offset on, the expanded text comes from this line of this file."""
+
+    offset: int
+    file: str
+    line: int
+
+
+@dataclass(slots=True)
+class Expansion:
+    text: str = ""
+    origins: list[Origin] = field(default_factory=list)
+    failed: list[tuple[str, int, str]] = field(default_factory=list)
+    """The file, line and target of each include that was left as written."""
+
+
+def expand_includes(
+    path: str, body: str, first_line: int, load: Callable[[str], str | None], limit: int
+) -> Expansion:
+    """`load` gives a file's text, or None if it may not be served. `limit` bounds the result."""
+    expander = _Expander(load, limit - len(body))
+    expander.expand(body, (path,), first_line, "")
+    expander.result.text = "".join(expander.parts)
+    return expander.result
+
+
+class _Expander:
+    def __init__(self, load: Callable[[str], str | None], room: int) -> None:
+        self.result = Expansion()
+        self.parts: list[str] = []
+        self._load, self._room = load, room
+        self._length = self._count = 0
+
+    def expand(self, text: str, chain: tuple[str, ...], line: int, indent: str) -> None:
+        file, position = chain[-1], 0
+        for match, targets, in_code in _directives(text, file):
+            before = text[position : match.start()]
+            self._emit(before, file, line, indent)
+            line += before.count("\n")
+            lead = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
+            pad = lead[: len(lead) - len(lead.lstrip(" \t>"))]
+            found = [self._fetch(target, chain, str(match.lastgroup)) for target in targets]
+            if None in found:
+                self._emit(match[0], file, line, indent)
+                if not in_code:
+                    self.result.failed.append((file, line, targets[found.index(None)]))
+            else:
+                self._emit(match[0][: -len(match[0].lstrip())], file, line, indent)
+                for n, (source, content, start) in enumerate(filter(None, found)):
+                    self._emit("\n" + pad if n else "", file, line, indent)
+                    if is_markdown(source) and not in_code and match.lastgroup != "code":
+                        self.expand(content, (*chain, source), start, indent + pad)
+                    else:
+                        self._emit(content, source, start, indent + pad)
+            line += match[0].count("\n")
+            position = match.end()
+        self._emit(text[position:], file, line, indent)
+
+    def _emit(self, text: str, file: str, line: int, indent: str) -> None:
+        if text:
+            self.result.origins.append(Origin(self._length, file, line))
+            self.parts.append(text.replace("\n", "\n" + indent) if indent else text)
+            self._length += len(self.parts[-1])
+
+    def _fetch(self, target: str, chain: tuple[str, ...], form: str) -> tuple[str, str, int] | None:
+        """The file, its selected text and that text's first line."""
+        self._count += 1
+        selector = _SELECTOR.fullmatch(target)
+        if not selector or len(chain) > _MAX_DEPTH or self._count > _MAX_INCLUDES:
+            return None
+        for path in _candidates(selector["path"], chain[-1]):
+            if path in chain or (source := self._load(path)) is None:
+                continue
+            front, start = split_front_matter(source) if is_markdown(path) else (None, 0)
+            span = _select(source, start, selector["region"], selector["lines"])
+            if span is None or (front and front.draft) or span[1] - span[0] > self._room:
+                return None
+            self._room -= span[1] - span[0]
+            content = _SECTION_MARK.sub("", source[span[0] : span[1]]).rstrip("\n")
+            line = source.count("\n", 0, span[0]) + 1 + len(content) - len(content.lstrip("\n"))
+            content = content.lstrip("\n")
+            if form == "code":
+                fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
+                content = f"{fence}{posixpath.splitext(path)[1][1:]}\n{content}\n{fence}"
+            return path, content, line
+        return None
+
+
+def _directives(text: str, file: str) -> Iterator[tuple[re.Match[str], list[str], bool]]:
+    if not any(hint in text for hint in _HINTS):
+        return
+    imported = dict(_IMPORT.findall(text))
+    code: tuple[int, ...] | None = None
+    for match in _DIRECTIVE.finditer(text):
+        form = str(match.lastgroup)
+        if form == "component" and match[form] not in imported:
+            continue
+        if code is None:
+            # An include in a comment's clothing must not count as a comment.
+            unmasked = re.sub(r"<!--(?=\s*@include:)", "xxxx", text)
+            code = read_structure(unmasked, mdx=file.lower().endswith(".mdx")).code
+        in_code = covers(code, match.end() - 1)
+        if form in _WORK_IN_CODE or not in_code:
+            target = imported[match[form]] if form == "component" else match[form]
+            yield match, target.split() if form == "snippets" else [target], in_code
+
+
+def _candidates(target: str, file: str) -> Iterator[str]:
+    """Generators resolve from the file, from the docs folder or from the project above it."""
+    here = posixpath.dirname(file)
+    rooted = re.sub(r"^(?:@site|@)?/", "", target)
+    paths = [posixpath.join(here, target)] if rooted == target else []
+    if not target.startswith("."):
+        paths += [rooted, *(f"{shared}/{rooted}" for shared in _SHARED_FOLDERS)]
+        paths += [rooted.removeprefix(project) for project in ("docs/", "content/")]
+    for path in dict.fromkeys(map(posixpath.normpath, paths)):
+        yield path if posixpath.splitext(path)[1] else f"{path}.md"
+
+
+def _select(
+    source: str, start: int, region: str | None, lines: str | None
+) -> tuple[int, int] | None:
+    end = len(source)
+    if region:
+        name = re.escape(region)
+        marked = re.search(
+            rf"(?:#region |\[start:|ANCHOR: ){name}(?![\w-]).*\n(?s:(.*?))"
+            rf"^.*(?:#endregion|\[end:{name}\]|ANCHOR_END: {name})",
+            source,
+            re.MULTILINE,
+        )
+        if not marked:
+            return None
+        start, end = marked.span(1)
+    if lines:
+        first, last = [*re.split("[:,]", lines[1:].rstrip("}")), ""][:2]
+        rows = source[start:end].splitlines(keepends=True)
+        end = start + sum(map(len, rows[: int(last[:9] or len(rows))]))
+        start += sum(map(len, rows[: max(int(first[:9] or 1) - 1, 0)]))
+    return start, max(start, end)

@@ -1,0 +1,97 @@
+"""Find every link that may point inside the folder. `fanlight.content.resolver` follows them."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from .headings import slugify
+from .plain import inline_text
+from .structure import Structure
+from .syntax import SHORTCODE, attributes, covers, first_of
+
+Form: TypeAlias = Literal["url", "attribute", "ref", "wiki"]
+
+_EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.")
+_SITE_VARIABLE = re.compile(r"^(?:\{\{\s*site\.\w+\s*\}\}|pathname://|@site(?=/))")
+_TAG = re.compile(r"<[A-Za-z][^<>]*+>")
+_ATTRIBUTE = re.compile(r"""\s(href|src|to|link|poster)=\{?(["'])([^"'<>\n]*)\2""")
+_WIKILINK = re.compile(r"(?<!\\)(!?)\[\[([^\[\]\n]++)\]\](?!\()")
+_JEKYLL_LINK = re.compile(r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*link\s+(\S+)\s*%\}")
+_FRAGMENT = re.compile(r"""#[^\s)"'>]*""")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    target: str
+    start: int
+    end: int
+    """The span to replace with a URL; for a wikilink, the whole link."""
+    form: Form
+    """A `ref` or `wiki` target may be a page's bare name; the others are addresses."""
+    embed: bool = False
+
+
+def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
+    links = list(_markdown_links(text, structure))
+    for find in (_attribute_links, _wikilinks, _template_links):
+        links += [link for link in find(text) if not covers(structure.code, link.start)]
+    # Several references can share one definition.
+    return tuple(sorted({link.start: link for link in links}.values(), key=lambda x: x.start))
+
+
+def wikilink_label(source: str) -> str:
+    """The words that `[[target#heading|label]]` shows."""
+    target, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
+    return label.strip() or target.strip("# ").replace("#", " › ")
+
+
+def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:
+    for destination in structure.destinations:
+        if destination.url == "g":
+            # Hugo's glossary link: the words of `[page kind](g)` name the term's page.
+            term = inline_text(text[destination.whole[0] + 1 : destination.span[0] - 2])
+            yield Link(f"glossary/{slugify(term)}", *destination.span, "ref")
+        elif target := _internal(destination.url):
+            yield Link(target, *destination.span, "url", destination.image)
+
+
+def _attribute_links(text: str) -> Iterator[Link]:
+    for tag in _TAG.finditer(text):
+        yield from _in_attributes(text, *tag.span())
+
+
+def _in_attributes(text: str, start: int, end: int) -> Iterator[Link]:
+    for match in _ATTRIBUTE.finditer(text, start, end):
+        if target := _internal(html.unescape(match[3])):
+            yield Link(target, *match.span(3), "attribute", match[1] in ("src", "poster"))
+
+
+def _wikilinks(text: str) -> Iterator[Link]:
+    for match in _WIKILINK.finditer(text):
+        target = match[2].replace("\\|", "|").partition("|")[0].strip()
+        if target and target.strip("_").lower() != "toc" and "://" not in target:
+            yield Link(target, *match.span(), "wiki", bool(match[1]))
+
+
+def _template_links(text: str) -> Iterator[Link]:
+    for match in SHORTCODE.finditer(text):
+        if match["name"] not in ("ref", "relref"):
+            yield from _in_attributes(text, *match.span())
+        elif target := first_of(attributes(match["arguments"]), "path", "0"):
+            yield _with_fragment(text, match, target)
+    for match in _JEKYLL_LINK.finditer(text):
+        yield _with_fragment(text, match, match[1])
+
+
+def _with_fragment(text: str, match: re.Match[str], target: str) -> Link:
+    fragment = found[0] if (found := _FRAGMENT.match(text, match.end())) else ""
+    return Link(target + fragment, match.start(), match.end() + len(fragment), "ref")
+
+
+def _internal(url: str) -> str | None:
+    url = _SITE_VARIABLE.sub("", url.strip())
+    if url in ("", "#") or _EXTERNAL.match(url) or "{{" in url or "{%" in url or "${" in url:
+        return None
+    return url

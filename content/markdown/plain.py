@@ -1,0 +1,83 @@
+"""Markdown as the words that a reader sees."""
+
+import html
+import re
+from typing import Any
+
+import pyromark
+
+from .syntax import SHORTCODE, TAG_BODY, attributes, first_of
+
+_HTML_ELEMENTS = (
+    "a|b|i|u|p|s|br|hr|em|strong|span|div|img|sup|sub|kbd|code|pre|small|mark|ul|ol|li|dl|dt|dd|"
+    "h[1-6]|table|thead|tbody|tr|td|th|details|summary|section|figure|figcaption|center|"
+    "blockquote|picture|source|video|iframe|svg|path|use"
+)
+_LINK_TARGET = r"\((?:[^()\n]|\([^()\n]*+\))*+\)"
+_MARKUP = re.compile(
+    r"(?P<code>`[^`\n]++`)"
+    rf"|!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\]){{0,500}}+)\](?:{_LINK_TARGET}|\[[^\[\]\n]*+\])"
+    r"|!?\[\[(?:[^\[\]|\n]*+\|)?(?P<wiki>[^\[\]\n]++)\]\]"
+    rf"|</?(?P<tag>{_HTML_ELEMENTS}|[A-Z][a-z]\w*+)(?P<body>(?:\s{TAG_BODY})?)/?>"
+    r"|\{\{[<%](?P<shortcode>[^{}]*)\}\}"
+    r"|\{:? ?#[^{}\n]*\}"
+    r"|\*\*(?=\S)(?P<strong>[^*\n]++)\*\*"
+)
+_LINE_MARKUP = re.compile(
+    r"^[ \t]*+(?:\[[^\]^\n]++\]:[ \t].*|(?:`{3,}|~{3,})[\w+-]*|#{2,6}(?= )|:{3,} ?[\w-]*"
+    r"|(?:!!!|\?\?\?\+?) \w+|===|(?:> ?)++(?:\[![\w-]+\][+-]?)?|:(?= )|\|?[ :|]*+---[-:| ]*$)",
+    re.MULTILINE,
+)
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
+_BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
+_SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
+_WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
+_INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
+
+
+def visible_text(markdown: str) -> str:
+    """Drop addresses, tags and block marks. Quick and forgiving: for indexing and excerpts."""
+    text = _MARKUP.sub(_visible, _LINE_MARKUP.sub("", markdown))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def inline_text(markdown: str) -> str:
+    """The exact text of one heading or paragraph, on one line."""
+    if not _NEEDS_PARSING.search(markdown):
+        return " ".join(markdown.split())
+    source = " ".join(_BADGE.sub("", SHORTCODE.sub("", markdown)).split())
+    parts, in_image = [], False
+    # As a heading's content, "1. Install" is not taken for a list.
+    events: Any = _INLINE.events(f"# {source} #")
+    for event in events:
+        match event:
+            case {"Start": {"Image": _}} | {"End": "Image"}:
+                in_image = "Start" in event
+            case {"Text": text} if not in_image:
+                parts.append(_WIKILINK.sub(r"\1", text))
+            case {"Code": text}:
+                parts.append(text)
+            case {"InlineHtml": tag} if not _SILENT_TAG.match(tag):
+                parts.append(tag)  # A placeholder or a type, as in `List<T>`.
+    return " ".join("".join(parts).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = text.rfind(" ", limit // 2, limit)
+    return text[: cut if cut > 0 else limit - 1].rstrip(" ,;:") + "…"
+
+
+def _visible(match: re.Match[str]) -> str:
+    if match["tag"]:
+        if match["tag"].islower():
+            return "" if match["tag"] in ("a", "b", "i", "em", "strong", "span", "code") else " "
+        values = attributes(match["body"])
+        return f" {first_of(values, 'title', 'label', 'text', 'name', 'path', 'caption')} "
+    if match["shortcode"]:
+        return " ".join(re.findall(r'"([^"/]*)"', match["shortcode"]))
+    if inner := match["label"] or match["strong"]:
+        return _MARKUP.sub(_visible, inner)
+    return match["code"] or match["wiki"] or ""

@@ -1,0 +1,148 @@
+"""Write any dialect in the portable form that `fanlight.content.rendering` describes."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+
+import pyromark
+
+from .blocks import Close, Fence, Line, Open, Piece, scan
+from .containers import Container, callout
+from .headings import slugify
+from .inline import inline_edits
+from .plain import inline_text
+from .structure import read_structure
+from .syntax import apply_edits
+
+_CALLOUT = re.compile(r"(?P<pad> *)> ?\[!(?P<name>[\w-]+)\](?P<fold>[+-]?)(?P<title>.*)")
+_QUOTE_MARK = re.compile(r" *> ?")
+_LANGUAGE = re.compile(r"[\s{.]*([\w+#-]*)(?![\w+#-]*=)")
+_CODE_TITLE = re.compile(
+    r"""(?:title|file(?:name)?)=["']([^"']*)["']|\[([^\]]*[^\]\d, -][^\]]*)\]"""
+)
+_CODE_OPTION = re.compile(r"\S+=(?:\"[^\"]*\"|\S*)|\{.*\}|\b(?:lines|wrap|expandable)\b|^[:\S]+")
+_CODE_MARKER = re.compile(r"[ \t]*(?://|#|<!--) \[!code [^\]]+\](?: -->)?")
+_MAX_CALLOUT_DEPTH = 8
+
+
+def make_portable(text: str, edits: Iterable[tuple[int, int, str]], *, mdx: bool) -> str:
+    """`edits` are the caller's own changes to the text as written, such as rewritten links."""
+    text = apply_edits(text, edits)
+    text = apply_edits(text, inline_edits(text, read_structure(text, mdx=mdx)))
+    return "\n".join(_Writer().write(list(_pieces(text, mdx, 0)))) + "\n"
+
+
+def _pieces(text: str, mdx: bool, depth: int) -> Iterator[Piece]:
+    """Scan, and turn the quotes that GitHub and Obsidian use as callouts into containers."""
+    pieces, n = list(scan(text, mdx=mdx)), 0
+    while n < len(pieces):
+        piece = pieces[n]
+        n += 1
+        is_text = isinstance(piece, Line) and not piece.code and depth < _MAX_CALLOUT_DEPTH
+        match = _CALLOUT.match(_source(piece)) if is_text else None
+        if not match:
+            yield piece
+            continue
+        body = []
+        while n < len(pieces) and (mark := _QUOTE_MARK.match(line := _source(pieces[n]))):
+            body.append(match["pad"] + line[mark.end() :])
+            n += 1
+        container = callout(match["name"], match["title"].strip(), match["fold"])
+        yield Open(0, 0, len(match["pad"]), container)
+        yield from _pieces("\n".join(body), mdx, depth + 1)
+        yield Close(len(match["pad"]), container)
+
+
+def _source(piece: Piece) -> str:
+    if isinstance(piece, Fence):
+        return piece.lead + piece.info
+    return piece.text if isinstance(piece, Line) else ""
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._open: list[Container] = []
+        self._implied: list[tuple[int, int]] = []
+        """The depth and margin of each container that the source does not close itself."""
+
+    def write(self, pieces: list[Piece]) -> list[str]:
+        for piece in pieces:
+            match piece:
+                case Line(_, text, True):
+                    self._lines.append(_CODE_MARKER.sub("", text))
+                case Line(_, text):
+                    if text:
+                        self._end_implied()
+                    self._lines.append(text)
+                case Fence(_, lead, info):
+                    self._fence(lead, info)
+                case Open(_, _, margin, container):
+                    if container.role != "tab":
+                        self._end_implied()
+                    elif not self._in("tabs"):
+                        self._imply(margin, Container("tabs"))
+                    self._start(margin, container)
+                case Close(margin):
+                    self._end_implied()
+                    self._end(margin)
+        self._end_implied()
+        return self._lines
+
+    def _fence(self, lead: str, info: str) -> None:
+        self._end_implied()
+        margin = len(lead) - len(lead.lstrip())
+        language = found[1] if (found := _LANGUAGE.match(info)) else ""
+        title = (found[1] or found[2] or "") if (found := _CODE_TITLE.search(info)) else ""
+        if self._in("tabs"):
+            # In a code group, each block is a tab.
+            label = title or _CODE_OPTION.sub("", info.strip()).strip() or language or "Code"
+            self._imply(margin, Container("tab", title=label))
+        elif title and lead.lstrip()[0] in "`~":
+            self._html(margin, f'<p class="code-title">{html.escape(title)}</p>')
+        self._lines.append(lead + language.removesuffix("-vue"))
+
+    def _in(self, role: str) -> bool:
+        return bool(self._open) and self._open[-1].role == role
+
+    def _imply(self, margin: int, container: Container) -> None:
+        self._start(margin, container)
+        self._implied.append((len(self._open), margin))
+
+    def _end_implied(self) -> None:
+        if self._implied and self._implied[-1][0] == len(self._open):
+            self._end(self._implied.pop()[1])
+
+    def _start(self, margin: int, container: Container) -> None:
+        self._open.append(container)
+        self._html(margin, _opening_html(container))
+
+    def _end(self, margin: int) -> None:
+        container = self._open.pop()
+        closing = {"plain": "", "details": "</details>", "html": f"</{container.kind}>"}
+        self._html(margin, closing.get(container.role, "</div>"))
+
+    def _html(self, margin: int, tags: str) -> None:
+        self._lines += ("", " " * margin + tags, "") if tags else ("",)
+
+
+def _opening_html(container: Container) -> str:
+    role = container.role
+    if role == "html":
+        return container.tag
+    title = pyromark.html(f"# {container.title} #").strip()[len("<h1>") : -len("</h1>")]
+    if container.href:
+        title = (
+            f'<a href="{html.escape(container.href)}">{title or html.escape(container.href)}</a>'
+        )
+    anchor = slugify(inline_text(container.title)) if role in ("step", "details") else ""
+    identifier = f' id="{anchor}"' if anchor else ""
+    if role == "plain":
+        return f"<p><strong>{title}</strong></p>" if title else ""
+    if role == "details":
+        opened = " open" * container.expanded
+        tag = f'<details class="admonition {container.kind}"{identifier}{opened}>'
+        return f"{tag}<summary>{title}</summary>"
+    classes = f"admonition {container.kind}" if role == "admonition" else role
+    heading = f'<p class="{role}-title">{title}</p>' if title and not role.endswith("s") else ""
+    return f'<div class="{classes}"{identifier}>{heading}'

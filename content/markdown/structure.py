@@ -1,0 +1,208 @@
+"""Find a page's code, headings and Markdown links, with their offsets in the text as written."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pyromark
+
+from .blocks import Close, Fence, Line, Open, Script, scan
+from .syntax import Span, boundaries, covers
+
+if TYPE_CHECKING:
+    from pyromark.event import Range
+
+OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_DEFINITION_LIST
+)
+_PARSER = pyromark.Markdown(options=OPTIONS)
+_DIALECT = re.compile(
+    r"^[ \t]*+(?:!!!|\?\?\?|===.*\"|:::|///|<[A-Z]|<\w[^>\n]*markdown|\{\{[<%]|import )",
+    re.MULTILINE,
+)
+_HIDDEN = {"<!--": "-->", "{/*": "*/}", "<script": "</script>", "<style": "</style>"}
+_HTML_CODE = {"<pre": "</pre>", "<code": "</code>"}
+_OPAQUE_START = re.compile(r"<!--|\{/\*|<(?:script|style|pre|code)(?=[\s>])")
+_DESTINATION = re.compile(r"\s*(<[^<>\n]*>|\S*)")
+_WIDE = re.compile(r"[^\x00-\x7f]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """A Markdown link or image. For a reference, `span` lies in its definition."""
+
+    url: str
+    span: Span
+    whole: Span
+    image: bool
+
+
+@dataclass(slots=True)
+class Structure:
+    code: tuple[int, ...] = ()
+    """Boundaries of everything in which markup means nothing: code, and all that is hidden."""
+    hidden: tuple[int, ...] = ()
+    """Boundaries of what a reader never sees: comments, scripts, styles and imports."""
+    headings: list[tuple[int, Span]] = field(default_factory=list)
+    terms: list[Span] = field(default_factory=list)
+    paragraphs: list[Span] = field(default_factory=list)
+    """Those that lie in no list, quote or container."""
+    destinations: list[Destination] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+    """Of tabs, steps and the like, which some generators give an anchor."""
+
+
+def read_structure(text: str, *, mdx: bool) -> Structure:
+    return _Reader(text, mdx).read()
+
+
+class _Reader:
+    def __init__(self, text: str, mdx: bool) -> None:
+        self._text = text
+        self._found = Structure()
+        self._code: list[Span] = []
+        self._hidden: list[Span] = []
+        self._contained: list[Span] = []
+        self._starts, self._shifts = [0], [0]
+        self._flat = self._flatten(mdx) if mdx or _DIALECT.search(text) else text
+        self._to_character = _character_offsets(self._flat)
+        self._definitions: dict[str, Span] | None = None
+
+    def read(self) -> Structure:
+        found, nesting = self._found, 0
+        events: Any = _PARSER.events_with_range(self._flat)
+        for event, where in events:
+            if type(event) is str or "Text" in event:
+                continue
+            if "Code" in event:
+                self._code.append(self._span(where))
+            elif tag := event.get("Start"):
+                if tag == "Paragraph" and not nesting and len(found.paragraphs) < 20:
+                    found.paragraphs.append(self._span(where))
+                elif tag == "DefinitionListTitle":
+                    found.terms.append(self._span(where))
+                elif type(tag) is dict:
+                    self._start(tag, where)
+                nesting += 1
+            elif "End" in event:
+                nesting -= 1
+        self._find_html_code()
+        found.code, found.hidden = boundaries(self._code + self._hidden), boundaries(self._hidden)
+        aside = boundaries(self._contained + self._hidden)
+        found.paragraphs = [span for span in found.paragraphs if not covers(aside, span[0])]
+        found.headings = [h for h in found.headings if not covers(found.code, h[1][0])]
+        found.destinations = [d for d in found.destinations if not covers(found.code, d.whole[0])]
+        return found
+
+    def _start(self, tag: dict[str, Any], where: "Range") -> None:
+        if "CodeBlock" in tag:
+            self._code.append(self._span(where))
+        elif "Heading" in tag:
+            self._found.headings.append((int(tag["Heading"]["level"][1]), self._span(where)))
+        elif link := tag.get("Link") or tag.get("Image"):
+            whole = self._span(where)
+            if link["link_type"] == "Inline":
+                span = self._destination(self._text.rfind("](", *whole) + 2, whole[1] - 1)
+            elif defined := self._definition(link["id"]):
+                span = self._destination(self._text.find("]:", *defined) + 2, defined[1])
+            else:
+                return
+            image = "Image" in tag
+            self._found.destinations.append(Destination(link["dest_url"], span, whole, image))
+
+    def _destination(self, start: int, end: int) -> Span:
+        match = _DESTINATION.match(self._text, start, end)
+        return match.span(1) if match else (start, start)
+
+    def _definition(self, label: str) -> Span | None:
+        if self._definitions is None:
+            defined = _PARSER.reference_definitions(self._flat)
+            self._definitions = {k.casefold(): self._span(v["span"]) for k, v in defined.items()}
+        return self._definitions.get(label.casefold())
+
+    def _find_html_code(self) -> None:
+        code, position = boundaries(self._code), 0
+        unclosed: set[str] = set()
+        while match := _OPAQUE_START.search(self._text, position):
+            opener, position = match[0], match.end()
+            if opener in unclosed or covers(code, match.start()):
+                continue
+            closer = _HIDDEN.get(opener) or _HTML_CODE[opener]
+            if (end := self._text.find(closer, position)) < 0:
+                unclosed.add(opener)
+            elif opener in _HIDDEN or "href=" not in self._text[position:end]:
+                position = end + len(closer)
+                spans = self._hidden if opener in _HIDDEN else self._code
+                spans.append((match.start(), position))
+
+    def _flatten(self, mdx: bool) -> str:
+        """Give the page as plain CommonMark, and note how its offsets map back."""
+        parts: list[str] = []
+        length = depth = opened = last = 0
+
+        def add(part: str, offset: int | None = None) -> None:
+            nonlocal length
+            if offset is not None and offset - length != self._shifts[-1]:
+                self._starts.append(length)
+                self._shifts.append(offset - length)
+            parts.append(part + "\n")
+            length += len(part) + 1
+
+        for piece in scan(self._text, mdx=mdx):
+            match piece:
+                case Line(offset, line):
+                    add(line, offset)
+                    last = offset + len(line)
+                case Fence(offset, lead):
+                    add(lead, offset)
+                case Open(offset, end, margin, container):
+                    opened, depth = opened if depth else offset, depth + 1
+                    add("", offset)
+                    if container.title and container.role != "admonition":
+                        self._found.titles.append(container.title)
+                    if (
+                        container.title
+                        and (at := self._text.find(container.title, offset, end)) > 0
+                    ):
+                        # The dot keeps a title such as "# of items" from being a heading.
+                        add(" " * margin + ". " + container.title + "\n", at - margin - 2)
+                case Close():
+                    add("")
+                    depth -= 1
+                    if not depth:
+                        self._contained.append((opened, max(opened, last)))
+                case Script(start, end):
+                    self._hidden.append((start, end))
+        return "".join(parts)
+
+    def _span(self, where: "Range") -> Span:
+        start, end = self._to_character(where["start"]), self._to_character(where["end"])
+        if len(self._starts) > 1:
+            start += self._shifts[bisect_right(self._starts, start) - 1]
+            end += self._shifts[bisect_right(self._starts, end - 1) - 1]
+        return max(start, 0), min(end, len(self._text))
+
+
+def _character_offsets(text: str) -> Callable[[int], int]:
+    """Make the function that turns the parser's UTF-8 offsets into offsets in the string."""
+    if text.isascii():
+        return int
+    starts, surplus, runs = [], [0], []
+    for run in _WIDE.finditer(text):
+        runs.append(run[0].encode())
+        starts.append(run.start() + surplus[-1])
+        surplus.append(surplus[-1] + len(runs[-1]) - len(run[0]))
+
+    def convert(offset: int) -> int:
+        n = bisect_right(starts, offset) - 1
+        if n < 0 or offset >= starts[n] + len(runs[n]):
+            return offset - surplus[n + 1]
+        return starts[n] - surplus[n] + len(runs[n][: offset - starts[n]].decode(errors="ignore"))
+
+    return convert

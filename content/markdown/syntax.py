@@ -1,0 +1,74 @@
+"""Small pieces of syntax that several readers share."""
+
+import html
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+Span: TypeAlias = tuple[int, int]
+
+EXTENSIONS = (".md", ".mdx", ".markdown")
+
+# Possessive and bounded, so that an unclosed tag costs little.
+TAG_BODY = r"""(?:[^<>"'{]|"[^"]{0,2000}+"|'[^']{0,2000}+'|\{(?:[^{}]|\{[^{}]*+\}){0,2000}+\})*?"""
+SHORTCODE = re.compile(
+    r"\{\{[<%]\s*+(?P<closing>/?)\s*+(?P<name>\w[\w./-]*+)(?P<arguments>[^{}]*?)"
+    r"(?P<empty>/?)[ \t]?[>%]\}\}"
+)
+_ATTRIBUTE = re.compile(
+    r"""(?:(?P<name>[\w-]++)\s*=\s*)?"""
+    r"""(?:\{?"(?P<a>[^"]*)"\}?|\{?'(?P<b>[^']*)'\}?|\{?`(?P<c>[^`]*)`\}?|(?P<d>[^\s"']+))"""
+)
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(EXTENSIONS)
+
+
+def attributes(text: str) -> dict[str, str]:
+    """Read `a="1" b={'2'} three`. Values with no name get the keys "0", "1" and so on."""
+    found: dict[str, str] = {}
+    unnamed = 0
+    for match in _ATTRIBUTE.finditer(text):
+        value = html.unescape(match["a"] or match["b"] or match["c"] or match["d"] or "")
+        if match["name"]:
+            found[match["name"]] = value
+        else:
+            found[str(unnamed)] = value
+            unnamed += 1
+    return found
+
+
+def first_of(values: dict[str, str], *names: str) -> str:
+    return next((values[name] for name in names if values.get(name)), "")
+
+
+def boundaries(spans: Iterable[Span]) -> tuple[int, ...]:
+    """Merge spans into one sorted run of start, end, start, end, for `covers`."""
+    merged: list[int] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1]:
+            merged[-1] = max(merged[-1], end)
+        else:
+            merged += (start, end)
+    return tuple(merged)
+
+
+def covers(bounds: Sequence[int], offset: int) -> bool:
+    return bisect_right(bounds, offset) % 2 == 1
+
+
+def splits(bounds: Sequence[int], offset: int) -> bool:
+    """Whether a cut at this offset would fall strictly inside a span."""
+    return covers(bounds, offset) and bisect_left(bounds, offset) % 2 == 1
+
+
+def apply_edits(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace spans of text. Of two edits that overlap, the one that starts first wins."""
+    parts, position = [], 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+        if start >= position:
+            parts += (text[position:start], replacement)
+            position = end
+    return "".join(parts) + text[position:]

@@ -1,0 +1,73 @@
+"""Find pages that name a page in their prose without linking to it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .graph import Graph
+from .markdown.syntax import boundaries, covers
+from .pages import Page, route_order
+from .search.index import SearchIndex, any_of, phrase
+from .search.passages import words_of
+from .search.terms import CJK, STEMS, prepare
+
+_CONTEXT_CHARS = 120
+_WORD = rf"[^\W{CJK}]"
+_NOT_PROSE = re.compile(
+    r"\[[^\[\]]*+\](?:\([^()\n]*+\)|\[[^\[\]\n]*+\])|\[\[[^\[\]\n]*+\]\]|^[ \t]*\[[^\]\n]++\]:.*"
+    r"|<a\s[^<>]*+>[^<]*+|</?[A-Za-z][^<>]*+>|\{\{[^{}]*+\}\}|\{#[^{}]*+\}|https?://\S++"
+    r"|^[ \t]*+(?:!!!|\?\?\?\+?|:{3,}) ?[\w-]++|\[![\w-]++\]",
+    re.MULTILINE,
+)
+
+
+class Mention(NamedTuple):
+    page: Page
+    excerpt: str
+
+
+def find_mentions(page: Page, index: SearchIndex, graph: Graph) -> Iterator[Mention]:
+    """In route order. The index names the pages to read, and each of those is read once."""
+    names = [page.title, *(alias for alias in page.document.front.aliases if "/" not in alias)]
+    phrases = {name: stems for name in names if (stems := STEMS.analyze(prepare(name)))}
+    if not phrases:
+        return
+    pattern = re.compile("|".join(map(_whole_words, phrases)), re.IGNORECASE)
+    query = any_of([phrase("text", stems) for stems in phrases.values()])
+    candidates = [other for _, other in index.top_pages(query, len(index.pages))]
+    for other in sorted(candidates, key=lambda other: route_order(other.route_path)):
+        unlinked = other is not page and other not in graph.incoming[page]
+        if unlinked and (match := _first_in_prose(pattern, other)):
+            yield Mention(other, _excerpt(other, match))
+
+
+def _whole_words(name: str) -> str:
+    before = f"(?<!{_WORD})" if re.match(_WORD, name[0]) else ""
+    after = rf"(?!{_WORD}|\+\+)" if re.match(_WORD, name[-1]) else ""
+    return before + r"\s+".join(map(re.escape, name.split())) + after
+
+
+def _first_in_prose(pattern: re.Pattern[str], page: Page) -> re.Match[str] | None:
+    markup: tuple[int, ...] | None = None
+    for match in pattern.finditer(page.text):
+        if not covers(page.document.code, match.start()):
+            if markup is None:
+                markup = boundaries(found.span() for found in _NOT_PROSE.finditer(page.text))
+            if not covers(markup, match.start()):
+                return match
+    return None
+
+
+def _excerpt(page: Page, match: re.Match[str]) -> str:
+    """The words around a match, within its paragraph."""
+    text, reach = page.text, 4 * _CONTEXT_CHARS
+    floor, ceiling = max(0, match.start() - reach), min(len(text), match.end() + reach)
+    start = max(floor, text.rfind("\n\n", floor, match.start()))
+    end = found if (found := text.find("\n\n", match.end(), ceiling)) >= 0 else ceiling
+    before = re.sub(r"\s+", " ", words_of(page.document, start, match.start())).lstrip("# ")
+    after = re.sub(r"\s+", " ", words_of(page.document, match.end(), end)).rstrip()
+    if len(before) > _CONTEXT_CHARS:
+        before = "…" + before[-_CONTEXT_CHARS:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT_CHARS:
+        after = after[:_CONTEXT_CHARS].rsplit(" ", 1)[0] + "…"
+    return before + " ".join(match[0].split()) + after

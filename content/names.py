@@ -1,0 +1,113 @@
+"""Look pages up by everything that they can be called."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from urllib.parse import unquote
+
+from .markdown.headings import skeleton
+from .pages import INDEX_NAMES, Page
+
+_EXTENSION = re.compile(r"\.(?:md|mdx|markdown|html?)$", re.IGNORECASE)
+_NUMBER_PREFIX = re.compile(r"(?<=/)\d+[-_. ]+(?=[^\W\d])")
+_AUTHORITY = re.compile(r"https?://[^/]*", re.IGNORECASE)
+_SCHEME = re.compile(r"[^/:]+://")
+_LEADING_DOTS = re.compile(r"^(?:\.{1,2}/)+")
+
+
+class Names:
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._pages = pages
+        self.routes = {page.route_path: page for page in pages}
+        self.sources = {_composed(page.source_path): page for page in pages}
+        self._aliases: dict[str, Page] = {}
+        self._loose: dict[str, Page] = {}
+        self._last: dict[str, list[Page]] = defaultdict(list)
+        for page in pages:
+            self._loose.setdefault(_loosely(page.route_path), page)
+            self._last[posixpath.basename(page.route_path).casefold()].append(page)
+            for alias in page.aliases:
+                beside = posixpath.join("/", posixpath.dirname(page.source_path), alias)
+                self._aliases.setdefault(_route_of(beside).casefold(), page)
+        for page in pages:
+            for alias in page.document.front.aliases:
+                self._aliases.setdefault(_route_of("/" + alias).casefold(), page)
+
+    def at(self, path: str) -> Page | None:
+        """The page at a path from the root, as a file, a route, or an alias, in that order."""
+        if page := self.sources.get(path[1:]) or self.routes.get(path):
+            return page
+        route = _route_of(path)
+        return self.routes.get(route) or self.aliased(route) or self._loose.get(_loosely(route))
+
+    def aliased(self, path: str) -> Page | None:
+        return self._aliases.get(_route_of(path).casefold())
+
+    def called(self, name: str) -> list[Page]:
+        """The pages whose route ends in this name, or else whose title or alias it is."""
+        route = _route_of("/" + name).casefold()
+        ending = self._last.get(posixpath.basename(route), [])
+        if exact := [page for page in ending if page.route_path.casefold().endswith(route)]:
+            spelled = [page for page in exact if page.route_path.endswith(_route_of("/" + name))]
+            return spelled or exact
+        return self._by_words.get(skeleton(_EXTENSION.sub("", name)), []) if route != "/" else []
+
+    def find(self, name: str) -> list[Page]:
+        """The pages that a caller may mean by an id, route, URL, source path, alias or slug."""
+        name = _composed(name.strip())
+        bare = re.split("[#?]", name)[0]
+        for spelling in dict.fromkeys((name, bare, _composed(unquote(bare)))):
+            if spelling and (pages := self._find(spelling)):
+                return pages
+        return []
+
+    def _find(self, name: str) -> list[Page]:
+        if authority := _AUTHORITY.match(name):
+            # The gateway may be mounted under a prefix, which is no part of the route.
+            parts = name[authority.end() :].strip("/").split("/")[-64:]
+            tails = ("/" + "/".join(parts[n:]) for n in range(len(parts)))
+            return next(([page] for page in map(self._at_address, tails) if page), [])
+        if scheme := _SCHEME.match(name):
+            page = self._at_address("/" + name[scheme.end() :])
+            return [page] if page and page.id.casefold().startswith(scheme[0].casefold()) else []
+        if name.startswith("/"):
+            return [page] if (page := self._at_address(name)) else []
+        name = _LEADING_DOTS.sub("", name.replace("\\", "/"))
+        page = self.sources.get(name) or self.routes.get("/" + name)
+        if page is None and (called := self.called(name)):
+            return [top] if len(called) > 1 and (top := self._exactly(name)) else called
+        return [page] if (page := page or self.at("/" + name)) else []
+
+    def _exactly(self, name: str) -> Page | None:
+        return self.routes.get(_route_of("/" + name))
+
+    def _at_address(self, path: str) -> Page | None:
+        # As an address, `/guide.md` is the page at `/guide`, whichever file that came from.
+        return self.routes.get(path) or self.routes.get(_EXTENSION.sub("", path)) or self.at(path)
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[Page]]:
+        names: dict[str, list[Page]] = defaultdict(list)
+        for page in self._pages:
+            called = (page.title, posixpath.basename(page.route_path), *page.aliases)
+            for words in set(map(skeleton, called)) - {""}:
+                names[words].append(page)
+        return dict(names)
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def _route_of(path: str) -> str:
+    route = _EXTENSION.sub("", posixpath.normpath("/" + path.lstrip("/")))
+    folder, name = posixpath.split(route)
+    return folder if name.lower() in INDEX_NAMES else route
+
+
+def _loosely(route: str) -> str:
+    """Generators lower the case, turn spaces to hyphens and drop prefixes such as `01-`."""
+    return _NUMBER_PREFIX.sub("", route.casefold()).replace(" ", "-")

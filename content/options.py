@@ -1,0 +1,30 @@
+"""What to serve, and the error for a folder that cannot be served."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class ContentError(Exception):
+    """The folder cannot be served. The message is one line that names the cause."""
+
+
+def _never(route: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True, slots=True)
+class ContentOptions:
+    root: Path
+    name: str
+    exclude: tuple[str, ...] = ()
+    """Patterns in gitignore syntax."""
+    semantic: bool = False
+    semantic_model: str | None = None
+    """A Hugging Face repository or a local folder."""
+    cache_dir: Path | None = None
+    watch: bool = True
+    max_file_bytes: int = 10 * 1024 * 1024
+    max_query_chars: int = 2000
+    is_reserved: Callable[[str], bool] = _never
+    """Whether one of the gateway's own routes shadows a page's route."""

@@ -1,0 +1,74 @@
+"""A page's text for serving: with links that work, or in one portable form for HTML.
+
+`portable_text` gives CommonMark with the extensions in `PORTABLE_OPTIONS`. Whatever the dialect:
+
+- Every heading ends in ` {#anchor}`. Other link targets are `<a id="anchor"></a>`.
+- A fence's info string is its language alone. A title precedes it as `<p class="code-title">`.
+- An admonition is `<div class="admonition KIND">`, which opens with `<p class="admonition-title">`.
+  One that folds is `<details class="admonition KIND">` with a `<summary>`, and may be `open`.
+  KIND is `note`, `tip`, `important`, `warning` or `caution`.
+- `<div class="tabs">` holds `<div class="tab">`s, each opening with `<p class="tab-title">`.
+  `cards` and `card`, and `steps` and `step`, work alike. A card's title may hold a link.
+- A label such as "New in 1.2" is `<span class="badge">`.
+- Other components and shortcodes give up their tags and keep their text.
+
+The author's own HTML passes through, so the rendered result must be sanitised.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from operator import attrgetter
+from urllib.parse import quote
+
+import pyromark
+
+from .markdown.headings import slugify
+from .markdown.links import Link, wikilink_label
+from .markdown.portable import make_portable
+from .markdown.structure import OPTIONS
+from .markdown.syntax import apply_edits
+from .pages import Page
+from .resolver import Anchors, split_target
+from .snapshot import Snapshot, asset_route
+
+PORTABLE_OPTIONS = OPTIONS | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
+
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp")
+
+
+def linked_text(snapshot: Snapshot, page: Page, base_url: str, *, markdown: bool = False) -> str:
+    """The text with each link that resolves as a URL; with `markdown`, to a page's `.md` form."""
+    address_of = attrgetter("markdown_path" if markdown else "url_path")
+    return apply_edits(page.text, _link_edits(snapshot, page, base_url, address_of))
+
+
+def portable_text(snapshot: Snapshot, page: Page, base_url: str) -> str:
+    edits = list(_link_edits(snapshot, page, base_url, attrgetter("html_path")))
+    return make_portable(page.text, edits, mdx=page.document.mdx)
+
+
+def _link_edits(
+    snapshot: Snapshot, page: Page, base_url: str, address_of: Callable[[Page], str]
+) -> Iterator[tuple[int, int, str]]:
+    anchors = cache(Anchors)
+    for link in page.document.links:
+        target = snapshot.resolver.resolve(page, link)
+        path, fragment = split_target(link)
+        if isinstance(target, Page):
+            found = anchors(target).find(fragment)
+            if found is None:
+                found = slugify(fragment) if link.form == "wiki" else fragment
+            yield _edit(page, link, base_url + address_of(target) if path else "", found)
+        elif target:
+            yield _edit(page, link, base_url + quote(asset_route(target)), fragment)
+        elif link.form == "ref":
+            # A shortcode in a link's place would keep the link from being one.
+            yield _edit(page, link, quote(path), fragment)
+
+
+def _edit(page: Page, link: Link, address: str, fragment: str) -> tuple[int, int, str]:
+    url = address + (f"#{quote(fragment, safe='/:=,~')}" if fragment or not address else "")
+    if link.form == "wiki":
+        mark = "!" if link.embed and address.lower().endswith(_IMAGES) else ""
+        url = f"{mark}[{wikilink_label(page.text[link.start : link.end])}]({url})"
+    return link.start, link.end, url

@@ -1,0 +1,58 @@
+"""Text to terms, the same way for pages and for queries."""
+
+import re
+import unicodedata
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+CJK = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+"""Scripts in which a space does not end each word. They are indexed by the character."""
+
+STOP_WORDS = frozenset(
+    """a about after again also am an and another any anything are aren as at be because been before
+    being both but by can cannot could d did didn do does doesn doing don for from had has have
+    having he her here him his how i if in instead into is isn it its itself just let ll m may me
+    might more most much must my myself need no nor not of on onto or other our ours please re
+    really s shall she should so some something stuff such t tell than that the their them then
+    there these they thing things this those through to too us ve very via want was way we were what
+    when where whether which while who whom whose why will with won would you your""".split()  # noqa: SIM905
+)
+
+_CJK_RUN = re.compile(f"[{CJK}]+")
+_SYMBOLIC = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w#+])")
+_CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+
+
+def _words() -> TextAnalyzerBuilder:
+    builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(100))
+    return builder.filter(Filter.lowercase()).filter(Filter.ascii_fold())
+
+
+WORDS = _words().build()
+STEMS = _words().filter(Filter.stemmer("english")).build()
+
+
+def prepare(text: str) -> str:
+    """Do what the analysers cannot: fold widths and accents, split CJK, and spell out C++ and C#."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+        text = _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    if "++" in text or "#" in text:
+        text = _SYMBOLIC.sub(lambda m: m[1] + ("sharp" if m[2] == "#" else "plusplus"), text)
+    return text
+
+
+def humps(text: str) -> str:
+    """The parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
+    parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(text))
+    return " ".join(words for words in parts if " " in words)
+
+
+def indexed(text: str) -> str:
+    return f"{prepare(text)}\n{humps(text)}"
+
+
+def is_cjk(word: str) -> bool:
+    return _CJK_RUN.match(word) is not None

@@ -1,0 +1,136 @@
+"""The whole folder at one moment. A request holds one snapshot, and it never changes."""
+
+import difflib
+import hashlib
+import posixpath
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .failures import AmbiguousPage, ResourceNotFound, UnknownPage, UnknownPrompt
+from .folder import Folder
+from .graph import Edge, Graph
+from .markdown.plain import shorten
+from .mentions import Mention, find_mentions
+from .names import Names
+from .pages import Page, route_order
+from .prompts import Prompt, collect_prompts
+from .resolver import Resolver
+from .search.index import SearchIndex, any_of, phrase
+from .search.queries import parse_query
+from .versions import Versions
+
+_MAX_CANDIDATES = 25
+_COMPARED_BY_SPELLING = 500
+
+
+class Snapshot:
+    def __init__(
+        self, name: str, folder: Folder, pages: Sequence[Page], files: set[str], index: SearchIndex
+    ) -> None:
+        self.name = name
+        self.pages = tuple(pages)
+        """In route order: a folder's page comes directly before what lies in it."""
+        self.index = index
+        self.names = Names(pages)
+        self.versions = Versions(pages)
+        self.resolver = Resolver(pages, self.names, self.versions, files)
+        self.graph = Graph(pages, self.names, self.resolver)
+        self.prompts = collect_prompts(pages)
+        self.assets = {asset_route(file): file for file in sorted(self.graph.files)}
+        """The images and other files that pages refer to: their paths, by route."""
+        identity = repr((name, list(index.pages), list(self.assets)))
+        self.digest = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        self._folder = folder
+
+    def find(
+        self, name: str, missing: type[ResourceNotFound | UnknownPage] = ResourceNotFound
+    ) -> Page:
+        """The page with this id, route, URL, source path, alias or unique last segment."""
+        pages = self.names.find(name)
+        if len(pages) == 1:
+            return pages[0]
+        quoted = repr(shorten(name, 200))
+        if pages:
+            message = f"{len(pages)} pages are called {quoted}. Call again with a candidate's id."
+            raise AmbiguousPage(message, candidates=[page.id for page in pages[:_MAX_CANDIDATES]])
+        suggestions = [page.id for page in self.closest(name)]
+        advice = "Use one of the suggestions, or call search" if suggestions else "Call search"
+        raise missing(f"No page is called {quoted}. {advice}.", suggestions=suggestions)
+
+    def by_route(self, route: str) -> Page | None:
+        route = unicodedata.normalize("NFC", route)
+        return self.names.routes.get(route) or self.names.routes.get("/" * (route == "/index"))
+
+    def by_alias(self, path: str) -> Page | None:
+        """The page that another address stands for: an alias, a source path or another case."""
+        return self.names.at("/" + unicodedata.normalize("NFC", path).lstrip("/"))
+
+    def closest(self, name: str, limit: int = 5) -> list[Page]:
+        """The pages that a wrong name most likely meant."""
+        path = name.rpartition("://")[2].strip("/").casefold()[-200:]
+        last = posixpath.splitext(posixpath.basename(path))[0]
+        terms = parse_query(path, self.index).terms
+        found = self.index.top_pages(any_of([phrase("title", term.stems) for term in terms]), 30)
+        scores = dict.fromkeys(self.pages[:_COMPARED_BY_SPELLING], 0.0)
+        scores |= {page: 0.4 * score / found[0][0] for score, page in found}
+        matcher = difflib.SequenceMatcher(b=last)
+        for page in scores:
+            matcher.set_seq1(posixpath.basename(page.route_path).casefold())
+            if matcher.real_quick_ratio() > 0.6 and matcher.quick_ratio() > 0.6:
+                scores[page] += ratio if (ratio := matcher.ratio()) > 0.6 else 0
+        return sorted(filter(scores.get, scores), key=lambda page: -scores[page])[:limit]
+
+    def scope(self, prefix: str) -> str:
+        """A caller's prefix as the text that each route, with a slash added, must start with."""
+        path = unicodedata.normalize("NFC", prefix.strip()).removeprefix(f"{self.name}://")
+        start = "/" + path.lstrip("/")
+        # `/guide` means that folder if there is one, and so leaves out `/guidelines`.
+        return start + "/" if not start.endswith("/") and self._range(start + "/") else start
+
+    def under(self, prefix: str) -> tuple[Page, ...]:
+        found = self._range(self.scope(prefix))
+        return self.pages[found.start : found.stop]
+
+    def links(self, page: Page) -> list[Edge]:
+        return [Edge(*edge) for edge in self.graph.outgoing[page].items()]
+
+    def backlinks(self, page: Page) -> list[Edge]:
+        return [Edge(*edge) for edge in self.graph.incoming[page].items()]
+
+    def neighbors(self, page: Page, depth: int = 1) -> list[tuple[int, Page]]:
+        return self.graph.neighbors(page, depth)
+
+    def mentions(self, page: Page) -> Iterator[Mention]:
+        copies = self.versions.copies(page)
+        return (m for m in find_mentions(page, self.index, self.graph) if m.page not in copies)
+
+    def asset(self, route: str) -> Path | None:
+        """The real file, which is checked anew: a link may have taken its place."""
+        file = self.assets.get(unicodedata.normalize("NFC", route))
+        return self._folder.locate(file) if file else None
+
+    def prompt(self, name: str) -> Prompt:
+        """The prompt with this name, or the one on the page with this name."""
+        prompts = {prompt.name: prompt for prompt in self.prompts}
+        pages = self.names.find(name)
+        on_page = [prompt for prompt in self.prompts if prompt.page in pages]
+        if found := prompts.get(name) or (on_page[0] if len(on_page) == 1 else None):
+            return found
+        raise UnknownPrompt(
+            f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",
+            suggestions=difflib.get_close_matches(name[:200].lower(), prompts, 5, cutoff=0.4),
+        )
+
+    def _range(self, start: str) -> range:
+        def position(text: str) -> int:
+            return bisect_left(
+                self.pages, text, key=lambda page: route_order(page.route_path + "/")
+            )
+
+        return range(position(route_order(start)), position(route_order(start) + "\U0010ffff"))
+
+
+def asset_route(file: str) -> str:
+    return "/" + unicodedata.normalize("NFC", file)
