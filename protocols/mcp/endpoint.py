@@ -1,23 +1,17 @@
 """MCP over Streamable HTTP, with no session: any replica answers any request."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
 from fanlight.capabilities import Failure, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.identity import Identity
+from fanlight.content.library import Library
 
 from .. import jsonrpc
 from ..http import Endpoint, Exchange, MethodNotAllowed, json_response
-from .responder import Responder
-from .revisions import DEFAULT_VERSION
-
-if TYPE_CHECKING:
-    from fanlight.content.library import Library
 
 
 class McpEndpoint(Endpoint):
@@ -25,9 +19,10 @@ class McpEndpoint(Endpoint):
 
     surface = "mcp"
 
-    def __init__(
-        self, dispatcher: Dispatcher, identity: Identity, library: "Library | None"
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
+        # The SDK takes half a second to import, and commands that serve nothing import this too.
+        from .responder import Responder
+
         self._responder = Responder(dispatcher, identity, library)
 
     @staticmethod
@@ -50,16 +45,11 @@ class McpEndpoint(Endpoint):
             )
         if exchange.malformed:
             raise InvalidInput.of([("", "The body is not valid JSON")])
-        version = exchange.headers.get(MCP_PROTOCOL_VERSION_HEADER, DEFAULT_VERSION)
+        version = exchange.headers.get("mcp-protocol-version")
         body, status = await self._responder.answer(
             exchange.payload, exchange.context, version, _headers(exchange)
         )
-        if body is None:
-            return Response(status_code=status)
-        response = json_response(body, status)
-        if status == 429:
-            response.headers["retry-after"] = str(body["error"]["data"]["retryAfter"])
-        return response
+        return Response(status_code=status) if body is None else json_response(body, status)
 
 
 def _headers(exchange: Exchange) -> Mapping[str, str]:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import anyio
 from mcp import types
@@ -15,17 +15,15 @@ from mcp.shared.exceptions import MCPError, NoBackChannelError
 from mcp.shared.transport_context import TransportContext
 from pydantic import ValidationError
 
-from fanlight.capabilities import Context, Failure, InternalError, InvalidInput, RateLimited
+from fanlight.capabilities import Context, Failure, InternalError, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.identity import Identity
+from fanlight.content.library import Library
 
 from .. import jsonrpc
 from . import revisions
 from .server import build_server
 from .tools import Tools
-
-if TYPE_CHECKING:
-    from fanlight.content.library import Library
 
 logger = logging.getLogger("fanlight.mcp")
 
@@ -41,16 +39,19 @@ _ACCEPTED = Reply(None, 202)
 
 
 class Responder:
-    def __init__(
-        self, dispatcher: Dispatcher, identity: Identity, library: "Library | None"
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
         self._tools = Tools(dispatcher, identity)
         self._server = build_server(dispatcher, identity, library, self._tools)
 
     async def answer(
-        self, payload: Any, context: Context, version: str, headers: Mapping[str, str] | None = None
+        self,
+        payload: Any,
+        context: Context,
+        version: str | None,
+        headers: Mapping[str, str] | None = None,
     ) -> Reply:
-        """`version` is the revision that a header or an earlier handshake gave."""
+        """`version` is the revision that a header or an earlier handshake gave, if any."""
+        version = version or revisions.DEFAULT_VERSION
         if not isinstance(payload, list):
             return await self._answer_one(payload, context, version, headers)
         if version not in revisions.BATCH_VERSIONS:
@@ -117,9 +118,8 @@ class Responder:
             body = jsonrpc.error(request_id, InvalidInput.of(issues))
             return Reply(body, 400 if bad_envelope else 200)
         except Failure as failure:
-            code = types.INVALID_PARAMS if failure.http_status in (404, 409) else None
-            status = 429 if isinstance(failure, RateLimited) else 200
-            return Reply(jsonrpc.error(request_id, failure, code), status)
+            code = types.INVALID_PARAMS if failure.http_status in (404, 409, 413) else None
+            return Reply(jsonrpc.error(request_id, failure, code))
         except Exception:
             logger.exception("%s failed.", method, extra={"request_id": context.request_id})
             return Reply(jsonrpc.error(request_id, InternalError(request_id=context.request_id)))

@@ -1,23 +1,26 @@
 """The SDK's server, with a handler for each method that the gateway serves."""
 
-from typing import TYPE_CHECKING
-
 from mcp import types
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
+from opentelemetry import context as otel_context
+from opentelemetry import propagate
 
 from fanlight.capabilities import Context
 from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.identity import Identity
 from fanlight.capabilities.registry import Registry
+from fanlight.content.library import Library
 
+from .completion import Completion
+from .prompts import Prompts
+from .requests import Request
+from .resources import Resources
 from .tools import Tools
-
-if TYPE_CHECKING:
-    from fanlight.content.library import Library
 
 
 def build_server(
-    dispatcher: Dispatcher, identity: Identity, library: "Library | None", tools: Tools
+    dispatcher: Dispatcher, identity: Identity, library: Library | None, tools: Tools
 ) -> Server[Context]:
     server: Server[Context] = Server(
         identity.name,
@@ -26,9 +29,37 @@ def build_server(
         website_url=identity.public_url,
         instructions=_instructions(identity, dispatcher.registry, has_pages=library is not None),
     )
-    server.add_request_handler("tools/list", types.PaginatedRequestParams, tools.on_list)
-    server.add_request_handler("tools/call", types.CallToolRequestParams, tools.on_call)
+    server.middleware[:] = [_trace]
+    add, listing = server.add_request_handler, types.PaginatedRequestParams
+    add("tools/list", listing, tools.on_list)
+    add("tools/call", types.CallToolRequestParams, tools.on_call)
+    if library is not None:
+        resources = Resources(dispatcher, identity, library)
+        prompts = Prompts(dispatcher, identity, library, resources)
+        completion = Completion(library, resources)
+        add("resources/list", listing, resources.on_list)
+        add("resources/templates/list", listing, resources.on_list_templates)
+        add("resources/read", types.ReadResourceRequestParams, resources.on_read)
+        add("prompts/list", listing, prompts.on_list)
+        add("prompts/get", types.GetPromptRequestParams, prompts.on_get)
+        add("completion/complete", types.CompleteRequestParams, completion.on_complete)
     return server
+
+
+async def _trace(ctx: Request, call_next: CallNext) -> HandlerResult:
+    """Continue a trace that came in `_meta`.
+
+    This replaces the SDK's own spans. The call path makes those, and the SDK's would record a
+    failure's message, which can quote arguments.
+    """
+    if not (ctx.meta and "traceparent" in ctx.meta):
+        return await call_next(ctx)
+    carrier = {key: value for key, value in ctx.meta.items() if isinstance(value, str)}
+    token = otel_context.attach(propagate.extract(carrier))
+    try:
+        return await call_next(ctx)
+    finally:
+        otel_context.detach(token)
 
 
 def _instructions(identity: Identity, registry: Registry, *, has_pages: bool) -> str:

@@ -1,7 +1,7 @@
 """MCP over standard input and output, one JSON message to a line."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import from_json
 
@@ -9,19 +9,14 @@ from fanlight.capabilities import Context, InvalidInput, TooLarge
 from fanlight.capabilities.context import OPERATOR
 from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.identity import Identity
+from fanlight.content.library import Library
 
 from .. import jsonrpc
 from .pipes import Pipes, claim_standard_streams
 from .responder import Responder
-from .revisions import DEFAULT_VERSION
-
-if TYPE_CHECKING:
-    from fanlight.content.library import Library
 
 
-async def serve_stdio(
-    dispatcher: Dispatcher, identity: Identity, library: "Library | None"
-) -> None:
+async def serve_stdio(dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
     """Serve until standard input ends and every request read by then has its answer."""
     with claim_standard_streams() as pipes:
         await _Conversation(Responder(dispatcher, identity, library), identity, pipes).run()
@@ -32,7 +27,7 @@ class _Conversation:
         self._responder = responder
         self._identity = identity
         self._pipes = pipes
-        self._version = DEFAULT_VERSION
+        self._version: str | None = None
         self._running: dict[jsonrpc.RequestId, tuple[asyncio.Task[Any], Context]] = {}
 
     async def run(self) -> None:

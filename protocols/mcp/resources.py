@@ -1,0 +1,126 @@
+"""Pages, and the files that they use, as MCP resources."""
+
+import asyncio
+import base64
+import mimetypes
+import posixpath
+import sys
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, PaginatedRequestParams, ReadResourceRequestParams
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from fanlight.capabilities import Context, TooLarge
+from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.identity import Identity
+from fanlight.content.failures import ResourceNotFound
+from fanlight.content.library import Library
+
+from .requests import Request, Result, cache_hint, refuse_cursor
+
+MARKDOWN = "text/markdown"
+_NOT_FOUND_BEFORE_2026 = -32002
+
+
+class Resources:
+    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library) -> None:
+        self._call = dispatcher.call
+        self._identity = identity
+        self._library = library
+        self.scheme = f"{identity.name}://"
+
+    def uri(self, route: str) -> str:
+        """A page's id, percent-encoded where its route has what a URI cannot."""
+        return self.scheme + quote(route[1:], safe="/!$&'()*+,;=:@")
+
+    async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
+        cursor = params.cursor if params else None
+        listing = await self._call("listPages", {"cursor": cursor}, request.lifespan_context)
+        resources = [
+            {
+                "uri": self.uri(page["routePath"]),
+                "name": page["routePath"][1:] or "index",
+                "title": page["title"],
+                "description": page["description"],
+                "mimeType": MARKDOWN,
+            }
+            for page in listing["pages"]
+        ]
+        page = {"resources": resources, "nextCursor": listing["nextCursor"]}
+        return page | cache_hint(self._identity, request)
+
+    async def on_list_templates(
+        self, request: Request, params: PaginatedRequestParams | None
+    ) -> Result:
+        refuse_cursor(params)
+        template = {
+            "uriTemplate": self.scheme + "{+path}",
+            "name": "page",
+            "title": "Documentation page",
+            "description": "A page as Markdown, by its route; or a file that a page uses.",
+        }
+        return {"resourceTemplates": [template], **cache_hint(self._identity, request)}
+
+    async def on_read(self, request: Request, params: ReadResourceRequestParams) -> Result:
+        try:
+            contents = await self.read(params.uri, request.lifespan_context)
+        except ResourceNotFound as missing:
+            modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+            code = INVALID_PARAMS if modern else _NOT_FOUND_BEFORE_2026
+            raise MCPError(code, missing.message, missing.to_json() | {"uri": params.uri}) from None
+        return {"contents": [contents], **cache_hint(self._identity, request)}
+
+    async def read(self, uri: str, context: Context) -> Result:
+        """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
+        try:
+            page = await self._call("read", {"id": uri, "maxChars": sys.maxsize}, context)
+        except ResourceNotFound:
+            route = self._file_route(uri)
+            if route and (data := await self.read_file(route)) is not None:
+                return {"uri": uri, "mimeType": media_type(route), **_body(data)}
+            raise
+        return {"uri": uri, "mimeType": MARKDOWN, "text": page["text"]}
+
+    async def read_file(self, route: str) -> bytes | None:
+        """A file that a page uses, or None if it has gone."""
+        limit = self._library.options.max_file_bytes
+
+        def load() -> bytes | None:
+            if (path := self._library.snapshot.asset(route)) is None:
+                return None
+            try:
+                with path.open("rb") as file:
+                    return file.read(limit + 1)
+            except OSError:
+                return None
+
+        data = await asyncio.to_thread(load)
+        if data and len(data) > limit:
+            raise TooLarge(f"{route} is over {limit} bytes. Fetch it over HTTP, at that path.")
+        return data
+
+    def _file_route(self, uri: str) -> str | None:
+        """As with a page, the extension may be left out, provided that only one file fits."""
+        if not uri.startswith(self.scheme):
+            return None
+        route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._library.snapshot.assets
+        if route in files:
+            return route
+        fitting = [file for file in files if posixpath.splitext(file)[0] == route]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def media_type(route: str) -> str:
+    # Python 3.11 has no entry for WebP.
+    known = "image/webp" if route.lower().endswith(".webp") else mimetypes.guess_type(route)[0]
+    return known or "application/octet-stream"
+
+
+def _body(data: bytes) -> Result:
+    """Text where it is text, as with a skill's scripts, because models cannot read base64."""
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return {"text": data.decode()}
+    return {"blob": base64.b64encode(data).decode()}
