@@ -48,6 +48,8 @@ class Contract(Generic[P, R_co]):
     """Writes the listed description from the capabilities that the reader may see."""
     path: tuple[str, ...] = ()
     """Where programs find it under `tools`: `(name,)` unless it belongs to a group."""
+    aliases: tuple[tuple[str, ...], ...] = ()
+    """Other paths that reach it in programs. They are never listed, and yield to any `path`."""
 
     def __post_init__(self) -> None:
         if not _NAME.fullmatch(self.name):

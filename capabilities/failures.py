@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import Annotated, Self
+from contextlib import suppress
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
 from .failure import Failure
@@ -52,6 +53,12 @@ class UnknownCapability(Failure, status=404):
         return cls(f"No capability is named {name!r}. {advice}", suggestions=close)
 
 
+class MethodNotAllowed(Failure, status=405):
+    """This route does not take that HTTP method."""
+
+    allow: list[str]
+
+
 class TooLarge(Failure, status=413):
     """The request is over a size limit. Send less at a time."""
 
@@ -97,3 +104,21 @@ STANDARD_FAILURES: tuple[type[Failure], ...] = (
     Busy,
     TimedOut,
 )
+
+
+class _Unlisted(Failure):
+    """The gateway sent a failure that this side's contract does not declare."""
+
+    body: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.body
+
+
+def failure_from_json(data: dict[str, Any], raises: Iterable[type[Failure]] = ()) -> Failure:
+    """Rebuild a failure that came over a wire, as its own class where that is known."""
+    for kind in (*raises, *STANDARD_FAILURES):
+        if kind.__name__ == data.get("_tag"):
+            with suppress(ValidationError):
+                return kind.from_json(data)
+    return _Unlisted(f"{data.get('_tag')}: {data.get('message')}", body=data)

@@ -5,10 +5,9 @@ from collections.abc import Coroutine, Iterable
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
 import httpx
-from pydantic import ValidationError
 
 from fanlight.capabilities import Capability, Contract, Failure
-from fanlight.capabilities.failures import STANDARD_FAILURES
+from fanlight.capabilities.failures import failure_from_json
 from fanlight.capabilities.shapes import TypedInput, TypedOutput, encode_json
 
 __all__ = ["Client"]
@@ -75,15 +74,6 @@ class Client:
         return _read(await self._http.get(self._url + path, headers=self._headers), ())
 
 
-class _UnlistedFailure(Failure):
-    """The gateway sent a failure that this contract does not declare."""
-
-    body: dict[str, Any]
-
-    def to_json(self) -> dict[str, Any]:
-        return self.body
-
-
 def _read(response: httpx.Response, raises: Iterable[type[Failure]]) -> Any:
     if response.is_success:
         return response.json()
@@ -93,11 +83,4 @@ def _read(response: httpx.Response, raises: Iterable[type[Failure]]) -> Any:
         body = None
     if not isinstance(body, dict) or "_tag" not in body:
         response.raise_for_status()  # Not the gateway's answer: a proxy's, or another server's.
-    for kind in (*raises, *STANDARD_FAILURES):
-        if kind.__name__ == body["_tag"]:
-            try:
-                failure = kind.from_json(body)
-            except ValidationError:
-                break
-            raise failure
-    raise _UnlistedFailure(f"{body['_tag']}: {body.get('message')}", body=body)
+    raise failure_from_json(body, raises)

@@ -15,17 +15,12 @@ from starlette.types import ASGIApp, Scope
 
 from fanlight.capabilities import Busy, Context, Failure, RateLimited, Unauthorized
 from fanlight.capabilities.context import Surface
+from fanlight.capabilities.failures import MethodNotAllowed as MethodNotAllowed
 from fanlight.capabilities.shapes import encode_json
 
 
 class OriginNotAllowed(Failure, status=403):
     """Pages from this origin may not call the gateway. Its operator can set --allowed-origins."""
-
-
-class MethodNotAllowed(Failure, status=405):
-    """This route does not take that HTTP method."""
-
-    allow: list[str]
 
 
 class UploadStalled(Failure, status=408):
@@ -40,7 +35,12 @@ class HostNotAllowed(Failure, status=421):
     """The gateway does not answer to this Host. Behind a proxy, start it with --public-url."""
 
 
-TRANSPORT_FAILURES = (OriginNotAllowed, UploadStalled, UnsupportedMediaType, HostNotAllowed)
+TRANSPORT_FAILURES: tuple[type[Failure], ...] = (
+    OriginNotAllowed,
+    UploadStalled,
+    UnsupportedMediaType,
+    HostNotAllowed,
+)
 
 
 @dataclass(slots=True)

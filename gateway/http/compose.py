@@ -32,7 +32,8 @@ async def open_edge(runtime: Runtime, stack: AsyncExitStack) -> Edge:
     ]
     for protocol in protocols:
         await stack.enter_async_context(protocol.lifespan())
-    site = Site(dispatcher.registry, identity, runtime.library, _documents(runtime))
+    documents = _documents(runtime)
+    site = Site(dispatcher.registry, identity, runtime.library, documents, call=dispatcher.call)
     pages = Pages(site, runtime.parts.routes, runtime.services, runtime.backend)
     return Edge(settings, protocols, pages, runtime.auth, dispatcher.limiter, runtime.telemetry)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from fanlight.capabilities import Context, Failure, InternalError, TooLarge, Unauthorized
 from fanlight.capabilities.ports import Limiter
@@ -86,15 +86,15 @@ class Edge:
         self, endpoint: Endpoint, exchange: Exchange, receive: Receive, reply: Reply
     ) -> None:
         scope, is_protocol = exchange.scope, endpoint is not self._pages
-        app: ASGIApp
         if exchange.path == HEALTH:
             # Probes carry no key, use any Host, and must never be throttled.
-            app = self._pages.health()
-            return await app(scope, receive, reply)
+            await self._pages.health()(scope, receive, reply)
+            return
 
         self._check_origin(exchange, reply, is_protocol)
         if exchange.method == "OPTIONS" and is_protocol:
-            return await preflight(exchange.headers)(scope, receive, reply)
+            await preflight(exchange.headers)(scope, receive, reply)
+            return
         try:
             await self._identify(exchange)
             await self._read(exchange, receive, reply, is_protocol)

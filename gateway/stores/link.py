@@ -37,7 +37,7 @@ class Link:
     def __init__(self, url: str, name: str, *, on_connect: Sequence[Command] = ()) -> None:
         try:
             pool = ConnectionPool.from_url(url, socket_timeout=None, retry=Retry(NoBackoff(), 0))
-            self._connection = pool.make_connection()
+            self._connection = pool.connection_class(**pool.connection_kwargs)
         except (ValueError, TypeError, RedisError):
             # The library's message may quote part of the password.
             raise SetupError(
@@ -127,14 +127,13 @@ async def _patience() -> AsyncIterator[None]:
     async with asyncio.timeout(None) as deadline:
 
         def tick(left: int) -> None:
-            nonlocal timer
             if left:
-                timer = loop.call_later(_TICK_SECONDS, tick, left - 1)
+                timers.append(loop.call_later(_TICK_SECONDS, tick, left - 1))
             else:
                 deadline.reschedule(loop.time())
 
-        timer = loop.call_later(_TICK_SECONDS, tick, _TICKS - 1)
+        timers = [loop.call_later(_TICK_SECONDS, tick, _TICKS - 1)]
         try:
             yield
         finally:
-            timer.cancel()
+            timers[-1].cancel()

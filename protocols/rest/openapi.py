@@ -131,7 +131,7 @@ def _query_parameters(contract: AnyContract, body: Schema) -> Iterable[dict[str,
 
 def _failure_responses(contract: AnyContract, components: _Components) -> dict[str, Any]:
     by_status: dict[int, list[type[Failure]]] = {}
-    for failure in dict.fromkeys((*contract.raises, *STANDARD_FAILURES, *TRANSPORT_FAILURES)):
+    for failure in dict.fromkeys(contract.raises + STANDARD_FAILURES + TRANSPORT_FAILURES):
         if contract.approval or failure not in (ApprovalDenied, ApprovalRequired):
             by_status.setdefault(failure.http_status, []).append(failure)
 

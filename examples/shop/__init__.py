@@ -1,0 +1,1 @@
+"""A shop: its contracts, its gateway and a client."""

@@ -1,0 +1,170 @@
+"""Test a gateway of your own: make one call on every surface, with no port."""
+
+import io
+import json
+import secrets
+from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from fanlight.capabilities import Caller, Context, Failure
+from fanlight.capabilities.contracts import AnyContract
+from fanlight.capabilities.failures import failure_from_json
+from fanlight.capabilities.identity import MCP_VERSIONS
+from fanlight.capabilities.schemas import inline, types_of
+from fanlight.capabilities.shapes import encode_json
+from fanlight.protocols.commands.run import run
+from fanlight.protocols.commands.targets import Local
+
+from .app import Gateway
+
+__all__ = ["Results", "call_everywhere"]
+
+_BASE_URL = "http://localhost"
+_VARYING = ("requestId", "retryAfter")
+_PROGRAM = """
+try {{ return {{ output: await tools[{name}]({arguments}) }} }}
+catch (error) {{ return {{ failure: {{ ...error, message: error.message }} }} }}"""
+
+
+class Results(dict[str, Any]):
+    """What each surface gave: the output as JSON data, or the `Failure`."""
+
+    def same(self) -> Any:
+        """Return the output that all surfaces agree on, or raise the failure that they do."""
+        first, *others = map(_comparable, self.values())
+        if any(other != first for other in others):
+            lines = (f"  {surface}: {_comparable(result)!r}" for surface, result in self.items())
+            raise AssertionError("\n".join(["The surfaces disagree:", *lines]))
+        result = next(iter(self.values()))
+        if isinstance(result, Failure):
+            raise result
+        return result
+
+
+async def call_everywhere(
+    gateway: Gateway,
+    name: str,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    key: str | None = None,
+) -> Results:
+    """Call a capability once on each surface, anonymously or with a key.
+
+    The surfaces are `rest`, `rpc`, `mcp`, `a2a`, `cli`, `python` and, for a capability that
+    programs may call, `program`. The gateway is opened for the call if it is not open already.
+    """
+    async with gateway:
+        contracts = {c.name: c.contract for c in gateway._runtime.dispatcher.registry}
+        if name not in contracts:
+            raise LookupError(f"The gateway has no capability {name!r}, only {list(contracts)}.")
+        call = _Call(gateway, contracts[name], json.loads(encode_json(arguments or {})), key)
+        surfaces = [call.rest, call.rpc, call.mcp, call.a2a, call.cli, call.python]
+        if call.contract.sandbox and "execute" in contracts:
+            surfaces.append(call.program)
+        return Results({surface.__name__: await surface() for surface in surfaces})
+
+
+@dataclass(frozen=True)
+class _Call:
+    gateway: Gateway
+    contract: AnyContract
+    arguments: dict[str, Any]
+    key: str | None
+
+    async def rest(self) -> Any:
+        response = await self._post(f"/api/{self.contract.name}", self.arguments)
+        return response.json() if response.is_success else self._failure(response.json())
+
+    async def rpc(self) -> Any:
+        return await self._rpc("/rpc", self.contract.name, self.arguments)
+
+    async def mcp(self) -> Any:
+        name, version = self.contract.name, MCP_VERSIONS[0]
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": version,
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }
+        params = {"name": name, "arguments": self.arguments, "_meta": meta}
+        headers = {"mcp-protocol-version": version, "mcp-method": "tools/call", "mcp-name": name}
+        result = await self._rpc("/mcp", "tools/call", params, headers)
+        if isinstance(result, Failure):
+            return result
+        if result.get("isError"):
+            return self._failure(json.loads(result["content"][0]["text"]))
+        if "structuredContent" not in result:
+            return result["content"]
+        return self._unwrap(result["structuredContent"])
+
+    async def a2a(self) -> Any:
+        part = {"data": {"capability": self.contract.name, "input": self.arguments}}
+        message = {"messageId": secrets.token_hex(8), "role": "ROLE_USER", "parts": [part]}
+        result = await self._rpc("/a2a", "SendMessage", {"message": message})
+        if isinstance(result, Failure):
+            return result
+        task = result["task"]
+        if task["status"]["state"] == "TASK_STATE_COMPLETED":
+            return self._unwrap(task["artifacts"][0]["parts"][-1]["data"])
+        return self._failure(task["status"]["message"]["parts"][-1]["data"])
+
+    async def cli(self) -> Any:
+        target = Local(self.gateway._runtime.dispatcher, self._context("cli"))
+        words = [f"--input={json.dumps(self.arguments)}", "--json"]
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            failed = await run(target, self.contract.name, words)
+        # The command prints its one line last, after anything that the handler printed.
+        data = json.loads((err if failed else out).getvalue().rstrip("\n").rpartition("\n")[2])
+        return self._failure(data) if failed else data
+
+    async def python(self) -> Any:
+        dispatcher, context = self.gateway._runtime.dispatcher, self._context("python")
+        try:
+            return await dispatcher.call(self.contract.name, self.arguments, context)
+        except Failure as failure:
+            return failure
+
+    async def program(self) -> Any:
+        name, arguments = json.dumps(self.contract.name), json.dumps(self.arguments)
+        params = {"code": _PROGRAM.format(name=name, arguments=arguments)}
+        reply = await self._rpc("/rpc", "execute", params)
+        if isinstance(reply, Failure):
+            return reply
+        result = reply["result"]
+        return self._failure(result["failure"]) if "failure" in result else result["output"]
+
+    async def _post(self, path: str, body: object, headers: Any = ()) -> httpx.Response:
+        # A new address each time, so that one surface's call does not use up the next one's limit.
+        address = f"fd00:{secrets.token_hex(2)}:{secrets.token_hex(2)}::1"
+        transport = httpx.ASGITransport(self.gateway, client=(address, 0))
+        shared = {"authorization": f"Bearer {self.key}"} if self.key else {}
+        async with httpx.AsyncClient(transport=transport, headers=shared) as http:
+            return await http.post(_BASE_URL + path, json=body, headers=headers)
+
+    async def _rpc(self, path: str, method: str, params: object, headers: Any = ()) -> Any:
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = (await self._post(path, request, headers)).json()
+        if "result" in reply:
+            return reply["result"]
+        data = reply["error"].get("data")
+        return self._failure(data if isinstance(data, dict) else reply["error"])
+
+    def _context(self, surface: Any) -> Context:
+        caller = Caller(secrets.token_hex(8), authenticated=self.key is not None)
+        return Context(caller, surface, self.gateway.settings.public_url or _BASE_URL)
+
+    def _unwrap(self, data: dict[str, Any]) -> Any:
+        """MCP and A2A put an output that is not an object under `result`."""
+        is_object = types_of(inline(self.contract.output.schema)) == {"object"}
+        return data["result"] if data.keys() == {"result"} and not is_object else data
+
+    def _failure(self, data: dict[str, Any]) -> Failure:
+        return failure_from_json(data, self.contract.raises)
+
+
+def _comparable(result: Any) -> object:
+    if not isinstance(result, Failure):
+        return result
+    return "failure", {key: item for key, item in result.to_json().items() if key not in _VARYING}
