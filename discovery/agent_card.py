@@ -19,7 +19,7 @@ def agent_card(
     identity: Identity, capabilities: Iterable[AnyCapability], base_url: str
 ) -> dict[str, Any]:
     """The 1.0 card. It holds no field of 0.3, which a strict reader of 1.0 would refuse."""
-    required = {"securityRequirements": [{"schemes": {"bearer": {"list": []}}}]}
+    required: dict[str, Any] = {"securityRequirements": [{"schemes": {"bearer": {"list": []}}}]}
     scheme = {"httpAuthSecurityScheme": {"scheme": "bearer"}}
     return _card(identity, capabilities, base_url, scheme, required) | _interfaces(base_url)
 

@@ -56,21 +56,9 @@ def _is_yes(part: Part) -> bool:
 
 
 def _answer_text(output: Any) -> str | None:
-    # A gateway without docs may have an `ask` of its own, with any output.
-    match output:
-        case {"answer": str(answer), "sources": [_, *_] as sources}:
-            cited = (f"[{n}] {_citation(source)}" for n, source in enumerate(sources, 1))
-            return "\n".join([answer, "", "Sources:", *cited])
-        case {"answer": str(answer)} | str(answer):
-            return answer
-    return None
-
-
-def _citation(source: object) -> str:
-    match source:
-        case {"title": title, "url": url}:
-            return f"{title}: {url}"
-    return str(source)
+    # The built-in `ask` cites its sources in its answer. A user's own may have any output.
+    answer = output.get("answer") if isinstance(output, dict) else output
+    return answer if isinstance(answer, str) else None
 
 
 def _restore_integers(value: Any) -> Any:

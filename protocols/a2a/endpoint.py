@@ -87,7 +87,9 @@ class A2aEndpoint(Endpoint):
         from .reading import read_task_query
 
         task_id, history_length = read_task_query(params)
-        act = {"get": agent.get, "cancel": agent.cancel, "subscribe": agent.subscribe}[operation]
+        if operation == "subscribe":
+            return await agent.subscribe(task_id, context), history_length
+        act = agent.get if operation == "get" else agent.cancel
         return await act(task_id, context), history_length
 
 

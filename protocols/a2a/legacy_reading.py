@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from fanlight.capabilities import InvalidInput
 
 from .agent import Send
-from .reading import check_required, outline, parse, to_send
+from .errors import ContentTypeNotSupported, PushNotificationNotSupported
+from .reading import check_required, data_in, outline, parse, to_send
 from .wires import Json
 
 
@@ -19,24 +20,28 @@ def read_rpc_send(params: Json) -> Send:
     except ValidationError as error:
         faults = error.errors(include_url=False, include_input=False)
         raise InvalidInput.of((".".join(map(str, f["loc"])), f["msg"]) for f in faults) from None
-    return _upgrade(checked, [part.get("data") for part in params["message"]["parts"]])
+    return _upgrade(checked, data_in(params["message"]["parts"]))
 
 
 def read_rest_send(params: Json) -> Send:
     request = parse(outline(params), a2a_v0_3_pb2.SendMessageRequest())
-    if not all(part.WhichOneof("part") for part in request.request.content):
-        raise InvalidInput.of([("message.content", "Each part needs `text` or `data`")])
-    if not request.request.content:
-        raise InvalidInput.of([("message.content", "Send at least one part")])
+    kinds = {part.WhichOneof("part") for part in request.request.content}
+    if not kinds or None in kinds:
+        raise InvalidInput.of([("message.content", "Send parts that each have `text` or `data`")])
+    if "file" in kinds:
+        raise ContentTypeNotSupported
+    if request.configuration.HasField("push_notification"):
+        raise PushNotificationNotSupported
     # Protobuf's JSON takes a field by either of its names.
     message = params.get("message") or params["request"]
-    data = [(part.get("data") or {}).get("data") for part in message["content"]]
-    return _upgrade(FromProto.message_send_params(request), data)
+    return _upgrade(FromProto.message_send_params(request), data_in(data_in(message["content"])))
 
 
 def _upgrade(params: types.MessageSendParams, data: list[Any]) -> Send:
-    request = conversions.to_core_send_message_request(
-        types.SendMessageRequest(id=0, params=params)
-    )
+    legacy = types.SendMessageRequest(id=0, params=params)
+    try:
+        request = conversions.to_core_send_message_request(legacy)
+    except ValueError as error:
+        raise InvalidInput.of([("", str(error))]) from None
     check_required(request)
     return to_send(request, data)

@@ -24,8 +24,10 @@ _LONGEST_ID = 256
 
 def read_send(params: Json) -> Send:
     request = parse(outline(params), a2a_pb2.SendMessageRequest())
+    if request.HasField("message") and not request.message.role:
+        raise InvalidInput.of([("message.role", 'In A2A 1.0 the role is "ROLE_USER"')])
     check_required(request)
-    return to_send(request, [part.get("data") for part in params["message"]["parts"]])
+    return to_send(request, data_in(params["message"]["parts"]))
 
 
 def read_task_query(params: Json) -> tuple[str, int | None]:
@@ -48,6 +50,11 @@ def outline(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [outline(item) for item in value]
     return {name: outline(item, name) for name, item in value.items()}
+
+
+def data_in(parts: list[Any]) -> list[Any]:
+    # Protobuf reads an empty string or list as an empty object.
+    return [part.get("data") if isinstance(part, dict) else None for part in parts]
 
 
 def parse(params: Json, request: P) -> P:

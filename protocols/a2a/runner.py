@@ -47,6 +47,7 @@ class Runner:
         self._dispatcher = dispatcher
         self._tasks = tasks
         self._running: set[asyncio.Task[Task]] = set()
+        self._retrying: set[asyncio.Task[None]] = set()
 
     async def run(self, task: Task, call: Call, context: Context) -> Task:
         """Nobody has the task's id before it ends, so one write to the store is enough."""
@@ -89,6 +90,8 @@ class Runner:
         for end in self._running:
             end.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+        for retrying in self._retrying:
+            retrying.cancel()
 
     def _working(self, task: Task, contract: AnyContract | None) -> Task:
         if contract is None:
@@ -115,14 +118,17 @@ class Runner:
             if attempt.done():
                 return await self._record(attempt.result())
             stored.set_result(await self._save(task))
-            if stored.result() and task.cancelable:
-                return await self._race_with_cancel(task, attempt)
-            return await self._record(await attempt)
+            if not stored.result():
+                return await self._record(await attempt)
+            ended = await (self._race_with_cancel(task, attempt) if task.cancelable else attempt)
+            return await self._record(ended, retry=True)
         except asyncio.CancelledError:
             stopped = "The gateway shut down during this call. It may or may not have taken effect."
             return await self._record(task.fail(TimedOut(stopped)))
         finally:
-            attempt.cancel()
+            if attempt.cancel():
+                # The handler's clean-up may need services that close after the drain.
+                await asyncio.wait([attempt], timeout=1)
 
     def _is_limited(self, contract: AnyContract | None) -> bool:
         has_limits = contract is not None and bool(contract.limit or contract.total_limit)
@@ -140,8 +146,8 @@ class Runner:
         with suppress(Busy):
             # A store that has lost the task as well as its ticket was wiped, not asked to cancel.
             if not await self._tasks.claim(task) and await self._tasks.load(task.id):
-                return await self._record(task.become("canceled"))
-        return await self._record(attempt.result())
+                return task.become("canceled")
+        return attempt.result()
 
     async def _attempt(self, task: Task, call: Call, context: Context) -> Task:
         try:
@@ -158,12 +164,25 @@ class Runner:
             return task.fail(failure)
         return conversation.complete(task, call, output)
 
-    async def _record(self, task: Task) -> Task:
+    async def _record(self, task: Task, *, retry: bool = False) -> Task:
         """A result is worth sending even if it cannot be kept. A question is not."""
-        if await self._save(task) or task.is_over:
+        if await self._save(task):
             return task
-        advice = "This call needs confirming, and the task cannot be kept now. Send it again."
-        return task.fail(Busy(advice, retry_after=1))
+        if not task.is_over:
+            advice = "This call needs confirming, and the task cannot be kept now. Send it again."
+            task = task.fail(Busy(advice, retry_after=1))
+        if retry:
+            retrying = asyncio.create_task(self._save_later(task))
+            self._retrying.add(retrying)
+            retrying.add_done_callback(self._retrying.discard)
+        return task
+
+    async def _save_later(self, task: Task) -> None:
+        """The store still says "working", and a caller who polls has no other way to the result."""
+        for _ in range(_GRACE_SECONDS * 2):
+            await asyncio.sleep(0.5)
+            if await self._save(task):
+                return
 
     async def _save(self, task: Task) -> bool:
         try:
