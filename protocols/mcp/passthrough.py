@@ -15,8 +15,15 @@ class _Object(WithContent, dict[str, Any]): ...
 class _Array(WithContent, list[Any]): ...
 
 
-def with_content(data: dict[str, Any] | list[Any], blocks: list[Block]) -> Any:
+class _Text(WithContent, str): ...
+
+
+def with_content(data: dict[str, Any] | list[Any] | str, blocks: list[Block]) -> Any:
     """Make a result that is `data` on every surface, and whose content on MCP is `blocks`."""
-    result = _Object(data) if isinstance(data, dict) else _Array(data)
+    result: WithContent
+    if isinstance(data, str):
+        result = _Text(data)
+    else:
+        result = _Object(data) if isinstance(data, dict) else _Array(data)
     result.blocks = blocks
     return result

@@ -29,7 +29,9 @@ class Tool:
         self.input_schema = schemas.input_schema(contract.input.schema)
         self.mirrors_headers = bool(x_mcp_header_map(self.input_schema))
         self._returns_blocks = blocks.declares_blocks(getattr(contract.output, "annotation", None))
-        output = None if self._returns_blocks else schemas.output_schema(contract.output.schema)
+        # Clients reject a result that breaks its schema, so an unenforced one is not listed.
+        unlisted = self._returns_blocks or getattr(contract.output, "is_advisory", False)
+        output = None if unlisted else schemas.output_schema(contract.output.schema)
         self._wraps = output is not None and not schemas.is_object(inline(contract.output.schema))
         self.definition: dict[str, Any] = {
             "name": contract.name,
