@@ -1,0 +1,54 @@
+"""The pages that the mail links to. Mail scanners open every link, so only a POST acts."""
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+from starlette.routing import Route
+
+from .mail import CONFIRM, UNSUBSCRIBE, Letterhead
+from .signups import Signups
+from .templating import templates
+
+# The address bar holds a secret, and the page a stranger's text.
+_HEADERS = {
+    "cache-control": "no-store",
+    "content-security-policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "referrer-policy": "no-referrer",
+    "x-robots-tag": "noindex",
+}
+
+
+def confirm(request: Request) -> HTMLResponse:
+    signups: Signups = request.state.services[Signups]
+    token = request.query_params.get("token", "")
+    if request.method == "POST":
+        if signups.confirm(token):
+            return _page(request, "confirmed.html")
+    elif signup := signups.unconfirmed(token):
+        return _page(request, "confirm.html", token=token, signup=signup)
+    return _page(request, "confirm_gone.html", status=410)
+
+
+def unsubscribe(request: Request) -> HTMLResponse:
+    signups: Signups = request.state.services[Signups]
+    token = request.query_params.get("token", "")
+    if request.method == "POST":
+        if signups.unsubscribe(token):
+            return _page(request, "unsubscribed.html")
+    elif signups.can_unsubscribe(token):
+        return _page(request, "unsubscribe.html", token=token)
+    return _page(request, "unsubscribe_gone.html", status=410)
+
+
+def _page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    title = request.state.services[Letterhead].title
+    html = templates.get_template(template).render(title=title, **values)
+    return HTMLResponse(html, status, _HEADERS)
+
+
+ROUTES = (
+    Route(CONFIRM, confirm, methods=["GET", "POST"]),
+    Route(UNSUBSCRIBE, unsubscribe, methods=["GET", "POST"]),
+)

@@ -1,0 +1,63 @@
+"""The plugin: one capability, the services behind it, and the pages that its mail links to."""
+
+from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
+
+from fanlight.capabilities import inject
+from fanlight.gateway import Plugin, Settings
+
+from ..errors import SetupError
+from .capability import sign_up
+from .database import Database
+from .mail import Letterhead
+from .outbox import Outbox
+from .pages import ROUTES
+from .postman import Postman
+from .settings import InterestSettings
+from .signups import Signups
+
+
+def interest_plugin(settings: InterestSettings) -> Plugin:
+    return Plugin(
+        capabilities=[sign_up],
+        # Opened in this order, and each may inject those above it.
+        services={
+            InterestSettings: settings,
+            Letterhead: make_letterhead,
+            Database: open_database,
+            Signups: open_signups,
+            Postman: open_postman,
+        },
+        routes=ROUTES,
+    )
+
+
+def make_letterhead(
+    options: InterestSettings = inject(), settings: Settings = inject()
+) -> Letterhead:
+    # Without it, links would be built from the Host header, which the caller chooses.
+    if settings.public_url is None:
+        raise SetupError("joinInterest needs --public-url, for the links in its mail.")
+    if settings.private:
+        raise SetupError(
+            "joinInterest cannot work with --private: the links in its mail carry no key."
+        )
+    return Letterhead(options.sender, options.title or urlsplit(settings.public_url).netloc)
+
+
+def open_database(options: InterestSettings = inject()) -> Database:
+    return Database.open(options.database, create=True)
+
+
+def open_signups(options: InterestSettings = inject(), database: Database = inject()) -> Signups:
+    return Signups(database, options.daily_cap)
+
+
+async def open_postman(
+    options: InterestSettings = inject(),
+    database: Database = inject(),
+    letterhead: Letterhead = inject(),
+) -> AsyncIterator[Postman]:
+    postman = Postman(Outbox(database, options.daily_cap), letterhead, options.smtp_url)
+    async with postman.running():
+        yield postman
