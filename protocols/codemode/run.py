@@ -1,0 +1,212 @@
+"""One run of a program: serve its tool calls, and trust nothing that its worker sends."""
+
+import asyncio
+import contextvars
+import json
+import signal
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeAlias
+
+from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError, from_json
+
+from fanlight.capabilities import Failure, InvalidInput, UnknownCapability
+from fanlight.capabilities.shapes import encode_json
+
+from . import wire
+from .options import SandboxOptions
+from .outcomes import ExecuteError, Execution, ToolCall
+from .process import Worker
+from .toolbox import Toolbox
+
+CallTool: TypeAlias = Callable[[str, object], Awaitable[Any]]
+
+_MOST_LEVELS = 64
+_FAULT = TypeAdapter(wire.Fault)
+_KIND_OF: dict[type[Failure], wire.Kind] = {
+    UnknownCapability: "UnknownTool",
+    InvalidInput: "InvalidToolInput",
+}
+
+
+class Run:
+    def __init__(
+        self, worker: Worker, toolbox: Toolbox, call: CallTool, options: SandboxOptions
+    ) -> None:
+        self._worker, self._toolbox, self._call, self._options = worker, toolbox, call, options
+        # Frames arrive outside the request's task, whose trace the inner calls belong to.
+        self._context = contextvars.copy_context()
+        self._loop = asyncio.get_running_loop()
+        self._over: asyncio.Future[None] = self._loop.create_future()
+        self._output = Execution(result=None, logs=[], toolCalls=[], truncated=False)
+        self._log_room = options.log_bytes
+        self._queued: deque[tuple[int, bytes]] = deque()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._failures: dict[int, Failure] = {}
+        self._unawaited: list[int] | None = None
+        """The calls still going when the program returned; None until it has."""
+        self._fault: wire.Fault | None = None
+
+    async def finish(self, program: wire.Program) -> Execution:
+        """Run the program. A worker that does not end it cleanly is killed."""
+        self._worker.listener = self
+        self._worker.send(wire.RUN, 0, encode_json(program))
+        deadline = self._loop.call_later(self._options.wall_seconds, self._expire)
+        try:
+            await self._over
+        finally:
+            deadline.cancel()
+            self._end()
+        self._report_unawaited()
+        if self._fault is None:
+            return self._output
+        kind, message, line, _ = self._fault
+        logs, calls = self._output["logs"], self._output["toolCalls"]
+        raise ExecuteError(message, kind=kind, line=line, logs=logs, tool_calls=calls)
+
+    def heard(self, kind: bytes, number: int, payload: bytes) -> None:
+        if kind == wire.CALL:
+            self._accept_call(number, payload)
+        elif kind == wire.LOG:
+            self._log(payload)
+        elif kind == wire.RESULT:
+            self._accept_result(payload)
+        elif kind == wire.DONE:
+            if payload:
+                self._accept_fault(_FAULT.validate_json(payload))
+            self._worker.listener = None
+            self._end()
+        else:
+            raise ValueError(f"Unknown frame {kind!r}.")
+
+    def lost(self, status: int) -> None:
+        if status == -signal.SIGVTALRM:
+            self._accept_fault(wire.out_of_cpu(self._options.cpu_seconds))
+        else:
+            self._fail("ExecutionFailure", "The sandbox worker stopped. Run the program again.")
+        self._end()
+
+    def _fail(self, kind: wire.Kind, message: str, line: int | None = None) -> None:
+        self._fault = self._fault or wire.Fault(kind, message, line)
+
+    def _expire(self) -> None:
+        if self._unawaited is None:
+            seconds = self._options.wall_seconds
+            message = f"The program ran for more than {seconds:g} s. Wait for less, or do less."
+            self._fail("TimeoutExceeded", message)
+        self._end()
+
+    def _end(self) -> None:
+        if self._worker.listener is self:
+            self._worker.listener = None
+            self._worker.kill()
+        self._queued.clear()
+        while self._tasks:
+            self._tasks.pop().cancel()
+        if not self._over.done():
+            self._over.set_result(None)
+
+    def _accept_call(self, number: int, payload: bytes) -> None:
+        calls = self._output["toolCalls"]
+        if number != len(calls) or number >= self._options.tool_calls:
+            raise ValueError("A call is out of order or over the limit.")
+        dotted, _, arguments = payload.partition(b"\n")
+        name = self._toolbox.name_of(dotted[:300].decode(errors="replace"))
+        calls.append(ToolCall(name=name, status="cancelled"))
+        self._queued.append((number, arguments))
+        if len(self._tasks) < self._options.concurrent_calls:
+            self._tasks.add(self._loop.create_task(self._serve(), context=self._context.copy()))
+
+    async def _serve(self) -> None:
+        """Take calls until none is waiting. There are at most `concurrent_calls` of these."""
+        while self._queued:
+            number, arguments = self._queued.popleft()
+            record = self._output["toolCalls"][number]
+            try:
+                output = await self._call(record["name"], _input_of(arguments))
+                kind, reply = wire.REPLY, _encoded(output)
+                record["status"] = "ok"
+            except Failure as failure:
+                kind, reply = wire.REFUSAL, _encoded(failure.to_json())
+                record.update({"status": "failed", "error": type(failure).__name__})
+                self._failures[number] = failure
+            # A handler may swallow its cancellation, and the worker may be another run's by now.
+            if self._over.done():
+                return
+            self._worker.send(kind, number, reply)
+        self._tasks.discard(asyncio.current_task())
+
+    def _log(self, entry: bytes) -> None:
+        if self._log_room > 0:
+            self._output["logs"].append(entry[: self._log_room].decode(errors="ignore"))
+        if len(entry) > self._log_room or self._log_room <= 0:
+            self._output["truncated"] = True
+        self._log_room -= len(entry) + 1
+
+    def _accept_result(self, payload: bytes) -> None:
+        calls = self._output["toolCalls"]
+        self._unawaited = [n for n, call in enumerate(calls) if call["status"] == "cancelled"]
+        try:
+            self._output["result"] = _data_of(payload)
+        except ValueError as error:
+            self._fail("InvalidDataValue", f"The result cannot be sent: {error}.")
+
+    def _accept_fault(self, fault: wire.Fault) -> None:
+        kind, message, line, call = fault
+        if call is not None and call in self._failures:
+            failure, name = self._failures[call], self._output["toolCalls"][call]["name"]
+            kind = _KIND_OF.get(type(failure), "ToolFailure")
+            message = f"{name} failed with {type(failure).__name__}: {failure.message}"
+            if isinstance(failure, UnknownCapability):
+                message = failure.message
+        self._fail(kind, message, line)
+
+    def _report_unawaited(self) -> None:
+        """Say in the logs what became of the calls that the program did not wait for."""
+        calls = self._output["toolCalls"]
+        # When one of a group fails, leaving the others behind is what the program meant.
+        quiet = bool(self._failures)
+        finished: set[str] = set()
+        for number in self._unawaited or ():
+            name = calls[number]["name"]
+            if failure := self._failures.get(number):
+                self._warn(name, f"failed with {type(failure).__name__}: {failure.message}")
+            elif calls[number]["status"] == "cancelled":
+                self._warn(name, "was cancelled before it finished.")
+            elif not quiet and name not in finished:
+                finished.add(name)
+                self._warn(name, "finished, but its output is not in the result.")
+
+    def _warn(self, name: str, fate: str) -> None:
+        self._log(f"Warning: a call to {name} was not awaited. It {fate}".encode())
+
+
+def _encoded(data: object) -> bytes:
+    try:
+        return encode_json(data)
+    except PydanticSerializationError:  # Half a surrogate pair, which UTF-8 cannot hold.
+        return json.dumps(data, ensure_ascii=False).encode(errors="replace")
+
+
+def _input_of(arguments: bytes) -> object:
+    try:
+        return _data_of(arguments)
+    except ValueError as error:
+        raise InvalidInput.of([("", f"The input cannot be sent: {error}")]) from None
+
+
+def _data_of(payload: bytes) -> Any:
+    data = from_json(payload, allow_inf_nan=False)
+    if isinstance(data, dict | list) and payload.count(b"[") + payload.count(b"{") > _MOST_LEVELS:
+        level = [data]
+        for _ in range(_MOST_LEVELS):
+            level = [
+                child
+                for parent in level
+                for child in (parent.values() if isinstance(parent, dict) else parent)
+                if isinstance(child, dict | list)
+            ]
+        if level:
+            raise ValueError(f"it is nested more than {_MOST_LEVELS} levels deep")
+    return data

@@ -1,0 +1,93 @@
+"""What the gateway and a worker say to each other: frames of kind, number and payload."""
+
+import struct
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias, TypedDict
+
+# From the gateway. A reply's number is that of its call.
+RUN = b"p"  # a `Program`
+REPLY = b"r"  # a tool's output
+REFUSAL = b"f"  # a tool's failure
+
+# From the worker.
+READY = b"W"
+CALL = b"C"  # the tool's dotted name, a newline, and its input
+LOG = b"L"  # one entry
+RESULT = b"R"  # the program has returned; calls that it left behind may follow
+DONE = b"D"  # the run is over: empty, or a `Fault`
+
+Frame: TypeAlias = tuple[bytes, int, bytes]
+Language: TypeAlias = Literal["javascript", "python"]
+Kind: TypeAlias = Literal[
+    "ParseError",
+    "ExecutionFailure",
+    "UnknownTool",
+    "InvalidToolInput",
+    "ToolFailure",
+    "InvalidDataValue",
+    "TimeoutExceeded",
+    "MemoryExceeded",
+    "ToolCallLimitExceeded",
+]
+
+_HEADER = struct.Struct("<cII")
+
+
+class Limits(TypedDict):
+    """The limits that a worker applies. The gateway checks again those that it can see."""
+
+    cpu_seconds: float
+    wall_seconds: float
+    memory_bytes: int
+    tool_calls: int
+    result_bytes: int
+    log_bytes: int
+
+
+class Program(TypedDict):
+    code: str
+    language: Language
+    tools: str
+    """Dotted names, separated by spaces. Most programs never need them taken apart."""
+    groups: list[str]
+    interfaces: dict[str, str]
+    """Declarations by dotted name, sent only to a program that asks for them."""
+
+
+class Fault(NamedTuple):
+    kind: Kind
+    message: str
+    line: int | None = None
+    call: int | None = None
+    """The call whose failure went uncaught, if that is what happened."""
+
+
+def out_of_cpu(seconds: float) -> Fault:
+    message = f"The program used more than {seconds:g} s of CPU. Look for a loop that never ends."
+    return Fault("TimeoutExceeded", message)
+
+
+def pack(kind: bytes, number: int = 0, payload: bytes = b"") -> bytes:
+    return _HEADER.pack(kind, number, len(payload)) + payload
+
+
+class Unpacker:
+    """Cuts a stream into frames. One longer than `most` raises `ValueError`."""
+
+    def __init__(self, most: int = 2**32) -> None:
+        self._most = most
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        buffer = self._buffer
+        buffer += data
+        while len(buffer) >= _HEADER.size:
+            kind, number, size = _HEADER.unpack_from(buffer)
+            if size > self._most:
+                raise ValueError(f"A frame of {size} bytes is over the limit.")
+            end = _HEADER.size + size
+            if len(buffer) < end:
+                return
+            payload = bytes(buffer[_HEADER.size : end])
+            del buffer[:end]
+            yield kind, number, payload

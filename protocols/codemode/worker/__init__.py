@@ -1,0 +1,1 @@
+"""What runs inside a worker process. The gateway imports none of it."""

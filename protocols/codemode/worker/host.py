@@ -1,0 +1,144 @@
+"""All that a program can do to the world, in either language: call, log, sleep and return."""
+
+import heapq
+import json
+import select
+import socket
+import time
+from collections import deque
+from typing import NamedTuple, cast
+
+from .. import wire
+from ..wire import Fault
+from . import watchdog
+from .engine import ProgramError
+
+TIMER = b"t"
+
+
+class Event(NamedTuple):
+    kind: bytes
+    """`wire.REPLY`, `wire.REFUSAL` or `TIMER`."""
+    number: int
+    payload: bytes
+
+
+class Channel:
+    """The worker's end of the socket. Frames are held back until it next waits."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        self._poll = select.poll()
+        self._poll.register(connection, select.POLLIN)
+        self._unpacker = wire.Unpacker()
+        self._incoming: deque[wire.Frame] = deque()
+        self._outgoing: list[bytes] = []
+
+    def send(self, kind: bytes, number: int = 0, payload: bytes = b"") -> None:
+        self._outgoing.append(wire.pack(kind, number, payload))
+
+    def flush(self) -> None:
+        if self._outgoing:
+            try:
+                self._socket.sendall(b"".join(self._outgoing))
+            except ConnectionError:
+                watchdog.die()
+            self._outgoing.clear()
+
+    def receive(self, seconds: float | None = None) -> wire.Frame | None:
+        self.flush()
+        while not self._incoming:
+            if seconds is not None and not self._poll.poll(max(seconds, 0) * 1000):
+                return None
+            try:
+                data = self._socket.recv(65536)
+            except ConnectionError:
+                data = b""
+            if not data:
+                watchdog.die()
+            self._incoming.extend(self._unpacker.feed(data))
+        return self._incoming.popleft()
+
+    def next_program(self) -> wire.Program:
+        """Replies that were on their way to the last program are dropped."""
+        while True:
+            frame = self.receive()
+            if frame and frame[0] == wire.RUN:
+                return cast(wire.Program, json.loads(frame[2]))
+
+
+class Host:
+    """One run's view of the gateway. Going over a limit raises `ProgramError`."""
+
+    def __init__(self, channel: Channel, limits: wire.Limits) -> None:
+        self.limits = limits
+        self.returned = False
+        self.calls_pending = 0
+        self._channel = channel
+        self._calls_made = 0
+        self._log_room = limits["log_bytes"]
+        self._timers: list[tuple[float, int]] = []
+        self._live_timers: set[int] = set()
+        self._now = time.monotonic()
+        self._deadline = self._now + limits["wall_seconds"]
+
+    def call(self, name: bytes, arguments: bytes) -> int:
+        """Start a tool call. Calls are numbered from zero."""
+        if (number := self._calls_made) >= self.limits["tool_calls"]:
+            message = f"The program made more than {number} tool calls. Split it, or ask for less."
+            raise ProgramError(Fault("ToolCallLimitExceeded", message))
+        self._check_size("A tool's input", arguments)
+        self._channel.send(wire.CALL, number, name[:300] + b"\n" + arguments)
+        self._calls_made += 1
+        self.calls_pending += 1
+        return number
+
+    def log(self, entry: bytes) -> None:
+        """One byte more than fits is sent, which is how the gateway learns of the cut."""
+        if self._log_room >= -1:
+            self._channel.send(wire.LOG, 0, entry[: self._log_room + 1])
+            self._log_room -= len(entry) + 1
+
+    def set_timer(self, number: int, seconds: float) -> None:
+        heapq.heappush(self._timers, (self._now + min(seconds, 86_400), number))
+        self._live_timers.add(number)
+
+    def clear_timer(self, number: int) -> None:
+        self._live_timers.discard(number)
+
+    def give_result(self, result: bytes) -> None:
+        self._check_size("The result", result)
+        self._channel.send(wire.RESULT, 0, result)
+        self.returned = True
+
+    def timer_ahead(self) -> bool:
+        """Whether a timer will fire before the run's time is up."""
+        due = self._next_due()
+        return due is not None and due < self._deadline
+
+    def wait(self) -> Event:
+        """The next reply or timer."""
+        due = self._next_due()
+        if due is None and not self.calls_pending:
+            message = "The program is waiting for something that can never happen."
+            raise ProgramError(Fault("ExecutionFailure", message))
+        frame = self._channel.receive(None if due is None else due - time.monotonic())
+        self._now = time.monotonic()
+        if frame is None:
+            _, number = heapq.heappop(self._timers)
+            self._live_timers.remove(number)
+            return Event(TIMER, number, b"null")
+        self.calls_pending -= 1
+        return Event(*frame)
+
+    def _next_due(self) -> float | None:
+        while self._timers and self._timers[0][1] not in self._live_timers:
+            heapq.heappop(self._timers)
+        return self._timers[0][0] if self._timers else None
+
+    def _check_size(self, subject: str, data: bytes) -> None:
+        if len(data) > (most := self.limits["result_bytes"]):
+            message = (
+                f"{subject} is over the limit of {most:,} bytes of JSON. Keep only what you need."
+            )
+            raise ProgramError(Fault("InvalidDataValue", message))

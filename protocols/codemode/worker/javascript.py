@@ -1,0 +1,182 @@
+"""JavaScript and TypeScript, on a QuickJS instance that is used once."""
+
+import json
+import os
+import re
+import struct
+from pathlib import Path
+from typing import TypedDict
+
+from ..wire import Fault, Limits, Program, out_of_cpu
+from . import js_lines
+from .engine import GUEST, ONLY_TOOLS, ProgramError, out_of_memory
+from .host import Host
+from .js_source import as_body, as_function
+from .quickjs import Instance, QuickJS, Stop, StripError
+
+# They share one scope, which programs cannot see. The last one returns `receive`.
+_SCRIPTS = ("values.js", "globals.js", "url.js", "runtime.js")
+# `f<T>(x)` is also valid JavaScript, as two comparisons.
+_TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*[(`]")
+_IMPORT = re.compile(r"^[ \t]*import\b(?!\s*[(.])", re.MULTILINE)
+_NO_MEMORY = ("out of memory", "string too long", "invalid string length")
+_ABSENT = re.compile(r"'?(fetch|require|process|XMLHttpRequest|WebSocket|Deno|Bun|window)'? is not")
+
+
+class _Thrown(TypedDict):
+    stage: str
+    name: str
+    message: str
+    stack: str
+    call: int | None
+
+
+class JavaScript:
+    def __init__(self, limits: Limits, cache: Path) -> None:
+        scripts = "\n".join((GUEST / name).read_text("utf-8") for name in _SCRIPTS)
+        runtime = f'(function (send) {{ "use strict";\n{scripts}\n}})'
+        self._quickjs = QuickJS(runtime, limits["memory_bytes"], cache)
+        self._instance = self._quickjs.instance()
+
+    def prepare(self) -> None:
+        self._instance.close()
+        self._instance = self._quickjs.instance()
+
+    def interrupt(self) -> None:
+        self._quickjs.interrupt()
+
+    def run(self, program: Program, host: Host) -> None:
+        try:
+            _Run(self._quickjs, self._instance, program, host).finish()
+        except TimeoutError:
+            raise ProgramError(out_of_cpu(host.limits["cpu_seconds"])) from None
+
+
+class _Run:
+    def __init__(self, quickjs: QuickJS, instance: Instance, program: Program, host: Host) -> None:
+        self._quickjs, self._instance, self._host = quickjs, instance, host
+        self._code = program["code"]
+        self._source = self._evaluated = as_function(as_body(self._code))
+        self._setup: dict[str, object] | None = {
+            "tools": program["tools"],
+            "groups": program["groups"],
+            "interfaces": program["interfaces"],
+            "limits": host.limits,
+            "seed": struct.unpack("4i", os.urandom(16)),
+        }
+        self._returned_nothing = False
+
+    def finish(self) -> None:
+        self._start()
+        host = self._host
+        # A program that returns nothing may have left its work to a timer.
+        while (
+            not host.returned
+            or host.calls_pending
+            or (self._returned_nothing and host.timer_ahead())
+        ):
+            self._turn(b'["%b",%d,%b]' % host.wait())
+
+    def _start(self) -> None:
+        """Plain JavaScript runs as it was written, which is quicker and keeps its lines."""
+        ambiguous = "<" in self._source and _TYPE_ARGUMENTS.search(self._source)
+        refusal = None
+        if not ambiguous and not (refusal := self._evaluate(self._source)):
+            return
+        try:
+            stripped = self._quickjs.strip_types(self._source)
+        except StripError as error:
+            if refusal := refusal or self._evaluate(self._source):
+                raise ProgramError(self._unparsed(str(error), refusal)) from None
+            return
+        if refusal := self._evaluate(stripped):
+            raise ProgramError(self._parse_fault(refusal["message"], _position(refusal)))
+
+    def _evaluate(self, source: str) -> _Thrown | None:
+        self._evaluated, setup, self._setup = source, self._setup, None
+        return self._turn(json.dumps(["p", source, setup], ensure_ascii=False).encode())
+
+    def _turn(self, message: bytes) -> _Thrown | None:
+        """Run until the program waits, and do what it asked. A syntax error is returned."""
+        stop = self._instance.turn(message)
+        try:
+            for sent in self._instance.messages():
+                if thrown := self._obey(sent[:1], sent[1:]):
+                    if thrown["stage"] == "parse":
+                        return thrown
+                    raise ProgramError(self._thrown_fault(thrown))
+        except (ValueError, TypeError, KeyError):
+            stop = "halted"  # The program has replaced something that the runtime relies on.
+        if stop:
+            raise ProgramError(self._stop_fault(stop))
+        return None
+
+    def _obey(self, letter: bytes, text: bytes) -> _Thrown | None:
+        if letter == b"C":
+            name, _, arguments = text.partition(b"\n")
+            self._host.call(name, arguments)
+        elif letter == b"L":
+            self._host.log(text)
+        elif letter in (b"R", b"U"):
+            self._host.give_result(text)
+            self._returned_nothing = letter == b"U"
+        elif letter == b"T":
+            number, milliseconds = text.split()
+            self._host.set_timer(int(number), float(milliseconds) / 1000)
+        elif letter == b"X":
+            self._host.clear_timer(int(text))
+        else:
+            stage, name, message, stack, call = json.loads(text)
+            number = call if isinstance(call, int) else None
+            return _Thrown(
+                stage=stage, name=str(name), message=str(message), stack=str(stack), call=number
+            )
+        return None
+
+    def _stop_fault(self, stop: Stop) -> Fault:
+        limits = self._host.limits
+        if stop == "interrupted":
+            return out_of_cpu(limits["cpu_seconds"])
+        if stop == "memory" or self._instance.is_full():
+            return out_of_memory(limits)
+        if stop == "stack":
+            message = "RangeError: Maximum call stack size exceeded. Recurse less deeply."
+            return Fault("ExecutionFailure", message)
+        return Fault("ExecutionFailure", "The JavaScript engine stopped on this program.")
+
+    def _thrown_fault(self, thrown: _Thrown) -> Fault:
+        name, message = thrown["name"], thrown["message"]
+        unexplained = not name and self._instance.is_full()
+        if unexplained or (name != "Error" and message.startswith(_NO_MEMORY)):
+            return out_of_memory(self._host.limits)
+        if thrown["stage"] == "result":
+            return Fault("InvalidDataValue", f"The result is not JSON data: {message}.")
+        line = self._line(js_lines.thrown_line(self._evaluated, name, message, thrown["stack"]))
+        if name == "InvalidDataValue":
+            return Fault("InvalidDataValue", f"{message}.", line)
+        if _ABSENT.match(message) or "module" in message and name == "ReferenceError":
+            message = f"{message}. {ONLY_TOOLS}"
+        return Fault("ExecutionFailure", f"{name or 'Uncaught'}: {message}", line, thrown["call"])
+
+    def _unparsed(self, reason: str, refusal: _Thrown) -> Fault:
+        """Neither parser took it. QuickJS gives the clearer reason, unless it tripped on a type."""
+        self._evaluated = self._source
+        line = js_lines.unparsed_line(self._source, reason, self._quickjs.strip_types)
+        if line is not None and line == _position(refusal):
+            return self._parse_fault(f"{reason} ({refusal['message']})", line)
+        return self._parse_fault(reason, line)
+
+    def _parse_fault(self, message: str, line: int | None) -> Fault:
+        if found := _IMPORT.search(self._source):
+            return Fault("ParseError", ONLY_TOOLS, self._source.count("\n", 0, found.start()) + 1)
+        return Fault("ParseError", f"SyntaxError: {message}", self._line(line))
+
+    def _line(self, line: int | None) -> int | None:
+        if line is not None and self._evaluated != self._source:
+            line = js_lines.original_line(line, self._evaluated, self._source)
+        return line and min(line, self._code.rstrip().count("\n") + 1)
+
+
+def _position(refusal: _Thrown) -> int | None:
+    found = re.match(r"\s*at <input>:(\d+)", refusal["stack"])
+    return int(found[1]) if found else None

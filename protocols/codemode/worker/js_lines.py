@@ -1,0 +1,76 @@
+"""Which line of the program an error came from. No line is better than a wrong one."""
+
+import bisect
+import difflib
+import re
+from collections.abc import Callable
+
+from .js_tokens import tokens_of
+from .quickjs import StripError
+
+_FRAME = re.compile(r"at (.*?) ?\((?:<input>:(\d+):\d+|(native)|eval_script[:\d]*)\)")
+_MISSING_NAME = re.compile(r"'?([\w$]+)'? is (?:not defined|not initialized|read-only)")
+_MISSING_PROPERTY = re.compile(r"cannot (?:read|set) property '(.+)' of ")
+_ENGINE_ERRORS = ("TypeError", "ReferenceError", "RangeError", "InternalError")
+_MOST_ALIGNED = 3000
+
+
+def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
+    """QuickJS records a position only at calls. Other faults get that of some earlier call."""
+    if re.search(r"\b(?:eval|Function)\(", source):  # Their frames look like the program's.
+        return None
+    frames = [frame for frame in _FRAME.findall(stack) if frame[0] != name]
+    line = next((int(frame[1]) for frame in frames if frame[1]), None)
+    if line is None or line > source.count("\n"):
+        return None
+    at_a_call = not frames[0][1] or message == "not a function" or "not a constructor" in message
+    if name not in _ENGINE_ERRORS or at_a_call:
+        return line
+    if found := _MISSING_NAME.match(message):
+        return _only_line(source, line, lambda before, word: word == found[1] and before != ".")
+    if key := _MISSING_PROPERTY.match(message):
+        return _only_line(source, line, lambda before, word: word == key[1] and before in ".[")
+    return line if f"{name}(" in source.split("\n")[line - 1] else None
+
+
+def original_line(line: int, stripped: str, original: str) -> int | None:
+    """Stripping types reprints the program, so find the line's words again in what was sent."""
+    after, before = _words(stripped), _words(original)
+    if len(before) > _MOST_ALIGNED:
+        return None
+    matcher = difflib.SequenceMatcher(
+        None, [word for word, _ in after], [word for word, _ in before], autojunk=False
+    )
+    for here, there, size in matcher.get_matching_blocks():
+        for step in range(size):
+            if after[here + step][1] == line:
+                return before[there + step][1]
+    return None
+
+
+def unparsed_line(source: str, message: str, strip: Callable[[str], str]) -> int | None:
+    """The fewest lines that give OXC's error. Fewer fail later, on a character put after them."""
+    lines = source.split("\n")
+
+    def fails(count: int) -> bool:
+        try:
+            strip("\n".join(lines[:count]) + "\n\x01")
+        except StripError as error:
+            return str(error) == message
+        return False
+
+    line = bisect.bisect_left(range(len(lines)), True, lo=1, key=fails)
+    return line if line < len(lines) else None
+
+
+def _words(source: str) -> list[tuple[str, int]]:
+    breaks = [found.start() for found in re.finditer("\n", source)]
+    words = (token for token in tokens_of(source) if token.kind == "word")
+    return [(word.text, bisect.bisect(breaks, word.start) + 1) for word in words]
+
+
+def _only_line(source: str, first: int, matches: Callable[[str, str], bool]) -> int | None:
+    tokens = tokens_of(source)
+    starts = [t.start for b, t in zip(tokens, tokens[1:], strict=False) if matches(b.text, t.text)]
+    lines = {line for start in starts if (line := source.count("\n", 0, start) + 1) >= first}
+    return lines.pop() if len(lines) == 1 else None

@@ -1,0 +1,42 @@
+"""A worker's life: prepare an engine, run one program on it, and repeat."""
+
+import gc
+import json
+import socket
+from pathlib import Path
+
+from .. import wire
+from . import watchdog
+from .engine import Engine, ProgramError
+from .host import Channel, Host
+from .javascript import JavaScript
+from .markdown import unfenced
+
+
+def main(channel: int, cache: str, limits: wire.Limits) -> None:
+    watchdog.start()
+    gateway = Channel(socket.socket(fileno=channel))
+    engines: dict[wire.Language, Engine] = {"javascript": JavaScript(limits, Path(cache))}
+    gc.freeze()
+    gateway.send(wire.READY)
+    while True:
+        program = gateway.next_program()
+        if program["language"] not in engines:
+            from .python import Python  # Loaded by the first program that needs it.
+
+            engines["python"] = Python(limits)
+        engine = engines[program["language"]]
+        gateway.send(wire.DONE, 0, _run(engine, program, Host(gateway, limits)))
+        gateway.flush()
+        engine.prepare()
+
+
+def _run(engine: Engine, program: wire.Program, host: Host) -> bytes:
+    try:
+        with watchdog.cpu_limit(host.limits["cpu_seconds"], engine.interrupt):
+            program["code"] = unfenced(program["code"])
+            engine.run(program, host)
+    except ProgramError as error:
+        fault = error.fault._replace(message=error.fault.message[:2000])
+        return json.dumps(fault, ensure_ascii=False).encode(errors="replace")
+    return b""

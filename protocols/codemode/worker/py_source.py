@@ -1,0 +1,162 @@
+"""Rewrite what models really send into what Monty runs.
+
+CPython only parses the text. None of it is compiled or run in this process.
+"""
+
+import ast
+import textwrap
+import warnings
+from typing import cast
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_MODULES = {"asyncio": "_concurrency", "tools": "tools"}
+
+
+class Source:
+    """`text` is what Monty is given, and `line` leads back from it to what was sent."""
+
+    def __init__(self, code: str) -> None:
+        self.text = textwrap.dedent(code) if code.lstrip("\n")[:1] in (" ", "\t") else code
+        self._tree: ast.Module | None = None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = _Rewriter().rewrite(ast.parse(self.text))
+            self.text, self._tree = ast.unparse(tree), tree
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            pass  # Monty has the last word: it knows newer syntax than this Python may.
+
+    def line(self, line: int) -> int | None:
+        if self._tree is None:
+            return line
+        pairs = zip(_statements(ast.parse(self.text)), _statements(self._tree), strict=False)
+        return next((sent.lineno for run, sent in pairs if run.lineno == line), None)
+
+
+class _Rewriter(ast.NodeTransformer):
+    def rewrite(self, tree: ast.Module) -> ast.Module:
+        self._in_function = False
+        self._plain_names = {"self", "cls", "asyncio", "json"}
+        if entry := _uncalled_function(tree):
+            call = f"{entry.name}({'tools' if _takes_tools(entry) else ''})"
+            tree.body += _parsed(call, entry)
+        _return_last(tree.body)
+        return cast(ast.Module, self.visit(tree))
+
+    def visit_FunctionDef(self, node: _Function) -> ast.AST:
+        outer, self._in_function = self._in_function, True
+        self.generic_visit(node)
+        self._in_function = outer
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        """The result is encoded inside, where a cycle is an error. Outside it becomes a string."""
+        self.generic_visit(node)
+        if not self._in_function and node.value:
+            node.value = ast.Await(_call("_runtime.finish", node.value))
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not isinstance(method := node.func, ast.Attribute):
+            return self.generic_visit(node)
+        # Monty can call a built-in method but cannot fetch one, so only the receiver is rewritten.
+        node.func = method.value
+        self.generic_visit(node)
+        method.value, node.func = node.func, method
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        plain = isinstance(node.value, ast.Name) and node.value.id in self._plain_names
+        if plain or not isinstance(node.ctx, ast.Load) or node.attr.startswith("__"):
+            return node
+        return _call("_runtime.field", node.value, ast.Constant(node.attr))
+
+    def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
+        lines = []
+        for alias in node.names:
+            name = alias.asname or alias.name
+            self._plain_names.add(name)
+            given = _MODULES.get(alias.name)
+            lines.append(f"{name} = {given}" if given else f"import {ast.unparse(alias)}")
+        return _parsed("\n".join(lines), node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | list[ast.stmt]:
+        if node.module == "tools" and node.names[0].name != "*":
+            lines = (f"{a.asname or a.name} = tools[{a.name!r}]" for a in node.names)
+            return _parsed("\n".join(lines), node)
+        if node.module == "asyncio":
+            node.module = _MODULES["asyncio"]
+        return node
+
+    def visit_Delete(self, node: ast.Delete) -> ast.AST | list[ast.stmt]:
+        """Monty has no `del`."""
+        lines = []
+        for target in node.targets:
+            if isinstance(target, ast.Name):
+                lines.append(f"{target.id} = None")
+            elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+                lines.append(f"({ast.unparse(target.value)}).pop({ast.unparse(target.slice)})")
+            else:
+                return node
+        return [self.visit(statement) for statement in _parsed("\n".join(lines), node)]
+
+    def visit_AsyncWith(self, node: ast.AsyncWith) -> list[ast.stmt]:
+        """Monty has no `async with`. This form serves a semaphore, a lock and a task group."""
+        self.generic_visit(node)
+        body = node.body
+        for position, item in reversed(list(enumerate(node.items))):
+            manager = f"_manager_{node.lineno}_{position}"
+            target = f"{ast.unparse(item.optional_vars)} = " if item.optional_vars else ""
+            outer = _parsed(
+                f"{manager} = {ast.unparse(item.context_expr)}\n"
+                f"{target}await {manager}.__aenter__()\n"
+                f"try: pass\nfinally: await {manager}.__aexit__(None, None, None)",
+                node,
+            )
+            cast(ast.Try, outer[-1]).body, body = body, outer
+        return body
+
+
+def _return_last(body: list[ast.stmt]) -> None:
+    """The last expression is the result, also under `if __name__ == "__main__":`."""
+    last = body[-1] if body else None
+    if isinstance(last, ast.Expr):
+        body[-1] = ast.copy_location(ast.Return(last.value), last)
+    elif isinstance(last, ast.If) and "__name__" in ast.unparse(last.test):
+        _return_last(last.body)
+
+
+def _uncalled_function(tree: ast.Module) -> _Function | None:
+    """The function that the program defines and expects to have called for it."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    unused = {n.name: n for n in tree.body if isinstance(n, _Function) and n.name not in used}
+    if not unused or isinstance(tree.body[-1], ast.Expr):
+        return None
+    declarations = _Function | ast.Import | ast.ImportFrom | ast.ClassDef | ast.Assign | ast.Expr
+    only_declares = isinstance(tree.body[-1], _Function) and all(
+        isinstance(node, declarations) for node in tree.body
+    )
+    last = list(unused.values())[-1]
+    callable_ = _takes_tools(last) or len(last.args.args) == len(last.args.defaults)
+    return unused.get("main") or (last if only_declares and callable_ else None)
+
+
+def _takes_tools(function: _Function) -> bool:
+    return [parameter.arg for parameter in function.args.args[:1]] == ["tools"]
+
+
+def _call(function: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(function), list(arguments), [])
+
+
+def _parsed(code: str, origin: ast.stmt) -> list[ast.stmt]:
+    tree = ast.parse(code)
+    for statement in _statements(tree):
+        ast.copy_location(statement, origin)
+    return tree.body
+
+
+def _statements(tree: ast.AST) -> list[ast.stmt]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]

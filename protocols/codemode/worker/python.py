@@ -1,0 +1,225 @@
+"""Python, on Monty: native code, in a child process that is used once."""
+
+import builtins
+import itertools
+import json
+import keyword
+import re
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import pydantic_monty as monty
+
+from .. import wire
+from ..wire import Fault, Limits, Program, out_of_cpu
+from .engine import GUEST, ONLY_TOOLS, ProgramError, out_of_memory
+from .host import TIMER, Host
+from .py_source import Source
+
+_PRELUDE = """\
+import json, _concurrency, _runtime
+from _runtime import ToolError, field as getattr, has_field as hasattr
+asyncio = _concurrency
+"""
+_PROGRAM = "<python-input-2>"
+_FUTURE: monty.ExternalFuture = {"future": ...}
+_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')
+
+
+def host(*request: object) -> None:
+    """Only names a function for the guest's modules. `_Run._answer` takes the calls."""
+
+
+class Python:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._modules = {
+            f"/_{name}.py": (GUEST / f"{name}.monty").read_text("utf-8")
+            for name in ("runtime", "concurrency")
+        }
+        self._pool = monty.Monty(
+            min_processes=0,
+            max_processes=2,
+            max_checkouts_per_worker=1,
+            request_timeout=limits["wall_seconds"] + 5,
+            # Elsewhere Monty counts the time in which it runs, whether or not it has a core.
+            execution_clock="cpu" if sys.platform == "linux" else "wall",
+            feed_duration_limit_grace=0.25,
+        ).__enter__()
+        self._stack = ExitStack()
+        self._session = self._check_out()
+
+    def prepare(self) -> None:
+        self._stack.close()
+        self._session = self._check_out()
+
+    def interrupt(self) -> None:
+        """Monty keeps its own clock, in its own process."""
+
+    def run(self, program: Program, host: Host) -> None:
+        _Run(self._session, program, host).finish()
+
+    def _check_out(self) -> monty.MontySession:
+        checkout = self._pool.checkout(
+            limits={
+                "max_feed_duration_secs": self._limits["cpu_seconds"],
+                "max_memory": self._limits["memory_bytes"],
+                "max_suspensions": 10_000 + 10 * self._limits["tool_calls"],
+            },
+            os_policy={"sleep": "call_host"},
+            external_modules={"_host": monty.ExternalModule({"host": host})},
+        )
+        session = self._stack.enter_context(checkout)
+        files = [monty.MemoryFile(path, text) for path, text in self._modules.items()]
+        session.feed_run(_PRELUDE, os=monty.OSAccess(files))
+        return session
+
+
+class _Run:
+    def __init__(self, session: monty.MontySession, program: Program, host: Host) -> None:
+        self._session, self._program, self._host = session, program, host
+        self._source = Source(program["code"])
+        self._printed = ""
+        self._result: str | None = None
+        self._futures: dict[int, int] = {}
+        """Monty's id for each tool call, by the call's number."""
+        self._failures: dict[str, tuple[int, bytes]] = {}
+        self._settled: dict[int, monty.ExternalSettledResult] = {}
+        self._gates: dict[int, int] = {}
+        self._gate_numbers = itertools.count()
+
+    def finish(self) -> None:
+        try:
+            self._bind_tools()
+            output = self._drive(self._source.text)
+            if self._result is None and output is not None:  # It could not be rewritten.
+                self._drive("await _runtime.finish(_output)", {"_output": output})
+        except monty.MontyError as error:
+            raise ProgramError(self._fault(error)) from None
+        finally:
+            if self._printed:
+                self._host.log(self._printed.encode())
+        self._host.give_result(_strict(self._result or "null"))
+        while self._host.calls_pending:
+            self._host.wait()
+
+    def _bind_tools(self) -> None:
+        code = self._program["code"]
+        words = set(re.findall(r"\w+", code))
+        groups = [group for group in self._program["groups"] if group in words]
+        paths = [p for p in self._program["tools"].split() if p.rpartition(".")[2] in words]
+        paths += re.findall(r"\btools\.(\w+(?:\.\w+)?)", code)
+        paths += (path for group in groups for path in re.findall(rf"\b{group}\.\w+", code))
+        binding = ["tools = _runtime.tools_with(_paths)"]
+        binding += (f"{group} = getattr(tools, {group!r})" for group in groups if _is_free(group))
+        self._session.feed_run("\n".join(binding), inputs={"_paths": list(dict.fromkeys(paths))})
+
+    def _drive(self, code: str, inputs: dict[str, Any] | None = None) -> Any:
+        step = self._session.feed_start(code, inputs=inputs, print_callback=self._print)
+        while not isinstance(step, monty.MontyComplete):
+            if isinstance(step, monty.NameLookupSnapshot):
+                step = step.resume()
+            elif isinstance(step, monty.FutureSnapshot):
+                step = step.resume(self._wait(step.pending_call_ids))
+            elif (answer := self._answer(step)) is not None:
+                step = step.resume(answer)
+            else:
+                step = step.resume_not_handled()
+        return step.output if self._result is None else None
+
+    def _answer(self, call: monty.FunctionSnapshot) -> monty.ExternalResult | None:
+        """A program can call these names itself, with anything at all."""
+        value: object = None
+        match call.function_name, *call.args:
+            case "_host.host", "call", str(name), str(arguments):
+                number = self._host.call(name.replace("\n", " ").encode(), _strict(arguments))
+                self._futures[number] = call.call_id
+                return _FUTURE
+            case "_host.host", "result", str(result):
+                self._result = result
+            case "_host.host", "reject", str(message):
+                raise ProgramError(Fault("InvalidDataValue", message))
+            case "_host.host", "names", str(path):
+                prefix, tools = path and f"{path}.", self._program["tools"].split()
+                below = (tool[len(prefix) :] for tool in tools if tool.startswith(prefix))
+                value = list(dict.fromkeys(name.partition(".")[0] for name in below))
+            case "_host.host", "new_gate":
+                value = next(self._gate_numbers)
+            case "_host.host", "wait_at", int(gate):
+                self._gates[gate] = call.call_id
+                return _FUTURE
+            case "_host.host", "open", int(gate) if gate in self._gates:
+                self._settled[self._gates.pop(gate)] = {"return_value": None}
+            case "asyncio.sleep", float(seconds), *_:
+                self._host.set_timer(call.call_id, seconds)
+                return _FUTURE
+            case "time.sleep", float(seconds):
+                self._host.set_timer(call.call_id, seconds)
+                self._wait([call.call_id])
+            case name, *_:
+                if call.is_os_function:
+                    return None
+                return {"exc_type": "NameError", "message": f"name {name!r} is not defined"}
+        return {"return_value": value}
+
+    def _wait(self, wanted: list[int]) -> dict[int, monty.ExternalSettledResult]:
+        while not (ready := [future for future in wanted if future in self._settled]):
+            kind, number, payload = self._host.wait()
+            if kind == TIMER:
+                self._settled[number] = {"return_value": None}
+            else:
+                message = self._name_failure(number, payload) if kind == wire.REFUSAL else None
+                self._settled[self._futures[number]] = {"return_value": (message, payload)}
+        return {future: self._settled.pop(future) for future in ready}
+
+    def _name_failure(self, number: int, payload: bytes) -> str:
+        """An exception is known by its message alone, so different failures need different ones."""
+        message = "{_tag}: {message}".format_map(json.loads(payload))
+        if self._failures.setdefault(message, (number, payload))[1] != payload:
+            message += f" (call {number + 1})"
+            self._failures[message] = (number, payload)
+        return message
+
+    def _print(self, _stream: str, text: str) -> None:
+        *lines, rest = (self._printed + text).split("\n")
+        self._printed = rest[: self._host.limits["log_bytes"] + 1]
+        for line in lines:
+            self._host.log(line.encode())
+
+    def _fault(self, error: monty.MontyError) -> Fault:
+        limits = self._host.limits
+        if isinstance(error, monty.MontyCrashedError) and error.timed_out:
+            return out_of_cpu(limits["cpu_seconds"])
+        if not isinstance(error, monty.MontySyntaxError | monty.MontyRuntimeError):
+            return Fault("ExecutionFailure", "The Python engine stopped on this program.")
+        lines = [frame.line for frame in error.traceback() if frame.filename == _PROGRAM]
+        line = self._source.line(lines[-1]) if lines else None
+        text, message = error.display("type-msg"), error.display("msg")
+        if isinstance(error, monty.MontySyntaxError) or "monty syntax parser" in message:
+            return Fault("ParseError", text, line)
+        if text.startswith("TimeoutError: feed time limit"):
+            return out_of_cpu(limits["cpu_seconds"])
+        if text.startswith("MemoryError"):
+            return out_of_memory(limits)
+        if message in self._failures:
+            return Fault("ExecutionFailure", text, line, self._failures[message][0])
+        if (
+            text.startswith(("ModuleNotFoundError", "PermissionError"))
+            or "this environment" in text
+        ):
+            text = f"{text}. {ONLY_TOOLS}"
+        return Fault("ExecutionFailure", text.replace("_concurrency", "asyncio"), line)
+
+
+def _strict(text: str) -> bytes:
+    """NaN and infinity become null, as they do in JavaScript."""
+    if "NaN" in text or "Infinity" in text:
+        text = _CONSTANT.sub(lambda found: found[1] or "null", text)
+    return text.encode()
+
+
+def _is_free(name: str) -> bool:
+    return not (
+        keyword.iskeyword(name) or hasattr(builtins, name) or name in ("tools", "json", "asyncio")
+    )

@@ -1,0 +1,206 @@
+"""The two WebAssembly files of `quickjs-rs`, whose private exports are known only here.
+
+`guest/bridge.wat` is the other half of this module.
+"""
+
+import importlib.util
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, cast
+
+import wasmtime
+
+from .compiled import compile_module
+from .engine import GUEST
+
+_PAGE = 65536
+# Below this address is the C stack, which is empty between calls.
+_STACK_TOP = 1024 * 1024
+# Allows about 2,000 nested JavaScript calls.
+_NATIVE_STACK = 2_000_000
+_STRIP_TYPESCRIPT = 1 | 1 << 8
+_U32 = struct.Struct("<I")
+
+Stop: TypeAlias = Literal["interrupted", "stack", "memory", "halted"]
+
+
+class StripError(Exception):
+    """The source is not TypeScript. OXC says why, but not where."""
+
+
+class QuickJS:
+    """Makes single-use instances, each a copy of one in which `runtime` has been evaluated.
+
+    `runtime` is a function expression. It takes `send` and returns `receive`.
+    """
+
+    def __init__(self, runtime: str, memory_bytes: int, cache: Path) -> None:
+        config = wasmtime.Config()
+        config.epoch_interruption = True
+        config.max_wasm_stack = _NATIVE_STACK
+        self._engine = wasmtime.Engine(config)
+        self._memory_bytes = memory_bytes
+        package = _package_folder()
+        self._guest, self._stripper, self._imports, self._bridge = (
+            compile_module(self._engine, path, cache)
+            for path in (
+                package / "_guest.wasm",
+                package / "_transform.wasm",
+                GUEST / "imports.wat",
+                GUEST / "bridge.wat",
+            )
+        )
+        self._linker = wasmtime.Linker(self._engine)
+        self._linker.allow_shadowing = True
+        self._linker.define_wasi()
+        self._receive, self._image = self._boot(runtime)
+
+    def instance(self) -> "Instance":
+        store, _, bridge = self._instantiate()
+        instance = Instance(store, bridge, self._receive, self._memory_bytes)
+        _write(store, instance.heap, self._image, _STACK_TOP)
+        return instance
+
+    def interrupt(self) -> None:
+        """Trap every instance that exists now."""
+        self._engine.increment_epoch()
+
+    def strip_types(self, source: str) -> str:
+        """It raises `StripError`, or `TimeoutError` once interrupted."""
+        with self._store() as store:
+            stripper = _Exports(
+                store, self._linker.instantiate(store, self._stripper), "qjst_alloc"
+            )
+            try:
+                name, text = stripper.put("program.ts"), stripper.put(source)
+                status = stripper.call("qjst_transform", *name, *text, _STRIP_TYPESCRIPT)
+            except wasmtime.Trap as trap:
+                if trap.trap_code == wasmtime.TrapCode.INTERRUPT:
+                    raise TimeoutError from None
+                raise StripError("The program is nested too deeply") from None
+            if status > 1:
+                raise StripError(stripper.text("qjst_error").partition("program.ts: ")[2])
+            return source if status == 1 else stripper.text("qjst_result")
+
+    def _store(self) -> wasmtime.Store:
+        store = wasmtime.Store(self._engine)
+        store.set_wasi(wasmtime.WasiConfig())  # No files, variables, arguments or output.
+        store.set_limits(memory_size=self._memory_bytes)
+        store.set_epoch_deadline(1)
+        return store
+
+    def _instantiate(self) -> tuple[wasmtime.Store, wasmtime.Instance, wasmtime.Instance]:
+        store, linker = self._store(), self._linker
+        linker.define_instance(store, "env", linker.instantiate(store, self._imports))
+        guest = linker.instantiate(store, self._guest)
+        linker.define_instance(store, "quickjs", guest)
+        return store, guest, linker.instantiate(store, self._bridge)
+
+    def _boot(self, runtime: str) -> tuple[int, bytearray]:
+        store, instance, _ = self._instantiate()
+        with store:
+            guest = _Exports(store, instance, "qjs_alloc")
+            slot = guest.call("qjs_alloc", 4)
+            failed = guest.call("eval_code", *guest.put(runtime), slot)
+            function = guest.number(slot)
+            send = guest.call("new_function", *guest.put("send"))
+            guest.memory.write(store, _U32.pack(send), slot)
+            this = guest.call("new_undefined")
+            if failed or guest.call("call_function", function, this, slot, 1, slot):
+                raise RuntimeError("The sandbox's JavaScript runtime did not load.")
+            return guest.number(slot), guest.memory.read(store, _STACK_TOP)
+
+
+class Instance:
+    """One program's engine. After a `Stop` it is good only for `messages` and `close`."""
+
+    def __init__(
+        self, store: wasmtime.Store, bridge: wasmtime.Instance, receive: int, memory_bytes: int
+    ) -> None:
+        exports = bridge.exports(store)
+        self.heap = cast(wasmtime.Memory, exports["heap"])
+        self._mailbox = cast(wasmtime.Memory, exports["mailbox"])
+        self._turn = cast(wasmtime.Func, exports["turn"])
+        self._store, self._receive, self._memory_bytes = store, receive, memory_bytes
+
+    def turn(self, message: bytes) -> Stop | None:
+        """Deliver a JSON message, and run until the program waits."""
+        if len(message) + _PAGE > self._memory_bytes:
+            self._mailbox.write(self._store, _U32.pack(4), 0)
+            return "memory"
+        _write(self._store, self._mailbox, message, 4)
+        try:
+            return "memory" if self._turn(self._store, self._receive, len(message)) else None
+        except wasmtime.Trap as trap:
+            return self._stop_of(trap)
+        except wasmtime.WasmtimeError:  # The engine called `exit`.
+            return "halted"
+
+    def messages(self) -> Iterator[bytes]:
+        """What the program sent in its last turn."""
+        (end,) = _U32.unpack(self._mailbox.read(self._store, 0, 4))
+        data, at = bytes(self._mailbox.read(self._store, 4, end)), 0
+        while at < len(data):
+            (size,) = _U32.unpack_from(data, at)
+            at += 4 + size
+            yield data[at - size : at]
+
+    def is_full(self) -> bool:
+        """A failed allocation can surface as any error at all, or as `null`."""
+        return self.heap.data_len(self._store) > self._memory_bytes - 8 * _PAGE
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _stop_of(self, trap: wasmtime.Trap) -> Stop:
+        if trap.trap_code == wasmtime.TrapCode.INTERRUPT:
+            return "interrupted"
+        if trap.trap_code == wasmtime.TrapCode.STACK_OVERFLOW:
+            return "stack"
+        if trap.trap_code == wasmtime.TrapCode.MEMORY_OUT_OF_BOUNDS:
+            # Either the C stack ran below address zero, or the mailbox could not grow.
+            full = self._mailbox.data_len(self._store) > self._memory_bytes // 2
+            return "memory" if full or self.is_full() else "stack"
+        return "halted"
+
+
+class _Exports:
+    """The slow and simple way to call a module, for what is not done at every turn."""
+
+    def __init__(self, store: wasmtime.Store, instance: wasmtime.Instance, alloc: str) -> None:
+        self._store, self._alloc = store, alloc
+        self._exports = instance.exports(store)
+        self.memory = cast(wasmtime.Memory, self._exports["memory"])
+
+    def call(self, name: str, *arguments: int) -> Any:
+        return cast(wasmtime.Func, self._exports[name])(self._store, *arguments)
+
+    def put(self, text: str) -> tuple[int, int]:
+        data = text.encode()
+        address = self.call(self._alloc, len(data))
+        self.memory.write(self._store, data, address)
+        return address, len(data)
+
+    def number(self, address: int) -> int:
+        return int.from_bytes(self.memory.read(self._store, address, address + 4), "little")
+
+    def text(self, buffer: str) -> str:
+        address, size = self.call(f"{buffer}_ptr"), self.call(f"{buffer}_len")
+        return self.memory.read(self._store, address, address + size).decode(errors="replace")
+
+
+def _write(
+    store: wasmtime.Store, memory: wasmtime.Memory, data: bytes | bytearray, at: int
+) -> None:
+    if (lacking := at + len(data) - memory.data_len(store)) > 0:
+        memory.grow(store, -(-lacking // _PAGE))
+    memory.write(store, data, at)
+
+
+def _package_folder() -> Path:
+    """Found without importing the package, whose Python API is not used."""
+    spec = importlib.util.find_spec("quickjs_rs")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("Code mode needs the quickjs-rs package.")
+    return Path(spec.origin).parent
