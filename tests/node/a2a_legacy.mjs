@@ -1,5 +1,5 @@
 // Drives a gateway with the npm client for A2A 0.3, and prints what it saw as JSON.
-import { ClientFactory, ClientFactoryOptions } from "a2a-sdk-0.3/client";
+import * as sdk from "a2a-sdk-0.3/client";
 
 import { report } from "./a2a_scenario.mjs";
 
@@ -13,18 +13,11 @@ const message = (content, taskId) => ({
   ],
 });
 
-await report(async (url, transport) => {
-  const options = ClientFactoryOptions.createFrom(ClientFactoryOptions.default, {
-    preferredTransports: [transport],
-  });
-  const client = await new ClientFactory(options).createFromUrl(url);
-  return {
-    client,
-    send: (content, { taskId, blocking = true } = {}) =>
-      client.sendMessage({ message: message(content, taskId), configuration: { blocking } }),
-    stream: (content, taskId) => client.sendMessageStream({ message: message(content, taskId) }),
-    kind: (event) => event.kind.replace("-update", "Update"),
-    state: (task) => task.status.state,
-    values: (parts) => parts.map((part) => part.text ?? part.data),
-  };
-});
+await report(sdk, (client) => ({
+  send: (content, { taskId, blocking = true } = {}) =>
+    client.sendMessage({ message: message(content, taskId), configuration: { blocking } }),
+  stream: (content, taskId) => client.sendMessageStream({ message: message(content, taskId) }),
+  kind: (event) => event.kind.replace("-update", "Update"),
+  state: (task) => task.status.state,
+  values: (parts) => parts.map((part) => part.text ?? part.data),
+}));

@@ -2,7 +2,7 @@
 const call = (capability, input) => ({ capability, input });
 const errorOf = (promise) => promise.then(() => "no error", (error) => error.message);
 
-async function converse({ client, send, stream, kind, state, values }) {
+async function converse(client, { send, stream, kind, state, values }) {
   const result = (task) => values(task.artifacts[0].parts);
   const kinds = async (events) => (await Array.fromAsync(events)).map(kind);
 
@@ -23,10 +23,14 @@ async function converse({ client, send, stream, kind, state, values }) {
   };
 }
 
-export async function report(connect) {
+export async function report({ ClientFactory, ClientFactoryOptions }, dialect) {
   const seen = {};
   for (const transport of ["JSONRPC", "HTTP+JSON"]) {
-    seen[transport] = await converse(await connect(process.argv[2], transport));
+    const options = ClientFactoryOptions.createFrom(ClientFactoryOptions.default, {
+      preferredTransports: [transport],
+    });
+    const client = await new ClientFactory(options).createFromUrl(process.argv[2]);
+    seen[transport] = await converse(client, dialect(client));
   }
   console.log(JSON.stringify(seen));
 }
