@@ -160,6 +160,8 @@ class Run:
             message = f"{name} failed with {type(failure).__name__}: {failure.message}"
             if isinstance(failure, UnknownCapability):
                 message = failure.message
+        elif message.startswith("TypeError") and self._tasks:
+            message = f"{message.rstrip('.')}. A tool call was still running: is an await missing?"
         self._fail(kind, message, line)
 
     def _report_unawaited(self) -> None:

@@ -100,7 +100,8 @@ class Host:
             self._log_room -= len(entry) + 1
 
     def set_timer(self, number: int, seconds: float) -> None:
-        heapq.heappush(self._timers, (self._now + min(seconds, 86_400), number))
+        delay = min(seconds, 86_400) if seconds > 0 else 0  # NaN too.
+        heapq.heappush(self._timers, (self._now + delay, number))
         self._live_timers.add(number)
 
     def clear_timer(self, number: int) -> None:

@@ -162,6 +162,8 @@ class _Run:
         """Neither parser took it. QuickJS gives the clearer reason, unless it tripped on a type."""
         self._evaluated = self._source
         line = js_lines.unparsed_line(self._source, reason, self._quickjs.strip_types)
+        if line is None and (_position(refusal) or 0) > self._source.count("\n"):
+            return self._parse_fault("The program ends with a bracket open.", _position(refusal))
         if line is not None and line == _position(refusal):
             return self._parse_fault(f"{reason} ({refusal['message']})", line)
         return self._parse_fault(reason, line)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from .js_tokens import tokens_of
 from .quickjs import StripError
 
-_FRAME = re.compile(r"at (.*?) ?\((?:<input>:(\d+):\d+|(native)|eval_script[:\d]*)\)")
+_FRAME = re.compile(r"at .*? ?\((?:<input>:(\d+):\d+|native|eval_script[:\d]*)\)")
 _MISSING_NAME = re.compile(r"'?([\w$]+)'? is (?:not defined|not initialized|read-only)")
 _MISSING_PROPERTY = re.compile(r"cannot (?:read|set) property '(.+)' of ")
 _ENGINE_ERRORS = ("TypeError", "ReferenceError", "RangeError", "InternalError")
@@ -19,11 +19,11 @@ def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
     """QuickJS records a position only at calls. Other faults get that of some earlier call."""
     if re.search(r"\b(?:eval|Function)\(", source):  # Their frames look like the program's.
         return None
-    frames = [frame for frame in _FRAME.findall(stack) if frame[0] != name]
-    line = next((int(frame[1]) for frame in frames if frame[1]), None)
+    frames = _FRAME.findall(stack)
+    line = next((int(frame) for frame in frames if frame), None)
     if line is None or line > source.count("\n"):
         return None
-    at_a_call = not frames[0][1] or message == "not a function" or "not a constructor" in message
+    at_a_call = not frames[0] or message == "not a function" or "not a constructor" in message
     if name not in _ENGINE_ERRORS or at_a_call:
         return line
     if found := _MISSING_NAME.match(message):
@@ -39,7 +39,7 @@ def original_line(line: int, stripped: str, original: str) -> int | None:
     if len(before) > _MOST_ALIGNED:
         return None
     matcher = difflib.SequenceMatcher(
-        None, [word for word, _ in after], [word for word, _ in before], autojunk=False
+        None, [word for word, _ in after], [word for word, _ in before]
     )
     for here, there, size in matcher.get_matching_blocks():
         for step in range(size):

@@ -9,6 +9,7 @@ import warnings
 from typing import cast
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_NOT_IN_TYPING = ("TypedDict", "NotRequired", "Required")
 _MODULES = {"asyncio": "_concurrency", "tools": "tools"}
 
 
@@ -58,6 +59,11 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        for keyword in node.keywords:
+            if keyword.arg == "key":
+                keyword.value = _as_lambda(keyword.value)
+        if node.args and isinstance(node.func, ast.Name) and node.func.id in ("map", "filter"):
+            node.args[0] = _as_lambda(node.args[0])
         if not isinstance(method := node.func, ast.Attribute):
             return self.generic_visit(node)
         # Monty can call a built-in method but cannot fetch one, so only the receiver is rewritten.
@@ -68,6 +74,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
+        if node.attr == "__class__" and isinstance(node.ctx, ast.Load):
+            return _call("type", node.value)
         plain = isinstance(node.value, ast.Name) and node.value.id in self._plain_names
         if plain or not isinstance(node.ctx, ast.Load) or node.attr.startswith("__"):
             return node
@@ -88,7 +96,16 @@ class _Rewriter(ast.NodeTransformer):
             return _parsed("\n".join(lines), node)
         if node.module == "asyncio":
             node.module = _MODULES["asyncio"]
+        elif node.module == "typing":  # Annotations are never evaluated.
+            node.names = [a for a in node.names if a.name not in _NOT_IN_TYPING] or [
+                ast.alias("Any")
+            ]
         return node
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | list[ast.stmt]:
+        if [ast.unparse(base) for base in node.bases] == ["TypedDict"]:
+            return _parsed(f"{node.name} = dict", node)
+        return self.generic_visit(node)
 
     def visit_Delete(self, node: ast.Delete) -> ast.AST | list[ast.stmt]:
         """Monty has no `del`."""
@@ -141,6 +158,16 @@ def _uncalled_function(tree: ast.Module) -> _Function | None:
     last = list(unused.values())[-1]
     callable_ = _takes_tools(last) or len(last.args.args) == len(last.args.defaults)
     return unused.get("main") or (last if only_declares and callable_ else None)
+
+
+def _as_lambda(function: ast.expr) -> ast.expr:
+    """For `key=counts.get` and `map(str.lower, ...)`, whose methods Monty can only call."""
+    if not isinstance(function, ast.Attribute):
+        return function
+    owner = ast.unparse(function.value)
+    if owner == "str":
+        return ast.parse(f"lambda _text: _text.{function.attr}()", mode="eval").body
+    return ast.parse(f"lambda *_all: ({owner}).{function.attr}(*_all)", mode="eval").body
 
 
 def _takes_tools(function: _Function) -> bool:

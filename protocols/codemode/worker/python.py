@@ -6,6 +6,7 @@ import json
 import keyword
 import re
 import sys
+import threading
 from contextlib import ExitStack
 from typing import Any
 
@@ -47,25 +48,28 @@ class Python:
             execution_clock="cpu" if sys.platform == "linux" else "wall",
             feed_duration_limit_grace=0.25,
         ).__enter__()
+        self._interrupted = threading.Event()
         self._stack = ExitStack()
         self._session = self._check_out()
 
     def prepare(self) -> None:
         self._stack.close()
+        self._interrupted.clear()
         self._session = self._check_out()
 
     def interrupt(self) -> None:
-        """Monty keeps its own clock, in its own process."""
+        """Monty keeps its own clock. This is for a program that keeps the worker busy instead."""
+        self._interrupted.set()
 
     def run(self, program: Program, host: Host) -> None:
-        _Run(self._session, program, host).finish()
+        _Run(self._session, program, host, self._interrupted).finish()
 
     def _check_out(self) -> monty.MontySession:
         checkout = self._pool.checkout(
             limits={
                 "max_feed_duration_secs": self._limits["cpu_seconds"],
                 "max_memory": self._limits["memory_bytes"],
-                "max_suspensions": 10_000 + 10 * self._limits["tool_calls"],
+                "max_suspensions": 2**31,
             },
             os_policy={"sleep": "call_host"},
             external_modules={"_host": monty.ExternalModule({"host": host})},
@@ -77,7 +81,14 @@ class Python:
 
 
 class _Run:
-    def __init__(self, session: monty.MontySession, program: Program, host: Host) -> None:
+    def __init__(
+        self,
+        session: monty.MontySession,
+        program: Program,
+        host: Host,
+        interrupted: threading.Event,
+    ) -> None:
+        self._interrupted = interrupted
         self._session, self._program, self._host = session, program, host
         self._source = Source(program["code"])
         self._printed = ""
@@ -111,13 +122,16 @@ class _Run:
         paths = [p for p in self._program["tools"].split() if p.rpartition(".")[2] in words]
         paths += re.findall(r"\btools\.(\w+(?:\.\w+)?)", code)
         paths += (path for group in groups for path in re.findall(rf"\b{group}\.\w+", code))
-        binding = ["tools = _runtime.tools_with(_paths)"]
+        binding = ["tools = _runtime.tools_with(_paths, _names)"]
         binding += (f"{group} = getattr(tools, {group!r})" for group in groups if _is_free(group))
-        self._session.feed_run("\n".join(binding), inputs={"_paths": list(dict.fromkeys(paths))})
+        inputs = {"_paths": list(dict.fromkeys(paths)), "_names": self._program["tools"]}
+        self._session.feed_run("\n".join(binding), inputs=inputs)
 
     def _drive(self, code: str, inputs: dict[str, Any] | None = None) -> Any:
         step = self._session.feed_start(code, inputs=inputs, print_callback=self._print)
         while not isinstance(step, monty.MontyComplete):
+            if self._interrupted.is_set():
+                raise ProgramError(out_of_cpu(self._host.limits["cpu_seconds"]))
             if isinstance(step, monty.NameLookupSnapshot):
                 step = step.resume()
             elif isinstance(step, monty.FutureSnapshot):
@@ -140,10 +154,6 @@ class _Run:
                 self._result = result
             case "_host.host", "reject", str(message):
                 raise ProgramError(Fault("InvalidDataValue", message))
-            case "_host.host", "names", str(path):
-                prefix, tools = path and f"{path}.", self._program["tools"].split()
-                below = (tool[len(prefix) :] for tool in tools if tool.startswith(prefix))
-                value = list(dict.fromkeys(name.partition(".")[0] for name in below))
             case "_host.host", "new_gate":
                 value = next(self._gate_numbers)
             case "_host.host", "wait_at", int(gate):

@@ -21,6 +21,7 @@ _STACK_TOP = 1024 * 1024
 _NATIVE_STACK = 2_000_000
 _STRIP_TYPESCRIPT = 1 | 1 << 8
 _U32 = struct.Struct("<I")
+_NO_MESSAGES = _U32.pack(4)
 
 Stop: TypeAlias = Literal["interrupted", "stack", "memory", "halted"]
 
@@ -126,10 +127,10 @@ class Instance:
 
     def turn(self, message: bytes) -> Stop | None:
         """Deliver a JSON message, and run until the program waits."""
-        if len(message) + _PAGE > self._memory_bytes:
-            self._mailbox.write(self._store, _U32.pack(4), 0)
+        fits = len(message) + _PAGE <= self._memory_bytes
+        _write(self._store, self._mailbox, _NO_MESSAGES + message if fits else _NO_MESSAGES, 0)
+        if not fits:
             return "memory"
-        _write(self._store, self._mailbox, message, 4)
         try:
             return "memory" if self._turn(self._store, self._receive, len(message)) else None
         except wasmtime.Trap as trap:

@@ -1,8 +1,8 @@
 ;; Makes each turn of a program one call from Python, where a call costs more than most turns.
 ;;
 ;; The mailbox is a memory of its own, so what a program has sent survives a trap.
-;; Bytes 0-3 hold where its contents end. From byte 4 it holds the incoming message, and then
-;; the outgoing ones, each as a 32-bit length and that much UTF-8.
+;; Bytes 0-3 hold where the outgoing messages end. From byte 4 it holds the incoming message,
+;; and then the outgoing ones, each as a 32-bit length and that much UTF-8.
 (module
   (import "env" "hooks" (table 1 1 funcref))
   (import "quickjs" "memory" (memory $heap 1))
@@ -46,7 +46,6 @@
   ;; Returns 0, or 1 if memory ran out on the way in.
   (func (export "turn") (param $receive i32) (param $size i32) (result i32)
     (local $slots i32) (local $text i32) (local $this i32)
-    (i32.store $mailbox (i32.const 0) (i32.const 4))
     (local.set $slots (call $alloc (i32.const 8)))
     (local.set $text (call $alloc (local.get $size)))
     (if (i32.or (i32.eqz (local.get $slots)) (i32.eqz (local.get $text)))

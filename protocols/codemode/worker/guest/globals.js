@@ -39,6 +39,13 @@ function seedRandom([a, b, c, d]) {
   Math.random = () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
 }
 
+// The engine repeats one character a byte at a time, and a longer string a block at a time.
+const { repeat } = String.prototype;
+String.prototype.repeat = function (count) {
+  if (!(count > 1024 && count < Infinity && this.length === 1)) return repeat.call(this, count);
+  return repeat.call(repeat.call(this, 256), count / 256) + repeat.call(this, count % 256);
+};
+
 class TextEncoder {
   encoding = "utf-8";
 

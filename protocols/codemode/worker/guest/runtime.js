@@ -1,10 +1,7 @@
-// Runs a program and speaks for it. A program can overwrite any global, so what matters here is
-// captured first, and the worker checks every limit again.
+// Runs a program and speaks for it. The worker checks every limit again.
 //
 // A message out is a letter and its text: see `_obey` in javascript.py.
 const evaluate = eval;
-const { Error, Promise, Proxy, String } = globalThis;
-const { assign, create, defineProperty } = Object;
 const callOfError = new WeakMap();
 const calls = create(null);
 let limits;
@@ -26,7 +23,8 @@ function fail(error, stage) {
     if (error instanceof Error) {
       name = String(error.name);
       message = String(error.message);
-      stack = String(error.stack);
+      // The place that matters is where it was made, not inside its class's constructor.
+      stack = String(error.stack).replace(`at ${error.constructor.name} (<input>`, "");
     } else message = show(error);
   } catch {}
   const texts = [stage, name, message, stack].map((text) => encode(text.slice(0, 2000)));
@@ -34,8 +32,8 @@ function fail(error, stage) {
 }
 
 // The worker refuses JSON that is too long, and needs only enough of it to see that.
-function bounded(json) {
-  return json.slice(0, limits.result_bytes + 1);
+function bounded(value) {
+  return encode(value, limits.result_bytes).slice(0, limits.result_bytes + 1);
 }
 
 function callTool(name, input) {
@@ -43,7 +41,7 @@ function callTool(name, input) {
   const error = new Error();
   let json;
   try {
-    json = bounded(encode(input ?? {}));
+    json = bounded(input ?? {});
   } catch (cause) {
     const message = `The input of ${name} is not JSON data: ${cause?.message}`;
     return Promise.reject(assign(error, { name: "InvalidDataValue", message }));
@@ -122,7 +120,7 @@ async function start(source) {
     return fail(error, "run");
   }
   try {
-    post(result === undefined ? "U" : "R", bounded(encode(result)));
+    post(result === undefined ? "U" : "R", bounded(result));
   } catch (error) {
     fail(error, "result");
   }

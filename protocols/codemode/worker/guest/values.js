@@ -1,5 +1,10 @@
 // Values as JSON, for results and tool calls, and as text, for the console.
+
+// A program can overwrite any global, so these scripts keep their own copies of the main ones.
+const { Error, Promise, Proxy, String } = globalThis;
+const { assign, create, defineProperty } = Object;
 const { stringify } = JSON;
+const TOO_LARGE = Symbol();
 
 function plain(_key, value) {
   if (typeof value !== "object") return typeof value === "bigint" ? String(value) : value;
@@ -23,8 +28,21 @@ function replacer(convert) {
   };
 }
 
-function encode(value) {
-  const json = stringify(value ?? null, replacer(plain));
+// Data that is far too large is refused early, so that it is not mistaken for an endless loop.
+function encode(value, most = Infinity) {
+  let least = 0;
+  const counted = (key, inner) => {
+    if (typeof inner === "string" || Array.isArray(inner)) least += inner.length;
+    if (inner !== undefined && least++ > most) throw TOO_LARGE;
+    return plain(key, inner);
+  };
+  let json;
+  try {
+    json = stringify(value ?? null, replacer(counted));
+  } catch (error) {
+    if (error !== TOO_LARGE) throw error;
+    return " ".repeat(most + 1);
+  }
   if (json === undefined) throw new TypeError(`it is a ${typeof value}`);
   // Only half of a surrogate pair is written as an escape, and UTF-8 cannot hold one.
   if (!json.includes("\\ud")) return json;
