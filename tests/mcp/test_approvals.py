@@ -7,23 +7,7 @@ import pytest
 from support.waiting import wait_until
 
 from . import shop
-from .wire import LEGACY, MODERN, failure, talk_to, tool_call
-
-FORMS = {"elicitation": {"form": {}}}
-
-
-class Elicited:
-    def __init__(self, wire, journal):
-        self.wire = wire
-        self.arguments = {"journal": str(journal), "cents": 5}
-
-    def ask(self):
-        return self.wire.call("refund", self.arguments, declares=FORMS)["requestState"]
-
-    def retry(self, token, action="accept", **changes):
-        answer = {"requestState": token, "inputResponses": {"approval": {"action": action}}}
-        call = {"name": "refund", "arguments": self.arguments | changes, **answer}
-        return self.wire.send("tools/call", call, declares=FORMS).json()
+from .wire import FORMS, LEGACY, MODERN, Elicited, failure, talk_to, tool_call
 
 
 class InMeta(Elicited):

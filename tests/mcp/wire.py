@@ -11,6 +11,7 @@ from support.paths import ROOT
 from support.servers import serve_app
 
 MODERN, *LEGACY = MCP_VERSIONS
+FORMS = {"elicitation": {"form": {}}}
 SHOP = ("--app", "tests.mcp.shop:gateway")
 SHOP_ENV = {"PYTHONPATH": str(ROOT)}
 
@@ -80,6 +81,22 @@ class Wire:
 
     def tools(self, **options):
         return {tool["name"]: tool for tool in self.result("tools/list", **options)["tools"]}
+
+
+class Elicited:
+    """A refund that is confirmed through an elicitation."""
+
+    def __init__(self, wire, journal):
+        self.wire = wire
+        self.arguments = {"journal": str(journal), "cents": 5}
+
+    def ask(self):
+        return self.wire.call("refund", self.arguments, declares=FORMS)["requestState"]
+
+    def retry(self, token, action="accept", **changes):
+        answer = {"requestState": token, "inputResponses": {"approval": {"action": action}}}
+        call = {"name": "refund", "arguments": self.arguments | changes, **answer}
+        return self.wire.send("tools/call", call, declares=FORMS).json()
 
 
 @contextmanager
