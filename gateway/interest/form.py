@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Literal
 
 from email_validator import validate_email
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -26,6 +26,13 @@ def _plain(text: str) -> str:
     return text
 
 
+def _given(consent: object) -> object:
+    """`Literal[True]` alone would take a 1 for consent."""
+    if consent is not True:
+        raise ValueError("It must be true. Sign up only a person who agrees to be contacted")
+    return consent
+
+
 Email = Annotated[
     str, Field(max_length=254, json_schema_extra={"format": "email"}), AfterValidator(_address)
 ]
@@ -37,7 +44,7 @@ Answers = Annotated[dict[Line, Paragraph], Field(max_length=20)]
 class Consent(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
-    contact: Literal[True]
+    contact: Annotated[Literal[True], BeforeValidator(_given)]
     """The person agrees to be contacted at this address."""
     share: StrictBool = False
     """The person agrees that their details may be shared with others."""

@@ -63,7 +63,8 @@ class Outbox:
         tokens = Tokens(secrets.token_hex(20), secrets.token_hex(20))
         with self._database.transaction() as db:
             inserted = db.run(
-                """INSERT INTO mails (confirm_digest, unsubscribe_digest, signup_id, address, sent_at)
+                """INSERT INTO mails
+                (confirm_digest, unsubscribe_digest, signup_id, address, sent_at)
                 SELECT :confirm, :unsubscribe, id, address, :now FROM signups
                 WHERE id = :id AND due_at NOT NULL""",
                 confirm=digest(tokens.confirm),

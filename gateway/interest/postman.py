@@ -26,7 +26,7 @@ logger = logging.getLogger("fanlight.interest")
 POLL_SECONDS = 1
 LONGEST_PAUSE_SECONDS = 30
 # At shutdown: how long new mails are still started, and when one in progress is cut off.
-LAST_CALL_SECONDS = 1
+LAST_CALL_SECONDS = 2
 CUT_OFF_SECONDS = 5
 
 

@@ -116,9 +116,10 @@ class Signups:
 
 def confirmed(database: Database) -> list[Signup]:
     """The list itself, oldest first."""
+    sql = "SELECT * FROM signups WHERE confirmed_at NOT NULL ORDER BY confirmed_at"
     with database.transaction() as db:
-        rows = db.run("SELECT * FROM signups WHERE confirmed_at NOT NULL ORDER BY confirmed_at")
-        return [Signup.from_row(row) for row in rows]
+        rows = db.run(sql).fetchall()
+    return [Signup.from_row(row) for row in rows]
 
 
 def _has_left(db: Transaction, address: str) -> bool:

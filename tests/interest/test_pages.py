@@ -1,0 +1,70 @@
+import logging
+
+import httpx
+from playwright.sync_api import sync_playwright
+from starlette.applications import Starlette
+
+from support.programs import program
+from support.servers import serve_app
+from support.waiting import wait_until
+
+from .driver import ADA, CONSENT, build, export, rows_of
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+async def test_a_token_is_good_for_its_own_page_only(site):
+    confirm, unsubscribe = await site.links()
+    confirm_page, confirm_token = confirm.split("?")
+    unsubscribe_page, unsubscribe_token = unsubscribe.split("?")
+    for link in (
+        f"{confirm_page}?{unsubscribe_token}",
+        f"{unsubscribe_page}?{confirm_token}",
+        f"{confirm_page}?token=%00%ff'",
+        confirm[:-1],
+        confirm_page,
+        unsubscribe_page,
+    ):
+        for method in ("GET", "POST"):
+            reply = await site.http.request(method, link)
+            assert (reply.status_code, "This link does not work" in reply.text) == (410, True)
+
+
+async def test_tokens_reach_no_log_file_cache_or_other_site(site, caplog):
+    caplog.set_level(logging.DEBUG, "fanlight")
+    for link in await site.links():
+        headers = (await site.http.get(link)).headers
+        assert (headers["cache-control"], headers["referrer-policy"]) == ("no-store", "no-referrer")
+        assert "frame-ancestors 'none'" in headers["content-security-policy"]
+        path, token = link.removeprefix("https://shop.example").split("?token=")
+        assert path in caplog.text
+        assert token not in caplog.text
+        assert not site.holds(token)
+
+
+def test_a_person_confirms_and_leaves_in_a_browser_under_a_prefix(smtp, database):
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    host = Starlette()
+    build(smtp.url, database).install(host, prefix="/agents")
+    with serve_app(host) as url, sync_playwright() as playwright:
+        form = {"email": ADA, "consent": CONSENT, "name": MARKUP, "answers": {MARKUP: "x" * 500}}
+        httpx.post(f"{url}/agents/api/joinInterest", json=form).raise_for_status()
+        links = wait_until(lambda: smtp.mails)[0].links
+        confirm, unsubscribe = (link.replace("https://shop.example", url) for link in links)
+        assert confirm.startswith(f"{url}/agents/-/interest/confirm?")
+
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, faults = browser.new_page(viewport={"width": 375, "height": 720}), []
+        page.on("console", lambda line: faults.append(line.text))
+        page.goto(confirm)
+        assert page.get_by_text(MARKUP).count() == 2
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        page.get_by_role("button", name="Confirm").click()
+        page.get_by_role("heading", name="You are on the list").wait_for()
+        assert [row["name"] for row in rows_of(export("--database", database))] == [MARKUP]
+
+        page.goto(unsubscribe)
+        page.get_by_role("button", name="Unsubscribe").click()
+        page.get_by_role("heading", name="You are off the list").wait_for()
+        assert rows_of(export("--database", database)) == []
+        assert faults == []
