@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from fanlight.content.capabilities import content_capabilities
 from fanlight.content.library import ContentOptions, Library, open_library
@@ -13,6 +14,7 @@ from fanlight.protocols.mcp.endpoint import McpEndpoint
 from fanlight.protocols.rest.endpoint import RestEndpoint
 from fanlight.protocols.rpc import RpcEndpoint
 
+from .errors import SetupError
 from .http.paths import OPENAPI
 from .plugins import Plugin
 from .settings import Settings
@@ -26,6 +28,12 @@ def builtin_plugins(settings: Settings, *, one_shot: bool) -> Iterator[Plugin]:
             capabilities=content_capabilities(content),
             services={Library: partial(open_library, content)},
         )
+    if settings.upstreams is not None:
+        yield _upstreams(settings.upstreams)
+    if settings.interest is not None:
+        from .interest.plugin import interest_plugin
+
+        yield interest_plugin(settings.interest)
     if not settings.no_code_mode:
         sandbox = _sandbox_options(settings, prewarm=not one_shot)
         yield Plugin(
@@ -48,6 +56,19 @@ def content_options(settings: Settings, *, watch: bool) -> ContentOptions:
         max_query_chars=settings.max_query_chars,
         is_reserved=_is_shadowed,
     )
+
+
+def _upstreams(file: Path) -> Plugin:
+    from fanlight.protocols.upstreams.config import UpstreamConfigError, load_config
+
+    try:
+        config = load_config(file.expanduser())
+    except UpstreamConfigError as error:
+        raise SetupError(str(error)) from None
+    # Only now is the extra known to be installed.
+    from fanlight.protocols.upstreams.service import Upstreams, open_upstreams
+
+    return Plugin(services={Upstreams: partial(open_upstreams, config)})
 
 
 def _is_shadowed(route: str) -> bool:

@@ -18,6 +18,8 @@ from pydantic import (
 
 from fanlight.capabilities.rates import Rate
 
+from .interest.settings import InterestSettings
+
 KIB, MIB = 1024, 1024 * 1024
 
 
@@ -158,9 +160,9 @@ class Settings(BaseModel):
     """Programs that may wait for a worker."""
     program_code_bytes: PositiveInt = 64 * KIB
     """The size of a program."""
-    program_wall_seconds: PositiveFloat = 10
+    program_wall_seconds: Annotated[float, Field(ge=0.01)] = 10
     """A program's time from start to end."""
-    program_cpu_seconds: PositiveFloat = 1
+    program_cpu_seconds: Annotated[float, Field(ge=0.01)] = 1
     """A program's computing time."""
     program_memory_bytes: Annotated[int, Field(ge=4 * MIB)] = 64 * MIB
     """A program's memory."""
@@ -168,10 +170,13 @@ class Settings(BaseModel):
     """Tool calls in a program."""
     program_concurrent_calls: PositiveInt = 8
     """A program's tool calls that run at once."""
-    program_result_bytes: PositiveInt = MIB
+    program_result_bytes: Annotated[int, Field(ge=4)] = MIB
     """The size of a program's result."""
     program_log_bytes: PositiveInt = 64 * KIB
     """The size of a program's logs; the rest is cut."""
+
+    interest: InterestSettings | None = None
+    """A table of settings that turns on joinInterest."""
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """At info, each request gets a line."""

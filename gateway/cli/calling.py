@@ -39,7 +39,7 @@ def _take(parser: Parser, words: list[str]) -> tuple[dict[str, Any], list[str]]:
 
 
 async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
-    from .loading import load_gateway, without_http
+    from .loading import has_source, load_gateway, without_http
 
     gateway = load_gateway(flags)
     name = words[0] if words else None
@@ -50,7 +50,7 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
             gateway = gateway._overridden(others)
             break
     else:
-        if not (gateway.settings.docs or gateway.settings.app or gateway.settings.upstreams):
+        if not has_source(gateway):
             raise SetupError(
                 f"{name!r} is not a command. If it is a capability, say where from, with "
                 "--docs, --app, --upstreams or --url; see `fanlight --help`."

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Callable
 
 from fanlight.capabilities import DefinitionError
 from fanlight.content.options import ContentError
@@ -14,7 +13,7 @@ from .flags import ALL, HTTP_ONLY, Parser
 
 
 def run(words: list[str]) -> int:
-    fixed: dict[str, Callable[[list[str]], int]] = {"serve": serve, "mcp": mcp, "check": check}
+    fixed = {command.__name__: command for command in (serve, mcp, check, interest)}
     try:
         if words[0] in fixed:
             return fixed[words[0]](words[1:])
@@ -69,3 +68,9 @@ def check(words: list[str]) -> int:
     report = check_folder(content_options(settings, watch=False))
     print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
     return 1 if report.faulty else 0
+
+
+def interest(words: list[str]) -> int:
+    from ..interest import command
+
+    return command.run(words)

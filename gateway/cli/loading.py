@@ -18,9 +18,13 @@ def load_gateway(flags: Mapping[str, Any]) -> Gateway:
     return (_import(reference) if reference else Gateway())._overridden(flags)
 
 
-def require_source(gateway: Gateway, example: str) -> None:
+def has_source(gateway: Gateway) -> bool:
     settings = gateway.settings
-    if not (settings.docs or settings.app or settings.upstreams):
+    return any((settings.docs, settings.app, settings.upstreams, settings.interest))
+
+
+def require_source(gateway: Gateway, example: str) -> None:
+    if not has_source(gateway):
         raise SetupError(f"Nothing to serve. Name a folder ({example}), --app or --upstreams.")
 
 

@@ -9,7 +9,6 @@ from starlette.responses import Response, StreamingResponse
 
 from fanlight.capabilities import Failure, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
 from fanlight.capabilities.ports import Store
 from fanlight.capabilities.shapes import encode_json
 
@@ -28,9 +27,7 @@ _STREAM_HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}
 class A2aEndpoint(Endpoint):
     surface = "a2a"
 
-    def __init__(
-        self, dispatcher: Dispatcher, identity: Identity, store: Store, task_seconds: float
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, store: Store, task_seconds: float) -> None:
         tasks = TaskStore(store, task_seconds)
         self._runner = Runner(dispatcher, tasks)
         self._agent = Agent(self._runner, tasks)
