@@ -1,0 +1,1 @@
+"""Upstreams: the tools of other APIs, MCP servers and commands, as capabilities."""

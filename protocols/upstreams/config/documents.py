@@ -1,0 +1,148 @@
+"""Files and text to JSON data, with errors that give the place and never quote the text."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import json5
+import yaml
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from fanlight.content.markdown.decoding import Unreadable, decode
+
+T = TypeVar("T")
+
+MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
+# YAML's aliases let a small file stand for an enormous one.
+_MOST_VALUES = 5_000_000
+_JSON_START = re.compile(r"\s*[{\[/]")
+
+
+class Malformed(Exception):
+    """A document is not what it should be. The message names the place and the cause."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put a place in front of any `Malformed` from the block."""
+    try:
+        yield
+    except Malformed as error:
+        raise Malformed(f"{place}: {error}") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read at most one byte more than `limit`."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise Malformed(f"it cannot be read ({getattr(error, 'strerror', error)})") from None
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path, MAX_DOCUMENT_BYTES)
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise Malformed(f"it is over {MAX_DOCUMENT_BYTES >> 20} MiB")
+    return text_of(data)
+
+
+def text_of(data: bytes) -> str:
+    try:
+        return decode(data)
+    except Unreadable as error:
+        raise Malformed(str(error)) from None
+
+
+def parse(text: str, *, unique_keys: bool = False) -> Any:
+    """Read JSON, with any comments and trailing commas, or else YAML."""
+    if not text.strip():
+        raise Malformed("it is empty")
+    try:
+        if _JSON_START.match(text):
+            return _parse_json(text, _unique if unique_keys else None)
+        return _parse_yaml(text)
+    except RecursionError:
+        raise Malformed("it is nested too deeply") from None
+
+
+def validate(kind: TypeAdapter[T], data: Any) -> T:
+    try:
+        return kind.validate_python(data)
+    except ValidationError as error:
+        raise Malformed(_describe(error.errors(include_input=False)[0])) from None
+
+
+def _parse_json(text: str, pairs: Callable[[Any], Any] | None) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=pairs)
+    except ValueError:
+        pass  # The lenient parser is hundreds of times slower, so it comes second.
+    try:
+        return json5.loads(text, object_pairs_hook=pairs)
+    except ValueError as error:
+        place = re.search(r":(\d+) .* at column (\d+)", str(error), re.DOTALL)
+        where = f"line {place[1]}, column {place[2]}: " if place else ""
+        raise Malformed(f"{where}this is not valid JSON") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise Malformed(f"the key {key!r} is given twice. Remove or rename one")
+    return found
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """YAML 1.2, as OpenAPI asks: dates, `no` and `on` stay text."""
+
+    def construct_flag(self, node: yaml.ScalarNode) -> Any:
+        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_flag)
+for _tag in ("timestamp", "value", "binary"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
+
+
+def _parse_yaml(text: str) -> Any:
+    try:
+        loaded = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        raise Malformed(f"{where}this is neither JSON nor YAML") from None
+    values = 0
+
+    def plain(value: Any) -> Any:
+        nonlocal values
+        if (values := values + 1) > _MOST_VALUES:
+            raise Malformed("its aliases expand to too much")
+        if isinstance(value, dict):
+            return {str(key): plain(item) for key, item in value.items()}
+        return [plain(item) for item in value] if isinstance(value, list | tuple | set) else value
+
+    return plain(loaded)
+
+
+def _describe(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    if error["type"].startswith("union_tag"):
+        choices = f"one of {context['expected_tags']}" if "expected_tags" in context else "given"
+        cause = f"{context['discriminator']} must be {choices}"
+    else:
+        cause = {
+            "missing": "this is required",
+            "extra_forbidden": "there is no such option",
+            "model_type": "this should be an object",
+            "model_attributes_type": "this should be an object",
+            "dict_type": "this should be an object",
+            "tuple_type": "this should be a list",
+        }.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input", "this")
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
+    return f"{place.removeprefix('.')}: {cause}".removeprefix(": ")

@@ -1,0 +1,66 @@
+"""How a call to an upstream fails: what callers get, and what the transports raise."""
+
+from fanlight.capabilities import Failure
+
+
+class UpstreamError(Failure, status=502):
+    """The upstream refused or failed the call. `status` is its HTTP or exit status, if any."""
+
+    upstream: str
+    status: int | None = None
+
+
+class UpstreamTooLarge(Failure, status=502):
+    """The upstream's answer is over the size limit. Ask for less at a time."""
+
+    upstream: str
+
+
+class UpstreamUnavailable(Failure, status=503):
+    """The upstream cannot be reached. The gateway keeps trying, so call again later."""
+
+    upstream: str
+
+
+class UpstreamTimeout(Failure, status=504):
+    """The upstream did not answer in time. The call may or may not have taken effect."""
+
+    upstream: str
+
+
+FAILURES = (UpstreamError, UpstreamTooLarge, UpstreamUnavailable, UpstreamTimeout)
+
+
+class Fault(Exception):
+    """Its text may quote the upstream, so it is scrubbed before it goes anywhere."""
+
+
+class Rejected(Fault):
+    def __init__(self, text: str, status: int | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+
+
+class Oversized(Fault):
+    def __init__(self) -> None:
+        super().__init__("its answer is too large")
+
+
+class Unreachable(Fault): ...
+
+
+class NotDelivered(Unreachable):
+    """The upstream never took the call, so it is safe to make again on a new connection."""
+
+
+def innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def reason_of(error: BaseException) -> str:
+    error = innermost(error)
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    return str(error).strip() or type(error).__name__

@@ -1,0 +1,109 @@
+"""Keep one upstream connected: list its tools, notice its loss, and try again."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
+
+from .config.entries import Entry
+from .failures import NotDelivered, Unreachable, reason_of
+from .tools import Answer, Connection, Tool
+
+logger = logging.getLogger("fanlight.upstreams")
+
+# A call cuts the longer pauses short, but never the first: callers cannot force a restart loop.
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10.0
+
+Connect = Callable[[Entry], AbstractAsyncContextManager[Connection]]
+
+
+class Link:
+    def __init__(self, entry: Entry, connect: Connect, on_tools: Callable[["Link"], None]) -> None:
+        self.entry = entry
+        self.tools: list[Tool] = []
+        """The last listing. It outlasts an outage, so that callers learn why a call fails."""
+        self.tried = asyncio.Event()
+        self._connect, self._on_tools = connect, on_tools
+        self._connection: Connection | None = None
+        self._problem = ""
+        self._wanted, self._attempt_over = asyncio.Event(), asyncio.Event()
+
+    @property
+    def is_up(self) -> bool:
+        return self._connection is not None and self._connection.is_open
+
+    async def call(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
+        with suppress(NotDelivered):
+            return await (await self._connected()).call(tool, arguments)
+        return await (await self._connected()).call(tool, arguments)
+
+    async def keep(self) -> None:
+        """Run until cancelled. One task owns the connection, as the MCP client requires."""
+        clock, pause = asyncio.get_running_loop().time, FIRST_PAUSE
+        task = asyncio.current_task()
+        while True:
+            began = clock()
+            try:
+                await self._hold()
+            except Exception as error:
+                if task and task.cancelling():
+                    return  # A transport failed while it was closing.
+                self._report(error)
+                if self._connection is None:
+                    self._end_attempt()
+            self._connection = None
+            is_flapping = clock() - began < LONGEST_PAUSE
+            pause = min(2 * pause, LONGEST_PAUSE) if is_flapping else FIRST_PAUSE
+            await asyncio.sleep(FIRST_PAUSE)
+            await wait_for(self._wanted, pause - FIRST_PAUSE)
+
+    async def _hold(self) -> None:
+        policy, clock = self.entry.policy, asyncio.get_running_loop().time
+        async with (
+            asyncio.timeout(max(policy.timeout, policy.start_timeout)) as deadline,
+            self._connect(self.entry) as connection,
+        ):
+            while True:
+                tools = await connection.list_tools()
+                deadline.reschedule(None)
+                self._adopt(connection, tools)
+                await connection.wait_for_change()
+                deadline.reschedule(clock() + policy.timeout)
+
+    async def _connected(self) -> Connection:
+        if not self.is_up:
+            self._wanted.set()
+            await self._attempt_over.wait()
+        if self._connection is None:
+            raise Unreachable(self._problem)
+        return self._connection
+
+    def _adopt(self, connection: Connection, tools: list[Tool]) -> None:
+        if connection is not self._connection:
+            logger.info("%s is up, with %d tools.", self.entry.name, len(tools))
+        if tools != self.tools:
+            self.tools = tools
+            self._on_tools(self)
+        self._connection, self._problem = connection, ""
+        if connection.is_open:
+            self._end_attempt()
+
+    def _end_attempt(self) -> None:
+        self._attempt_over.set()
+        self._attempt_over = asyncio.Event()
+        self._wanted.clear()
+        self.tried.set()
+
+    def _report(self, error: Exception) -> None:
+        problem = " ".join(self.entry.scope.secrets.scrub_text(reason_of(error)).split())[:500]
+        if problem != self._problem:
+            logger.warning("%s is down, and will be tried again: %s", self.entry.name, problem)
+        self._problem = problem
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> None:
+    """Wait for an event, but no longer than this."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

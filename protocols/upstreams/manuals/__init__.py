@@ -1,0 +1,1 @@
+"""UTCP manuals and OpenAPI documents, and the calls that they describe."""

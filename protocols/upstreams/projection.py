@@ -1,0 +1,106 @@
+"""One upstream tool as a capability: its contract, and the limits on each call."""
+
+import asyncio
+from typing import Any
+
+from fanlight.capabilities import Capability, Contract, Failure
+from fanlight.capabilities.contracts import AnyCapability
+from fanlight.capabilities.shapes import encode_json
+
+from ..mcp.passthrough import with_content
+from .config.entries import Config
+from .failures import (
+    FAILURES,
+    Fault,
+    Oversized,
+    Rejected,
+    UpstreamError,
+    UpstreamTimeout,
+    UpstreamTooLarge,
+    UpstreamUnavailable,
+)
+from .link import Link
+from .names import Naming, identifier
+from .schemas import JsonInput, JsonOutput
+from .tools import Answer, Tool
+
+# The call path has a timeout too. Ours must come first, since it names the upstream.
+_MARGIN_SECONDS = 5
+_LONGEST_MESSAGE = 2000
+
+
+class Projection:
+    def __init__(
+        self, config: Config, link: Link, tool: Tool, naming: Naming, path: tuple[str, str]
+    ) -> None:
+        self._link, self._tool, self._naming, self._path = link, tool, naming, path
+        self._name = "_".join(path)
+        self._upstream, self._policy = link.entry.name, link.entry.policy
+        self._secrets = config.secrets
+        manual = (link.entry.manual, naming.group)
+        self._processors = [p for p in config.processors if p.covers(manual, naming.spellings)]
+
+    def capability(self) -> AnyCapability:
+        tool, naming, scrub = self._tool, self._naming, self._secrets.scrub
+        group, own = self._path
+        others = {naming.preferred, identifier(naming.qualified)} - {own}
+        is_exact = tool.keeps_to_outputs and not self._processors
+        contract: Contract[..., Any] = Contract(
+            name=self._name,
+            description=scrub(tool.description.strip()) or f"Call {own} on {self._upstream}.",
+            input=JsonInput(scrub(tool.inputs)),
+            output=JsonOutput(scrub(tool.outputs), is_advisory=not is_exact),
+            raises=FAILURES,
+            read_only=tool.read_only,
+            idempotent=tool.idempotent or tool.read_only,
+            destructive=tool.destructive and not tool.read_only,
+            open_world=True,
+            sandbox=True,
+            public=bool(naming.matching(self._policy.public, self._name)),
+            timeout=self._policy.timeout + _MARGIN_SECONDS,
+            interruptible=tool.read_only,
+            path=self._path,
+            aliases=tuple((group, other) for other in sorted(others)),
+        )
+        return Capability(contract, self.call)
+
+    async def call(self, arguments: dict[str, Any]) -> Any:
+        try:
+            async with asyncio.timeout(self._policy.timeout):
+                return self._result(await self._link.call(self._tool, arguments))
+        except TimeoutError:
+            failure: Failure = UpstreamTimeout(
+                f"{self._upstream} did not answer in {self._policy.timeout:g} s. "
+                "The call may or may not have taken effect.",
+                upstream=self._upstream,
+            )
+        except Fault as fault:
+            failure = self._failure(fault)
+        # Raised out here, so that it does not carry the unscrubbed error as its context.
+        raise failure
+
+    def _result(self, answer: Answer) -> Any:
+        if len(encode_json(answer.data)) > self._policy.max_bytes:
+            raise Oversized
+        data = self._secrets.scrub(answer.data)
+        for processor in self._processors:
+            data = processor.apply(data)
+        # The blocks would still hold what a processor has just taken out.
+        if answer.blocks is None or self._processors or not isinstance(data, dict | list | str):
+            return data
+        return with_content(data, self._secrets.scrub(answer.blocks))
+
+    def _failure(self, fault: Fault) -> Failure:
+        upstream = self._upstream
+        text = self._secrets.scrub_text(str(fault)).strip()[:_LONGEST_MESSAGE]
+        if isinstance(fault, Rejected):
+            return UpstreamError(f"{upstream}: {text}", upstream=upstream, status=fault.status)
+        if isinstance(fault, Oversized):
+            return UpstreamTooLarge(
+                f"The answer from {upstream} is over {self._policy.max_bytes:,} bytes. "
+                "Ask for less at a time.",
+                upstream=upstream,
+            )
+        return UpstreamUnavailable(
+            f"{upstream} is unavailable: {text.rstrip('.')}. Call again later.", upstream=upstream
+        )

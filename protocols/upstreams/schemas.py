@@ -1,0 +1,174 @@
+"""An upstream's JSON Schema, whatever its dialect and its mistakes, as a contract's shapes."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.protocols import Validator
+from jsonschema.validators import extend
+from pydantic_core import from_json, to_json
+from referencing import Registry
+
+from fanlight.capabilities import InvalidInput
+from fanlight.capabilities.schemas import Schema, inline, map_children
+
+_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+_PYTHON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "str": "string"}
+_KEYWORDS: dict[Any, str] = {
+    str: "title description format pattern contentMediaType contentEncoding x-mcp-header",
+    list: "enum examples required allOf anyOf oneOf prefixItems",
+    dict: "properties patternProperties dependentSchemas dependentRequired",
+    bool: "uniqueItems readOnly writeOnly deprecated",
+    (dict, bool): "items additionalProperties propertyNames contains not if then else",
+    (int, float): "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf "
+    "minLength maxLength minItems maxItems minProperties maxProperties",
+    object: "const default",
+}
+_KINDS = {keyword: kind for kind, words in _KEYWORDS.items() for keyword in words.split()}
+
+
+def clean(schema: Schema) -> Schema:
+    """Valid JSON Schema 2020-12 with no reference. What is not understood allows anything."""
+    return _clean(inline(schema))
+
+
+class JsonInput:
+    """Hands the handler all of the arguments as one, since they need not be Python names."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema: Schema = {"properties": {}} | schema | {"type": "object"}
+
+    def parse(self, arguments: object) -> dict[str, Any]:
+        try:
+            data = from_json(to_json(arguments), allow_inf_nan=False)
+        except ValueError:
+            raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
+        errors = islice(self._validator.iter_errors(data), 20)
+        if issues := dict.fromkeys(issue for error in errors for issue in _issues(error)):
+            raise InvalidInput.of(issues)
+        return {"arguments": data}
+
+    @cached_property
+    def _validator(self) -> Validator:
+        # An empty registry: the default one would fetch a remote reference.
+        validator: Validator = _Validator(self.schema, registry=Registry())
+        return validator
+
+
+@dataclass(frozen=True)
+class JsonOutput:
+    schema: Schema
+    is_advisory: bool
+    """The schema gives a program its types, but nothing holds the upstream to it."""
+
+    def dump(self, value: Any) -> Any:
+        return value
+
+
+def _clean(schema: Schema) -> Schema:
+    schema = _modernised(schema)
+    kept = {key: value for key, value in schema.items() if _is_usable(key, value)}
+    if types := _types(schema):
+        kept = {"type": types[0] if len(types) == 1 else types} | kept
+    for keyword in ("properties", "patternProperties", "dependentSchemas"):
+        if keyword in kept:
+            kept[keyword] = {name: _as_schema(child) for name, child in kept[keyword].items()}
+    for keyword in ("allOf", "anyOf", "oneOf", "prefixItems"):
+        if keyword in kept:
+            kept[keyword] = [_as_schema(child) for child in kept[keyword]]
+    if "required" in kept:
+        kept["required"] = list(dict.fromkeys(map(str, kept["required"])))
+    return map_children(kept, _clean)
+
+
+def _modernised(schema: Schema) -> Schema:
+    """Translate from the older drafts and from OpenAPI 3.0."""
+    schema = dict(schema)
+    if isinstance(schema.get("items"), list):
+        schema["prefixItems"] = schema.pop("items")
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if schema.get(exclusive) is True:
+            schema[exclusive] = schema.pop(bound, None)
+    # Branches that OpenAPI tells apart by a discriminator, or that were cut short, overlap.
+    if "oneOf" in schema and "anyOf" not in schema:
+        schema["anyOf"] = schema.pop("oneOf")
+    if schema.pop("nullable", None) is True or schema.pop("x-nullable", None) is True:
+        if any(schema.get(keyword) for keyword in ("allOf", "anyOf", "enum")):
+            return {"anyOf": [schema, {"type": "null"}], "description": schema.get("description")}
+        if types := _types(schema):
+            schema["type"] = [*types, "null"]
+    return schema
+
+
+def _is_usable(keyword: str, value: Any) -> bool:
+    kind = _KINDS.get(keyword)
+    # UTCP's own writer gives every keyword that is unset as null.
+    if kind is None or value is None or not isinstance(value, kind):
+        return False
+    if kind == (int, float):
+        return not isinstance(value, bool) and (keyword != "multipleOf" or _is_whole(value))
+    if keyword in ("pattern", "patternProperties"):
+        return all(map(_compiles, [value] if keyword == "pattern" else value))
+    if keyword == "dependentRequired":
+        return all(isinstance(names, list) for names in value.values())
+    return kind is not list or bool(value)
+
+
+def _is_whole(step: float) -> bool:
+    """In floating point, 19.99 is not a multiple of 0.01."""
+    return step > 0 and step % 1 == 0
+
+
+def _types(schema: Schema) -> list[str]:
+    declared = schema.get("type")
+    names = [str(name).lower() for name in (declared if isinstance(declared, list) else [declared])]
+    types = [_PYTHON_TYPES.get(name, name) for name in dict.fromkeys(names)]
+    return types if all(name in _TYPES for name in types) else []
+
+
+def _as_schema(child: Any) -> Schema:
+    if child is False:
+        return {"not": {}}
+    return child if isinstance(child, dict) else {}
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError):
+        return False
+    return True
+
+
+def _issues(error: ValidationError) -> Iterator[tuple[str, str]]:
+    path = [str(step) for step in error.absolute_path]
+    schema: Any = error.schema
+    given: Any = error.instance
+    if error.validator == "required":
+        for name in schema["required"]:
+            if name not in given:
+                yield ".".join([*path, name]), "Field required"
+    elif error.validator == "additionalProperties" and "patternProperties" not in schema:
+        known = schema.get("properties", {})
+        for name in given:
+            if name not in known:
+                choices = ", ".join(known) or "none"
+                yield ".".join([*path, name]), f"Unknown argument (the arguments are: {choices})"
+    else:
+        yield ".".join(path), error.message.replace(repr(given), "The value", 1)
+
+
+def _unique_items(_: Any, wanted: bool, items: Any, __: Any) -> Iterator[ValidationError]:
+    """The library compares every pair of objects, which a long list turns into minutes."""
+    if not (wanted and isinstance(items, list)):
+        return
+    if len({json.dumps(item, sort_keys=True) for item in items}) < len(items):
+        yield ValidationError("The items must differ from one another")
+
+
+_Validator = extend(Draft202012Validator, {"uniqueItems": _unique_items})  # type: ignore[no-untyped-call]

@@ -1,0 +1,1 @@
+"""MCP servers as upstreams, over stdio, Streamable HTTP and SSE."""

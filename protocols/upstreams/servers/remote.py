@@ -1,0 +1,113 @@
+"""MCP over HTTP: the SDK's two transports, with a size limit and an ear for what they swallow."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from ..config.entries import Entry
+from ..config.templates import Server
+from ..web import Credentials, new_client
+
+_GOODBYE_SECONDS = 2
+
+
+class TooLong(httpx2.TransportError):
+    """A transport error, so that the SDK fails one request with it and stays open."""
+
+
+class Remote:
+    def __init__(
+        self, entry: Entry, server: Server, limit: int, on_end: Callable[[str], None]
+    ) -> None:
+        self.status: int | None = None
+        """The last request's HTTP status, if it was an error. The SDK does not pass it on."""
+        self.lost_session = False
+        self._entry, self._server, self._limit, self._on_end = entry, server, limit, on_end
+        self._url = server.url or ""
+
+    @asynccontextmanager
+    async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
+        async with (
+            self._client() as client,
+            streamable_http_client(
+                self._url,
+                http_client=client,
+                max_sse_event_size=self._limit,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            yield streams
+
+    @asynccontextmanager
+    async def sse(self) -> AsyncIterator[tuple[Any, Any]]:
+        def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
+            return self._client(self._watch_stream)
+
+        async with sse_client(
+            self._url, httpx_client_factory=client, max_sse_event_size=self._limit
+        ) as streams:
+            yield streams
+
+    def _client(self, *hooks: Any) -> httpx2.AsyncClient:
+        server = self._server
+        # Uncompressed, so that the limit on what arrives is a limit on what is held.
+        headers = httpx2.Headers({"Accept-Encoding": "identity"}, encoding="utf-8")
+        if server.auth_token:
+            headers["Authorization"] = f"Bearer {server.auth_token}"
+        headers.update(server.headers)
+        auth = None
+        if server.credentials and "Authorization" not in headers:
+            auth = Credentials(server.credentials, self._entry.scope.secrets)
+        events = {"request": [_hurry_goodbye], "response": [self._inspect, *hooks]}
+        return new_client(headers=headers, auth=auth, event_hooks=events)
+
+    async def _inspect(self, response: httpx2.Response) -> None:
+        request = response.request
+        if request.method == "POST":
+            self.status = response.status_code if response.is_error else None
+            # The specification says 404, and most servers built on the npm SDK say 400.
+            if response.status_code in (400, 404) and "mcp-session-id" in request.headers:
+                self.lost_session = True
+        if not _is_event_stream(response):
+            response.stream = _Watched(response.stream, limit=self._limit)
+
+    async def _watch_stream(self, response: httpx2.Response) -> None:
+        """The older transport lives exactly as long as its one event stream."""
+        if _is_event_stream(response):
+            response.stream = _Watched(response.stream, on_end=self._on_end)
+        elif response.is_error and response.request.method == "POST":
+            self._on_end(f"it answered HTTP {response.status_code}")
+
+
+class _Watched(httpx2.AsyncByteStream):
+    def __init__(
+        self, inner: Any, limit: int | None = None, on_end: Callable[[str], None] | None = None
+    ) -> None:
+        self._inner, self._room, self._on_end = inner, limit, on_end
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._inner:
+            if self._room is not None:
+                self._room -= len(chunk)
+                if self._room < 0:
+                    raise TooLong("its answer is too large")
+            yield chunk
+
+    async def aclose(self) -> None:
+        if self._on_end:
+            self._on_end("its event stream ended")
+        await self._inner.aclose()
+
+
+def _is_event_stream(response: httpx2.Response) -> bool:
+    return response.headers.get("content-type", "").lower().startswith("text/event-stream")
+
+
+async def _hurry_goodbye(request: httpx2.Request) -> None:
+    """Ending a session is a courtesy, which a hung server must not turn into a long wait."""
+    if request.method == "DELETE":
+        request.extensions["timeout"] = httpx2.Timeout(_GOODBYE_SECONDS).as_dict()

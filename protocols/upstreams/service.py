@@ -1,0 +1,129 @@
+"""The service that connects to every upstream and keeps the registry in step with their tools."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from fanlight.capabilities import inject
+from fanlight.capabilities.contracts import AnyCapability
+from fanlight.capabilities.registry import Registry
+
+from .config.entries import Config, Entry
+from .config.templates import Server
+from .link import Connect, Link, wait_for
+from .manuals.connection import open_manual
+from .names import Naming
+from .projection import Projection
+from .servers.connection import open_server
+from .tools import Tool
+
+logger = logging.getLogger("fanlight.upstreams")
+
+_CLOSING_SECONDS = 3
+
+
+@dataclass
+class _Names:
+    """Names are given once and kept, so that a new listing never points one at another tool."""
+
+    registry: Registry
+    given: dict[tuple[str, str], tuple[str, str]]
+    reserved: set[str]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.reserved or name in self.registry
+
+    def path_of(self, naming: Naming) -> tuple[str, str]:
+        key = (naming.entry.name, naming.original)
+        if key not in self.given:
+            self.given[key] = path = naming.path(self)
+            self.reserved.add("_".join(path))
+        return self.given[key]
+
+
+class Upstreams:
+    def __init__(self, config: Config, registry: Registry) -> None:
+        self._config, self._registry = config, registry
+        self._links = [Link(entry, _connector(entry), self._on_tools) for entry in config.entries]
+        self._names = _Names(registry, {}, set())
+        self._served: dict[Link, list[AnyCapability]] = {link: [] for link in self._links}
+        self._tasks: list[asyncio.Task[None]] = []
+        self._started = False
+
+    @property
+    def down(self) -> tuple[str, ...]:
+        return tuple(link.entry.name for link in self._links if not link.is_up)
+
+    async def start(self) -> None:
+        self._tasks = [asyncio.create_task(link.keep()) for link in self._links]
+        await asyncio.gather(
+            *(wait_for(link.tried, link.entry.policy.start_timeout) for link in self._links)
+        )
+        self._started = True
+        # In the file's order, not the order of arrival, which would decide a clash by chance.
+        for link in self._links:
+            if link.tools:
+                self._on_tools(link)
+            elif not link.tried.is_set():
+                logger.warning("%s has not answered yet. Its tools will follow.", link.entry.name)
+
+    async def close(self) -> None:
+        pending = set(self._tasks)
+        while pending:
+            # The first cancellation closes politely; a later one cuts that short.
+            for task in pending:
+                task.cancel()
+            _, pending = await asyncio.wait(pending, timeout=_CLOSING_SECONDS)
+
+    def _on_tools(self, link: Link) -> None:
+        if not self._started:
+            return
+        old = [capability.name for served in self._served.values() for capability in served]
+        self._served[link] = self._capabilities(link)
+        new = [capability for served in self._served.values() for capability in served]
+        self._registry.update(add=new, remove=old)
+
+    def _capabilities(self, link: Link) -> list[AnyCapability]:
+        entry, policy = link.entry, link.entry.policy
+        tools: dict[str, Tool] = {}
+        for tool in link.tools:
+            name = self._config.secrets.scrub_text(tool.name)
+            while name in tools:
+                name += "_"
+            tools[name] = tool
+        namings = {name: Naming(entry, name) for name in tools}
+        # `get_sum` keeps its name, even if `get-sum` is listed first.
+        for naming in sorted(namings.values(), key=lambda naming: not naming.is_exact):
+            self._names.path_of(naming)
+
+        capabilities = []
+        unused = {*policy.allow, *policy.deny, *policy.public} - {"*"}
+        for name, naming in namings.items():
+            path = self._names.path_of(naming)
+            found = naming.matching((*policy.allow, *policy.deny, *policy.public), "_".join(path))
+            unused -= found
+            if found.intersection(policy.allow) and found.isdisjoint(policy.deny):
+                projection = Projection(self._config, link, tools[name], naming, path)
+                capabilities.append(projection.capability())
+        for pattern in sorted(unused):
+            logger.warning("%s has no tool that matches %r.", entry.name, pattern)
+        return capabilities
+
+
+async def open_upstreams(
+    config: Config, *, registry: Registry = inject()
+) -> AsyncIterator[Upstreams]:
+    for warning in config.warnings:
+        logger.warning("%s", warning)
+    upstreams = Upstreams(config, registry)
+    with config.secrets.kept_from_logs():
+        try:
+            await upstreams.start()
+            yield upstreams
+        finally:
+            await upstreams.close()
+
+
+def _connector(entry: Entry) -> Connect:
+    return open_server if isinstance(entry.target, Server) else open_manual

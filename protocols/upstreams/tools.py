@@ -1,0 +1,59 @@
+"""An upstream's tool, and the connection that lists and calls it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pydantic_core import from_json
+
+from fanlight.capabilities.schemas import Schema
+from fanlight.capabilities.shapes import encode_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    name: str
+    description: str = ""
+    inputs: Schema = field(default_factory=dict)
+    outputs: Schema = field(default_factory=dict)
+    keeps_to_outputs: bool = False
+    """The upstream checks its results against `outputs`, so clients may too."""
+    read_only: bool = False
+    idempotent: bool = False
+    destructive: bool = True
+    target: Any = field(default=None, repr=False)
+    """What its connection needs in order to call it."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: Any
+    blocks: list[dict[str, Any]] | None = None
+    """The same answer as MCP content, when it came as that."""
+
+
+class Connection(Protocol):
+    @property
+    def is_open(self) -> bool: ...
+
+    async def list_tools(self) -> list[Tool]: ...
+
+    async def call(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
+        """Raises a `Fault`, or `InvalidInput` for a value that the transport cannot carry."""
+
+    async def wait_for_change(self) -> None:
+        """Return when the tools are worth listing again. Raise when the connection has ended."""
+
+
+def as_text(value: Any) -> str:
+    """An argument, for a place that takes only text: a URL, a header or a command."""
+    return value if isinstance(value, str) else encode_json(value).decode()
+
+
+def as_data(text: str, *, scalars: bool = False) -> Any:
+    """Text, parsed if it is JSON. Without `scalars`, `007` and `1.10` stay as they are."""
+    if scalars or text.lstrip().startswith(("{", "[")):
+        try:
+            return from_json(text, allow_inf_nan=False)
+        except ValueError:
+            pass
+    return text
