@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 
 from fanlight.capabilities.contracts import AnyCapability
 from fanlight.capabilities.schemas import inline
+from fanlight.content.pages import Page
+from fanlight.content.snapshot import Snapshot
 
 from . import routes
 from .text import slug
@@ -31,11 +33,9 @@ class Examples:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        pages = view.snapshot.pages if view.snapshot else ()
-        self.page = next((page for page in pages if page.route_path != "/"), None)
-        self.page = self.page or next(iter(pages), None)
+        self.page = _most_linked(view.snapshot) if view.snapshot else None
         words = re.findall(r"\w+", self.page.title) if self.page else []
-        self.query = " ".join(words[:3])[:60].lower() or "getting started"
+        self.query = " ".join(words[:5])[:60].lower() or "getting started"
 
     @property
     def first_call(self) -> Call | None:
@@ -144,6 +144,15 @@ class Examples:
 
 
 _KEY_HEADER = '"Authorization: Bearer $FANLIGHT_API_KEY"'
+
+
+def _most_linked(snapshot: Snapshot) -> Page | None:
+    """A page that makes a good example: not the home page, and with links to follow."""
+    return max(
+        snapshot.pages[:500],
+        key=lambda page: (page.route_path != "/", len(snapshot.backlinks(page))),
+        default=None,
+    )
 
 
 def _known_arguments(capability: AnyCapability) -> dict[str, Any] | None:

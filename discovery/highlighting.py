@@ -26,7 +26,7 @@ CLASSES = frozenset(_KINDS)
 
 _ALIASES = {
     "cjs": "js",
-    "go-html-template": "html",
+    "go-html-template": "html+jinja",
     "json5": "js",
     "jsonc": "json",
     "mdx": "md",
@@ -38,6 +38,8 @@ _LONGEST = 40_000
 
 
 def highlight(code: str, language: str | None) -> str:
+    if language in ("sh", "shell", "bash", "zsh") and code.startswith("$ "):
+        language = "console"
     lexer = _lexer(language.lower()) if language and len(code) <= _LONGEST else None
     if lexer is None:
         return escape(code, quote=False)

@@ -28,6 +28,8 @@ ENTRIES_IN_A_LISTING = 120
 _MOST_HEADINGS = 80
 _MOST_BACKLINKS = 40
 _MOST_MENTIONS = 6
+# A README often has a logo and then a title, both in HTML.
+_OPENS_WITH_H1 = re.compile(r"(?:\s|<(?!h1)[^<>]*+>)*+<h1")
 
 
 def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
@@ -44,13 +46,15 @@ def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
     links = _others(page, [edge.page for edge in snapshot.links(page)])
     if parts == 1 and _introduces_children(node, page, links):
         paging["listing"] = []
+    body = to_html(portable_text(snapshot, page, view.prefix))
     return _html(
         "page.html",
         view,
         tree,
         node,
         page=page,
-        body=to_html(portable_text(snapshot, page, view.prefix)),
+        body=body,
+        has_title=page.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
         # Front matter's description is shown, unless the page says it itself.
         lead=page.description if _is_unsaid(page) else "",
         outline=_outline(page),
@@ -58,7 +62,8 @@ def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
         links=links,
         backlinks=_others(page, [edge.page for edge in snapshot.backlinks(page)]),
         most_backlinks=_MOST_BACKLINKS,
-        mentions=list(islice(snapshot.mentions(page), _MOST_MENTIONS)),
+        # Every page names the home page, since its title is the product's name.
+        mentions=list(islice(snapshot.mentions(page), _MOST_MENTIONS)) if node.parent else [],
         **paging,
     )
 

@@ -53,7 +53,7 @@ def reserved(view: View, tree: Tree, path: str) -> Resource | None:
     if path.startswith(routes.STATIC):
         return static_file(path)
     if path.startswith(routes.SKILLS):
-        return _skill_file(view, tree, path.removeprefix(f"{routes.SKILLS}/"))
+        return _skill_file(view, path.removeprefix(f"{routes.SKILLS}/"))
     if match := routes.SITEMAP_PART.fullmatch(path):
         text = crawlers.sitemap_part(view, int(match["part"]))
         return resource(text, _XML) if text else None
@@ -71,9 +71,11 @@ def page(view: View, tree: Tree, path: str, wanted: str, part: int) -> Resource 
     route = path.removesuffix(suffix)
     if suffix and (node := _node(tree, route)):
         return _render(view, tree, node, _SUFFIXES[suffix], part)
-    if moved := _moved(view, tree, path) or _moved(view, tree, route):
-        return redirect(view.prefix + (moved.markdown_path if suffix == ".md" else moved.url_path))
-    return None
+    moved = view.snapshot and (view.snapshot.by_alias(path) or view.snapshot.by_alias(route))
+    if not moved:
+        return None
+    forms = {MARKDOWN: moved.markdown_path if suffix else moved.url_path, HTML: moved.html_path}
+    return redirect(view.prefix + forms[_SUFFIXES.get(suffix, wanted)])
 
 
 def missing(view: View, tree: Tree, path: str, wanted: str) -> Resource:
@@ -111,17 +113,7 @@ def _render(view: View, tree: Tree, node: Node, media_type: str, part: int) -> R
     return replace(found, headers={**found.headers, "link": links})
 
 
-def _moved(view: View, tree: Tree, path: str) -> Page | None:
-    """The page that an alias names, or that a file's own path or a folder's index does."""
-    if view.snapshot is None:
-        return None
-    folder, _, name = path.rpartition("/")
-    if name == "index" and folder in tree.nodes:
-        return tree.nodes[folder].page
-    return view.snapshot.by_alias(path) or tree.sources.get(path)
-
-
-def _skill_file(view: View, tree: Tree, path: str) -> Resource | None:
+def _skill_file(view: View, path: str) -> Resource | None:
     name, _, file = path.partition("/")
     skill = guide.skills(view).get(name)
     if skill and file == "SKILL.md":
@@ -129,6 +121,6 @@ def _skill_file(view: View, tree: Tree, path: str) -> Resource | None:
     if skill and skill.page and view.snapshot:
         # A skill names the files beside it by relative paths.
         beside = f"{dirname('/' + skill.page.source_path).rstrip('/')}/{file}"
-        if view.snapshot.asset(beside) or beside in tree.sources:
+        if view.snapshot.asset(beside) or view.snapshot.by_alias(beside):
             return redirect(view.prefix + quote(beside))
     return None

@@ -2,23 +2,27 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from fanlight.content.pages import Page
+from fanlight.content.snapshot import Snapshot
 
 # A site with more entries than this shows only the branches around the open page.
 WHOLE_TREE = 150
+# One with no more than this starts with its top folders open.
+UNFOLDED = 45
 # The most entries that the sidebar shows of one folder.
 SIBLINGS = 60
 
 # Where authors gave no order, what a newcomer needs comes first.
 _OPENINGS = (
-    "what-is|why|overview|intro",
-    "getting-started|get-started|quick-?start",
-    "install",
-    "first-steps|tutorial",
+    re.compile("what-is|why|overview|intro"),
+    re.compile("getting-started|get-started|quick-?start"),
+    re.compile("install"),
+    re.compile("first-steps|tutorial"),
 )
 
 
@@ -31,15 +35,7 @@ class Node:
     parent: "Node | None" = field(repr=False)
     page: Page | None = None
     children: list["Node"] = field(default_factory=list)
-
-    @property
-    def title(self) -> str:
-        if self.page:
-            return self.page.title
-        words = re.sub(r"^\d+[-_ ]+(?=[^\W\d])", "", self.name)
-        if re.search(r"[^\W\d]", words):
-            words = re.sub("[-_]+", " ", words).strip()
-        return words[:1].upper() + words[1:] or "Home"
+    title: str = "Home"
 
     @property
     def name(self) -> str:
@@ -70,16 +66,17 @@ class Branch:
 
 
 class Tree:
-    def __init__(self, pages: Sequence[Page], is_reserved: Callable[[str], bool]) -> None:
+    def __init__(self, snapshot: Snapshot | None, is_reserved: Callable[[str], bool]) -> None:
         self._is_reserved = is_reserved
         self.root = Node("/", "/", None)
         self.nodes = {"/": self.root}
-        for page in pages:
+        for page in snapshot.pages if snapshot else ():
             self._node(page.route_path).page = page
         for node in self.nodes.values():
-            node.children.sort(key=_reading_order)
+            if snapshot and node.children:
+                _sort_children(node, snapshot)
+                _name_children(node)
         self.pages = self.root.pages()
-        self.sources = {f"/{page.source_path}": page for page in pages}
         self._places = {page.route_path: place for place, page in enumerate(self.pages)}
 
     def around(self, page: Page) -> tuple[Page | None, Page | None]:
@@ -93,7 +90,7 @@ class Tree:
         small = len(self.nodes) <= WHOLE_TREE
 
         def branch(node: Node) -> Branch:
-            is_open = node in trail
+            is_open = node in trail or (node.parent is self.root and len(self.nodes) <= UNFOLDED)
             shown = node.children
             if not small:
                 shown = _window(shown, trail) if is_open else []
@@ -116,9 +113,39 @@ def _window(siblings: list[Node], trail: list[Node]) -> list[Node]:
     return siblings[start : start + SIBLINGS]
 
 
-def _reading_order(node: Node) -> tuple[float, int, str]:
-    order = node.page.order if node.page else None
-    name = node.name.casefold().replace("_", "-")
-    opening = next((n for n, start in enumerate(_OPENINGS) if re.match(start, name)), math.inf)
-    numbers_padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
-    return math.inf if order is None else order, min(opening, len(_OPENINGS)), numbers_padded
+def _name_children(folder: Node) -> None:
+    """Where titles repeat, as they do with a folder for each version, the file's name is used."""
+    titles = Counter(child.page.title for child in folder.children if child.page)
+    for child in folder.children:
+        if child.page and titles[child.page.title] == 1:
+            child.title = child.page.title
+        else:
+            child.title = _as_words(child.name)
+
+
+def _as_words(name: str) -> str:
+    words = re.sub(r"^\d+[-_ ]+(?=[^\W\d])", "", name)
+    if re.search(r"[^\W\d]", words):
+        words = re.sub("[-_]+", " ", words).strip()
+    return words[:1].upper() + words[1:]
+
+
+def _sort_children(folder: Node, snapshot: Snapshot) -> None:
+    """By front matter, then as the folder's index lists them, then by name."""
+    edges = snapshot.links(folder.page) if folder.page else []
+    linked = {edge.page.route_path: place for place, edge in enumerate(edges)}
+    # A few links in an index page's prose are not its table of contents.
+    if 2 * sum(child.route in linked for child in folder.children) <= len(folder.children):
+        linked = {}
+
+    def key(node: Node) -> tuple[float, float, float, str]:
+        order = node.page.order if node.page else None
+        name = node.name.casefold().replace("_", "-")
+        return (
+            math.inf if order is None else order,
+            linked.get(node.route, math.inf),
+            next((n for n, opening in enumerate(_OPENINGS) if opening.match(name)), math.inf),
+            re.sub(r"\d+", lambda digits: digits[0].zfill(12), name),
+        )
+
+    folder.children.sort(key=key)

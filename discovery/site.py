@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from email.utils import formatdate
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from fanlight.capabilities import Context, Failure
+from fanlight.capabilities.failures import MethodNotAllowed
 from fanlight.capabilities.identity import Identity
 from fanlight.capabilities.registry import Registry
 from fanlight.content.library import Library
@@ -33,7 +35,6 @@ from .resources import (
     ResourceCache,
     etag_of,
     is_fresh,
-    json_resource,
     negotiate,
     off_loop,
     resource,
@@ -92,9 +93,13 @@ class Site:
         tree = await asyncio.shield(edition.tree)
         visible = self._registry.visible(context)
         view = View(self._identity, self._registry, context, visible, edition.snapshot)
-        response = await self._answer(request, path.removesuffix("/") or "/", view, tree, edition)
+        path = unicodedata.normalize("NFC", path.removesuffix("/")) or "/"
+        response = await self._answer(request, path, view, tree, edition)
         if request.method not in _METHODS and response.status_code != 404:
-            response = _wrong_method(request.method)
+            raise MethodNotAllowed(
+                "This address takes GET. Calls go to /api/<name>, /mcp, /a2a or /rpc.",
+                allow=_METHODS,
+            )
         return self._finish(request, response, view, edition)
 
     def _current(self) -> _Edition:
@@ -106,7 +111,7 @@ class Site:
         # Last-Modified counts in seconds, and two editions must not share one.
         since = max(int(time.time()), last.since + 1 if last else 0)
         is_reserved = self._library.options.is_reserved if self._library else routes.is_reserved
-        tree = off_loop(partial(Tree, snapshot.pages if snapshot else (), is_reserved))
+        tree = off_loop(partial(Tree, snapshot, is_reserved))
         self._edition = _Edition(version, snapshot, since, tree, ResourceCache())
         return self._edition
 
@@ -191,11 +196,3 @@ def _full_text(view: View, tree: Tree) -> Response:
 def _part(request: Request) -> int:
     asked = request.query_params.get("page", "")
     return max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
-
-
-def _wrong_method(method: str) -> Response:
-    message = f"This address takes GET, not {method}. Calls go to /api/<name>, /mcp, /a2a or /rpc."
-    body = {"_tag": "MethodNotAllowed", "message": message, "allow": _METHODS}
-    response = _response(json_resource(body, status=405))
-    response.headers["allow"] = _PREFLIGHT["allow"]
-    return response

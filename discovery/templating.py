@@ -31,6 +31,7 @@ def _environment() -> "Environment":
     )
     environment.globals.update(routes=routes, link=text.markdown_link)
     environment.filters.update(
+        caption=text.caption,
         md=text.markdown_text,
         one_line=text.one_line,
         first_paragraph=text.first_paragraph,

@@ -16,6 +16,11 @@ def one_line(text: str, limit: int = 200) -> str:
     return (head[:space] if space > limit // 2 else head).rstrip(",.;:") + "…"
 
 
+def caption(text: str, limit: int = 200) -> str:
+    """A line for people, without the backticks that excerpts keep for agents."""
+    return one_line(text.replace("`", ""), limit)
+
+
 def markdown_text(text: str, limit: int = 200) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text, limit))
 

@@ -78,6 +78,7 @@ export function addTabs(root) {
     own.select(own.tabs.indexOf(tab));
     scrollBy({ top: tab.getBoundingClientRect().top - top, behavior: "instant" });
     tab.focus();
+    dispatchEvent(new Event("tabchange"));
   };
 
   for (const group of groups) {
@@ -102,6 +103,7 @@ export function addTabs(root) {
       if (place >= 0) select(place);
     }
     target.scrollIntoView();
+    dispatchEvent(new Event("tabchange"));
   };
   addEventListener("hashchange", reveal);
   addEventListener("load", reveal);

@@ -42,10 +42,10 @@ function panel(title, pieces) {
 
 /** What a program did on the way, which both its result and its failure report. */
 function trace({ logs = [], toolCalls = [] }) {
-  const lines = (items) => [items.map((i) => (i.trim ? i : JSON.stringify(i))).join("\n")];
+  const calls = toolCalls.map(({ name, status, error }) => `${name}: ${error ?? status}`);
   return [
-    logs.length && panel("Logs", lines(logs)),
-    toolCalls.length && panel("Tool calls", lines(toolCalls)),
+    logs.length && panel("Logs", [logs.join("\n")]),
+    toolCalls.length && panel("Tool calls", [calls.join("\n")]),
   ];
 }
 
@@ -59,7 +59,7 @@ function succeeded(method, result, milliseconds) {
     return [status("good", "Done", time), panel("Result", json(result))];
   }
   const calls = counted(result.toolCalls.length, "tool call");
-  const note = `${time}, with ${calls}.${result.truncated ? " The output was cut short." : ""}`;
+  const note = `${time}, with ${calls}.${result.truncated ? " The logs were cut short." : ""}`;
   return [status("good", "Done", note), panel("Result", json(result.result)), ...trace(result)];
 }
 

@@ -28,8 +28,8 @@ function result(match, query) {
   const title = span("title", match.title);
   if (heading && heading !== match.title) title.append(span("section", heading));
   const route = element("span", { class: "result-route" }, match.routePath);
-  const link = element("a", { href: address(match) }, title, span("excerpt", match.excerpt), route);
-  return element("li", {}, link);
+  const excerpt = span("excerpt", match.excerpt.replaceAll("`", ""));
+  return element("li", {}, element("a", { href: address(match) }, title, excerpt, route));
 }
 
 function summary({ total, weak }, query) {

@@ -47,8 +47,13 @@ function followReading(outline) {
     marked?.setAttribute("aria-current", "location");
     outline.scrollTop = (marked?.offsetTop ?? 0) - outline.clientHeight / 2;
   };
+  const skipClosedTabs = () => {
+    for (const link of links) link.hidden = Boolean(heading(link)?.closest(".tab[hidden]"));
+    mark();
+  };
   addEventListener("scroll", mark, { passive: true });
-  mark();
+  addEventListener("tabchange", skipClosedTabs);
+  skipClosedTabs();
 }
 
 addThemeSwitch(find("button.theme"));
