@@ -27,8 +27,8 @@ class InvalidInput(Failure, status=400):
     def of(cls, issues: Iterable[tuple[str, str]]) -> Self:
         """Build one from `(path, message)` pairs, with a message that names the first few."""
         found = [Issue(path=path[:200], message=text[:500]) for path, text in issues][:20]
-        named = "; ".join(f"{i['path']}: {i['message']}".removeprefix(": ") for i in found[:3])
-        return cls(f"Invalid input. {named.rstrip('.')}.", issues=found)
+        named = (f"{i['path']}: {i['message'].rstrip('.')}".removeprefix(": ") for i in found[:3])
+        return cls(f"Invalid input. {'; '.join(named)}.", issues=found)
 
 
 class Unauthorized(Failure, status=401):

@@ -56,7 +56,7 @@ class TypedInput:
         return self.record.rename({**named, **kwargs})
 
     def _issue(self, error: ErrorDetails) -> tuple[str, str]:
-        message = error["msg"]
+        message = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
             known = ", ".join(self.record.wire_names.values()) or "none"
             message = f"Unknown argument (the arguments are: {known})"

@@ -27,7 +27,7 @@ async def open_edge(runtime: Runtime, stack: AsyncExitStack) -> Edge:
     protocols = [
         RestEndpoint(dispatcher),
         McpEndpoint(dispatcher, identity, runtime.library),
-        A2aEndpoint(dispatcher, identity, runtime.backend.tasks, settings.task_seconds),
+        A2aEndpoint(dispatcher, runtime.backend.tasks, settings.task_seconds),
         RpcEndpoint(dispatcher),
     ]
     for protocol in protocols:

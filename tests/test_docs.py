@@ -1,0 +1,69 @@
+"""Follow the manual as a reader would: write its files, run its commands, compare the output."""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from fanlight import capabilities, gateway
+from support.paths import ROOT, write_files
+from support.programs import program
+from support.servers import run_fanlight, serve
+
+PAGES = ["docs/quick-start.md", "docs/add-a-capability.md", "docs/capabilities.md"]
+PAGES += ["docs/approvals.md", "README.md"]
+ADDRESS = "http://127.0.0.1:8000"
+
+
+def files_in(text):
+    return dict(re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.MULTILINE | re.DOTALL))
+
+
+def steps_in(text):
+    for block in re.findall(r"^```console\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            command, _, expected = step.partition("\n")
+            yield command, expected.strip()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_each_command_gives_the_output_shown(page, tmp_path):
+    program("curl")
+    text, url = (ROOT / page).read_text(), ADDRESS
+    write_files(tmp_path, files_in(text))
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    steps = list(steps_in(text))
+    assert steps
+    with ExitStack() as stack:
+        for command, expected in steps:
+            if command.startswith("fanlight serve"):
+                url = stack.enter_context(serve(*shlex.split(command)[2:], cwd=tmp_path)).url
+                continue
+            words = shlex.split(command.replace(ADDRESS, url))
+            done = subprocess.run(words, cwd=tmp_path, env=env, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            shown = doctest.OutputChecker().check_output(
+                expected, done.stdout.strip(), doctest.ELLIPSIS
+            )
+            assert shown, f"{command}\n{done.stdout}"
+
+
+def test_the_manual_has_no_broken_link_and_no_orphan():
+    done = run_fanlight("check", ROOT / "docs")
+    assert done.returncode == 0, done.stdout
+    listed = [(ROOT / name).read_text() for name in ("README.md", "docs/index.md")]
+    for page in (ROOT / "docs").glob("*.md"):
+        assert page.stem == "index" or all(f"{page.name})" in text for text in listed), page
+
+
+def test_every_public_name_is_in_the_manual():
+    text = (ROOT / "docs/capabilities.md").read_text()
+    assert [
+        name for name in capabilities.__all__ + gateway.__all__ if f"`{name}`" not in text
+    ] == []
