@@ -1,0 +1,122 @@
+"""Requests a second for one trivial tool, under `wrk -t1 -c16`, with every reply checked."""
+
+import json
+import subprocess
+from argparse import Namespace
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import redis
+
+from .processes import Server, fanlight, peer, server
+from .rounds import alternate, header, row, verdict
+
+SUM = {"a": 1200, "b": 34}
+
+
+class Request(NamedTuple):
+    path: str
+    body: object
+    headers: dict[str, str]
+    answer: str = '"result": ?1234'
+    """A Lua pattern that each reply must hold."""
+
+
+def _rpc(method: str, params: object) -> object:
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def _mcp(version: str, **params: object) -> Request:
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": "add"}
+    return Request("/mcp", _rpc("tools/call", {"name": "add", "arguments": SUM, **params}), headers)
+
+
+REST = Request("/api/add", SUM, {}, "^1234$")
+OLDER_MCP = _mcp("2025-11-25")
+MCP = _mcp(
+    "2026-07-28",
+    _meta={
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": {"name": "wrk", "version": "4"},
+        "io.modelcontextprotocol/clientCapabilities": {},
+    },
+)
+_MESSAGE = {
+    "messageId": "1",
+    "role": "ROLE_USER",
+    "parts": [{"data": {"capability": "add", "input": SUM}}],
+}
+A2A = Request("/a2a", _rpc("SendMessage", {"message": _MESSAGE}), {"A2A-Version": "1.0"})
+
+
+def load(target: Server, request: Request, seconds: int) -> dict[str, float]:
+    headers = request.headers | {
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "--timeout", "30s"]
+    command += [f"--header={name}: {value}" for name, value in headers.items()]
+    command += ["--script", str(Path(__file__).with_name("checked.lua")), target.url + request.path]
+    command += ["--", json.dumps(request.body), request.answer]
+    report = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+    if report["faults"] or not report["requests"]:
+        raise SystemExit(f"Wrong or missing answers from {target.url}{request.path}: {report}")
+    return report
+
+
+def run(options: Namespace) -> None:
+    with ExitStack() as stack:
+        start = stack.enter_context
+        app = ("--app", "fanlight_subject:gateway")
+        store = start(
+            server("redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", "")
+        )
+        limits = (
+            "--redis-url",
+            f"redis://127.0.0.1:{store.port}",
+            "--request-limit",
+            "9999999/minute",
+        )
+        plain, limited = start(fanlight(*app, "--no-rate-limits")), start(fanlight(*app, *limits))
+        pair = start(fanlight(*app, *limits, "--workers", 2))
+        defaults = ("--request-limit", "9999999/minute", "--log-level", "info")
+        logged = start(fanlight(*app, *defaults, stderr=subprocess.DEVNULL))
+        fastmcp = start(peer("fastmcp_subject"))
+        starlette, sdk = start(peer("starlette_subject")), start(peer("a2a_subject"))
+
+        header("Work", "Fanlight, req/s", "Peer", "Peer, req/s", "Ratio", "Target", "p99, ms")
+        for work, request, ours, name, theirs, target in (
+            ("MCP 2026-07-28", MCP, plain, "FastMCP", fastmcp, ">= 3"),
+            ("MCP 2025-11-25", OLDER_MCP, plain, "FastMCP", fastmcp, ">= 1.7"),
+            ("REST", REST, plain, "bare Starlette", starlette, ">= 0.6"),
+            ("A2A", A2A, plain, "a2a-sdk", sdk, ">= 2"),
+            ("MCP 2026-07-28, Redis limits", MCP, limited, "FastMCP, none", fastmcp, ">= 1.8"),
+            ("REST, request log and limits", REST, logged, "bare Starlette", starlette, ""),
+            ("MCP, Redis limits, two workers", MCP, pair, "one worker", limited, ""),
+        ):
+            loads = {
+                side: partial(load, subject, request, options.seconds)
+                for side, subject in (("ours", ours), ("theirs", theirs))
+            }
+            sides = alternate(loads, options.rounds).values()
+            rates = [median(r["requests"] / r["seconds"] for r in side) for side in sides]
+            tails = " against ".join(f"{median(r['p99_ms'] for r in side):.1f}" for side in sides)
+            ratio = rates[0] / rates[1]
+            cells = (f"{rates[0]:,.0f}", name, f"{rates[1]:,.0f}", f"{ratio:.2f}x")
+            row([work, *cells, verdict(ratio, target), tails])
+        _count_commands(limited, store)
+
+
+def _count_commands(gateway: Server, store: Server) -> None:
+    """Each request's limits are one script call, and concurrent ones share a round trip."""
+    with redis.Redis(port=store.port) as client:
+        client.config_resetstat()
+        requests = load(gateway, MCP, 2)["requests"]
+        scripts = client.info("commandstats")["cmdstat_evalsha"]["calls"]
+        reads = client.info("stats")["total_reads_processed"]
+    print(
+        f"\nRedis, for each request: {scripts / requests:.2f} scripts, {reads / requests:.2f} round trips."
+    )
