@@ -1,14 +1,19 @@
 """Approvals on MCP: an elicitation where the client takes one, and otherwise a token."""
 
 from mcp.shared.exceptions import MCPError
-from mcp.types import INVALID_PARAMS, CallToolRequestParams, ElicitResult
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from mcp.types import (
+    CLIENT_CAPABILITIES_META_KEY,
+    INVALID_PARAMS,
+    CallToolRequestParams,
+    ElicitResult,
+)
 
 from fanlight.capabilities import ApprovalDenied, ApprovalRequired, InvalidInput
 from fanlight.capabilities.approvals import Approvals
 from fanlight.capabilities.tokens import BadSignature
 
 from .requests import Request, Result
+from .revisions import is_modern
 
 TOKEN_KEY = "fanlight/approvalToken"
 _QUESTION = "approval"
@@ -32,12 +37,11 @@ async def presented_token(
 
 def can_elicit(request: Request) -> bool:
     """Older revisions elicit within a session, which a second replica would not have."""
-    declared = request.session.client_capabilities
-    modes = declared.elicitation if declared else None
-    if request.protocol_version not in MODERN_PROTOCOL_VERSIONS or modes is None:
+    if not (is_modern(request.protocol_version) and request.params):
         return False
+    modes = request.params["_meta"][CLIENT_CAPABILITIES_META_KEY].get("elicitation")
     # A client that names no mode takes forms.
-    return modes.form is not None or modes.url is None
+    return modes is not None and (modes.get("form") is not None or modes.get("url") is None)
 
 
 def elicitation(required: ApprovalRequired) -> Result:

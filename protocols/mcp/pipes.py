@@ -61,7 +61,7 @@ def claim_standard_streams() -> Iterator[Pipes]:
             yield Pipes(source, sink)
     finally:
         # Text still in the buffer would otherwise follow the descriptor back to the client.
-        sys.stdout.flush()
+        (sys.__stdout__ or sys.stdout).flush()
         os.dup2(source, 0)
         os.dup2(sink, 1)
         for descriptor in (source, sink, nothing):

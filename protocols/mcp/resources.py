@@ -10,7 +10,6 @@ from urllib.parse import quote, unquote
 
 from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, PaginatedRequestParams, ReadResourceRequestParams
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from fanlight.capabilities import Context, TooLarge
 from fanlight.capabilities.dispatch import Dispatcher
@@ -19,6 +18,7 @@ from fanlight.content.failures import ResourceNotFound
 from fanlight.content.library import Library
 
 from .requests import Request, Result, cache_hint, refuse_cursor
+from .revisions import is_modern
 
 MARKDOWN = "text/markdown"
 _NOT_FOUND_BEFORE_2026 = -32002
@@ -67,8 +67,7 @@ class Resources:
         try:
             contents = await self.read(params.uri, request.lifespan_context)
         except ResourceNotFound as missing:
-            modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-            code = INVALID_PARAMS if modern else _NOT_FOUND_BEFORE_2026
+            code = INVALID_PARAMS if is_modern(request.protocol_version) else _NOT_FOUND_BEFORE_2026
             raise MCPError(code, missing.message, missing.to_json() | {"uri": params.uri}) from None
         return {"contents": [contents], **cache_hint(self._identity, request)}
 

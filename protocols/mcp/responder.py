@@ -17,10 +17,11 @@ from pydantic import ValidationError
 
 from fanlight.capabilities import Context, Failure, InternalError, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.identity import MCP_VERSIONS, Identity
 from fanlight.content.library import Library
 
 from .. import jsonrpc
+from ..arguments import from_text
 from . import revisions
 from .server import build_server
 from .tools import Tools
@@ -42,6 +43,7 @@ class Responder:
     def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
         self._tools = Tools(dispatcher, identity)
         self._server = build_server(dispatcher, identity, library, self._tools)
+        self._connections = {version: _connect(version) for version in MCP_VERSIONS}
 
     async def answer(
         self,
@@ -76,8 +78,9 @@ class Responder:
                 revisions.check_version(version)
                 return _ACCEPTED
             types.JSONRPCRequest.model_validate(message)
-            connection = revisions.connect(message, version, headers)
-            if headers is not None and revisions.is_modern(connection):
+            _decode_arguments(message)
+            version = revisions.revision_of(message, version, headers)
+            if headers is not None and revisions.is_modern(version):
                 self._check_headers(message, context, headers)
         except ValidationError:
             return _invalid(
@@ -87,7 +90,7 @@ class Responder:
             )
         except revisions.Rejection as rejection:
             return Reply(_error(request_id, rejection), 400)
-        return await self._run(message, context, connection)
+        return await self._run(message, context, version)
 
     def _check_headers(
         self, message: dict[str, Any], context: Context, headers: Mapping[str, str]
@@ -99,12 +102,12 @@ class Responder:
                 arguments = message["params"].get("arguments")
                 revisions.check_mirrored_arguments(tool.input_schema, arguments, headers)
 
-    async def _run(
-        self, message: dict[str, Any], context: Context, connection: Connection
-    ) -> Reply:
+    async def _run(self, message: dict[str, Any], context: Context, version: str) -> Reply:
         request_id, method = message["id"], message["method"]
+        # Only a handshake writes to its connection, so the other requests can share theirs.
+        connection = _connect(version) if method == "initialize" else self._connections[version]
         runner = ServerRunner(self._server, connection, context)
-        modern = revisions.is_modern(connection)
+        modern = revisions.is_modern(version)
         try:
             result = await runner.on_request(_OneWay(request_id), method, message.get("params"))
             return Reply(jsonrpc.result(request_id, result))
@@ -146,6 +149,10 @@ class _OneWay:
     async def progress(self, progress: float, total: Any = None, message: Any = None) -> None: ...
 
 
+def _connect(version: str) -> Connection:
+    return Connection.from_envelope(version, None, None)
+
+
 def _needs_no_answer(message: Any) -> bool:
     """A notification, or a response: the gateway sends no requests, so it awaits none."""
     match message:
@@ -156,6 +163,13 @@ def _needs_no_answer(message: Any) -> bool:
         case {"jsonrpc": "2.0", "result": _} | {"jsonrpc": "2.0", "error": _}:
             return "method" not in message
     return False
+
+
+def _decode_arguments(message: dict[str, Any]) -> None:
+    """Some clients pass on a model's arguments as the JSON text that it wrote."""
+    match message:
+        case {"params": {"arguments": str(text)} as params}:
+            params["arguments"] = from_text(text or "{}", {})
 
 
 def _invalid(request_id: jsonrpc.RequestId, reason: str) -> Reply:

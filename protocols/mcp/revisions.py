@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from mcp.server.connection import Connection
 from mcp.shared import inbound
 from mcp.shared.exceptions import MCPError
 from mcp.types import HEADER_MISMATCH, PROTOCOL_VERSION_META_KEY
-from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from fanlight.capabilities.identity import MCP_VERSIONS
 from fanlight.capabilities.schemas import Schema
@@ -21,23 +20,23 @@ class Rejection(MCPError):
     """A message that is refused before it reaches a handler."""
 
 
-def connect(message: dict[str, Any], version: str, headers: Mapping[str, str] | None) -> Connection:
-    """Check a request against its revision. `version` is the one that the transport knows of."""
+def revision_of(message: dict[str, Any], version: str, headers: Mapping[str, str] | None) -> str:
+    """A request names its own revision, or else speaks `version`, which the transport knows of."""
     if not _has_envelope(message):
-        if version in HANDSHAKE_PROTOCOL_VERSIONS:
-            return Connection.from_envelope(version, None, None)
+        if not is_modern(version):
+            return version
         check_version(version)
     if headers is not None and (name := inbound.find_duplicated_routing_header(headers.items())):
         raise Rejection(HEADER_MISMATCH, f"The {name} header appears more than once.")
     route = inbound.classify_inbound_request(message, headers=headers)
     if isinstance(route, inbound.InboundLadderRejection):
         _reject(route)
-    # The client's name is left out: no handler reads it, and the SDK checks its form anyway.
-    return Connection.from_envelope(route.protocol_version, None, route.client_capabilities)
+    return route.protocol_version
 
 
-def is_modern(connection: Connection) -> bool:
-    return connection.protocol_version in MODERN_PROTOCOL_VERSIONS
+def is_modern(version: str) -> bool:
+    """Whether each request carries its own envelope, in place of a handshake."""
+    return version not in HANDSHAKE_PROTOCOL_VERSIONS
 
 
 def check_version(version: str) -> None:

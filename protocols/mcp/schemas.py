@@ -1,7 +1,6 @@
 """Tool schemas in the plain forms that strict clients take.
 
-A listed schema may allow more than the contract does, never less: the call path enforces the
-real one.
+These only describe a tool. The call path enforces the contract's own schemas.
 """
 
 from typing import Any
@@ -23,7 +22,7 @@ def output_schema(schema: Schema) -> Schema | None:
     """An object schema, with any other output under `result`. None when anything may come."""
     schema = _unzoned(_plain(inline(schema)))
     if is_object(schema):
-        return _plain(_flatten(schema))
+        return schema | {"type": "object"}
     if schema.keys() <= {"title", "description"}:
         return None
     return {"type": "object", "properties": {"result": schema}, "required": ["result"]}
@@ -69,7 +68,7 @@ def _plain(schema: Schema) -> Schema:
     # Branches of a recursive type look alike once they are cut short, which `oneOf` rejects.
     if "oneOf" in plain and "anyOf" not in plain:
         plain["anyOf"] = plain.pop("oneOf")
-    if plain.get("type") == "array":
+    if plain.get("type") == "array" or "array" in _part(plain, "type", list):
         plain.setdefault("items", {})
     if properties := _part(plain, "properties", dict):
         plain["properties"] = {

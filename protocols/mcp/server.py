@@ -1,5 +1,7 @@
 """The SDK's server, with a handler for each method that the gateway serves."""
 
+from typing import Any
+
 from mcp import types
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
@@ -19,10 +21,17 @@ from .resources import Resources
 from .tools import Tools
 
 
+class _Server(Server[Context]):
+    @property
+    def server_info_stamp(self) -> dict[str, Any]:
+        """This goes on every 2026-07-28 result. The SDK's own deep-copies the whole identity."""
+        return {"name": self.name, "version": self.version}
+
+
 def build_server(
     dispatcher: Dispatcher, identity: Identity, library: Library | None, tools: Tools
 ) -> Server[Context]:
-    server: Server[Context] = Server(
+    server = _Server(
         identity.name,
         version=identity.version,
         description=identity.description,

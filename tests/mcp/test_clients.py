@@ -119,5 +119,5 @@ def test_an_approval_from_one_replica_runs_once_however_it_races_on_both(cluster
 async def test_the_python_client_shops_over_stdio(shop_docs, journal):
     program, *words = [*FANLIGHT, "mcp", str(shop_docs), *SHOP]
     server = StdioServerParameters(command=program, args=words, env=environment(**SHOP_ENV))
-    async with Client(server, elicitation_callback=accept) as client:
+    async with Client(server, mode=MODERN, elicitation_callback=accept) as client:
         assert await go_shopping(client, journal) == expected(MODERN)

@@ -50,6 +50,7 @@ def test_a_property_named_like_a_keyword_is_kept():
     [
         (Box, Box(holds=[Box(holds=[Box(holds=[Item(name="tea")])]), Item(name="cup")]), False),
         (Item | Box, Box(holds=[]), False),
+        (Item | dict[str, int], {"name": 1}, False),
         (dict[str, int], {"a": 1}, False),
         (Item | None, Item(name="tea"), True),
         (Item | None, None, True),
@@ -61,7 +62,7 @@ def test_an_output_fits_its_listed_schema(kind, value, wrapped):
     adapter = TypeAdapter(kind)
     schema = output_schema(adapter.json_schema(mode="serialization"))
     data = adapter.dump_python(value, mode="json")
-    assert (schema["type"], "result" in schema["properties"]) == ("object", wrapped)
+    assert (schema["type"], schema.get("required") == ["result"]) == ("object", wrapped)
     validate({"result": data} if wrapped else data, schema)
 
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -142,6 +143,13 @@ def test_lists_and_objects_may_come_as_json_strings_but_strings_stay(wire):
     assert [item["name"] for item in held] == ["a", '["b"]']
 
 
+def test_all_the_arguments_may_come_as_one_json_string(wire, version):
+    result = wire.call("add", '{"a": 1, "b": 2}', version=version)
+    assert result["structuredContent"] == {"result": 3}
+    error = wire.error("tools/call", {"name": "add", "arguments": "a=1"}, version=version)
+    assert error["data"]["issues"][0]["path"] == "params.arguments"
+
+
 def test_a_content_class_is_sent_as_content(wire, version):
     result = wire.call("logo", version=version)
     assert (result["content"], "structuredContent" in result) == ([IMAGE], False)
@@ -168,14 +176,12 @@ def test_blocks_that_a_revision_lacks_become_text(wire, version, kinds):
     ("data", "structured"), [({"width": 1}, {"width": 1}), ([IMAGE], None), ("A pixel.", None)]
 )
 def test_a_result_can_carry_its_own_content(data, structured):
-    class Relayed:
-        schema = {"type": "object", "required": ["never"]}  # noqa: RUF012
-        is_advisory = True
-
-        def dump(self, value):
-            return with_content(data, [IMAGE])
-
-    relay = replace(shop.logo.contract, output=Relayed()).implement(shop.logo.handler)
+    output = SimpleNamespace(
+        schema={"type": "object", "required": ["never"]},
+        is_advisory=True,
+        dump=lambda _: with_content(data, [IMAGE]),
+    )
+    relay = replace(shop.logo.contract, output=output).implement(shop.logo.handler)
     with talk_to(shop.build(capabilities=[relay])) as wire:
         assert "outputSchema" not in wire.tools()["logo"]
         result = wire.call("logo")
