@@ -1,11 +1,13 @@
 """Logs, as JSON or text. They hold no arguments, query strings or keys."""
 
 import logging
+import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic_core import to_json
+import msgspec
 
 from fanlight.capabilities import Context
 
@@ -13,28 +15,41 @@ from .settings import Settings
 
 _requests = logging.getLogger("fanlight.requests")
 _FIELDS = ("request_id", "method", "path", "status", "ms", "surface", "caller")
+# Whoever knows an anonymous task's id can read the task.
+_TASK_ID = re.compile(r"(?<=/tasks/)[^/:]+")
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+_writes_json = False
 
 
 def log_request(method: str, path: str, status: int, seconds: float, context: Context) -> None:
     if not _requests.isEnabledFor(logging.INFO):
         return
+    path = _TASK_ID.sub("{id}", path[:200]) if context.surface == "a2a" else path[:200]
+    message = f"{method} {path!r} {status}"
     fields = {
         "request_id": context.request_id,
         "method": method,
-        "path": path[:200],
+        "path": path,
         "status": status,
-        "ms": round(seconds * 1000, 1),
+        "ms": int(seconds * 10_000) / 10,
         "surface": context.surface,
         "caller": context.caller.id,
     }
-    _requests.info("%s %r %d", method, fields["path"], status, extra=fields)
+    if _writes_json and not _requests.handlers:
+        # The same line through a LogRecord would cost a quarter of a whole small request.
+        with suppress(OSError, ValueError):
+            sys.stderr.write(_json_line("info", _requests.name, message, fields) + "\n")
+    else:
+        _requests.info("%s", message, extra=fields)
 
 
 def configure_logs(settings: Settings, *, quiet: bool = False) -> None:
     """Send all logs to standard error. Only the command does this; a host app keeps its own."""
+    global _writes_json
     as_text = settings.log_format == "text" or (
         settings.log_format == "auto" and (quiet or sys.stderr.isatty())
     )
+    _writes_json = not as_text
     handler = logging.StreamHandler()
     handler.setFormatter(_TextFormatter() if as_text else _JsonFormatter())
     # Libraries stay at warning: at lower levels they log URLs and whole messages.
@@ -51,16 +66,16 @@ class _TextFormatter(logging.Formatter):
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        entry: dict[str, Any] = {
-            "time": datetime.fromtimestamp(record.created, UTC),
-            "level": record.levelname.lower(),
-            "logger": record.name,
-            "message": _encodable(record.getMessage()),
-        }
-        entry |= {name: record.__dict__[name] for name in _FIELDS if name in record.__dict__}
+        fields = {name: record.__dict__[name] for name in _FIELDS if name in record.__dict__}
         if record.exc_info:
-            entry["exception"] = _encodable(self.formatException(record.exc_info))
-        return to_json(entry, fallback=str).decode()
+            fields["exception"] = _encodable(self.formatException(record.exc_info))
+        message = _encodable(record.getMessage())
+        return _json_line(record.levelname.lower(), record.name, message, fields)
+
+
+def _json_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> str:
+    entry = {"time": datetime.now(UTC), "level": level, "logger": logger, "message": message}
+    return _encode(entry | fields).decode()
 
 
 def _encodable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Prometheus metrics and OpenTelemetry spans for every call, inner calls included."""
 
-import asyncio
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -17,12 +16,8 @@ from fanlight.capabilities import Context, Failure
 
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
+_NOTHING = nullcontext()
 _tracer = trace.get_tracer("fanlight")
-
-
-def _is_tracing() -> bool:
-    """Even a span that nothing records costs about as much as a trivial call."""
-    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 
 class Telemetry:
@@ -50,28 +45,24 @@ class Telemetry:
         )
         self._calls, self._seconds = cache(calls.labels), cache(seconds.labels)
         self._requests = cache(requests.labels)
+        self._is_tracing, self._looked_at = False, float("-inf")
 
-    @contextmanager
-    def watch(self, capability: str, context: Context) -> Iterator[None]:
-        span = _span(capability, context) if _is_tracing() else nullcontext(trace.INVALID_SPAN)
-        started, outcome = time.perf_counter(), "ok"
-        with span as current:
-            try:
-                yield
-            except (Failure, asyncio.CancelledError) as error:
-                outcome = type(error).__name__ if isinstance(error, Failure) else "cancelled"
-                current.set_status(trace.StatusCode.ERROR, outcome)
-                raise
-            finally:
-                current.set_attribute("fanlight.outcome", outcome)
-                self._calls(capability, context.surface, outcome).inc()
-                self._seconds(capability, context.surface).observe(time.perf_counter() - started)
+    def watch(self, capability: str, context: Context) -> AbstractContextManager[None]:
+        call = _Call(self, capability, context.surface)
+        # Even a span that nothing records is costly, and so is asking whether anything does.
+        if not self._is_tracing and call.started - self._looked_at > 1:
+            self._looked_at, self._is_tracing = call.started, has_tracer_provider()
+        return _traced(call, capability, context) if self._is_tracing else call
 
     def continue_trace(self, headers: Mapping[str, str]) -> AbstractContextManager[None]:
         """Make the caller's span the parent, unless a host application has started one."""
         if "traceparent" in headers and not trace.get_current_span().is_recording():
             return _attached(propagate.extract(headers))
-        return nullcontext()
+        return _NOTHING
+
+    def count_call(self, capability: str, surface: str, outcome: str, seconds: float) -> None:
+        self._calls(capability, surface, outcome).inc()
+        self._seconds(capability, surface).observe(seconds)
 
     def count_request(self, surface: str, status: int) -> None:
         self._requests(surface, status).inc()
@@ -84,19 +75,48 @@ class Telemetry:
         return generate_latest(all_workers)
 
 
-def _span(capability: str, context: Context) -> AbstractContextManager[trace.Span]:
-    attributes = {
-        "fanlight.capability": capability,
-        "fanlight.surface": context.surface,
-        "fanlight.request_id": context.request_id,
-    }
+class _Call:
+    def __init__(self, telemetry: Telemetry, capability: str, surface: str) -> None:
+        self._telemetry, self._capability, self._surface = telemetry, capability, surface
+        self.started = time.perf_counter()
+        self.outcome = "ok"
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind:
+            self.outcome = kind.__name__ if issubclass(kind, Failure) else "cancelled"
+        seconds = time.perf_counter() - self.started
+        self._telemetry.count_call(self._capability, self._surface, self.outcome, seconds)
+
+
+@contextmanager
+def _traced(call: _Call, capability: str, context: Context) -> Iterator[None]:
+    is_remote = context.surface not in ("program", "python", "cli")
     # A failure's message can quote arguments, so only its tag is recorded.
-    return _tracer.start_as_current_span(
+    with _tracer.start_as_current_span(
         f"call {capability}",
-        attributes=attributes,
+        kind=trace.SpanKind.SERVER if is_remote else trace.SpanKind.INTERNAL,
+        attributes={
+            "fanlight.capability": capability,
+            "fanlight.surface": context.surface,
+            "fanlight.request_id": context.request_id,
+        },
         record_exception=False,
         set_status_on_exception=False,
-    )
+    ) as span:
+        try:
+            with call:
+                yield
+        finally:
+            span.set_attribute("fanlight.outcome", call.outcome)
+            if call.outcome != "ok":
+                span.set_status(trace.StatusCode.ERROR, call.outcome)
+
+
+def has_tracer_provider() -> bool:
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 
 @contextmanager

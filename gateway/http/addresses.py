@@ -1,5 +1,6 @@
 """The caller's address, as far as it can be believed."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
@@ -7,6 +8,8 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_netw
 from starlette.types import Scope
 
 from fanlight.capabilities import Caller
+
+logger = logging.getLogger("fanlight.http")
 
 
 @lru_cache(maxsize=4096)
@@ -38,17 +41,26 @@ class Proxies:
 
     def __init__(self, trusted: Iterable[str]) -> None:
         self._networks = [ip_network(text) for text in trusted]
+        self._trusts = lru_cache(maxsize=4096)(self._is_trusted)
+        self._has_warned = False
 
     def caller(self, scope: Scope, headers: Mapping[str, str]) -> Caller:
-        address = _peer(scope)
-        if self._trusts(address):
+        address, forwarded = _peer(scope), headers.get("x-forwarded-for")
+        if forwarded and self._trusts(address):
             # Each proxy appends what it saw. Left of the first stranger, it is all hearsay.
-            for hop in reversed(headers.get("x-forwarded-for", "").split(",")):
+            for hop in reversed(forwarded.split(",")):
                 if len(hop) > 64 or parse_address(hop) is None:
                     break
                 address = hop
                 if not self._trusts(hop):
                     break
+        elif forwarded and not self._has_warned:
+            self._has_warned = True
+            logger.warning(
+                "Ignoring X-Forwarded-For from %s. If that is your proxy, add it to "
+                "--trusted-proxies, or all callers behind it share one rate limit.",
+                address,
+            )
         return _caller_at(address)
 
     def scheme(self, scope: Scope, headers: Mapping[str, str]) -> str:
@@ -57,8 +69,8 @@ class Proxies:
             return forwarded
         return str(scope.get("scheme", "http"))
 
-    def _trusts(self, text: str) -> bool:
-        address = parse_address(text) if self._networks else None
+    def _is_trusted(self, text: str) -> bool:
+        address = parse_address(text)
         return address is not None and any(address in network for network in self._networks)
 
 

@@ -1,5 +1,6 @@
 """Who holds a key."""
 
+import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TypeAlias
@@ -8,9 +9,11 @@ from pydantic import SecretStr
 from starlette.requests import Request
 from starlette.types import Scope
 
-from fanlight.capabilities import Caller, Unauthorized
+from fanlight.capabilities import Busy, Caller, Unauthorized
 
 Authenticator: TypeAlias = Callable[[Request], Awaitable[Caller | None]]
+
+_AUTHENTICATOR_SECONDS = 10
 
 
 class Auth:
@@ -28,11 +31,22 @@ class Auth:
         has_bearer = scheme.lower() == "bearer"
         if has_bearer and (digest := _digest(token.strip().encode("latin-1"))) in self._digests:
             return Caller(f"key:{digest[:16]}", authenticated=True)
-        if self._authenticator and (caller := await self._authenticator(Request(scope))):
+        if self._authenticator and (caller := await _ask(self._authenticator, scope)):
             return caller
         if has_bearer and self._digests:
             raise Unauthorized("That key is not valid. Check it, or send no Authorization header.")
         return None
+
+
+async def _ask(authenticator: Authenticator, scope: Scope) -> Caller | None:
+    try:
+        async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
+            caller = await authenticator(Request(scope))
+    except TimeoutError:
+        raise Busy("Credentials cannot be checked now. Try again shortly.", retry_after=2) from None
+    if not isinstance(caller, Caller | None):
+        raise TypeError(f"An authenticator returns a Caller or None, not {type(caller).__name__}.")
+    return caller
 
 
 def _digest(key: bytes) -> str:

@@ -1,6 +1,5 @@
-"""Read and decode a request's body, within its limits."""
+"""Decode a request's body as strict JSON."""
 
-import asyncio
 import codecs
 import math
 import re
@@ -8,41 +7,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import from_json
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive
 
-from fanlight.capabilities import InvalidInput, TooLarge
-from fanlight.protocols.http import UnsupportedMediaType, UploadStalled
+from fanlight.capabilities import InvalidInput
+from fanlight.protocols.http import UnsupportedMediaType
 
-_UPLOAD_STALLS = 6
 # An exponent such as 1e999 is valid JSON, and decodes to infinity.
-_MAY_OVERFLOW = re.compile(rb"\d[eE]\+?\d\d|\d{200}")
-
-
-async def read_body(
-    receive: Receive, headers: Mapping[str, str], *, max_bytes: int, stall_seconds: float
-) -> bytes:
-    declared = headers.get("content-length", "")
-    if declared.isdecimal() and (len(declared) > 18 or int(declared) > max_bytes):
-        raise _too_large(max_bytes)
-    clock = asyncio.get_running_loop().time
-    last_moment = clock() + stall_seconds * _UPLOAD_STALLS
-    chunks, size = [], 0
-    try:
-        async with asyncio.timeout(stall_seconds) as deadline:
-            while True:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise ClientDisconnect
-                chunks.append(message.get("body", b""))
-                size += len(chunks[-1])
-                if size > max_bytes:
-                    raise _too_large(max_bytes)
-                if not message.get("more_body"):
-                    return b"".join(chunks)
-                deadline.reschedule(min(clock() + stall_seconds, last_moment))
-    except TimeoutError:
-        raise UploadStalled from None
+_LARGE_EXPONENT = re.compile(rb"[eE]\+?\d\d")
+# With an exponent of one digit, a number needs about this many more to overflow.
+_SHORT_BODY = 290
 
 
 def check_media_type(headers: Mapping[str, str]) -> None:
@@ -60,7 +32,11 @@ def decode_body(body: bytes, max_depth: int) -> Any:
         if "recursion limit" in str(error):
             raise _too_deep(max_depth) from None
         raise _invalid(f"The body is not valid JSON in UTF-8: {error}") from None
-    if body.count(b"[") + body.count(b"{") > max_depth or _MAY_OVERFLOW.search(body):
+    if (
+        len(body) > _SHORT_BODY
+        or body.count(b"[") + body.count(b"{") > max_depth
+        or _LARGE_EXPONENT.search(body)
+    ):
         _inspect(payload, max_depth)
     return payload
 
@@ -68,9 +44,9 @@ def decode_body(body: bytes, max_depth: int) -> Any:
 def _inspect(payload: Any, max_depth: int) -> None:
     level = [payload]
     for _ in range(max_depth + 1):
-        if any(type(value) is float and math.isinf(value) for value in level):
+        if math.inf in level or -math.inf in level:
             raise _invalid("The body holds a number that is out of range")
-        containers = [value for value in level if isinstance(value, dict | list)]
+        containers = [value for value in level if type(value) in (dict, list)]
         if not containers:
             return
         level = [item for c in containers for item in (c.values() if isinstance(c, dict) else c)]
@@ -83,7 +59,3 @@ def _invalid(reason: str) -> InvalidInput:
 
 def _too_deep(max_depth: int) -> InvalidInput:
     return _invalid(f"The JSON is nested more than {max_depth} levels deep")
-
-
-def _too_large(max_bytes: int) -> TooLarge:
-    return TooLarge(f"The body is over the limit of {max_bytes:,} bytes. Send less at a time.")

@@ -1,5 +1,6 @@
 """Admit each request, then hand it to a protocol or to the pages."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -7,23 +8,27 @@ from collections.abc import Sequence
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from fanlight.capabilities import Context, Failure, InternalError, TooLarge, Unauthorized
+from fanlight.capabilities import Context, Failure, InternalError, TimedOut, TooLarge, Unauthorized
 from fanlight.capabilities.ports import Limiter
 from fanlight.capabilities.rates import Rate, Window, refusal
-from fanlight.protocols.http import Endpoint, Exchange, UploadStalled
+from fanlight.protocols.http import Endpoint, Exchange
 
 from ..logs import log_request
 from ..settings import Settings
 from ..telemetry import Telemetry
 from .addresses import Proxies
 from .auth import Auth
-from .bodies import check_media_type, decode_body, read_body
+from .bodies import check_media_type, decode_body
+from .incoming import Incoming, Patrol
 from .origins import Origins, preflight
 from .pages import Pages
 from .paths import HEALTH, route_path
-from .replies import Hangup, Reply
+from .replies import Reply
 
 logger = logging.getLogger("fanlight.http")
+
+_COSTLY_BODY_BYTES = 64 * 1024
+_STOPPED = "The gateway stopped during this request. It may or may not have taken effect."
 
 
 class Edge:
@@ -46,6 +51,7 @@ class Edge:
         self._telemetry = telemetry
         self._proxies = Proxies(settings.trusted_proxies)
         self._origins = Origins(settings)
+        self._patrol = Patrol()
         self._request_rate = Rate.parse(settings.request_limit)
         self._page_rate = Rate.parse(settings.page_limit)
 
@@ -59,20 +65,24 @@ class Edge:
         exchange = Exchange(scope, path, headers, context)
         reply = Reply(send, context)
         try:
-            with self._telemetry.continue_trace(headers):
-                await self._serve(endpoint, exchange, receive, reply)
-        except ClientDisconnect:
-            pass
-        except Exception as error:
-            if not isinstance(error, Failure):
-                logger.exception("The request failed.", extra={"request_id": context.request_id})
-                error = InternalError(request_id=context.request_id)
+            with Incoming(receive, reply, context.ledger, self._patrol) as incoming:
+                try:
+                    with self._telemetry.continue_trace(headers):
+                        await self._serve(endpoint, exchange, incoming, reply)
+                except ClientDisconnect:
+                    pass
+                except Exception as error:
+                    await self._refuse(error, endpoint, exchange, incoming, reply)
+        except asyncio.CancelledError:
             if not reply.status:
-                await endpoint.refuse(error, exchange)(scope, receive, reply)
-        # 499 is the usual name for a client that left before any answer.
-        status, seconds = reply.status or 499, time.perf_counter() - started
-        self._telemetry.count_request(context.surface, status)
-        log_request(exchange.method, path, status, seconds, context)
+                await endpoint.refuse(TimedOut(_STOPPED), exchange)(scope, receive, reply)
+            raise
+        finally:
+            # 499 is the usual name for a client that left before any answer.
+            status, seconds = reply.status or 499, time.perf_counter() - started
+            self._telemetry.count_request(context.surface, status)
+            if path != HEALTH:
+                log_request(scope["method"], path, status, seconds, context)
 
     def _endpoint_for(self, method: str, path: str) -> Endpoint:
         for endpoint in self._protocols:
@@ -83,31 +93,80 @@ class Edge:
         return self._pages
 
     async def _serve(
-        self, endpoint: Endpoint, exchange: Exchange, receive: Receive, reply: Reply
+        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, reply: Reply
     ) -> None:
         scope, is_protocol = exchange.scope, endpoint is not self._pages
         if exchange.path == HEALTH:
             # Probes carry no key, use any Host, and must never be throttled.
-            await self._pages.health()(scope, receive, reply)
+            await self._pages.health()(scope, incoming, reply)
             return
 
         self._check_origin(exchange, reply, is_protocol)
-        if exchange.method == "OPTIONS" and is_protocol:
-            await preflight(exchange.headers)(scope, receive, reply)
+        # A browser sends no key with a preflight.
+        if scope["method"] == "OPTIONS" and (is_protocol or self._settings.private):
+            await preflight(exchange.headers)(scope, incoming, reply)
             return
-        try:
-            await self._identify(exchange)
-            await self._read(exchange, receive, reply, is_protocol)
-            if endpoint.is_batch(exchange):
-                reply.calls = self._batch_size(exchange)
-        except Failure:
-            await self._count(exchange.context, is_protocol, 1)  # Invalid requests count too.
-            raise
-        await self._count(exchange.context, is_protocol, reply.calls)
+        await self._admit(endpoint, exchange, incoming, reply)
 
-        with Hangup(receive, exchange.body, reply, exchange.context) as replay:
-            app = await endpoint.respond(exchange)
-            await app(scope, replay, reply)
+        incoming.expect_no_more()
+        app = await endpoint.respond(exchange)
+        await app(scope, incoming, reply)
+
+    async def _admit(
+        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, reply: Reply
+    ) -> None:
+        """Identify the caller, read the body, and count the request, valid or not."""
+        settings, context = self._settings, exchange.context
+        is_protocol = endpoint is not self._pages
+        counted = 0
+        try:
+            if self._auth.is_configured:
+                await self._identify(exchange)
+            if exchange.scope["method"] not in ("GET", "HEAD"):
+                exchange.body = await incoming.read(
+                    exchange.headers, settings.max_body_bytes, settings.upload_seconds
+                )
+                # A plugin's route has no contract to say whether it can be interrupted.
+                context.ledger.must_finish = not is_protocol
+            if len(exchange.body) > _COSTLY_BODY_BYTES:
+                counted = 1  # Before decoding, so that a caller over the limit costs no CPU.
+                await self._count(context, is_protocol, 1)
+            if is_protocol and exchange.body:
+                self._decode(exchange)
+                if endpoint.is_batch(exchange):
+                    reply.calls = self._batch_size(exchange)
+        except Exception:
+            if not counted:
+                await self._count(context, is_protocol, 1)
+            raise
+        if self._limiter is not None and reply.calls > counted:
+            await self._count(context, is_protocol, reply.calls - counted)
+
+    async def _refuse(
+        self,
+        error: Exception,
+        endpoint: Endpoint,
+        exchange: Exchange,
+        incoming: Incoming,
+        reply: Reply,
+    ) -> None:
+        if not isinstance(error, Failure):
+            request_id = exchange.context.request_id
+            logger.error("The request failed.", exc_info=error, extra={"request_id": request_id})
+            error = InternalError(request_id=request_id)
+        if reply.status:
+            return
+        response = endpoint.refuse(error, exchange)
+        reply.headers[b"cache-control"] = b"no-store"
+        if not incoming.is_cut_short(exchange.headers):
+            await response(exchange.scope, incoming, reply)
+            return
+        reply.headers[b"connection"] = b"close"
+        head = {"status": response.status_code, "headers": response.raw_headers}
+        await reply({"type": "http.response.start", **head})
+        await reply({"type": "http.response.body", "body": response.body, "more_body": True})
+        await incoming.discard(self._settings.upload_seconds)
+        await reply({"type": "http.response.body"})
 
     def _check_origin(self, exchange: Exchange, reply: Reply, is_protocol: bool) -> None:
         scope, headers = exchange.scope, exchange.headers
@@ -118,39 +177,25 @@ class Edge:
         scheme = self._proxies.scheme(scope, headers)
         exchange.context.base_url = self._origins.base_url(scope, host, scheme)
         if is_protocol:
-            reply.vary = b"Authorization, Origin"
+            reply.headers[b"vary"] = b"Authorization, Origin"
             if "origin" in headers:
-                reply.headers += self._origins.check_origin(headers["origin"], host)
+                reply.headers |= self._origins.check_origin(headers)
+        elif self._settings.private:
+            # Preflights and 401s never reach the site, which allows every origin.
+            reply.headers[b"access-control-allow-origin"] = b"*"
 
     async def _identify(self, exchange: Exchange) -> None:
         context = exchange.context
-        if self._auth.is_configured:
-            known = await self._auth.identify(exchange.scope, exchange.headers)
-            context.caller = known or context.caller
+        known = await self._auth.identify(exchange.scope, exchange.headers)
+        context.caller = known or context.caller
         if self._settings.private and not context.caller.authenticated:
             raise Unauthorized
 
-    async def _read(
-        self, exchange: Exchange, receive: Receive, reply: Reply, is_protocol: bool
-    ) -> None:
-        if exchange.method in ("GET", "HEAD"):
-            return
-        settings = self._settings
-        try:
-            exchange.body = await read_body(
-                receive,
-                exchange.headers,
-                max_bytes=settings.max_body_bytes,
-                stall_seconds=settings.upload_seconds,
-            )
-        except UploadStalled:
-            reply.headers.append((b"connection", b"close"))
-            raise
-        if exchange.body and is_protocol:
-            check_media_type(exchange.headers)
-            exchange.malformed = True
-            exchange.payload = decode_body(exchange.body, settings.max_json_depth)
-            exchange.malformed = False
+    def _decode(self, exchange: Exchange) -> None:
+        check_media_type(exchange.headers)
+        exchange.malformed = True
+        exchange.payload = decode_body(exchange.body, self._settings.max_json_depth)
+        exchange.malformed = False
 
     def _batch_size(self, exchange: Exchange) -> int:
         most = self._settings.max_batch

@@ -31,6 +31,7 @@ def _is_loopback(name: str) -> bool:
     )
 
 
+@lru_cache(maxsize=256)
 def is_wildcard(name: str) -> bool:
     address = parse_address(name)
     return address is not None and address.is_unspecified
@@ -63,25 +64,32 @@ class Origins:
         if self._knows_its_names and _is_loopback((scope.get("server") or [""])[0]):
             raise HostNotAllowed
 
-    def check_origin(self, origin: str, host: str) -> list[tuple[bytes, bytes]]:
+    def check_origin(self, headers: Mapping[str, str]) -> dict[bytes, bytes]:
         """Return the CORS headers for a page that may call the protocols."""
-        origin_host = origin.lower().partition("://")[2]
+        origin, host = headers["origin"].lower(), headers.get("host", "").lower()
+        origin_host = origin.partition("://")[2]
         name = _name_in(origin_host)
         is_ours = name is not None and (
-            origin_host == host.lower() or name == self._public_name or _is_loopback(name)
+            origin_host == host or name == self._public_name or _is_loopback(name)
         )
-        if self._allowed:
-            is_invited = "*" in self._allowed or origin.lower() in self._allowed
-        else:
-            # At its public address, a page can do nothing that any stranger cannot.
-            is_invited = self._public_name is not None and _name_in(host) == self._public_name
-            is_invited = is_invited and not _is_loopback(self._public_name or "")
-        if not (is_ours or is_invited):
+        # Without the visitor's cookies or password, a page can do only what any stranger can.
+        is_stranger = "cookie" not in headers and not _is_basic(headers.get("authorization", ""))
+        if not (is_ours or origin in self._allowed or (is_stranger and self._is_open_at(host))):
             raise OriginNotAllowed
-        return [
-            (b"access-control-allow-origin", origin.encode("latin-1")),
-            (b"access-control-expose-headers", _EXPOSED),
-        ]
+        return {
+            b"access-control-allow-origin": headers["origin"].encode("latin-1"),
+            b"access-control-expose-headers": _EXPOSED,
+        }
+
+    def _is_open_at(self, host: str) -> bool:
+        if self._allowed:
+            return "*" in self._allowed
+        name = self._public_name
+        return name is not None and name == _name_in(host) and not _is_loopback(name)
+
+
+def _is_basic(authorization: str) -> bool:
+    return authorization.lower().startswith("basic ")
 
 
 def preflight(headers: Mapping[str, str]) -> Response:

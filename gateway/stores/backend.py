@@ -26,6 +26,7 @@ async def open_backend(settings: Settings, stack: AsyncExitStack) -> Backend:
     from .redis import RedisLimiter, RedisStore
 
     url = settings.redis_url.get_secret_value()
-    limiter, store = RedisLimiter(url, settings.name), RedisStore(url, settings.name)
+    limiter = RedisLimiter(url, settings.name)
+    store = RedisStore(url, settings.name, limiter.link)
     links = [await stack.enter_async_context(user.link.open()) for user in (limiter, store)]
     return Backend(limiter, store, store, lambda: all(link.is_up for link in links))

@@ -6,8 +6,11 @@ from array import array
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from fanlight.capabilities.rates import Quota, Verdict, Window
+
+_Key: TypeAlias = tuple[str, int, int, str | None]
 
 
 class MemoryLimiter:
@@ -20,11 +23,12 @@ class MemoryLimiter:
         self._capacity = capacity
         self._clock = clock
         # Each array holds the times at which a window's hits expire, in order.
-        self._by_caller: OrderedDict[tuple[str, str], array[float]] = OrderedDict()
+        self._by_caller: OrderedDict[_Key, array[float]] = OrderedDict()
         # Kept apart, so that a flood of addresses cannot evict a window that guards them all.
-        self._shared: dict[str, array[float]] = {}
+        self._shared: dict[_Key, array[float]] = {}
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return len(self._by_caller)
 
     async def take(self, windows: Sequence[Window], cost: int = 1) -> Verdict:
@@ -32,34 +36,51 @@ class MemoryLimiter:
         states = []
         allowed = True
         for window in windows:
-            hits = self._hits(window)
-            expired = bisect_right(hits, now)
-            if expired * 2 > len(hits):  # Trimming in bulk keeps a long window cheap.
-                del hits[:expired]
-                expired = 0
-            allowed &= len(hits) - expired + cost <= window.rate.count
-            states.append((window, hits, expired))
+            hits, used = self._live_hits(window, now)
+            allowed &= used + cost <= window.rate.count
+            states.append((window, hits, used))
 
         quotas = []
-        for window, hits, expired in states:
+        for window, hits, used in states:
+            count, seconds = window.rate.count, window.rate.seconds
             if allowed:
-                hits.extend([now + window.rate.seconds] * cost)
-            used = len(hits) - expired
-            reset = min(math.ceil(hits[expired] - now), window.rate.seconds) if used else 0
-            quotas.append(Quota(window, window.rate.count - used, reset))
+                hits.extend([now + seconds] * cost)
+                used += cost
+            # The hit that must expire for there to be more room, or enough for a refused cost.
+            blocking = used if allowed else min(used, count - cost + 1)
+            reset = min(math.ceil(hits[-blocking] - now), seconds) if blocking > 0 else seconds
+            quotas.append(Quota(window, count - used, reset))
         return Verdict(allowed, quotas)
 
-    def _hits(self, window: Window) -> "array[float]":
-        if window.caller is None:
-            return self._shared.setdefault(window.policy, array("d"))
-        key = (window.policy, window.caller)
-        if key in self._by_caller:
+    def align(self, quotas: Sequence[Quota]) -> None:
+        """Make these windows as full as another limiter says that they are."""
+        now = self._clock()
+        for window, remaining, _ in quotas:
+            hits, used = self._live_hits(window, now)
+            wanted = window.rate.count - remaining
+            if wanted < used:
+                del hits[: len(hits) - wanted]
+            else:
+                hits.extend([now + window.rate.seconds] * (wanted - used))
+
+    def _live_hits(self, window: Window, now: float) -> "tuple[array[float], int]":
+        """A window's hits, and how many at their end have yet to expire."""
+        policy, rate, caller = window
+        # With the rate, since a capability may be named like one of the gateway's own policies.
+        key = (policy, rate.count, rate.seconds, caller)
+        if caller is None:
+            hits = self._shared.setdefault(key, array("d"))
+        elif key in self._by_caller:
+            hits = self._by_caller[key]
             self._by_caller.move_to_end(key)
         else:
             if len(self._by_caller) >= self._capacity:
                 self._by_caller.popitem(last=False)
-            self._by_caller[key] = array("d")
-        return self._by_caller[key]
+            hits = self._by_caller[key] = array("d")
+        used = len(hits) - bisect_right(hits, now)
+        if used * 2 < len(hits):  # Trimming in bulk keeps a long window cheap.
+            del hits[: len(hits) - used]
+        return hits, used
 
 
 class MemoryStore:

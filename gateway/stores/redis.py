@@ -23,9 +23,13 @@ local reply = {{1}}
 for i, key in ipairs(KEYS) do
     local count, seconds = tonumber(ARGV[2 * i]), tonumber(ARGV[2 * i + 1])
     local state = inspect({{key}}, {{now - seconds, redis.call('llen', key)}}) or {{now, 0}}
-    if state[2] + cost > count then reply[1] = 0 end
-    reply[2 * i] = count - state[2]
-    reply[2 * i + 1] = math.min(math.ceil(state[1] + seconds - now), seconds)
+    local blocking, used = state[1], state[2]
+    if used + cost > count then
+        reply[1] = 0
+        blocking = cost <= count and redis.call('lindex', key, count - cost) or now
+    end
+    reply[2 * i] = count - used
+    reply[2 * i + 1] = math.min(math.ceil(blocking + seconds - now), seconds)
 end
 if reply[1] == 1 then
     for i, key in ipairs(KEYS) do
@@ -53,7 +57,10 @@ class RedisLimiter:
         self._local = MemoryLimiter()
 
     async def take(self, windows: Sequence[Window], cost: int = 1) -> Verdict:
-        keys = [f"{self.link.name}:{w.policy}:{w.caller or ''}" for w in windows]
+        keys = [
+            f"{self.link.name}:{policy}:{rate.count}/{rate.seconds}:{caller or ''}"
+            for policy, rate, caller in windows
+        ]
         rates = [number for w in windows for number in (w.rate.count, w.rate.seconds)]
         try:
             allowed, *left = await self.link.run(
@@ -61,18 +68,19 @@ class RedisLimiter:
             )
         except Unreachable:
             return await self._local.take(windows, cost)
-        if allowed:
-            # Mirrored, so that an outage does not hand every caller a fresh window.
-            await self._local.take(windows, cost)
         quotas = [Quota(w, max(left[2 * i], 0), left[2 * i + 1]) for i, w in enumerate(windows)]
+        self._local.align(quotas)  # So that an outage hands nobody a fresh window.
         return Verdict(bool(allowed), quotas)
 
 
 class RedisStore:
     """Has its own link, so that large values never delay the limiter."""
 
-    def __init__(self, url: str, gateway_name: str) -> None:
-        self.link = Link(url, _namespace(gateway_name, "store"))
+    def __init__(self, url: str, gateway_name: str, limiter_link: Link) -> None:
+        name = _namespace(gateway_name, "store")
+        # A Redis that is too old for this command is then reported at the start.
+        self.link = Link(url, name, on_connect=[("GETDEL", f"{name}:heartbeat")])
+        self._limiter_link = limiter_link
 
     async def get(self, key: str) -> bytes | None:
         return await self._run("GET", key)
@@ -81,13 +89,18 @@ class RedisStore:
         await self._run("SET", key, value, "PX", math.ceil(seconds * 1000))
 
     async def setdefault(self, key: str, value: bytes) -> bytes:
-        return await self._run("SET", key, value, "NX", "GET") or value
+        while (kept := await self.get(key)) is None:
+            await self._run("SET", key, value, "NX")
+        return kept
 
     async def pop(self, key: str) -> bytes | None:
         return await self._run("GETDEL", key)
 
     async def _run(self, verb: str, key: str, *rest: str | bytes | int) -> bytes | None:
         try:
+            # A request that has just waited for the limiter in vain must not wait a second time.
+            if not self._limiter_link.is_up:
+                raise Unreachable
             reply = await self.link.run(verb, f"{self.link.name}:{key}", *rest)
         except Unreachable:
             message = "This needs the gateway's shared store, which is away. Try again shortly."

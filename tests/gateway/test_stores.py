@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from fanlight.capabilities.rates import Rate, Window
+from fanlight.capabilities.rates import Quota, Rate, Window
 from fanlight.gateway import Settings
 from fanlight.gateway.stores.backend import open_backend
 from fanlight.gateway.stores.memory import MemoryLimiter, MemoryStore
@@ -38,6 +38,20 @@ async def test_several_windows_are_taken_together_or_not_at_all(backend):
     assert await take("bob", 2) == (True, [1, 0])
 
 
+async def test_a_refused_cost_is_told_when_there_will_be_room_for_all_of_it(backend):
+    async def wait_for(cost):
+        verdict = await backend.limiter.take([window(3, seconds=100)], cost)
+        return None if verdict.allowed else verdict.quotas[0].reset
+
+    async def has_aged():
+        return (await backend.limiter.take([window(3, seconds=100)], 3)).quotas[0].reset < 100
+
+    assert await wait_for(1) is None
+    await eventually(has_aged)
+    assert await wait_for(2) is None
+    assert await wait_for(1) < await wait_for(2) <= await wait_for(4) == 100
+
+
 async def test_a_full_window_opens_again(backend):
     async def allowed():
         return (await backend.limiter.take([window(1, seconds=1)])).allowed
@@ -69,6 +83,13 @@ async def test_the_window_moves_rather_than_resets():
     assert outcomes == [(True, 60), (True, 20), (False, 1), (True, 39), (False, 38), (True, 20)]
 
 
+async def test_aligning_fills_or_empties_a_window():
+    limiter = MemoryLimiter()
+    for remaining in (2, 7, 10):
+        limiter.align([Quota(window(10), remaining, 60)])
+        assert (await limiter.take([window(10)])).quotas[0].remaining == remaining - 1
+
+
 async def test_a_flood_of_callers_is_bounded_and_frees_neither_a_total_nor_an_active_caller():
     limiter = MemoryLimiter(capacity=100)
     assert (await limiter.take([window(1), window(1, None)])).allowed
@@ -76,7 +97,7 @@ async def test_a_flood_of_callers_is_bounded_and_frees_neither_a_total_nor_an_ac
         await limiter.take([window(1, f"caller {n}")])
         if n % 50 == 0:
             assert not (await limiter.take([window(1)])).allowed
-    assert len(limiter) == 100
+    assert limiter.size == 100
     assert not (await limiter.take([window(1, None)])).allowed
 
 

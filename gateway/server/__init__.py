@@ -1,0 +1,1 @@
+"""The HTTP server of `fanlight serve`: its connections, its process, and several such workers."""

@@ -1,0 +1,111 @@
+"""One HTTP/1.1 connection, with the limits that uvicorn leaves to a proxy."""
+
+import asyncio
+from http import HTTPStatus
+from typing import Any
+
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+_MAX_HEAD_BYTES = 64 * 1024
+_LAST_CALL_SECONDS = 1
+_UPGRADING = (b"upgrade", b"connection", b"proxy-connection")
+
+
+class Connection(HttpToolsProtocol):
+    """Bounds, in time and size, whatever a client sends that no request is reading."""
+
+    def __init__(self, *arguments: Any, head_seconds: float, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._head_seconds = head_seconds
+        self._cutoff: asyncio.TimerHandle | None = None
+        self._is_in_head = False
+        self._head_bytes = 0
+        self._declined_upgrade = b""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_in(self._head_seconds)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._unset_keepalive_if_required()
+        self._reprieve()
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        self._head_bytes += len(data)
+        while data:
+            try:
+                self.parser.feed_data(data)
+                break
+            except httptools.HttpParserError:
+                self._reject(HTTPStatus.BAD_REQUEST)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                # Java's client offers HTTP/2 with each request, and the parser then skips its body.
+                data = self._declined_upgrade + data[upgrade.args[0] :]
+                self.parser, self._declined_upgrade = httptools.HttpRequestParser(self), b""
+        if self._head_bytes > _MAX_HEAD_BYTES:
+            self._reject(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE)
+        elif self._cutoff is None and (self.cycle is None or self.cycle.response_complete):
+            self._close_in(self._head_seconds)
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._is_in_head = True
+
+    def on_headers_complete(self) -> None:
+        self._is_in_head, self._head_bytes = False, 0
+        if self.parser.should_upgrade():
+            self._declined_upgrade = self._head_without_upgrade()
+            return
+        if self._cutoff:
+            self._reprieve()
+        super().on_headers_complete()
+        # Trailers would be added to the request's headers, and a proxy does not vet them.
+        self.headers = []
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._declined_upgrade:
+            super().on_message_complete()
+
+    def shutdown(self) -> None:
+        """A client that has connected, or has begun a request, still gets its answer."""
+        is_answering = self.cycle is not None and not self.cycle.response_complete
+        if is_answering or not (self.cycle is None or self._is_in_head):
+            super().shutdown()
+        else:
+            self.deadline = 0  # No keep-alive after that answer.
+            if not self._is_in_head:
+                self._close_in(_LAST_CALL_SECONDS)
+
+    def _head_without_upgrade(self) -> bytes:
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            raise ValueError("This is not a proxy.")  # The parser makes it a parse error.
+        lines = [b"%s %s HTTP/1.1" % (method, self.url)]
+        lines += [b"%s: %s" % header for header in self.headers if header[0] not in _UPGRADING]
+        return b"\r\n".join([*lines, b"", b""])
+
+    def _reject(self, status: HTTPStatus) -> None:
+        if self.cycle is None or self.cycle.response_complete or not self.cycle.response_started:
+            reason = status.phrase.encode()
+            self.transport.write(
+                b"HTTP/1.1 %d %s\r\nconnection: close\r\ncontent-type: text/plain\r\n"
+                b"content-length: %d\r\n\r\n%s" % (status, reason, len(reason), reason)
+            )
+        self.transport.close()
+
+    def _close_in(self, seconds: float) -> None:
+        self._reprieve()
+        self._cutoff = self.loop.call_later(seconds, self.transport.close)
+
+    def _reprieve(self) -> None:
+        if self._cutoff:
+            self._cutoff.cancel()
+            self._cutoff = None

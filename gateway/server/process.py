@@ -1,0 +1,119 @@
+"""One server process: listen, serve, and drain on SIGTERM."""
+
+import asyncio
+import errno
+import gc
+import logging
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
+
+import uvicorn
+
+from ..app import Gateway
+from ..errors import SetupError
+from ..trace_export import export_traces
+from .connection import Connection
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+_BACKLOG = 2048
+
+logger = logging.getLogger("fanlight.server")
+
+
+def listen(host: str, port: int, upload_seconds: float) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server(
+            (host, port), family=family, backlog=_BACKLOG, dualstack_ipv6=host == "::"
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SetupError(f"Port {port} is in use. Choose another with --port.") from None
+        raise SetupError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    # Connections inherit these. asyncio sets the first only on sockets that it made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Drops a client that has stopped reading.
+        milliseconds = min(12 * upload_seconds, 3600) * 1000
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(milliseconds))
+    return listener
+
+
+def serve(gateway: Gateway, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Run until a signal, then let the requests in flight finish."""
+    server = _Server(gateway)
+
+    async def main() -> None:
+        async with gateway:
+            # uvicorn raises its signal again when it is done, which must not end the process.
+            for stop in STOP_SIGNALS:
+                signal.signal(stop, server.handle_exit)
+            gc.freeze()  # What start-up made lives for good; collections need not walk it.
+            on_ready()
+            await server.serve([listener])
+
+    loops = server.config.get_loop_factory()
+    with export_traces(gateway.settings.name), asyncio.Runner(loop_factory=loops) as runner:
+        runner.run(main())
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, gateway: Gateway) -> None:
+        settings = gateway.settings
+        self._connect = partial(Connection, head_seconds=2 * settings.upload_seconds)
+        config = uvicorn.Config(
+            gateway,
+            http=cast(type[asyncio.Protocol], self._connect),
+            ws="none",
+            lifespan="off",
+            backlog=_BACKLOG,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            # uvicorn believes X-Forwarded-For from loopback; only --trusted-proxies may decide.
+            proxy_headers=False,
+            # Longer than a proxy keeps an idle connection, so that the proxy closes it first.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=settings.drain_seconds,
+        )
+        super().__init__(config)
+        self._lame_duck_seconds = 1
+
+    def handle_exit(self, sig: int, frame: Any) -> None:
+        if sig == signal.SIGINT:
+            self._lame_duck_seconds = 0  # Someone at a terminal is waiting.
+        super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._lame_duck_seconds:
+            logger.info("Draining: requests in flight get to finish.")
+        # Go on serving for a moment, with each answer telling its client not to send another.
+        self.server_state.lame_duck = True
+        for connection in list(self.server_state.connections):
+            connection.retire(within=0)
+        await asyncio.sleep(self._lame_duck_seconds)
+        for listener in sockets or ():
+            await self._close_listener(listener)
+        await super().shutdown()
+        if cancelled := self.server_state.tasks:
+            await asyncio.wait(cancelled, timeout=1)  # Their clean-up may need the services.
+
+    async def _close_listener(self, listener: socket.socket) -> None:
+        """Closing resets the connections that the kernel has queued, so take those first."""
+        queued = []
+        with listener.dup() as last:
+            for server in self.servers:
+                server.close()
+            listener.close()
+            last.setblocking(False)
+            with suppress(OSError):
+                while len(queued) < _BACKLOG:
+                    queued.append(last.accept()[0])
+        connect = partial(self._connect, self.config, self.server_state, self.lifespan.state)
+        for accepted in queued:
+            with suppress(OSError):
+                await asyncio.get_running_loop().connect_accepted_socket(connect, accepted)
