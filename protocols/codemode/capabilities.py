@@ -19,12 +19,10 @@ from .toolbox import toolbox_of
 
 __all__ = ["Sandbox", "code_mode_capabilities", "open_sandbox"]
 
-_SPELLINGS = {"js": "javascript", "ts": "javascript", "typescript": "javascript", "py": "python"}
-
 
 def _respell(language: object) -> object:
     if isinstance(language, str):
-        return _SPELLINGS.get(language.lower(), language.lower())
+        return wire.LANGUAGE_NAMES.get(language.lower(), language)
     return language
 
 

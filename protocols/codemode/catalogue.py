@@ -26,7 +26,7 @@ There is no network, file, package or state between runs. Limits: {o.wall_second
 """
 
 _MORE = """
-{count:,} more tools are not shown. Find them by their job with `searchTools`, here or in a program.\
+{count:,} more tools are not shown. Find them by their job with `searchTools`, here or in code.\
 """
 
 _FAILURE = """\

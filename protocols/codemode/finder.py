@@ -8,7 +8,7 @@ import tantivy
 from .forms import Object
 from .signatures import Signature
 
-_WEIGHTS = {"name": 2.0, "description": 1.0, "inputs": 0.3}
+_WEIGHTS = {"about": 1.0, "inputs": 0.3}
 _MOST_TERMS = 40
 
 # An API and the person who asks for it seldom choose the same verb.
@@ -94,7 +94,9 @@ class Finder:
 def _fields_of(signature: Signature) -> dict[str, str]:
     members = signature.takes.members if isinstance(signature.takes, Object) else ()
     inputs = " ".join(f"{member.name} {member.description}" for member in members)
-    texts = (signature.contract.name, signature.contract.description, inputs)
+    # The name counts twice. As a field of its own it would make a common word look rare.
+    name = signature.contract.name
+    texts = (f"{name} {name} {signature.contract.description}", inputs)
     return {field: _spaced(text[:4000]) for field, text in zip(_WEIGHTS, texts, strict=True)}
 
 

@@ -33,7 +33,7 @@ class Pool:
         self._idle: deque[Worker] = deque()
         self._waiting: list[_Waiter] = []
         self._running: Counter[str] = Counter()
-        self._floor = 0
+        self._is_warm = False
         self._closed = False
         self._warming = None
         if options.prewarm:
@@ -42,15 +42,19 @@ class Pool:
     async def acquire(self, caller: str) -> Worker:
         """Wait for a worker, which must then be released. It raises `Busy` if there is no room."""
         if self._idle and self._running[caller] < self._share:
-            return self._lend(caller)
+            worker = self._lend(caller)
+            if not self._idle:
+                self._grow()
+            return worker
         self._check_room(caller)
         waiter = _Waiter(caller, asyncio.get_running_loop().create_future())
         self._waiting.append(waiter)
         # Waiting for a first start is not a sign of load.
-        warm = any(worker.ready for worker in self._workers)
+        started = any(worker.ready for worker in self._workers)
+        patience = self._options.wall_seconds + (0 if started else START_SECONDS)
         self._grow()
         try:
-            async with asyncio.timeout(self._options.wall_seconds + (0 if warm else START_SECONDS)):
+            async with asyncio.timeout(patience):
                 return await waiter.worker
         except (TimeoutError, asyncio.CancelledError) as error:
             if waiter in self._waiting:
@@ -110,14 +114,15 @@ class Pool:
             self._grow()
 
     def _warm(self) -> None:
-        self._floor = _WARM_WORKERS
+        self._is_warm = True
         self._grow()
 
     def _grow(self) -> None:
         demand = self._running + Counter(waiter.caller for waiter in self._waiting)
         usable = sum(min(count, self._share) for count in demand.values())
-        wanted = min(max(usable, self._floor), self._options.workers)
-        while not self._closed and len(self._workers) < wanted:
+        # A warm pool keeps one worker spare, for the next caller.
+        wanted = max(usable + 1, _WARM_WORKERS) if self._is_warm else usable
+        while not self._closed and len(self._workers) < min(wanted, self._options.workers):
             try:
                 worker = Worker(self._options, self._add, self._remove)
             except OSError as error:

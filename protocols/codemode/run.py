@@ -23,11 +23,16 @@ from .toolbox import Toolbox
 CallTool: TypeAlias = Callable[[str, object], Awaitable[Any]]
 
 _MOST_LEVELS = 64
+_TAKE_SECONDS = 3.0
 _FAULT = TypeAdapter(wire.Fault)
 _KIND_OF: dict[type[Failure], wire.Kind] = {
     UnknownCapability: "UnknownTool",
     InvalidInput: "InvalidToolInput",
 }
+
+
+class NotTaken(Exception):
+    """The worker had died or hung while idle. Nothing ran, so another may be tried."""
 
 
 class Run:
@@ -47,17 +52,19 @@ class Run:
         self._unawaited: list[int] | None = None
         """The calls still going when the program returned; None until it has."""
         self._fault: wire.Fault | None = None
+        self._taken = False
+        self._deadline = self._loop.call_later(_TAKE_SECONDS, self._end)
 
     async def finish(self, program: wire.Program) -> Execution:
         """Run the program. A worker that does not end it cleanly is killed."""
         self._worker.listener = self
         self._worker.send(wire.RUN, 0, encode_json(program))
-        deadline = self._loop.call_later(self._options.wall_seconds, self._expire)
         try:
             await self._over
         finally:
-            deadline.cancel()
             self._end()
+        if not self._taken:
+            raise NotTaken
         self._report_unawaited()
         if self._fault is None:
             return self._output
@@ -66,7 +73,13 @@ class Run:
         raise ExecuteError(message, kind=kind, line=line, logs=logs, tool_calls=calls)
 
     def heard(self, kind: bytes, number: int, payload: bytes) -> None:
-        if kind == wire.CALL:
+        if not self._taken:
+            if kind != wire.TAKEN:
+                raise ValueError("A run starts with its worker taking it.")
+            self._taken = True
+            self._deadline.cancel()
+            self._deadline = self._loop.call_later(self._options.wall_seconds, self._expire)
+        elif kind == wire.CALL:
             self._accept_call(number, payload)
         elif kind == wire.LOG:
             self._log(payload)
@@ -98,6 +111,7 @@ class Run:
         self._end()
 
     def _end(self) -> None:
+        self._deadline.cancel()
         if self._worker.listener is self:
             self._worker.listener = None
             self._worker.kill()

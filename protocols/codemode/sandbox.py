@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from typing import Any
 
-from fanlight.capabilities import Context, TooLarge
+from fanlight.capabilities import Busy, Context, TooLarge
 from fanlight.capabilities.dispatch import Dispatcher
 
 from .options import SandboxOptions
 from .outcomes import Execution
 from .pool import Pool
-from .run import Run
+from .run import NotTaken, Run
 from .toolbox import toolbox_of
 from .wire import Language, Program
 
@@ -43,11 +43,15 @@ class Sandbox:
         def call(name: str, arguments: object) -> Awaitable[Any]:
             return dispatcher.call(name, arguments, inner)
 
-        worker = await self._pool.acquire(context.caller.id)
-        try:
-            return await Run(worker, toolbox, call, self._options).finish(program)
-        finally:
-            self._pool.release(worker, context.caller.id)
+        for _ in range(self._options.workers + 1):
+            worker = await self._pool.acquire(context.caller.id)
+            try:
+                return await Run(worker, toolbox, call, self._options).finish(program)
+            except NotTaken:
+                continue
+            finally:
+                self._pool.release(worker, context.caller.id)
+        raise Busy("No sandbox worker answered. Try again in 5 s.", retry_after=5)
 
 
 @asynccontextmanager

@@ -23,14 +23,14 @@ def stub_of(path: tuple[str, ...], takes: Form, gives: Form, description: str) -
     writer = _Writer()
     parameters = writer.parameters(takes, stem)
     returns = writer.type_of(gives, f"{stem}Output")
-    names = [*path[:-1], as_identifier(path[-1])]
+    names = [*path[:-1], _identifier(path[-1])]
     if path[-1].isidentifier():
-        call = f"await tools.{'.'.join(map(as_identifier, names))}(...)"
+        call = f"await tools.{'.'.join(map(_identifier, names))}(...)"
     else:
         call = f"await tools[{path[-1]!r}](...)"
     notes = [description, f"Call it as: {call}"]
     if isinstance(takes, Object):
-        notes += [f"{m.name}: {m.description}" for m in takes.members if m.description]
+        notes += [f"{_identifier(m.name)}: {m.description}" for m in takes.members if m.description]
     text = "\n    ".join(" ".join(note.split()) for note in notes if note)
     docstring = "".join(c for c in text if c.isprintable() or c == "\n")
     docstring = docstring.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
@@ -38,7 +38,7 @@ def stub_of(path: tuple[str, ...], takes: Form, gives: Form, description: str) -
     return "\n".join([*writer.definitions.values(), function])
 
 
-def as_identifier(name: str) -> str:
+def _identifier(name: str) -> str:
     """A keyword takes a trailing underscore, which the sandbox takes off again."""
     return f"{name}_" if keyword.iskeyword(name) else name.replace("-", "_")
 
@@ -52,7 +52,7 @@ class _Writer:
         if not isinstance(form, Object) or not all(_can_be_keyword(m.name) for m in form.members):
             return f"input: {self.type_of(form, f'{stem}Input')}, /"
         named = [
-            f"{as_identifier(m.name)}: {self.type_of(m.form, stem + _title(m.name))}"
+            f"{_identifier(m.name)}: {self.type_of(m.form, stem + _title(m.name))}"
             + ("" if m.required else " = ...")
             for m in form.members
         ]

@@ -11,6 +11,7 @@ REFUSAL = b"f"  # a tool's failure
 
 # From the worker.
 READY = b"W"
+TAKEN = b"A"  # the program has arrived, and its time starts
 CALL = b"C"  # the tool's dotted name, a newline, and its input
 LOG = b"L"  # one entry
 RESULT = b"R"  # the program has returned; calls that it left behind may follow
@@ -29,6 +30,11 @@ Kind: TypeAlias = Literal[
     "MemoryExceeded",
     "ToolCallLimitExceeded",
 ]
+
+LANGUAGE_NAMES: dict[str, Language] = {
+    **dict.fromkeys(("javascript", "js", "typescript", "ts"), "javascript"),
+    **dict.fromkeys(("python", "py"), "python"),
+}
 
 _HEADER = struct.Struct("<cII")
 

@@ -127,9 +127,9 @@ class _Run:
             self._host.clear_timer(int(text))
         else:
             stage, name, message, stack, call = json.loads(text)
-            number = call if isinstance(call, int) else None
+            call = call if isinstance(call, int) else None
             return _Thrown(
-                stage=stage, name=str(name), message=str(message), stack=str(stack), call=number
+                stage=stage, name=str(name), message=str(message), stack=str(stack), call=call
             )
         return None
 
@@ -154,7 +154,7 @@ class _Run:
         line = self._line(js_lines.thrown_line(self._evaluated, name, message, thrown["stack"]))
         if name == "InvalidDataValue":
             return Fault("InvalidDataValue", f"{message}.", line)
-        if _ABSENT.match(message) or "module" in message and name == "ReferenceError":
+        if _ABSENT.match(message) or ("module" in message and name == "ReferenceError"):
             message = f"{message}. {ONLY_TOOLS}"
         return Fault("ExecutionFailure", f"{name or 'Uncaught'}: {message}", line, thrown["call"])
 

@@ -4,6 +4,7 @@ import bisect
 import difflib
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from .js_tokens import tokens_of
 from .quickjs import StripError
@@ -71,6 +72,6 @@ def _words(source: str) -> list[tuple[str, int]]:
 
 def _only_line(source: str, first: int, matches: Callable[[str, str], bool]) -> int | None:
     tokens = tokens_of(source)
-    starts = [t.start for b, t in zip(tokens, tokens[1:], strict=False) if matches(b.text, t.text)]
+    starts = [t.start for b, t in pairwise(tokens) if matches(b.text, t.text)]
     lines = {line for start in starts if (line := source.count("\n", 0, start) + 1) >= first}
     return lines.pop() if len(lines) == 1 else None

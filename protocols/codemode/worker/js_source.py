@@ -5,6 +5,7 @@ Nothing here adds or removes a line break, so errors keep their line numbers.
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from .js_tokens import Token, statements_of, tokens_of
 
@@ -14,8 +15,6 @@ _CONTROL = {"if", "else", "for", "while", "do", "switch", "try", "throw", "retur
 _EFFECTS = {"setTimeout", "setInterval", "delete", "with", "debugger"}
 _ASSIGNMENT = re.compile(r"\+\+|--|(?:\*\*|\?\?|&&|\|\||[-+*%&|^])?=")
 _FUNCTION = re.compile(r"(?:async )?(?:function |(?:< .*> )?\( (?::.*)?=> |[\w$]+ => )")
-# The common case, which needs no closer look.
-_ENDS_IN_RETURN = re.compile(r"^return\b[^\n]*\s*\Z", re.MULTILINE)
 _MODULE_WORD = re.compile(r"\b(?:export|import|module)\b")
 
 
@@ -27,7 +26,7 @@ def as_function(body: str) -> str:
 def as_body(source: str) -> str:
     if source.startswith("#!"):
         source = f"//{source[2:]}"
-    if _ENDS_IN_RETURN.search(source) and not _MODULE_WORD.search(source):
+    if _ends_in_return(source) and not _MODULE_WORD.search(source):
         return source
     tokens = tokens_of(source)
     edits: list[tuple[int, int, str]] = []
@@ -58,6 +57,12 @@ def as_body(source: str) -> str:
     return source
 
 
+def _ends_in_return(source: str) -> bool:
+    """The common case, which needs no closer look."""
+    last = source.rstrip().rpartition("\n")[2]
+    return last.startswith("return ") and last.count("{") == last.count("}")
+
+
 def _defers_to(entry: str | None, statement: list[Token]) -> bool:
     """A default export is the program, unless the last statement already calls it."""
     return entry is not None and all(token.text != entry for token in statement)
@@ -84,9 +89,7 @@ def _function_name(statement: list[Token]) -> str | None:
 
 def _uncalled_function(statements: list[list[Token]], tokens: list[Token]) -> str | None:
     """The function that the program defines and expects to have called for it."""
-    uses = Counter(
-        t.text for before, t in zip(tokens, tokens[1:], strict=False) if before.text != "."
-    )
+    uses = Counter(t.text for before, t in pairwise(tokens) if before.text != ".")
     names = [name for statement in statements if (name := _function_name(statement))]
     unused = [name for name in names if uses[name] == 1]
     if "main" in unused:

@@ -53,7 +53,8 @@ def tokens_of(source: str) -> list[Token]:
                     tokens.append(Token("mark", "{", at - 1, at))
                 continue
         elif text == "/" and not (tokens and _ends_value(tokens[-1])):
-            if pattern := _PATTERN.match(source, start):
+            pattern = _PATTERN.match(source, start)
+            if pattern:
                 kind, text, at = "literal", pattern[0], pattern.end()
         tokens.append(Token(kind, text, start, at))
     return tokens
@@ -106,7 +107,7 @@ def _starts_anew(statement: list[Token], token: Token, on_new_line: bool) -> boo
         # A brace after a colon or the like is a return type, and the body is still to come.
         return len(statement) < 2 or statement[-2].text not in (":", "<", "|", "&", ",", "`")
     before = [t.text for t in statement[-3:-1]]
-    if last.text == "(" and (before[-1:] and before[-1] in _HEADED or before == ["for", "await"]):
+    if last.text == "(" and ((before[-1:] and before[-1] in _HEADED) or before == ["for", "await"]):
         return False
     ends = _ends_value(last) or last.text == "!" or (last.text == ">" and words[0] == "type")
     return on_new_line and ends and token.kind in ("word", "literal") and token.text != "`"

@@ -21,11 +21,15 @@ def main(channel: int, cache: str, limits: wire.Limits) -> None:
     gateway.send(wire.READY)
     while True:
         program = gateway.next_program()
-        if program["language"] not in engines:
+        gateway.send(wire.TAKEN)
+        gateway.flush()
+        program["code"], labelled = unfenced(program["code"])
+        language = labelled or program["language"]
+        if language not in engines:
             from .python import Python  # Loaded by the first program that needs it.
 
             engines["python"] = Python(limits)
-        engine = engines[program["language"]]
+        engine = engines[language]
         gateway.send(wire.DONE, 0, _run(engine, program, Host(gateway, limits)))
         gateway.flush()
         engine.prepare()
@@ -34,7 +38,6 @@ def main(channel: int, cache: str, limits: wire.Limits) -> None:
 def _run(engine: Engine, program: wire.Program, host: Host) -> bytes:
     try:
         with watchdog.cpu_limit(host.limits["cpu_seconds"], engine.interrupt):
-            program["code"] = unfenced(program["code"])
             engine.run(program, host)
     except ProgramError as error:
         fault = error.fault._replace(message=error.fault.message[:2000])

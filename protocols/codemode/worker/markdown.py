@@ -2,22 +2,27 @@
 
 import re
 
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*[\w+-]*[^`\n]{0,100}$", re.MULTILINE)
-_ONE_LINE = re.compile(r"(`+)(?:(?:js|ts|javascript|typescript|py|python) )?([^`\n].*?)\1")
+from ..wire import LANGUAGE_NAMES, Language
+
+_OPENING = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^`\n]{0,100}$", re.MULTILINE)
+_ONE_LINE = re.compile(rf"(`{{1,4}}+)(?:({'|'.join(LANGUAGE_NAMES)}) )?(.+)\1")
 # A fence after any of these is inside the program's own string or comment.
-_CODE_BEFORE = re.compile(r'''[=;{]|"""|\'\'\'|/\*|^\s*return\b|\(`''', re.MULTILINE)
+_CODE_BEFORE = re.compile(r"""[=;{]|"{3}|'{3}|/\*|\(`|^[ \t]*+return\b""", re.MULTILINE)
 
 
-def unfenced(text: str) -> str:
-    """The code alone. Every line keeps its number, so errors point into what was sent."""
+def unfenced(text: str) -> tuple[str, Language | None]:
+    """The code, and the language on its fence. Every line keeps the number it was sent with."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if "`" not in text and "~~~" not in text:
-        return text
+        return text, None
     if inline := _ONE_LINE.fullmatch(text.strip()):
-        return text if "${" in inline[2] and len(inline[1]) == 1 else inline[2]
-    opening = _FENCE.search(text)
+        is_template = inline[1] == "`" and "${" in inline[3]
+        return (text, None) if is_template else (inline[3], LANGUAGE_NAMES.get(inline[2]))
+    opening = _OPENING.search(text)
     if opening is None or _CODE_BEFORE.search(text, 0, opening.start()):
-        return text
+        return text, None
     body = text[opening.end() :]
-    closing = re.search(rf"^[ \t]*{opening[1]}+[ \t]*$|{opening[1]}\s*\Z", body, re.MULTILINE)
-    return "\n" * text.count("\n", 0, opening.end()) + body[: closing.start() if closing else None]
+    # The last fence closes it, since the program's strings may hold fences of their own.
+    closing = body.rfind(opening[1])
+    code = "\n" * text.count("\n", 0, opening.end()) + (body if closing < 0 else body[:closing])
+    return code, LANGUAGE_NAMES.get(opening[2].lower())

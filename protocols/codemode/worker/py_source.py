@@ -41,6 +41,7 @@ class _Rewriter(ast.NodeTransformer):
             call = f"{entry.name}({'tools' if _takes_tools(entry) else ''})"
             tree.body += _parsed(call, entry)
         _return_last(tree.body)
+        tree.body.append(ast.Return(None, lineno=1))
         return cast(ast.Module, self.visit(tree))
 
     def visit_FunctionDef(self, node: _Function) -> ast.AST:
@@ -54,8 +55,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Return(self, node: ast.Return) -> ast.AST:
         """The result is encoded inside, where a cycle is an error. Outside it becomes a string."""
         self.generic_visit(node)
-        if not self._in_function and node.value:
-            node.value = ast.Await(_call("_runtime.finish", node.value))
+        if not self._in_function:
+            node.value = ast.Await(_call("_runtime.finish", node.value or ast.Constant(None)))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:

@@ -35,10 +35,6 @@ def host(*request: object) -> None:
 class Python:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._modules = {
-            f"/_{name}.py": (GUEST / f"{name}.monty").read_text("utf-8")
-            for name in ("runtime", "concurrency")
-        }
         self._pool = monty.Monty(
             min_processes=0,
             max_processes=2,
@@ -51,11 +47,18 @@ class Python:
         self._interrupted = threading.Event()
         self._stack = ExitStack()
         self._session = self._check_out()
+        modules = [
+            monty.MemoryFile(f"/_{name}.py", (GUEST / f"{name}.monty").read_text("utf-8"))
+            for name in ("runtime", "concurrency")
+        ]
+        self._session.feed_run(_PRELUDE, os=monty.OSAccess(modules))
+        self._image = self._session.dump()
 
     def prepare(self) -> None:
         self._stack.close()
         self._interrupted.clear()
         self._session = self._check_out()
+        self._session.load_session(self._image)
 
     def interrupt(self) -> None:
         """Monty keeps its own clock. This is for a program that keeps the worker busy instead."""
@@ -74,10 +77,7 @@ class Python:
             os_policy={"sleep": "call_host"},
             external_modules={"_host": monty.ExternalModule({"host": host})},
         )
-        session = self._stack.enter_context(checkout)
-        files = [monty.MemoryFile(path, text) for path, text in self._modules.items()]
-        session.feed_run(_PRELUDE, os=monty.OSAccess(files))
-        return session
+        return self._stack.enter_context(checkout)
 
 
 class _Run:
@@ -92,7 +92,6 @@ class _Run:
         self._session, self._program, self._host = session, program, host
         self._source = Source(program["code"])
         self._printed = ""
-        self._result: str | None = None
         self._futures: dict[int, int] = {}
         """Monty's id for each tool call, by the call's number."""
         self._failures: dict[str, tuple[int, bytes]] = {}
@@ -104,14 +103,13 @@ class _Run:
         try:
             self._bind_tools()
             output = self._drive(self._source.text)
-            if self._result is None and output is not None:  # It could not be rewritten.
+            if not self._host.returned:  # It could not be rewritten to end like this.
                 self._drive("await _runtime.finish(_output)", {"_output": output})
         except monty.MontyError as error:
             raise ProgramError(self._fault(error)) from None
         finally:
             if self._printed:
                 self._host.log(self._printed.encode())
-        self._host.give_result(_strict(self._result or "null"))
         while self._host.calls_pending:
             self._host.wait()
 
@@ -140,7 +138,7 @@ class _Run:
                 step = step.resume(answer)
             else:
                 step = step.resume_not_handled()
-        return step.output if self._result is None else None
+        return None if self._host.returned else step.output
 
     def _answer(self, call: monty.FunctionSnapshot) -> monty.ExternalResult | None:
         """A program can call these names itself, with anything at all."""
@@ -151,7 +149,9 @@ class _Run:
                 self._futures[number] = call.call_id
                 return _FUTURE
             case "_host.host", "result", str(result):
-                self._result = result
+                self._host.give_result(_strict(result))
+            case "_host.host", "calls_pending":
+                value = self._host.calls_pending
             case "_host.host", "reject", str(message):
                 raise ProgramError(Fault("InvalidDataValue", message))
             case "_host.host", "new_gate":

@@ -21,7 +21,7 @@ _STACK_TOP = 1024 * 1024
 _NATIVE_STACK = 2_000_000
 _STRIP_TYPESCRIPT = 1 | 1 << 8
 _U32 = struct.Struct("<I")
-_NO_MESSAGES = _U32.pack(4)
+_HEADER = struct.Struct("<III")
 
 Stop: TypeAlias = Literal["interrupted", "stack", "memory", "halted"]
 
@@ -39,6 +39,7 @@ class QuickJS:
     def __init__(self, runtime: str, memory_bytes: int, cache: Path) -> None:
         config = wasmtime.Config()
         config.epoch_interruption = True
+        config.memory_may_move = False
         config.max_wasm_stack = _NATIVE_STACK
         self._engine = wasmtime.Engine(config)
         self._memory_bytes = memory_bytes
@@ -60,7 +61,8 @@ class QuickJS:
     def instance(self) -> "Instance":
         store, _, bridge = self._instantiate()
         instance = Instance(store, bridge, self._receive, self._memory_bytes)
-        _write(store, instance.heap, self._image, _STACK_TOP)
+        end = _STACK_TOP + len(self._image)
+        _view(store, instance.heap, end)[_STACK_TOP:end] = self._image
         return instance
 
     def interrupt(self) -> None:
@@ -124,35 +126,45 @@ class Instance:
         self._mailbox = cast(wasmtime.Memory, exports["mailbox"])
         self._turn = cast(wasmtime.Func, exports["turn"])
         self._store, self._receive, self._memory_bytes = store, receive, memory_bytes
+        self._view = _view(store, self._mailbox, _PAGE)
 
     def turn(self, message: bytes) -> Stop | None:
         """Deliver a JSON message, and run until the program waits."""
-        fits = len(message) + _PAGE <= self._memory_bytes
-        _write(self._store, self._mailbox, _NO_MESSAGES + message if fits else _NO_MESSAGES, 0)
-        if not fits:
+        start, end = _HEADER.size, _HEADER.size + len(message)
+        _HEADER.pack_into(self._view, 0, start, len(message), self._receive)
+        if end + _PAGE > self._memory_bytes:
             return "memory"
+        self._reach(end)[start:end] = message
         try:
-            return "memory" if self._turn(self._store, self._receive, len(message)) else None
+            self._turn(self._store)
         except wasmtime.Trap as trap:
             return self._stop_of(trap)
         except wasmtime.WasmtimeError:  # The engine called `exit`.
             return "halted"
+        _, undelivered, _ = _HEADER.unpack_from(self._view)
+        return "memory" if undelivered else None
 
     def messages(self) -> Iterator[bytes]:
         """What the program sent in its last turn."""
-        (end,) = _U32.unpack(self._mailbox.read(self._store, 0, 4))
-        data, at = bytes(self._mailbox.read(self._store, 4, end)), 0
-        while at < len(data):
-            (size,) = _U32.unpack_from(data, at)
+        at, (end, _, _) = _HEADER.size, _HEADER.unpack_from(self._view)
+        view = self._reach(end)
+        while at < end:
+            (size,) = _U32.unpack_from(view, at)
             at += 4 + size
-            yield data[at - size : at]
+            yield bytes(view[at - size : at])
 
     def is_full(self) -> bool:
         """A failed allocation can surface as any error at all, or as `null`."""
         return self.heap.data_len(self._store) > self._memory_bytes - 8 * _PAGE
 
     def close(self) -> None:
+        self._view.release()
         self._store.close()
+
+    def _reach(self, size: int) -> memoryview:
+        if size > len(self._view):
+            self._view = _view(self._store, self._mailbox, size)
+        return self._view
 
     def _stop_of(self, trap: wasmtime.Trap) -> Stop:
         if trap.trap_code == wasmtime.TrapCode.INTERRUPT:
@@ -191,12 +203,11 @@ class _Exports:
         return self.memory.read(self._store, address, address + size).decode(errors="replace")
 
 
-def _write(
-    store: wasmtime.Store, memory: wasmtime.Memory, data: bytes | bytearray, at: int
-) -> None:
-    if (lacking := at + len(data) - memory.data_len(store)) > 0:
+def _view(store: wasmtime.Store, memory: wasmtime.Memory, size: int) -> memoryview:
+    """The whole memory, grown to hold `size` bytes. It is valid until the store closes."""
+    if (lacking := size - memory.data_len(store)) > 0:
         memory.grow(store, -(-lacking // _PAGE))
-    memory.write(store, data, at)
+    return memoryview(memory.get_buffer_ptr(store)).cast("B")
 
 
 def _package_folder() -> Path:

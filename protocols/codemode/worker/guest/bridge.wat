@@ -1,8 +1,9 @@
 ;; Makes each turn of a program one call from Python, where a call costs more than most turns.
 ;;
 ;; The mailbox is a memory of its own, so what a program has sent survives a trap.
-;; Bytes 0-3 hold where the outgoing messages end. From byte 4 it holds the incoming message,
-;; and then the outgoing ones, each as a 32-bit length and that much UTF-8.
+;; It starts with three 32-bit numbers: where the outgoing messages end, the size of the incoming
+;; one, and the handle of `receive`. The incoming message follows. Once that is delivered, the
+;; outgoing ones take its place, each as a 32-bit length and that much UTF-8.
 (module
   (import "env" "hooks" (table 1 1 funcref))
   (import "quickjs" "memory" (memory $heap 1))
@@ -43,25 +44,27 @@
     (call $undefined))
 
   ;; Pass the JSON in the mailbox to `receive`, and run jobs until none is left.
-  ;; Returns 0, or 1 if memory ran out on the way in.
-  (func (export "turn") (param $receive i32) (param $size i32) (result i32)
-    (local $slots i32) (local $text i32) (local $this i32)
+  ;; The incoming size becomes zero, unless memory ran out on the way in.
+  (func (export "turn")
+    (local $size i32) (local $receive i32) (local $slots i32) (local $text i32) (local $this i32)
+    (local.set $size (i32.load $mailbox (i32.const 4)))
+    (local.set $receive (i32.load $mailbox (i32.const 8)))
     (local.set $slots (call $alloc (i32.const 8)))
     (local.set $text (call $alloc (local.get $size)))
     (if (i32.or (i32.eqz (local.get $slots)) (i32.eqz (local.get $text)))
-      (then (return (i32.const 1))))
-    (memory.copy $heap $mailbox (local.get $text) (i32.const 4) (local.get $size))
+      (then return))
+    (memory.copy $heap $mailbox (local.get $text) (i32.const 12) (local.get $size))
     (if (call $from_json (local.get $text) (local.get $size) (local.get $slots))
-      (then (return (i32.const 1))))
+      (then return))
     (call $free (local.get $text) (local.get $size))
     (local.set $this (call $undefined))
     (if (call $call (local.get $receive) (local.get $this) (local.get $slots) (i32.const 1)
           (i32.add (local.get $slots) (i32.const 4)))
-      (then (return (i32.const 1))))
+      (then return))
     (call $free_value (local.get $this))
     (call $free_value (i32.load $heap (local.get $slots)))
     (call $free_value (i32.load $heap offset=4 (local.get $slots)))
     (call $free (local.get $slots) (i32.const 8))
     ;; It returns after 100,000 jobs, or after one that throws.
     (loop $more (br_if $more (call $run_jobs)))
-    (i32.const 0)))
+    (i32.store $mailbox (i32.const 4) (i32.const 0))))
