@@ -1,1 +1,1 @@
-"""A folder of Markdown as pages, a link graph and a search index, and the capabilities over them."""
+"""A folder of Markdown as pages, a link graph and a search index, with their capabilities."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from .markdown.headings import Heading
 from .markdown.plain import shorten
 from .pages import Page
-from .search.excerpts import best_window, body_of
+from .search.excerpts import best_blocks, body_of
 from .search.passages import heading_at, words_of
 from .search.ranking import Results
 
 ANSWER_CHARS = 3000
 NOT_FOUND = "The documentation does not seem to cover this. Try search with other words."
 
-_QUOTE_CHARS, _SHORTEST_QUOTE, _MAX_QUOTES = 700, 200, 5
+_QUOTE_CHARS, _SHORTEST_QUOTE, _MAX_QUOTES = 900, 200, 5
 _WORTH_QUOTING = 0.5
 """Of the best passage's score."""
 
@@ -48,7 +48,7 @@ def choose_quotes(results: Results, base_url: str) -> list[Quote]:
         limit = min(_QUOTE_CHARS, room - len(Quote(page, heading, url, "").cited(9)))
         if limit < _SHORTEST_QUOTE:
             break
-        span = best_window(results.query, page.document, body_of(page.document, start, end), limit)
+        span = best_blocks(results.query, page.document, body_of(page.document, start, end), limit)
         text = page.text[span[0] : span[1]]
         if words_of(page.document, *span).strip() and all(text != q.text for q in quotes):
             quotes.append(Quote(page, heading, url, text))

@@ -12,11 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-import pyromark
-import tantivy
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -31,8 +30,8 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 @dataclass(frozen=True, slots=True)
 class _Manifest:
     keys: set[int]
-    sizes: dict[str, int]
-    """Of every file, to notice one that was cut short or removed."""
+    files: dict[str, tuple[int, int]]
+    """The size and modification time of each, to notice one that was altered or removed."""
 
 
 def cache_root(options: ContentOptions) -> Path:
@@ -79,7 +78,7 @@ class Cache:
             draft.mkdir(exist_ok=True)
             SearchIndex(pages, draft, manifest.keys if manifest else ())
             (draft / "sources").write_bytes(msgspec.msgpack.encode(sources))
-            (draft / "manifest").write_bytes(msgspec.msgpack.encode(_Manifest(keys, _sizes(draft))))
+            (draft / "manifest").write_bytes(msgspec.msgpack.encode(_Manifest(keys, _files(draft))))
             if self._current.exists():
                 self._current.rename(retired)
             draft.rename(self._current)
@@ -97,7 +96,7 @@ class Cache:
             manifest = msgspec.msgpack.decode(data, type=_Manifest)
         except (OSError, ValueError):
             return None
-        return manifest if manifest.sizes.items() <= _sizes(self._current).items() else None
+        return manifest if manifest.files.items() <= _files(self._current).items() else None
 
     def _remove_unused(self) -> None:
         for home in self._home.parent.iterdir():
@@ -106,9 +105,10 @@ class Cache:
                     shutil.rmtree(home)
 
 
-def _sizes(directory: Path) -> dict[str, int]:
+def _files(directory: Path) -> dict[str, tuple[int, int]]:
     files = (file for file in directory.rglob("*") if file.is_file() and file.suffix != ".lock")
-    return {file.relative_to(directory).as_posix(): file.stat().st_size for file in files}
+    found = {file.relative_to(directory).as_posix(): file.stat() for file in files}
+    return {name: (status.st_size, status.st_mtime_ns) for name, status in found.items()}
 
 
 def _link(source: str, target: str) -> None:
@@ -121,7 +121,7 @@ def _link(source: str, target: str) -> None:
 @cache
 def _code_version() -> str:
     """The format's version is a digest of the code that writes it, so it cannot be forgotten."""
-    digest = hashlib.sha256(f"{tantivy.__version__} {pyromark.__version__}".encode())
+    digest = hashlib.sha256(f"{version('tantivy')} {version('pyromark')}".encode())
     for file in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()

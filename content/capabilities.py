@@ -133,7 +133,7 @@ async def read(
         cursor: The `nextCursor` of the previous call.
         max_chars: The most characters of text to return.
     """
-    page = library.snapshot.find(id)
+    page = library.snapshot.find(_local(id, context))
     text, next_cursor = read_part(page, section, cursor, max_chars)
     return {
         **page_of(page, context.base_url),
@@ -157,7 +157,7 @@ async def backlinks(
         slug: The page: its id, route, URL, source path or unique file name.
     """
     snapshot = library.snapshot
-    edges = snapshot.backlinks(snapshot.find(slug, UnknownPage))
+    edges = snapshot.backlinks(snapshot.find(_local(slug, context), UnknownPage))
     return {"backlinks": [{"kind": k, "page": page_of(p, context.base_url)} for p, k in edges]}
 
 
@@ -176,7 +176,7 @@ def neighbors(
         depth: 1 for direct links; 2 adds those pages' own neighbors, and can be long.
     """
     snapshot = library.snapshot
-    near = snapshot.neighbors(snapshot.find(slug, UnknownPage), depth)
+    near = snapshot.neighbors(snapshot.find(_local(slug, context), UnknownPage), depth)
     return {"neighbors": [{"distance": d, "node": page_of(p, context.base_url)} for d, p in near]}
 
 
@@ -190,7 +190,7 @@ def mentions(
         slug: The page: its id, route, URL, source path or unique file name.
     """
     snapshot = library.snapshot
-    found = snapshot.mentions(snapshot.find(slug, UnknownPage))
+    found = snapshot.mentions(snapshot.find(_local(slug, context), UnknownPage))
     return {"mentions": [{"excerpt": e, "page": page_of(p, context.base_url)} for p, e in found]}
 
 
@@ -212,7 +212,7 @@ def path(
         to: The last page, named in the same way.
     """
     snapshot = library.snapshot
-    first, last = snapshot.find(start, UnknownPage), snapshot.find(to, UnknownPage)
+    first, last = (snapshot.find(_local(name, context), UnknownPage) for name in (start, to))
     chain = snapshot.graph.path(first, last)
     if chain is None:
         raise NoPath(f"No chain of links joins {first.id} and {last.id}. Try mentions or search.")
@@ -274,3 +274,8 @@ async def get_prompt(
     prompt = library.snapshot.prompt(slug)
     text = prompt.page.text if arguments is None else prompt.fill(arguments)
     return {**prompt_of(prompt, context.base_url), "text": text}
+
+
+def _local(name: str, context: Context) -> str:
+    """One of this gateway's own URLs as its route, which needs no guess at a prefix."""
+    return name.removeprefix(context.base_url) if name.startswith(f"{context.base_url}/") else name

@@ -16,17 +16,12 @@ from .versions import Versions
 
 
 @dataclass(frozen=True, slots=True)
-class BrokenLink(Problem):
-    target: str
-
-
-@dataclass(frozen=True, slots=True)
 class Report:
     pages: int
-    broken_links: list[BrokenLink]
-    broken_anchors: list[BrokenLink]
+    broken_links: list[Problem]
+    broken_anchors: list[Problem]
     unreadable: list[Problem]
-    """Files that were skipped, and front matter or includes that could not be read."""
+    """Files that were skipped, and front matter that could not be read."""
     warnings: list[Problem]
     orphans: list[str]
 
@@ -73,12 +68,13 @@ def check_folder(options: ContentOptions) -> Report:
     graph = Graph(pages, names, resolver)
     # A fault in a file that several pages include is reported once.
     broken = dict(_broken_links(pages, resolver))
-    problems = listing.problems + [problem for source in sources for problem in source.problems]
+    problems = sorted(set(listing.problems).union(*(s.problems for s in sources)), key=_position)
     return Report(
         pages=len(pages),
-        broken_links=[link for link, has_page in broken.items() if not has_page],
+        broken_links=[link for link, has_page in broken.items() if not has_page]
+        + [problem for problem in problems if problem.target],
         broken_anchors=[link for link, has_page in broken.items() if has_page],
-        unreadable=sorted(set(problems), key=_position),
+        unreadable=[problem for problem in problems if not problem.target],
         warnings=clashes,
         orphans=[
             page.source_path
@@ -88,7 +84,7 @@ def check_folder(options: ContentOptions) -> Report:
     )
 
 
-def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[BrokenLink, bool]]:
+def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[Problem, bool]]:
     """Each broken link, and whether its page exists and only its anchor is missing."""
     anchors = cache(Anchors)
     included = {
@@ -108,7 +104,7 @@ def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[B
                 message = f"broken anchor: {link.target} ({target.source_path} has no such anchor)"
             else:
                 continue
-            yield BrokenLink(*page.document.place(link.start), message, link.target), bool(target)
+            yield Problem(*page.document.place(link.start), message, link.target), bool(target)
 
 
 def _position(problem: Problem) -> tuple[str, int, str]:

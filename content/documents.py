@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from .folder import Folder, Listing, Problem, Stamp
 from .markdown.decoding import Unreadable
 from .markdown.front_matter import FrontMatter, split_front_matter
-from .markdown.headings import Heading, other_anchors, read_headings
+from .markdown.headings import Heading, other_anchors, read_headings, title_heading
 from .markdown.includes import Origin, expand_includes
 from .markdown.links import Link, read_links
 from .markdown.plain import inline_text, shorten
@@ -28,12 +28,16 @@ class Document:
     digest: str
     summary: str
     """The first paragraph, shortened."""
+    heading: str
+    """The first H1."""
     opens_with_title: bool
     headings: tuple[Heading, ...]
     anchors: tuple[str, ...]
     links: tuple[Link, ...]
     code: tuple[int, ...]
+    code_blocks: tuple[int, ...]
     hidden: tuple[int, ...]
+    """These three are boundaries, as in `Structure`."""
     origins: tuple[Origin, ...]
     header: str
     """What precedes the text in the file. Kept for prompts and skills only."""
@@ -107,7 +111,7 @@ def _read(folder: Folder, path: str, stamp: Stamp) -> Source:
     header = source[: len(source) - len(body)]
     expansion = expand_includes(path, body, header.count("\n") + 1, load, folder.max_file_bytes)
     problems += [
-        Problem(file, line, f"cannot include {target}: no such text in the folder")
+        Problem(file, line, f"broken include: {target}", target)
         for file, line, target in expansion.failed
     ]
     document = _parse(path, front, header, expansion.text, tuple(expansion.origins))
@@ -119,22 +123,21 @@ def _parse(
 ) -> Document:
     structure = read_structure(text, mdx=path.lower().endswith(".mdx"))
     headings = read_headings(text, structure)
-    first_words = structure.paragraphs[0][0] if structure.paragraphs else len(text)
+    heading, at = title_heading(text, structure, headings)
+    preceded = _summary(text[:at], structure) or (headings and headings[0].start < at)
     return Document(
         path=path,
         front=front,
         text=text,
         digest=hashlib.sha256(f"{header}{text}".encode()).hexdigest()[:32],
         summary=_summary(text, structure),
-        opens_with_title=bool(headings)
-        and headings[0].level == 1
-        and (
-            headings[0].start <= first_words or not _summary(text[: headings[0].start], structure)
-        ),
+        heading=heading,
+        opens_with_title=bool(heading) and not preceded,
         headings=headings,
-        anchors=other_anchors(text, structure),
+        anchors=other_anchors(text, structure, headings),
         links=read_links(text, structure),
         code=structure.code,
+        code_blocks=structure.code_blocks,
         hidden=structure.hidden,
         origins=origins,
         header="" if _kind(path, front) == "page" else header,

@@ -24,6 +24,8 @@ class Problem:
     file: str
     line: int | None
     message: str
+    target: str | None = None
+    """Of a broken link or include."""
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"
@@ -62,7 +64,10 @@ class Folder:
     def locate(self, path: str) -> Path | None:
         """The real file behind a path in the folder, unless it must not be served."""
         real = self._inside(path)
-        return real if real and os.path.isfile(real) else None  # noqa: PTH113 (never raises)
+        # A link called `notes.txt` must not hand out a draft as a plain file.
+        if real is None or (is_markdown(real.name) and not is_markdown(path)):
+            return None
+        return real if os.path.isfile(real) else None  # noqa: PTH113 (never raises)
 
     def stamp(self, path: str) -> Stamp | None:
         real = self.locate(path)
@@ -77,7 +82,7 @@ class Folder:
                 size = os.fstat(file.fileno()).st_size
                 if size > self.max_file_bytes:
                     raise Unreadable(f"its {size:,} bytes exceed the {self.max_file_bytes:,} limit")
-                return decode(file.read(size))
+                return unicodedata.normalize("NFC", decode(file.read(size)))
         except OSError as error:
             raise Unreadable(error.strerror or str(error)) from error
 

@@ -35,11 +35,10 @@ class Graph:
             for origin in page.document.origins:
                 if included := names.sources.get(origin.file):
                     self._connect(page, included, "include")
-
-    def is_partial(self, page: Page) -> bool:
-        """Whether the page exists only to be included in others."""
-        kinds = self.incoming[page].values()
-        return bool(kinds) and all(kind == "include" for kind in kinds)
+        self.partials = {
+            page for page, edges in self.incoming.items() if set(edges.values()) == {"include"}
+        }
+        """The pages that exist only to be included in others."""
 
     def neighbors(self, page: Page, depth: int) -> list[tuple[int, Page]]:
         """Pages within `depth` links in either direction, nearest first."""

@@ -34,11 +34,7 @@ class Library:
         self._closed = threading.Event()
         self._failure = ""
         listing = self._builder.folder.scan()
-        self.semantic: Semantic | None = None
-        if options.semantic:
-            from .search import semantic
-
-            self.semantic = semantic.Semantic(options)
+        self.semantic = _semantic(options) if options.semantic else None
         self.snapshot: Snapshot
         """Take it once for each request: the next look may find a newer one."""
         self._publish(self._builder.build(listing))
@@ -86,6 +82,17 @@ class Library:
         self.snapshot = snapshot
         if self.semantic:
             self.semantic.follow(snapshot)
+
+
+def _semantic(options: ContentOptions) -> "Semantic":
+    try:
+        from .search.semantic import Semantic
+    except ImportError as error:
+        raise ContentError(
+            f"Semantic search needs the `semantic` extra ({error}). In Fanlight's folder, run: "
+            "pip install '.[semantic]'"
+        ) from error
+    return Semantic(options)
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .graph import Graph
+from .markdown.plain import shorten
 from .markdown.syntax import boundaries, covers
 from .pages import Page, route_order
 from .search.index import SearchIndex, any_of, phrase
@@ -38,7 +39,7 @@ def find_mentions(page: Page, index: SearchIndex, graph: Graph) -> Iterator[Ment
     for other in sorted(candidates, key=lambda other: route_order(other.route_path)):
         unlinked = other is not page and other not in graph.incoming[page]
         if unlinked and (match := _first_in_prose(pattern, other)):
-            yield Mention(other, _excerpt(other, match))
+            yield Mention(other, _excerpt(other, match, pattern))
 
 
 def _whole_words(name: str) -> str:
@@ -58,16 +59,15 @@ def _first_in_prose(pattern: re.Pattern[str], page: Page) -> re.Match[str] | Non
     return None
 
 
-def _excerpt(page: Page, match: re.Match[str]) -> str:
+def _excerpt(page: Page, match: re.Match[str], pattern: re.Pattern[str]) -> str:
     """The words around a match, within its paragraph."""
     text, reach = page.text, 4 * _CONTEXT_CHARS
     floor, ceiling = max(0, match.start() - reach), min(len(text), match.end() + reach)
     start = max(floor, text.rfind("\n\n", floor, match.start()))
-    end = found if (found := text.find("\n\n", match.end(), ceiling)) >= 0 else ceiling
-    before = re.sub(r"\s+", " ", words_of(page.document, start, match.start())).lstrip("# ")
-    after = re.sub(r"\s+", " ", words_of(page.document, match.end(), end)).rstrip()
-    if len(before) > _CONTEXT_CHARS:
-        before = "…" + before[-_CONTEXT_CHARS:].split(" ", 1)[-1]
-    if len(after) > _CONTEXT_CHARS:
-        after = after[:_CONTEXT_CHARS].rsplit(" ", 1)[0] + "…"
-    return before + " ".join(match[0].split()) + after
+    end = gap if (gap := text.find("\n\n", match.end(), ceiling)) >= 0 else ceiling
+    words = " ".join(words_of(page.document, start, end).split())
+    shown = pattern.search(words)
+    if shown and shown.start() > _CONTEXT_CHARS:
+        before = words[shown.start() - _CONTEXT_CHARS : shown.start()].split(" ", 1)[-1]
+        words = f"…{before}{words[shown.start() :]}"
+    return shorten(words, 2 * _CONTEXT_CHARS + len(match[0]))

@@ -66,7 +66,7 @@ class Names:
 
     def _find(self, name: str) -> list[Page]:
         if authority := _AUTHORITY.match(name):
-            # The gateway may be mounted under a prefix, which is no part of the route.
+            # The docs may be published under a prefix, which is no part of the route.
             parts = name[authority.end() :].strip("/").split("/")[-64:]
             tails = ("/" + "/".join(parts[n:]) for n in range(len(parts)))
             return next(([page] for page in map(self._at_address, tails) if page), [])

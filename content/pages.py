@@ -137,9 +137,10 @@ def _spare_route(path: str, rank: int, taken: dict[str, str]) -> str:
 
 def _title(document: Document, route: str, site: str) -> str:
     front = document.front
-    heading = next((h.text for h in document.headings if h.level == 1), "")
-    if title := front.title or heading or (front.name if document.kind != "page" else ""):
+    if title := front.title or document.heading or (front.name if document.kind != "page" else ""):
         return title
     name = posixpath.basename(route) or site
-    words = name if " " in name else re.sub(r"(?<=[^\W\d])[-_]|[-_](?=[^\W\d])", " ", name).strip()
-    return words[:1].upper() + words[1:] or name
+    if " " in name:
+        return name  # A note in a vault is named as it should read.
+    words = re.sub(r"(?<=[^\W\d])[-_]|[-_](?=[^\W\d])", " ", name).strip()
+    return words[:1].upper() + words[1:]

@@ -35,7 +35,7 @@ def read_part(
 def list_part(
     pages: Sequence[Page], cursor: str | None, limit: int
 ) -> tuple[Sequence[Page], str | None]:
-    """Some pages and the cursor for the rest. It names a route, so edits cause no skip or repeat."""
+    """Some pages and the cursor for the rest. It names a route, so an edit skips none."""
     start = 0
     if cursor:
         try:

@@ -1,6 +1,5 @@
 """Follow a link as the page's own site generator would."""
 
-import os.path
 import posixpath
 import unicodedata
 from collections import Counter, defaultdict
@@ -11,6 +10,7 @@ from .markdown.headings import skeleton
 from .markdown.links import Link
 from .names import Names
 from .pages import Page
+from .search.terms import STEMS
 from .versions import Versions
 
 _STATIC_FOLDERS = ("/public", "/static", "/assets")
@@ -26,6 +26,8 @@ class Resolver:
         self._files_by_name: dict[str, list[str]] = defaultdict(list)
         for route in sorted(self._files):
             self._files_by_name[posixpath.basename(route).casefold()].append(route)
+        terms = (page for page in pages if "/glossary/" in page.route_path)
+        self._glossary = {_stems(posixpath.basename(page.route_path)): page for page in terms}
         self._bases = self._infer_bases(pages)
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
@@ -33,6 +35,8 @@ class Resolver:
         path = split_target(link)[0]
         if not path:
             return page
+        if link.form == "term":
+            return self._called(page, path) or self._glossary.get(_stems(posixpath.basename(path)))
         by_name = link.form in ("wiki", "ref")
         # Text that was included may have been written for either of its two places.
         for file in dict.fromkeys((page.source_path, page.document.origin(link.start).file)):
@@ -69,14 +73,14 @@ class Resolver:
 
     def _called(self, page: Page, name: str) -> Page | str | None:
         def nearness(path: str) -> tuple[int, int]:
-            shared = os.path.commonprefix([path.split("/"), page.source_path.split("/")])
-            return len(shared), -path.count("/")
+            shared = posixpath.commonpath([f"docs/{path}", f"docs/{page.source_path}"])
+            return shared.count("/"), -path.count("/")
 
         routes = self._files_by_name.get(posixpath.basename(name).casefold(), [])
         ending = "/" + name.casefold().lstrip("/")
         if files := [self._files[route] for route in routes if route.casefold().endswith(ending)]:
             return max(files, key=nearness)
-        pages = self._names.called(name) or self._names.called(name.removesuffix("s"))
+        pages = self._names.called(name)
         return max(pages, key=lambda found: nearness(found.source_path), default=None)
 
     def _infer_bases(self, pages: Sequence[Page]) -> list[str]:
@@ -128,6 +132,10 @@ class Anchors:
         if fragment.startswith((":~:", "fn:", "fn-", "fnref")):
             return fragment  # A browser's text fragment, or a footnote.
         return self._loose.get(skeleton(fragment))
+
+
+def _stems(words: str) -> str:
+    return "".join(STEMS.analyze(words))
 
 
 def _is_under(path: str, base: str) -> bool:

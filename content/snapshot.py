@@ -114,7 +114,7 @@ class Snapshot:
     def prompt(self, name: str) -> Prompt:
         """The prompt with this name, or the one on the page with this name."""
         prompts = {prompt.name: prompt for prompt in self.prompts}
-        pages = self.names.find(name)
+        pages = self.names.find(name) + self.names.find(f"{name}/SKILL")
         on_page = [prompt for prompt in self.prompts if prompt.page in pages]
         if found := prompts.get(name) or (on_page[0] if len(on_page) == 1 else None):
             return found

@@ -1,21 +1,22 @@
-"""Recognise copies of one page in several versions of the docs."""
+"""Recognise copies of one page in several versions of the docs, and the logs of their changes."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from .pages import Page
 
 _NUMBERED = re.compile(r"\d{4}-\d\d-\d\d|(?:v|version-)\d+(?:\.(?:\d+|x))*|\d+(?:\.(?:\d+|x))+")
 _RELEASED = frozenset({"latest", "stable", "current"})
 _UNRELEASED = frozenset({"draft", "next", "nightly", "dev", "canary", "unstable"})
+_CHANGELOG = re.compile(r"/(?:change-?logs?|release[-_]notes)(?:/|$)", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 
 
 class Versions:
     """Pages are copies if their titles agree and their routes differ only in a version folder."""
 
-    def __init__(self, pages: Iterable[Page]) -> None:
+    def __init__(self, pages: Sequence[Page]) -> None:
         groups: dict[tuple[str, str], list[Page]] = defaultdict(list)
         for page in pages:
             route, version = _split(page)
@@ -29,6 +30,7 @@ class Versions:
                 self._copies.update(dict.fromkeys(copies, copies))
                 rival = self._by_route.get(route, copies[0])
                 self._by_route[route] = max(rival, copies[0], key=_recency)
+        self.changelogs = {page for page in pages if _CHANGELOG.search(page.route_path)}
         self.most_copies = min(8, max(map(len, self._copies.values()), default=1))
         """By how much a search must look deeper to find as many different pages."""
 

@@ -54,7 +54,7 @@ _MODULE_LINE = re.compile(
 )
 _CLOSER = re.compile(r"</[\w.]+>$|\{\{[<%]\s*/\s*[\w-]+\s*[>%]\}\}$|^:{3,}$|^/{3,}$")
 _CLOSER_NOISE = re.compile(r"(?<=\{\{)[<%]|[>%](?=\}\})|\s")
-_CODE_SHORTCODES = frozenset({"highlight", "code", "code-toggle"})
+CODE_SHORTCODES = frozenset({"highlight", "code", "code-toggle"})
 _LONG_FENCE = "~" * 12
 _MAX_DEPTH = 32
 
@@ -182,7 +182,7 @@ class _Scanner:
             self._fence = fence["mark"]
             return Fence(start - margin, pad + fence[0], line[fence.end() :])
         code = SHORTCODE.fullmatch(line.rstrip())
-        if code and code["name"] in _CODE_SHORTCODES and not (code["closing"] or code["empty"]):
+        if code and code["name"] in CODE_SHORTCODES and not (code["closing"] or code["empty"]):
             self._fence = f"{{{{/{code['name']}}}}}"
             language = first_of(attributes(code["arguments"]), "lang", "language", "0")
             return Fence(start - margin, pad + _LONG_FENCE, language)

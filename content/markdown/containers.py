@@ -110,7 +110,7 @@ def _indented(line: str, end: int) -> Opening | None:
 
 
 def _fenced(line: str, end: int) -> Opening | None:
-    """Docusaurus, VitePress and MyST: `:::tip Title`, `:::tip[Title]`. MkDocs: `/// tip | Title`."""
+    """Docusaurus and VitePress: `:::tip Title`, `:::tip[Title]`. MkDocs: `/// tip | Title`."""
     match = _COLONS.match(line)
     if not match or match["rest"].startswith("."):
         return None  # `::: package.module` is an API directive, and is never closed.

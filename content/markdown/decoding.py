@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = (
@@ -20,7 +19,7 @@ class Unreadable(Exception):
 
 
 def decode(data: bytes) -> str:
-    """Give composed Unicode with Unix line ends, or raise `Unreadable` for binary data."""
+    """Give text with Unix line ends, or raise `Unreadable` for binary data."""
     # DOS editors end a file with Ctrl-Z, and an interrupted write can pad it with zeros.
     text = _characters(data).lstrip("\ufeff").removesuffix("\x1a")
     text = text.rstrip("\0") or text
@@ -29,7 +28,7 @@ def decode(data: bytes) -> str:
         raise Unreadable("it is binary, not text")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+    return text
 
 
 def _characters(data: bytes) -> str:

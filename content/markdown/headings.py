@@ -1,8 +1,10 @@
 """Headings and the anchors that links can point at."""
 
+import html
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .plain import inline_text
@@ -12,15 +14,17 @@ from .syntax import covers
 _OPENING = re.compile(r"#{1,6}(?:[ \t]+|$)")
 # `{#id}`, `{ #id .class }`, `{: #id }`, `{/* #id */}`, `[#id]` and `{.class}`, but not `{id}`.
 _ATTRIBUTES = re.compile(
-    r"(?:\\?\{(?::|/\*)?[ \t]*(?=[#.][^\s.]|[\w-]+=\")(?P<braces>[^{}]*)\}|\[(?P<square>#[\w-]+)\])$"
+    r"(?:\\?\{(?::|/\*)?[ \t]*(?=[#.][^\s.]|[\w-]+=\")(?P<braces>[^{}]*)\}"
+    r"|\[(?P<square>#[\w-]+)\])$"
 )
 _ID = re.compile(r"""(?:^|\s)(?:#|id=")([^\s"\\*]+)""")
 _CLOSING_HASHES = re.compile(r"[ \t]#+$")
 _NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0dff\u0e00-\u0e7f]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_HTML_TITLE = re.compile(r"<h1\b[^<>]*+>(.{1,1000}?)</h1>", re.DOTALL)
 _OTHER_ANCHOR = re.compile(
     r"""<[a-zA-Z][^<>]{0,500}?\s(?:id|name)=["']([^"'<>]+)["']"""
-    r"|\{:? ?#([\w.:-]+)[^{}\n]{0,200}\}| (\^[\w-]+)$",
+    r"|\{:? ?#([\w.:-]+)[^{}\n]{0,200}\}|\^(?<= \^)[\w-]+$",
     re.MULTILINE,
 )
 
@@ -66,14 +70,36 @@ def read_headings(text: str, structure: Structure) -> tuple[Heading, ...]:
     return tuple(headings)
 
 
-def other_anchors(text: str, structure: Structure) -> tuple[str, ...]:
+def title_heading(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, int]:
+    """The words and offset of the first H1, in Markdown or else in HTML."""
+    for heading in headings:
+        if heading.level == 1:
+            return heading.text, heading.start
+    match = _HTML_TITLE.search(text)
+    if match and not covers(structure.code, match.start()):
+        return inline_text(match[1]), match.start()
+    return "", 0
+
+
+def term_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> list[str]:
+    """Hugo numbers the terms of definition lists together with the headings."""
+    given = Counter(heading.anchor for heading in headings)
+    anchors = []
+    for start, end in structure.terms:
+        anchor = slugify(inline_text(text[start:end]))
+        anchors.append(f"{anchor}-{given[anchor]}" if given[anchor] else anchor)
+        given[anchor] += 1
+    return anchors
+
+
+def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, ...]:
     """Anchors that are no heading's: HTML ids, block ids, defined terms, and titles of tabs."""
     found = [
-        match[match.lastindex or 0]
+        html.unescape(match[match.lastindex or 0])
         for match in _OTHER_ANCHOR.finditer(text)
         if not covers(structure.code, match.start())
     ]
-    found += [slugify(inline_text(text[start:end])) for start, end in structure.terms]
+    found += term_anchors(text, structure, headings)
     found += [slugify(inline_text(title)) for title in structure.titles]
     return tuple(dict.fromkeys(filter(None, found)))
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from .blocks import CODE_SHORTCODES
 from .containers import named
-from .headings import read_headings, slugify
-from .plain import inline_text
+from .headings import read_headings, term_anchors
 from .structure import Structure
 from .syntax import SHORTCODE, TAG_BODY, attributes, covers, first_of
 
@@ -19,16 +19,25 @@ _ATTRIBUTE_LIST = re.compile(
     re.MULTILINE,
 )
 _ICON = re.compile(r":(?:material|octicons|fontawesome|simple)-[\w-]+:(?:\{[^{}\n]*\})?")
+_JSX_TAG = re.compile(
+    rf"<(?:(?:img|a|span|p|div|video|iframe)\s(?=[^<>]*=\{{){TAG_BODY}>|(?P<symbol>[A-Z]{{3,}}) />)"
+)
+_JSX_EXPRESSION = re.compile(r"""\s[\w-]+=\{(?:(?P<text>"[^"]*")|(?:[^{}]|\{[^{}]*+\})*+)\}""")
+_DIRECTIVE = re.compile(
+    r"""^(?P<pad>[ \t]*+)(?:-+8<-+ ["']|<<< |::: (?=\w+\.))(?P<target>[^\s"'{`]+).*"""
+    r"(?:\n[ \t]+:\w+:.*)*",
+    re.MULTILINE,
+)
 _ESCAPED_SHORTCODE = re.compile(r"(?<=\{\{[<%])/\*|\*/(?=[>%]\}\})")
 _VERSION_LABELS = {"new-in": "New in", "deprecated-in": "Deprecated in"}
-_BLOCK_SHORTCODES = ("highlight", "code", "code-toggle")
 
 
 def inline_edits(text: str, structure: Structure) -> Iterator[tuple[int, int, str]]:
-    for heading in read_headings(text, structure):
+    headings = read_headings(text, structure)
+    for heading in headings:
         yield *heading.tail, f" {{#{heading.anchor}}}"
-    for start, end in structure.terms:
-        yield start, start, _anchor(slugify(inline_text(text[start:end])))
+    for term, anchor in zip(structure.terms, term_anchors(text, structure, headings), strict=True):
+        yield term[0], term[0], _anchor(anchor)
     for start, end in list(pairwise(structure.hidden))[::2]:
         yield start, end, ""
     for match in _ESCAPED_SHORTCODE.finditer(text):
@@ -37,6 +46,8 @@ def inline_edits(text: str, structure: Structure) -> Iterator[tuple[int, int, st
         (_BADGE, _badge_component),
         (_LINK_COMPONENT, _link_component),
         (_ATTRIBUTE_LIST, _attribute_list),
+        (_JSX_TAG, _jsx_tag),
+        (_DIRECTIVE, _directive),
         (_ICON, lambda match: ""),
         (SHORTCODE, _shortcode),
     ):
@@ -63,6 +74,20 @@ def _link_component(match: re.Match[str]) -> str:
     return f'<a href="{html.escape(first_of(attributes(match["body"]), "to", "href"))}">'
 
 
+def _jsx_tag(match: re.Match[str]) -> str:
+    """JSX expressions would keep a tag from being HTML. A symbol such as `<CHECK />` is named."""
+    if match["symbol"]:
+        return _badge(match["symbol"].capitalize())
+    return _JSX_EXPRESSION.sub(
+        lambda m: m[0].replace("{", "", 1)[:-1] if m["text"] else "", match[0]
+    )
+
+
+def _directive(match: re.Match[str]) -> str:
+    """An include or API reference whose text only the site's own generator has."""
+    return f"{match['pad']}*Not in these docs:* `{match['target']}`\n"
+
+
 def _attribute_list(match: re.Match[str]) -> str:
     identifier = re.search(r"(?:^|\s)#([\w.:-]+)", match["list"] or "")
     return _anchor(identifier[1] if identifier else match["block"] or "")
@@ -72,7 +97,12 @@ def _shortcode(match: re.Match[str]) -> str:
     name, values = match["name"], attributes(match["arguments"])
     if name in _VERSION_LABELS:
         return "" if match["closing"] else _badge(f"{_VERSION_LABELS[name]} {values.get('0', '')}")
-    if not match["empty"] and (name in _BLOCK_SHORTCODES or named(name).role != "plain"):
+    before = match.string[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
+    after = match.string[match.end() : match.end() + 80].partition("\n")[0]
+    alone = not (before + after).strip()
+    if name in CODE_SHORTCODES and not (alone or match["empty"]):
+        return "`"
+    if not match["empty"] and (name in CODE_SHORTCODES or named(name).role != "plain"):
         return match[0]  # The block scanner deals with it.
     if source := values.get("src") if name in ("figure", "img", "image") else None:
         label = first_of(values, "alt", "caption", "title")

@@ -11,11 +11,11 @@ from .plain import inline_text
 from .structure import Structure
 from .syntax import SHORTCODE, attributes, covers, first_of
 
-Form: TypeAlias = Literal["url", "attribute", "ref", "wiki"]
+Form: TypeAlias = Literal["url", "attribute", "ref", "wiki", "term"]
 
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.")
 _SITE_VARIABLE = re.compile(r"^(?:\{\{\s*site\.\w+\s*\}\}|pathname://|@site(?=/))")
-_TAG = re.compile(r"<[A-Za-z][^<>]*+>")
+_TAG = re.compile(r"<(?!use\b|link\b)[A-Za-z][^<>]*+>")
 _ATTRIBUTE = re.compile(r"""\s(href|src|to|link|poster)=\{?(["'])([^"'<>\n]*)\2""")
 _WIKILINK = re.compile(r"(?<!\\)(!?)\[\[([^\[\]\n]++)\]\](?!\()")
 _JEKYLL_LINK = re.compile(r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*link\s+(\S+)\s*%\}")
@@ -29,14 +29,15 @@ class Link:
     end: int
     """The span to replace with a URL; for a wikilink, the whole link."""
     form: Form
-    """A `ref` or `wiki` target may be a page's bare name; the others are addresses."""
+    """A `ref` or `wiki` target may be a page's bare name, and a `term` an inflected one."""
     embed: bool = False
 
 
 def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
     links = list(_markdown_links(text, structure))
-    for find in (_attribute_links, _wikilinks, _template_links):
-        links += [link for link in find(text) if not covers(structure.code, link.start)]
+    for sign, find in (("<", _attribute_links), ("[[", _wikilinks), ("{", _template_links)):
+        if sign in text:
+            links += [link for link in find(text) if not covers(structure.code, link.start)]
     # Several references can share one definition.
     return tuple(sorted({link.start: link for link in links}.values(), key=lambda x: x.start))
 
@@ -52,7 +53,7 @@ def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:
         if destination.url == "g":
             # Hugo's glossary link: the words of `[page kind](g)` name the term's page.
             term = inline_text(text[destination.whole[0] + 1 : destination.span[0] - 2])
-            yield Link(f"glossary/{slugify(term)}", *destination.span, "ref")
+            yield Link(f"glossary/{slugify(term)}", *destination.span, "term")
         elif target := _internal(destination.url):
             yield Link(target, *destination.span, "url", destination.image)
 
@@ -81,7 +82,7 @@ def _template_links(text: str) -> Iterator[Link]:
             yield from _in_attributes(text, *match.span())
         elif target := first_of(attributes(match["arguments"]), "path", "0"):
             yield _with_fragment(text, match, target)
-    for match in _JEKYLL_LINK.finditer(text):
+    for match in _JEKYLL_LINK.finditer(text) if "{%" in text else ():
         yield _with_fragment(text, match, match[1])
 
 

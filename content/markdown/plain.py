@@ -14,19 +14,23 @@ _HTML_ELEMENTS = (
     "blockquote|picture|source|video|iframe|svg|path|use"
 )
 _LINK_TARGET = r"\((?:[^()\n]|\([^()\n]*+\))*+\)"
+# Each alternative opens with a literal character, which lets the engine skip plain prose.
 _MARKUP = re.compile(
-    r"(?P<code>`[^`\n]++`)"
-    rf"|!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\]){{0,500}}+)\](?:{_LINK_TARGET}|\[[^\[\]\n]*+\])"
-    r"|!?\[\[(?:[^\[\]|\n]*+\|)?(?P<wiki>[^\[\]\n]++)\]\]"
-    rf"|</?(?P<tag>{_HTML_ELEMENTS}|[A-Z][a-z]\w*+)(?P<body>(?:\s{TAG_BODY})?)/?>"
+    r"`(?P<code>[^`\n]++)`"
+    rf"|\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\]){{0,500}}+)\](?:{_LINK_TARGET}|\[[^\[\]\n]*+\])"
+    r"|\[\[(?:[^\[\]|\n]*+\|)?(?P<wiki>[^\[\]\n]++)\]\]|!(?=\[)"
+    rf"|</?(?P<tag>(?:{_HTML_ELEMENTS})\b|[A-Z][a-z]\w*+)(?P<body>(?:\s{TAG_BODY})?)/?>"
     r"|\{\{[<%](?P<shortcode>[^{}]*)\}\}"
     r"|\{:? ?#[^{}\n]*\}"
     r"|\*\*(?=\S)(?P<strong>[^*\n]++)\*\*"
+    r"|\*(?<![\w*]\*)(?=\w)(?P<stress>[^*\n]++)\*|_(?<!\w_)(?=\w)(?P<slant>[^_\n]++)_\b"
 )
 _LINE_MARKUP = re.compile(
-    r"^[ \t]*+(?:\[[^\]^\n]++\]:[ \t].*|(?:`{3,}|~{3,})[\w+-]*|#{2,6}(?= )|:{3,} ?[\w-]*"
-    r"|(?:!!!|\?\?\?\+?) \w+|===|(?:> ?)++(?:\[![\w-]+\][+-]?)?|:(?= )|\|?[ :|]*+---[-:| ]*$)",
-    re.MULTILINE,
+    r"\n[ \t]*+(?:\[[^\]^\n]++\]:[ \t].*|#{1,6}(?= )|:{3,} ?[\w-]*|(?:!!!|\?\?\?\+?) \w+|===+"
+    r"|(?:> ?)++(?:\[![\w-]+\][+-]?)?|:(?= )|[ :|]*+---[-:| ]*+(?![^\n]))"
+)
+_FENCE_LINE = re.compile(
+    r"\n[ \t>]*+(?:```|~~~|\{\{[<%] ?/?(?:code|highlight))[`~\w+-]*(?:.*\}\})?"
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
@@ -38,8 +42,13 @@ _INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
 
 def visible_text(markdown: str) -> str:
     """Drop addresses, tags and block marks. Quick and forgiving: for indexing and excerpts."""
-    text = _MARKUP.sub(_visible, _LINE_MARKUP.sub("", markdown))
+    text = _MARKUP.sub(_visible, _LINE_MARKUP.sub("\n", "\n" + markdown)[1:])
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def code_text(block: str) -> str:
+    """A code block without its fences."""
+    return _FENCE_LINE.sub("\n", "\n" + block)
 
 
 def inline_text(markdown: str) -> str:
@@ -78,6 +87,6 @@ def _visible(match: re.Match[str]) -> str:
         return f" {first_of(values, 'title', 'label', 'text', 'name', 'path', 'caption')} "
     if match["shortcode"]:
         return " ".join(re.findall(r'"([^"/]*)"', match["shortcode"]))
-    if inner := match["label"] or match["strong"]:
+    if inner := match["label"] or match["strong"] or match["stress"] or match["slant"]:
         return _MARKUP.sub(_visible, inner)
     return match["code"] or match["wiki"] or ""

@@ -23,8 +23,7 @@ OPTIONS = (
 )
 _PARSER = pyromark.Markdown(options=OPTIONS)
 _DIALECT = re.compile(
-    r"^[ \t]*+(?:!!!|\?\?\?|===.*\"|:::|///|<[A-Z]|<\w[^>\n]*markdown|\{\{[<%]|import )",
-    re.MULTILINE,
+    r"\n[ \t]*+(?:!!!|\?\?\?|===.*\"|:::|///|<[A-Z]|<\w[^>\n]*markdown|\{\{[<%]|import )"
 )
 _HIDDEN = {"<!--": "-->", "{/*": "*/}", "<script": "</script>", "<style": "</style>"}
 _HTML_CODE = {"<pre": "</pre>", "<code": "</code>"}
@@ -49,6 +48,7 @@ class Structure:
     """Boundaries of everything in which markup means nothing: code, and all that is hidden."""
     hidden: tuple[int, ...] = ()
     """Boundaries of what a reader never sees: comments, scripts, styles and imports."""
+    code_blocks: tuple[int, ...] = ()
     headings: list[tuple[int, Span]] = field(default_factory=list)
     terms: list[Span] = field(default_factory=list)
     paragraphs: list[Span] = field(default_factory=list)
@@ -67,10 +67,11 @@ class _Reader:
         self._text = text
         self._found = Structure()
         self._code: list[Span] = []
+        self._blocks: list[Span] = []
         self._hidden: list[Span] = []
         self._contained: list[Span] = []
         self._starts, self._shifts = [0], [0]
-        self._flat = self._flatten(mdx) if mdx or _DIALECT.search(text) else text
+        self._flat = self._flatten(mdx) if mdx or _DIALECT.search("\n" + text) else text
         self._to_character = _character_offsets(self._flat)
         self._definitions: dict[str, Span] | None = None
 
@@ -92,6 +93,8 @@ class _Reader:
                 nesting += 1
             elif "End" in event:
                 nesting -= 1
+        found.code_blocks = boundaries(self._blocks)
+        self._code += self._blocks
         self._find_html_code()
         found.code, found.hidden = boundaries(self._code + self._hidden), boundaries(self._hidden)
         aside = boundaries(self._contained + self._hidden)
@@ -102,7 +105,7 @@ class _Reader:
 
     def _start(self, tag: dict[str, Any], where: "Range") -> None:
         if "CodeBlock" in tag:
-            self._code.append(self._span(where))
+            self._blocks.append(self._span(where))
         elif "Heading" in tag:
             self._found.headings.append((int(tag["Heading"]["level"][1]), self._span(where)))
         elif link := tag.get("Link") or tag.get("Image"):
@@ -138,8 +141,10 @@ class _Reader:
                 unclosed.add(opener)
             elif opener in _HIDDEN or "href=" not in self._text[position:end]:
                 position = end + len(closer)
-                spans = self._hidden if opener in _HIDDEN else self._code
-                spans.append((match.start(), position))
+                if opener in _HIDDEN:
+                    self._hidden.append((match.start(), position))
+                else:  # The tag itself can carry an id.
+                    self._code.append((match.end(), position))
 
     def _flatten(self, mdx: bool) -> str:
         """Give the page as plain CommonMark, and note how its offsets map back."""
@@ -166,11 +171,9 @@ class _Reader:
                     add("", offset)
                     if container.title and container.role != "admonition":
                         self._found.titles.append(container.title)
-                    if (
-                        container.title
-                        and (at := self._text.find(container.title, offset, end)) > 0
-                    ):
-                        # The dot keeps a title such as "# of items" from being a heading.
+                    at = self._text.find(container.title, offset, end)
+                    if at > 0 and "[" in container.title:
+                        # The title may hold a link. The dot keeps it from opening a block.
                         add(" " * margin + ". " + container.title + "\n", at - margin - 2)
                 case Close():
                     add("")

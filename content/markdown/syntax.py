@@ -66,7 +66,8 @@ def splits(bounds: Sequence[int], offset: int) -> bool:
 
 def apply_edits(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     """Replace spans of text. Of two edits that overlap, the one that starts first wins."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         if start >= position:
             parts += (text[position:start], replacement)

@@ -1,26 +1,40 @@
-"""Judge whether the best matches are about the query at all."""
+"""Judge whether the best match is about the query at all.
 
-from collections.abc import Sequence
+The weights come from a logistic regression over model-labelled questions on six sets of docs, and
+are set to give up on about one answerable question in twenty.
+"""
+
+import math
 
 from .index import Chunk
-from .passages import heading_at, words_of
+from .passages import words_of
 from .queries import ParsedQuery
 
-_CHUNKS_READ = 5
+_FULL_VOCABULARY_CHUNKS = 200
+_NEARLY_ALL = 0.8
 
 
-def features(query: ParsedQuery, best: Sequence[Chunk]) -> tuple[float, float]:
-    total = sum(term.rarity for term in query.terms) or 1
-    unknown = sum(term.rarity for term in query.terms if not term.known) / total
-    covered = 0.0
-    for page, start, end in best[:_CHUNKS_READ]:
-        heading = heading_at(page.document, start)
-        about = f"{page.title} {page.description} {heading.text if heading else ''}"
-        matched = query.matched(f"{about} {words_of(page.document, start, end)}")
-        covered = max(covered, sum(term.rarity for term in matched if term in query.terms) / total)
-    return covered, unknown
-
-
-def is_weak(query: ParsedQuery, best: Sequence[Chunk], similarity: float | None) -> bool:
-    covered, unknown = features(query, best)
-    return covered < 0.3
+def is_weak(
+    query: ParsedQuery,
+    best: tuple[float, Chunk] | None,
+    chunk_count: int,
+    similarity: float | None,
+) -> bool:
+    """`best` is the top chunk by BM25; `similarity` the top cosine, if search is semantic."""
+    # That a word is missing says little when the docs are a few paragraphs long.
+    trust = min(1.0, math.log(chunk_count + 1, _FULL_VOCABULARY_CHUNKS)) ** 2
+    asked = sum(term.rarity * (1 if term.known else trust) for term in query.terms)
+    strength = best[0] / asked if best else 0.0
+    rarest = math.log(2 * chunk_count + 2)
+    familiarity = sum(1 - term.rarity / rarest for term in query.terms)
+    guessed = query.guesses / len(query.terms)
+    if similarity is None:
+        evidence = 5.8 * strength + 1.4 * familiarity - 4.0 * guessed - 5.4
+    else:
+        evidence = 3.8 * strength + 0.9 * familiarity - 2.4 * guessed + 10 * similarity - 7.3
+    if evidence >= 0 or best is None:
+        return evidence < 0
+    # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
+    page, start, end = best[1]
+    matched = query.matched(f"{page.title} {words_of(page.document, start, end)}")
+    return sum(term.rarity for term in matched if term in query.terms) < _NEARLY_ALL * asked

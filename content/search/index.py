@@ -56,7 +56,7 @@ class SearchIndex:
     def __init__(
         self, pages: Sequence[Page], directory: Path | None = None, present: Collection[int] = ()
     ) -> None:
-        """`present` holds the keys that the directory has already; only the difference is written."""
+        """`present` holds the keys that the directory has; only the difference is written."""
         self.pages = {key_of(page): page for page in pages}
         whole, parts = (_open(directory and directory / name) for name in ("pages", "chunks"))
         added = {key: page for key, page in self.pages.items() if key not in present}
@@ -88,7 +88,7 @@ class SearchIndex:
         return _filtered(query, Query.term_set_query(SCHEMA, "under", routes))
 
     def count_pages(self, query: Query) -> int:
-        result = self._pages.search(query, 1, count=True, order_by_field="key")
+        result = self._pages.search(Query.const_score_query(query, 0.0), 1, count=True)
         return cast(int, result.count)  # type: ignore[attr-defined]
 
     def pages_with_stem(self, stem: str) -> int:
@@ -124,7 +124,8 @@ def within(query: Query, pages: Collection[Page]) -> Query:
 
 
 def _filtered(query: Query, condition: Query) -> Query:
-    return query.and_must_match(Query.const_score_query(condition, 0.0))
+    unscored = Query.const_score_query(condition, 0.0)
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, unscored)])
 
 
 def _top(searcher: Searcher, query: Query, limit: int) -> tuple[list[float], list[DocAddress]]:

@@ -7,18 +7,19 @@ from itertools import pairwise
 
 from ..documents import Document
 from ..markdown.headings import Heading
-from ..markdown.plain import visible_text
+from ..markdown.plain import code_text, visible_text
 from ..markdown.syntax import Span, covers, splits
 
 CHUNK_CHARS = 1200
 """About the 256 tokens that the embedding model reads."""
 
+SENTENCE_END = re.compile(r"[.!?。！？](?:\s+|(?<![.!?]))")
+
 _BLANK_LINES = re.compile(r"\n(?:[ \t>]*\n)+")
 _BREAKS = (
     re.compile(r"\n(?=[ \t]*(?:[-*+|]|\d+\.) )|\n\n"),
-    re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"),
+    SENTENCE_END,
     re.compile(r"\n"),
-    re.compile(r"\s+"),
 )
 
 
@@ -45,10 +46,13 @@ def blocks(document: Document, start: int, end: int, limit: int) -> Iterator[Spa
 
 def words_of(document: Document, start: int, end: int) -> str:
     """What a reader sees of a span."""
-    hidden = document.hidden
-    cuts = [start, *hidden[bisect_right(hidden, start) : bisect_left(hidden, end)], end]
-    shown = (document.text[a:b] for a, b in pairwise(cuts) if not covers(hidden, a))
-    return visible_text("".join(shown))
+    hidden, code = document.hidden, document.code_blocks
+    cuts = sorted((start, end, *_between(hidden, start, end), *_between(code, start, end)))
+    return "".join(
+        (code_text if covers(code, a) else visible_text)(document.text[a:b])
+        for a, b in pairwise(cuts)
+        if a < b and not covers(hidden, a)
+    )
 
 
 def heading_at(document: Document, offset: int) -> Heading | None:
@@ -66,27 +70,39 @@ def trails(document: Document) -> dict[Heading | None, list[str]]:
     return found
 
 
+def _between(bounds: tuple[int, ...], start: int, end: int) -> tuple[int, ...]:
+    return bounds[bisect_right(bounds, start) : bisect_left(bounds, end)]
+
+
 def _block(document: Document, start: int, end: int, limit: int) -> Iterator[Span]:
     text = document.text[start:end]
     start, end = start + len(text) - len(text.lstrip()), start + len(text.rstrip())
     if start < end:
-        yield from _divide(document.text, start, end, limit, 0)
+        yield from divide(document.text, start, end, limit)
 
 
-def _divide(text: str, start: int, end: int, limit: int, level: int) -> list[Span]:
+def divide(text: str, start: int, end: int, limit: int, level: int = 0) -> list[Span]:
     """Cut at the most natural break that gets each part under the limit."""
     if end - start <= limit:
         return [(start, end)]
     if level == len(_BREAKS):
-        return [(at, min(at + limit, end)) for at in range(start, end, limit)]
+        return list(_by_length(text, start, end, limit))
     parts: list[Span] = []
     for gap in _BREAKS[level].finditer(text, start, end):
-        if gap.start() > start:
-            parts += _divide(text, start, gap.start(), limit, level + 1)
+        if (cut := gap.start() + len(gap[0].rstrip())) > start:
+            parts += divide(text, start, cut, limit, level + 1)
         start = gap.end()
     if start < end:
-        parts += _divide(text, start, end, limit, level + 1)
+        parts += divide(text, start, end, limit, level + 1)
     return _gather(parts, limit)
+
+
+def _by_length(text: str, start: int, end: int, limit: int) -> Iterator[Span]:
+    while end - start > limit:
+        space = text.rfind(" ", start + 1, start + limit + 1)
+        yield start, space if space > 0 else start + limit
+        start = space + 1 if space > 0 else start + limit
+    yield start, end
 
 
 def _gather(spans: list[Span], limit: int) -> list[Span]:

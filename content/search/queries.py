@@ -3,6 +3,7 @@
 import math
 import re
 import string
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,13 +16,22 @@ _EXACT = re.compile(rf'"[^"]+"|`[^`]+`|[{CJK}]{{3,}}|[^\W_]++(?:[-_./:@=]++[^\W_
 _CJK_RUN = re.compile(f"[{CJK}]+")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Term:
     stems: tuple[str, ...]
     """One stem, or several that must be adjacent."""
     rarity: float
     """Inverse document frequency over chunks."""
     known: bool
+    needle: str
+    """How it starts in lower-case text. Finding that is far quicker than stemming the text."""
+
+    def occurs_in(self, text: str) -> bool:
+        if len(self.needle) > 3 or not self.needle.isascii():
+            return self.needle in text
+        return self.needle in text and bool(
+            re.search(rf"(?<![^\W_]){re.escape(self.needle)}", text)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,46 +50,49 @@ class ParsedQuery:
 
     def matched(self, text: str) -> list[Term]:
         """The terms and phrases that occur in some text."""
-        stems = f" {' '.join(STEMS.analyze(f'{prepare(text)} {humps(text)}'))} "
-        return [term for term in self.terms + self.phrases if f" {' '.join(term.stems)} " in stems]
+        text = prepare(text).lower()
+        return [term for term in self.terms + self.phrases if term.occurs_in(text)]
 
 
 def parse_query(text: str, index: SearchIndex) -> ParsedQuery:
     text = text.encode(errors="replace").decode()
     text, guesses = _correct(text, index)
     every = [word for word in WORDS.analyze(prepare(text)) if not is_cjk(word)]
-    grams = list(_bigrams(text))
+    grams = list(dict.fromkeys(_bigrams(text)))[:_MAX_TERMS]
     words = [word for word in every if word not in STOP_WORDS] or ([] if grams else every)
     words = list(dict.fromkeys(words))[:_MAX_TERMS]
-    singles = [(stem,) for stem in STEMS.analyze(" ".join(words))]
-    exact = [tuple(STEMS.analyze(prepare(found))) for found in _EXACT.findall(text)]
-    if len(every) > 1 and words == every and STOP_WORDS.issuperset(every):
-        exact.append(tuple(STEMS.analyze(" ".join(every))))
+    exact = [prepare(found.strip('"`')).lower().strip() for found in _EXACT.findall(text)]
+    if words and STOP_WORDS.issuperset(words):
+        exact.append(" ".join(every))
     adjacent = [pair for pair in pairwise(every) if STOP_WORDS.isdisjoint(pair)][:_MAX_PHRASES]
 
-    def terms(groups: list[tuple[str, ...]], limit: int) -> tuple[Term, ...]:
-        return tuple(_term(stems, index) for stems in list(dict.fromkeys(groups))[:limit])
-
+    terms = {term.stems: term for term in (_term(part, index) for part in words + grams)}
+    phrases = [_term(part, index) for part in list(dict.fromkeys(exact))[:_MAX_PHRASES]]
     return ParsedQuery(
         text=text,
-        terms=terms(singles + grams, _MAX_TERMS),
-        phrases=terms([stems[:_MAX_TERMS] for stems in exact if len(stems) > 1], _MAX_PHRASES),
+        terms=tuple(term for term in terms.values() if term.stems),
+        phrases=tuple(term for term in phrases if len(term.stems) > 1),
         pairs=tuple((STEMS.analyze(a)[0], STEMS.analyze(b)[0]) for a, b in adjacent),
         words=tuple(words),
         guesses=guesses,
     )
 
 
-def _term(stems: tuple[str, ...], index: SearchIndex) -> Term:
-    count = min(map(index.chunks_with_stem, stems))
+def _term(words: str, index: SearchIndex) -> Term:
+    stems = tuple(STEMS.analyze(words)[:_MAX_TERMS])
+    count = min(map(index.chunks_with_stem, stems), default=0)
     rarity = math.log(1 + (max(index.chunk_count - count, 0) + 0.5) / (count + 0.5))
-    return Term(stems, rarity, count > 0)
+    # The stemmer can change a last letter: "proxy" and "proxies" both give "proxi".
+    needle = stems[0] if len(stems) == 1 else words
+    if needle not in words or (len(stems) == 1 and needle.endswith("i") and len(needle) > 4):
+        needle = needle[:-1]
+    return Term(stems, rarity, count > 0, needle)
 
 
-def _bigrams(text: str) -> Iterator[tuple[str, ...]]:
-    for run in _CJK_RUN.findall(text):
-        characters = STEMS.analyze(prepare(run))
-        yield from pairwise(characters) if len(characters) != 1 else [tuple(characters)]
+def _bigrams(text: str) -> Iterator[str]:
+    for run in _CJK_RUN.findall(unicodedata.normalize("NFKC", text)):
+        characters = WORDS.analyze(prepare(run))
+        yield from map(" ".join, pairwise(characters)) if len(characters) > 1 else characters
 
 
 def _correct(text: str, index: SearchIndex) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """Rank pages for a query: each page's own score plus its best chunk's, with meaning if it is on."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Protocol
@@ -16,11 +17,13 @@ from .queries import ParsedQuery, parse_query
 
 _TITLE_WEIGHT = 0.5
 _WORD_WEIGHT = 0.3
-_PAIR_WEIGHT = 0.2
+_PAIR_WEIGHT = 0.3
 _PAGE_SHARE = 0.5
 _MEANING_SHARE = 0.6
 _NAMED_BONUS = 0.5
-_PARTIAL_FACTOR = 0.7
+_SECONDARY_FACTOR = 0.75
+"""For snippets and changelogs, which repeat the words of the pages that explain things."""
+_ABOUT_HISTORY = re.compile(r"chang|releas|version|\bnew|\d", re.IGNORECASE)
 _STALE_MATCH = 0.5
 """The newest copy stands for a page unless it scores under this share of an older one."""
 
@@ -62,9 +65,10 @@ def rank(
     for page in snapshot.names.called(query.text)[:depth] if scores else []:
         if (page.route_path + "/").startswith(scope):
             scores[page] += _NAMED_BONUS
+    history = set() if _ABOUT_HISTORY.search(text) else snapshot.versions.changelogs
     for page in scores:
-        if snapshot.graph.is_partial(page):
-            scores[page] *= _PARTIAL_FACTOR
+        if page in snapshot.graph.partials or page in history:
+            scores[page] *= _SECONDARY_FACTOR
     ranked = _collapse(snapshot, scores, text)
 
     chosen = ranked[:limit]
@@ -78,7 +82,7 @@ def rank(
     beyond = index.count_pages(index.under(any_of(clauses), scope)) if len(by_page) == depth else 0
     total = len(ranked) + max(0, beyond - len(scores))
     similarity = by_meaning[0][0] if by_meaning else None
-    weak = not hits or is_weak(query, [chunk for _, chunk in by_chunk], similarity)
+    weak = not hits or is_weak(query, next(iter(by_chunk), None), index.chunk_count, similarity)
     return Results(query, hits, total, weak)
 
 

@@ -19,8 +19,9 @@ STOP_WORDS = frozenset(
 )
 
 _CJK_RUN = re.compile(f"[{CJK}]+")
-_SYMBOLIC = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w#+])")
+_SYMBOLIC = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?![a-z+])|#(?<=\b[A-Za-z]#)(?![\w#])")
 _CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
+_ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 
@@ -35,17 +36,17 @@ STEMS = _words().filter(Filter.stemmer("english")).build()
 
 
 def prepare(text: str) -> str:
-    """Do what the analysers cannot: fold widths and accents, split CJK, and spell out C++ and C#."""
+    """Do what the analysers cannot: fold widths and accents, split CJK, spell out C++ and C#."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
         text = _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
-    if "++" in text or "#" in text:
-        text = _SYMBOLIC.sub(lambda m: m[1] + ("sharp" if m[2] == "#" else "plusplus"), text)
-    return text
+    return _SYMBOLIC.sub(lambda symbol: "sharp " if symbol[0] == "#" else "plusplus ", text)
 
 
 def humps(text: str) -> str:
     """The parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
+    if not _ANY_HUMP.search(text):
+        return ""
     parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(text))
     return " ".join(words for words in parts if " " in words)
 

@@ -1,0 +1,51 @@
+import itertools
+from contextlib import AsyncExitStack
+
+import pytest
+from fanlight.content.check import check_folder
+from fanlight.content.library import ContentOptions, Library
+from fanlight.gateway import Gateway, Settings
+
+from support.paths import write_files
+
+
+@pytest.fixture
+def options_for(tmp_path):
+    """Write files into a new folder, and give the options that serve it."""
+    numbers = itertools.count()
+
+    def make(files, **options):
+        folder = write_files(tmp_path / f"docs-{next(numbers)}", files)
+        return ContentOptions(folder, "docs", **{"cache_dir": tmp_path / "cache", **options})
+
+    return make
+
+
+@pytest.fixture
+def load(options_for):
+    return lambda files, **options: Library(options_for(files, **options)).snapshot
+
+
+@pytest.fixture
+def page_of(load):
+    """The page that one file gives."""
+    return lambda text, name="page.md": load({name: text}).pages[0]
+
+
+@pytest.fixture
+def check(options_for):
+    return lambda files, **options: check_folder(options_for(files, **options))
+
+
+@pytest.fixture
+async def serve(options_for):
+    """Open a gateway on some files, and give a function that calls its capabilities."""
+    async with AsyncExitStack() as stack:
+
+        async def open_gateway(files):
+            settings = Settings(no_watch=True, no_rate_limits=True)
+            gateway = Gateway("docs", content=options_for(files).root, settings=settings)
+            await stack.enter_async_context(gateway)
+            return lambda name, **arguments: gateway.call(name, arguments)
+
+        yield open_gateway

@@ -1,0 +1,63 @@
+import pytest
+
+PART = "---\ntitle: Part\n---\nShared [link](target.md)\n"
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        '--8<-- "snippets/part.md"',
+        "--8<--\ndocs/snippets/part.md\n--8<--",
+        "<!--@include: ../snippets/part.md-->",
+        '{{% include "/snippets/part" %}}',
+        '{% include-markdown "../snippets/part.md" %}',
+        '<Snippet file="part.md" />',
+        "import Part from '/snippets/part.md';\n\n<Part />",
+    ],
+)
+def test_an_include_brings_its_text_and_its_links(load, directive):
+    files = {"snippets/part.md": PART, "snippets/target.md": ""}
+    snapshot = load({**files, "guide/page.md": f"{directive}\n\nAfter"})
+    page = snapshot.find("page")
+    assert page.text.endswith("Shared [link](target.md)\n\nAfter")
+    assert [(edge.page.title, edge.kind) for edge in snapshot.links(page)] == [
+        ("Target", "link"),
+        ("Part", "include"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("directive", "text"),
+    [
+        ("<<< @/app.py#main{1} [App]", "```py\ntwo\n```"),
+        ('```py\n--8<-- "app.py:1:1"\n```', "```py\none\n```"),
+        ("<!--@include: ./app.py{3,3}-->", "two"),
+        ('!!! note\n\n    --8<-- "app.py:3:4"', "!!! note\n\n    two\n    # #endregion"),
+        ('```\n{{% include "app.py" %}}\n```', '```\n{{% include "app.py" %}}\n```'),
+    ],
+)
+def test_regions_lines_and_indentation_are_honoured(load, directive, text):
+    files = {"app.py": "one\n# #region main\ntwo\n# #endregion\n", "page.md": directive}
+    assert load(files).pages[0].text == text
+
+
+@pytest.mark.parametrize(
+    "target", ["../outside.md", ".env", "draft.md", "private/key.txt", "node_modules/a.md"]
+)
+def test_what_may_not_be_served_may_not_be_included(load, tmp_path, caplog, target):
+    (tmp_path / "outside.md").write_text("SECRET")
+    hidden = dict.fromkeys([".env", "private/key.txt", "node_modules/a.md"], "SECRET")
+    files = {**hidden, "draft.md": "---\ndraft: true\n---\nSECRET", "a.md": f'--8<-- "{target}"'}
+    [page] = load(files, exclude=("private/",)).pages
+    assert page.text == f'--8<-- "{target}"'
+    assert f"a.md:1: broken include: {target}" in caplog.text
+
+
+def test_a_cycle_ends(load):
+    snapshot = load({"a.md": 'A\n--8<-- "b.md"', "b.md": 'B\n--8<-- "a.md"'})
+    assert snapshot.find("a").text == 'A\nB\n--8<-- "a.md"'
+
+
+def test_includes_cannot_multiply_without_bound(load):
+    files = {f"{n}.md": "x" * 100 + f'\n--8<-- "{n + 1}.md"' * 9 for n in range(5)}
+    assert len(load(files, max_file_bytes=5000).find("0").text) <= 5000

@@ -1,0 +1,118 @@
+import pytest
+from fanlight.capabilities import InvalidInput
+from fanlight.content.library import ContentOptions, Library
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.paths import write_files
+
+FILLER = "Nothing here matters much to anyone at all. " * 12
+FILES = {
+    "certificates.md": f"# Certificates\n\nIntro.\n\n## Proxies\n\n{FILLER}Pass **`--system-certs`** "
+    f"to [trust](https://hidden.example) the store. {FILLER}",
+    "flags.md": "# Flags\n\nUse `--no-sync` here, and set `ignoreDeadLinks`.",
+    "sync.md": "# Syncing\n\nSync often. There is no limit, so sync and sync again.",
+    "cpp.md": "# Bindings\n\nWritten in C++.",
+    "c.md": "# Headers\n\nWritten in C and C only.",
+    "cafe.md": "# Menu\n\nUn café, s'il vous plaît. Ｗｉｄｅ. Straße.",
+    "zh.md": "# 指南\n\n如何配置代理服务器和证书。",
+    "ja.md": "# ガイド\n\nパッケージをインストールします。",
+    "code.md": "# Sample\n\n```html\n<Widget onhover>\n```\n\n<!-- unseen -->",
+    "guides/deploy.md": "# Deploying\n\nShip it to Netlify.",
+    "guidelines.md": "# Rules\n\nNever ship on Friday.",
+    **{
+        f"spec/{version}/auth.md": f"# Authorization\n\nSend a token. {extra}"
+        for version, extra in {"v1.9": "Cookies work.", "v1.10": "", "draft": ""}.items()
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return Library(ContentOptions(write_files(tmp_path_factory.mktemp("docs"), FILES), "docs"))
+
+
+def routes(library, query, prefix=""):
+    return [hit.page.route_path for hit in library.search(query, 10, prefix).hits]
+
+
+@pytest.mark.parametrize(
+    ("query", "route"),
+    [
+        ("how do I trust a certificate?", "/certificates"),
+        ("--no-sync", "/flags"),
+        ("dead links", "/flags"),
+        ("IGNOREDEADLINKS", "/flags"),
+        ("C++", "/cpp"),
+        ("cafe plait", "/cafe"),
+        ("wide strasse", "/cafe"),
+        ("代理", "/zh"),
+        ("书", "/zh"),
+        ("怎么配置证书", "/zh"),
+        ("ストール", "/ja"),
+        ("netlfy", "/guides/deploy"),
+        ("certifcates", "/certificates"),
+        ("netl", "/guides/deploy"),
+        ("widget onhover", "/code"),
+        ("there is no", "/sync"),
+    ],
+)
+def test_the_right_page_comes_first(library, query, route):
+    assert routes(library, query)[0] == route
+
+
+@pytest.mark.parametrize("query", ["unseen", "hidden.example", "", "?!*", "服代"])
+def test_what_no_reader_sees_finds_nothing(library, query):
+    results = library.search(query, 10)
+    assert (results.hits, results.total, results.weak) == ([], 0, True)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.text() | st.text('"`-+:()[]*^\\ aCé代ß\u0301İﷺ'))
+def test_any_text_is_a_valid_query(library, query):
+    assert "/certificates" in routes(library, f"certificates proxies {query}")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "expected"),
+    [("/guides", {"/guides/deploy"}), ("/guide", {"/guides/deploy", "/guidelines"}), ("/spec", set()), ("/x", set())],
+)
+def test_a_prefix_limits_the_search(library, prefix, expected):
+    assert set(routes(library, "ship", prefix)) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "prefix", "version"),
+    [
+        ("token", "", "v1.10"),
+        ("token", "/spec/draft", "draft"),
+        ("token v1.9", "", "v1.9"),
+        ("cookies", "", "v1.9"),
+    ],
+)
+def test_copies_collapse_to_the_newest_that_has_the_answer(library, query, prefix, version):
+    assert routes(library, query, prefix) == [f"/spec/{version}/auth"]
+    assert library.search(query, 10, prefix).total == 1
+
+
+def test_weak_marks_a_poor_match(library):
+    assert not library.search("trust the system store", 10).weak
+    poor = library.search("ship a crate of oranges across the Atlantic ocean", 10)
+    assert (len(poor.hits), poor.weak) == (2, True)
+
+
+async def test_a_match_shows_the_section_and_the_passage_that_answers(serve):
+    call = await serve(FILES)
+    [match] = (await call("search", query="trust store"))["matches"]
+    assert match["section"] == {"heading": "Proxies", "anchor": "proxies"}
+    assert match["excerpt"].startswith("Pass --system-certs to trust the store.")
+    assert len(match["excerpt"]) <= 400
+    with pytest.raises(InvalidInput):
+        await call("search", query="x" * 2001)
+
+
+async def test_a_page_beats_the_many_that_link_to_it_and_total_counts_all(serve):
+    linking = {f"{n}.md": "Cartridges! [Cartridges](lore/cartridges.md)" for n in range(80)}
+    call = await serve({**linking, "lore/cartridges.md": f"# Cartridges\n\n{FILLER}"})
+    found = await call("search", query="cartridges", limit=1)
+    assert ([m["id"] for m in found["matches"]], found["total"]) == (["docs://lore/cartridges"], 81)

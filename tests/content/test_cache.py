@@ -1,0 +1,81 @@
+import os
+from dataclasses import replace
+
+import pytest
+from fanlight.content import builder, documents
+from fanlight.content.library import Library
+from fanlight.content.search import index
+
+FILES = {"a.md": "---\naliases: [x]\n---\n# Alpha\n\nwalrus [b](b.md) `c`", "b.md": "narwhal"}
+
+
+@pytest.fixture
+def options(options_for, monkeypatch):
+    monkeypatch.setattr(builder, "CACHED_FROM_BYTES", 0)
+    return options_for(FILES)
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The files that get parsed or indexed."""
+    done = []
+    parse, entries = documents._parse, index._entries
+    monkeypatch.setattr(documents, "_parse", lambda path, *a: done.append(path) or parse(path, *a))
+    monkeypatch.setattr(index, "_entries", lambda k, p: done.append(p.source_path) or entries(k, p))
+    return done
+
+
+def titles(options, query):
+    return [hit.page.title for hit in Library(options).search(query, 10).hits]
+
+
+def test_a_restart_does_no_work_again_and_gives_the_same_pages(options, work):
+    first = Library(options).snapshot
+    work.clear()
+    again = Library(options).snapshot
+    assert work == []
+    assert [page.document for page in again.pages] == [page.document for page in first.pages]
+    assert sorted(file.name for file in options.root.iterdir()) == ["a.md", "b.md"]
+
+
+def test_an_edit_that_keeps_size_and_time_is_noticed_and_alone_redone(options, work):
+    Library(options)
+    file = options.root / "b.md"
+    before = file.stat()
+    file.write_text("penguin")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    work.clear()
+    assert (titles(options, "penguin"), titles(options, "narwhal")) == (["B"], [])
+    assert work == ["b.md", "b.md"]
+
+
+def test_a_new_exclusion_is_not_served_from_the_cache(options):
+    Library(options)
+    assert titles(replace(options, exclude=("b.md",)), "narwhal") == []
+
+
+@pytest.mark.parametrize("pattern", ["sources", "manifest", "*.idx", "meta.json"])
+def test_a_damaged_cache_is_built_again(options, pattern, work):
+    Library(options)
+    for file in options.cache_dir.rglob(pattern):
+        file.write_bytes(b"\xc1" * file.stat().st_size)
+    assert titles(options, "walrus") == ["Alpha"]
+    work.clear()
+    Library(options)
+    assert work == []
+
+
+def test_a_build_that_fails_midway_is_not_cached(options, monkeypatch):
+    library = Library(options)
+    (options.root / "b.md").write_text("penguin")
+    with monkeypatch.context() as patch:
+        patch.setattr(index, "_entries", lambda key, page: 1 / 0)
+        library.refresh()
+    assert library.snapshot.find("b").text == "narwhal"
+    assert titles(options, "penguin") == ["B"]
+
+
+def test_an_unwritable_cache_does_not_stop_the_server(options, caplog):
+    options.cache_dir.write_text("a file in the directory's place")
+    assert titles(options, "walrus") == ["Alpha"]
+    assert "Cannot use the cache" in caplog.text

@@ -1,0 +1,92 @@
+import pytest
+
+TARGET = "---\naliases: [/old/place, Nickname]\nslug: short\n---\n# The Target\n\n## Part two\n"
+
+
+@pytest.fixture
+def targets(load):
+    """The files that a page in `guide/` links to."""
+
+    def follow(text, name="guide/page.md", **others):
+        files = {"index.md": "", "ref/my target.md": TARGET, "ref/README.md": "", name: text}
+        snapshot = load(files | others)
+        return [edge.page.source_path for edge in snapshot.links(snapshot.find(name))]
+
+    return follow
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "[a](../ref/my%20target.md)",
+        '[a](<../ref/my target.md#part-two> "title")',
+        "[a](/ref/my%20target)",
+        "[a](/ref/my-target/?x=1)",
+        "[a](../../ref/My%20Target.html)",
+        "[a](/docs/ref/my%20target)",
+        "[a](/old/place/)",
+        "[a](/ref/short)",
+        "[a][Label]\n\n[label]: /ref/my%20target",
+        '<a class="x" href="/ref/my%20target">a</a>',
+        '<Card\n  title="A"\n  href="/ref/my target"\n/>',
+        '[a]({{< ref "my target.md#part-two" >}})',
+        '[a]({{% relref path="/ref/my target" %}})',
+        "[[my target]]",
+        "[[ref/My Target#Part two|label]]",
+        "[[Nickname]]",
+        "[[The Target]]",
+        "![[my target]]",
+        "| a |\n|---|\n| [[my target\\|label]] |",
+        "!!! note\n\n    Text\n\n    [a](/old/place)",
+        '=== "A"\n\n    ??? tip "B"\n\n        [a](/old/place)',
+        "<Note>\n[a](/old/place)\n</Note>",
+        '<Tabs>\n  <Tab title="A">\n\n        [a](/old/place)\n\n  </Tab>\n</Tabs>',
+        "::: tip See [a](/old/place)\nText\n:::",
+        '<div class="grid" markdown>\n[a](/old/place)\n</div>',
+        "日本語 😀 [a](/old/place)",
+    ],
+)
+def test_each_form_of_link_reaches_its_page(targets, link):
+    assert targets(link) == ["ref/my target.md"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`[a](/old/place)` and `[[Nickname]]`",
+        '```\n[a](/old/place) [[Nickname]] <a href="/old/place">\n```',
+        "    [[Nickname]]",
+        "!!! note\n\n    Text\n\n        [a](/old/place)",
+        "<!-- [a](/old/place) -->",
+        "<pre>[[Nickname]]</pre>",
+        '{{</* ref "my target" */>}}',
+        "[unused]: /old/place",
+        "[a](https://example.com/old/place)",
+        "[a](../../../../ref/my%20target.md)",
+        "[a](page.md) and [b](#top)",
+    ],
+)
+def test_code_comments_and_other_sites_give_no_link(targets, text):
+    assert targets(text) == []
+
+
+def test_a_folder_link_reaches_its_index(targets):
+    assert targets("[a](../ref/) [b](/) [c](..)") == ["ref/README.md", "index.md"]
+
+
+def test_a_missing_page_in_a_real_folder_is_not_mistaken_for_a_base_path(targets):
+    assert targets("[a](/ref/install)", **{"install.md": ""}) == []
+
+
+def test_a_wikilink_prefers_the_nearest_page_of_that_name(targets):
+    files = {"guide/deep/setup.md": "", "ref/setup.md": ""}
+    assert targets("[[setup]]", **files) == ["guide/deep/setup.md"]
+
+
+def test_a_link_with_no_version_reaches_the_newest(targets):
+    files = {f"spec/{version}/auth.md": "# Auth" for version in ("v1.9", "v1.10", "draft")}
+    assert targets("[a](/spec/latest/auth)", **files) == ["spec/v1.10/auth.md"]
+
+
+def test_a_hugo_glossary_link_reaches_its_term(targets):
+    assert targets("[Taxonomies](g)", **{"glossary/taxonomy.md": ""}) == ["glossary/taxonomy.md"]
