@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 from fanlight.capabilities import Context, Failure, InternalError, TimedOut, TooLarge, Unauthorized
 from fanlight.capabilities.ports import Limiter
 from fanlight.capabilities.rates import Rate, Window, refusal
+from fanlight.discovery import routes
 from fanlight.protocols.http import Endpoint, Exchange
 
 from ..logs import log_request
@@ -183,6 +184,8 @@ class Edge:
         elif self._settings.private:
             # Preflights and 401s never reach the site, which allows every origin.
             reply.headers[b"access-control-allow-origin"] = b"*"
+        elif "origin" in headers and scope["method"] == "GET" and not _is_card(exchange.path):
+            self._origins.check_reader(headers)
 
     async def _identify(self, exchange: Exchange) -> None:
         context = exchange.context
@@ -211,6 +214,10 @@ class Edge:
         context.ledger.quotas += verdict.quotas
         if not verdict.allowed:
             raise refusal(verdict, cost)
+
+
+def _is_card(path: str) -> bool:
+    return path == routes.MCP_CARD or routes.is_card(path)
 
 
 def _headers_of(scope: Scope) -> dict[str, str]:

@@ -81,6 +81,12 @@ class Origins:
             b"access-control-expose-headers": _EXPOSED,
         }
 
+    def check_reader(self, headers: Mapping[str, str]) -> None:
+        """Pages allow every origin, but a local gateway's are not for the sites that one visits."""
+        is_local = not self._public_url and _is_loopback(_name_in(headers.get("host", "")) or "")
+        if is_local and headers.get("sec-fetch-site") == "cross-site":
+            self.check_origin(headers)
+
     def _is_open_at(self, host: str) -> bool:
         if self._allowed:
             return "*" in self._allowed

@@ -104,7 +104,7 @@ class _Server(uvicorn.Server):
 
     async def _close_listener(self, listener: socket.socket) -> None:
         """Closing resets the connections that the kernel has queued, so take those first."""
-        queued = []
+        queued: list[socket.socket] = []
         with listener.dup() as last:
             for server in self.servers:
                 server.close()

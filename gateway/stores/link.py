@@ -6,7 +6,8 @@ connection has no such cliff.
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self, TypeAlias
 from urllib.parse import urlsplit
@@ -26,7 +27,6 @@ Command: TypeAlias = tuple[str | bytes | int, ...]
 _CONNECT_SECONDS = 2.0
 _RETRY_SECONDS = 0.25
 _HEARTBEAT_SECONDS = 0.5
-_MOST_IN_FLIGHT = 128
 # Patience runs in ticks, so that a stall in this process is not blamed on Redis.
 _TICK_SECONDS, _TICKS = 0.025, 9
 
@@ -43,11 +43,11 @@ class Link:
         # A write, since a read-only or full Redis still answers PING.
         self._heartbeat: Command = ("SET", f"{name}:heartbeat", 1, "EX", 5)
         self._on_connect = [*on_connect, self._heartbeat]
-        self._waiting: list[tuple[Command, asyncio.Future[Any]]] = []
+        self._unsent: list[Command] = []
+        self._waiting: deque[asyncio.Future[Any]] = deque()
         self._has_work = asyncio.Event()
+        self._is_waiting = asyncio.Event()
         self._silent_ticks = 0
-        self._ticker: asyncio.TimerHandle | None = None
-        self._deadline = asyncio.timeout(None)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
@@ -61,28 +61,29 @@ class Link:
             ) from None
         except Exception as error:
             self._warn(error)
-        tasks = [asyncio.create_task(job) for job in (self._keep_connected(), self._beat())]
+        keeper = asyncio.create_task(self._keep_connected())
         try:
             yield self
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            # A task group that is already failing swallows a cancellation.
+            while keeper.cancel():
+                await asyncio.wait([keeper], timeout=_TICK_SECONDS)
             await self._drop()
 
     async def run(self, *command: str | bytes | int) -> Any:
         if not self.is_up:
             raise Unreachable
-        loop = asyncio.get_running_loop()
-        reply = loop.create_future()
-        self._waiting.append((command, reply))
-        self._has_work.set()
-        if self._ticker is None:
-            self._ticker = loop.call_later(_TICK_SECONDS, self._tick)
-        result = await reply
+        result = await self._queue(command)
         if result is Unreachable:
             raise Unreachable
         return result
+
+    def _queue(self, command: Command) -> "asyncio.Future[Any]":
+        self._unsent.append(command)
+        self._waiting.append(asyncio.get_running_loop().create_future())
+        self._has_work.set()
+        self._is_waiting.set()
+        return self._waiting[-1]
 
     async def _keep_connected(self) -> None:
         while True:
@@ -90,9 +91,7 @@ class Link:
                 if not self.is_up:
                     await self._connect()
                     logger.info("Redis is back for %s.", self.name)
-                self._deadline = asyncio.timeout(None)
-                async with self._deadline:
-                    await self._pump()
+                await _until_one_fails(self._write(), self._read(), self._watch(), self._beat())
             except Exception as error:
                 was_up = self.is_up
                 await self._drop()
@@ -104,58 +103,67 @@ class Link:
     async def _connect(self) -> None:
         async with asyncio.timeout(_CONNECT_SECONDS):
             await self._connection.disconnect(nowait=True)  # It may hold half an exchange.
-            await self._exchange(self._on_connect)
-        self.is_up = True
+            await self._send(self._on_connect)
+            for _ in self._on_connect:
+                await self._connection.read_response()
+        self.is_up, self._silent_ticks = True, 0
 
     async def _drop(self) -> None:
         self.is_up = False
-        self._settle([Unreachable] * len(self._waiting))
+        self._unsent.clear()
+        while self._waiting:
+            self._settle(Unreachable)
         with suppress(Exception):
             await self._connection.disconnect(nowait=True)
+
+    async def _write(self) -> None:
+        while await self._has_work.wait():
+            self._has_work.clear()
+            commands, self._unsent = self._unsent, []
+            await self._send(commands)
+
+    async def _read(self) -> None:
+        """This listens even when nothing was asked, so that a restart is noticed at once."""
+        while True:
+            self._settle(await self._connection.read_response())
+            self._silent_ticks = 0
+
+    async def _watch(self) -> None:
+        while await self._is_waiting.wait():
+            await asyncio.sleep(_TICK_SECONDS)
+            if not self._waiting:
+                self._is_waiting.clear()
+                continue
+            self._silent_ticks += 1
+            if self._silent_ticks >= _TICKS:
+                raise TimeoutError
 
     async def _beat(self) -> None:
         while True:
             await asyncio.sleep(_HEARTBEAT_SECONDS)
-            with suppress(Unreachable):
-                await self.run(*self._heartbeat)
+            await self._queue(self._heartbeat)
 
-    async def _pump(self) -> None:
-        while True:
-            if not self._waiting:
-                self._has_work.clear()
-                await self._has_work.wait()
-            commands = [command for command, _ in self._waiting[:_MOST_IN_FLIGHT]]
-            self._settle(await self._exchange(commands))
+    async def _send(self, commands: Sequence[Command]) -> None:
+        packed = self._connection.pack_commands(commands)
+        await self._connection.send_packed_command(packed, check_health=False)
 
-    async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        connection = self._connection
-        await connection.send_packed_command(connection.pack_commands(commands), check_health=False)
-        replies = []
-        for _ in commands:
-            replies.append(await connection.read_response())
-            self._silent_ticks = 0
-        return replies
-
-    def _settle(self, replies: list[Any]) -> None:
-        for (_, waiter), reply in zip(self._waiting, replies, strict=False):
-            if not waiter.done():
-                waiter.set_result(reply)
-        del self._waiting[: len(replies)]
-
-    def _tick(self) -> None:
-        self._ticker = None
-        if not self._waiting:
-            return
-        self._silent_ticks += 1
-        if self._silent_ticks < _TICKS:
-            self._ticker = asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick)
-        elif not self._deadline.expired():
-            self._deadline.reschedule(0)
+    def _settle(self, reply: object) -> None:
+        if not (waiter := self._waiting.popleft()).cancelled():
+            waiter.set_result(reply)
 
     def _warn(self, error: Exception) -> None:
         # A Redis that does not know a command quotes its arguments, the password among them.
         cause = str(error).partition(", with args")[0] or "no answer in time"
         logger.warning("Redis is unreachable for %s: %s", self.name, cause)
+
+
+async def _until_one_fails(*jobs: Coroutine[Any, Any, None]) -> None:
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 def _connection_to(url: str) -> AbstractConnection:
@@ -165,8 +173,8 @@ def _connection_to(url: str) -> AbstractConnection:
         if parts.scheme != "unix" and "@" in url and "@" not in parts.netloc:
             raise ValueError
         pool = ConnectionPool.from_url(url, retry=Retry(NoBackoff(), 0))
-        ours = {"socket_timeout": None, "decode_responses": False}
-        return pool.connection_class(**pool.connection_kwargs | ours)
+        pool.connection_kwargs.update(socket_timeout=None, decode_responses=False)
+        return pool.connection_class(**pool.connection_kwargs)
     except (ValueError, TypeError, RedisError):
         # The library's message may quote part of the password.
         raise SetupError(

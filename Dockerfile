@@ -1,0 +1,22 @@
+# docker build --tag fanlight .
+# docker run --init --publish 8000:8000 --volume "$PWD/docs:/docs:ro" fanlight
+
+FROM python:3.11-slim AS build
+ARG EXTRAS=otel,upstreams
+COPY . /source
+RUN python -m venv /opt/fanlight \
+    && /opt/fanlight/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[$EXTRAS]"
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --user-group --home-dir /var/lib/fanlight --create-home fanlight
+COPY --from=build /opt/fanlight /opt/fanlight
+ENV PATH=/opt/fanlight/bin:$PATH \
+    FANLIGHT_HOST=0.0.0.0 \
+    FANLIGHT_CACHE_DIR=/var/lib/fanlight/cache
+USER 10001:10001
+WORKDIR /var/lib/fanlight
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/-/health'); assert c.getresponse().status == 200"]
+ENTRYPOINT ["fanlight"]
+CMD ["serve", "/docs"]

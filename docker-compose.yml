@@ -1,0 +1,98 @@
+# Two gateway replicas behind nginx, sharing a Redis. See docs/deployment.md.
+#
+#   DOCS=/path/to/docs docker compose up --build --wait
+
+name: fanlight
+
+x-gateway: &gateway
+  build: .
+  command: [serve, /docs]
+  environment:
+    FANLIGHT_REDIS_URL: redis://redis:6379/0
+    # The proxy alone. The whole subnet would include the address that Docker gives the host.
+    FANLIGHT_TRUSTED_PROXIES: 172.29.71.10
+    # These come from your shell or from .env, and may be left unset.
+    FANLIGHT_NAME: ${FANLIGHT_NAME:-}
+    FANLIGHT_PUBLIC_URL: ${FANLIGHT_PUBLIC_URL:-}
+    FANLIGHT_API_KEYS: ${FANLIGHT_API_KEYS:-}
+    FANLIGHT_PRIVATE: ${FANLIGHT_PRIVATE:-}
+    FANLIGHT_SECRET: ${FANLIGHT_SECRET:-}
+    OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+  volumes:
+    - ${DOCS:-./docs}:/docs:ro
+  depends_on:
+    redis:
+      condition: service_healthy
+  healthcheck:
+    test:
+      - CMD
+      - python
+      - -c
+      - import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/-/health'); assert c.getresponse().status == 200
+    interval: 5s
+    timeout: 5s
+    start_period: 60s
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # Longer than the gateway's drain.
+  stop_grace_period: 45s
+  restart: unless-stopped
+
+services:
+  proxy:
+    image: nginx:stable-alpine
+    ports:
+      # IPv4 only: Docker relays IPv6 callers from one address, and they would share a limit.
+      - "0.0.0.0:${PORT:-8000}:8080"
+    volumes:
+      - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
+    networks:
+      front:
+        ipv4_address: 172.29.71.10
+    depends_on:
+      gateway-1:
+        condition: service_healthy
+      gateway-2:
+        condition: service_healthy
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/-/health"]
+      interval: 5s
+      timeout: 5s
+    stop_grace_period: 45s
+    restart: unless-stopped
+
+  # Fixed addresses, so that nginx still finds a replica after its container is replaced.
+  gateway-1:
+    <<: *gateway
+    networks:
+      store:
+      front:
+        ipv4_address: 172.29.71.11
+
+  gateway-2:
+    <<: *gateway
+    networks:
+      store:
+      front:
+        ipv4_address: 172.29.71.12
+
+  redis:
+    image: redis:7-alpine
+    # All that it holds is short-lived. When it is full, old tasks go before busy rate windows.
+    command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    networks:
+      store:
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+      timeout: 5s
+    restart: unless-stopped
+
+networks:
+  front:
+    ipam:
+      config:
+        - subnet: 172.29.71.0/24
+  store:
+    internal: true

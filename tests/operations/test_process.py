@@ -1,0 +1,182 @@
+"""`fanlight serve` as a process: its workers, its drain, its logs and its exported traces."""
+
+import asyncio
+import json
+from collections import Counter
+
+import psutil
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from starlette.requests import Request
+from starlette.responses import Response
+
+from support.servers import run_fanlight, serve, serve_app
+from support.traffic import PROTOCOLS, Answer, call, connect, read_to_end, request_bytes, send
+from support.waiting import eventually, is_listening, wait_until
+
+BANK = ("--app", "support.bank:gateway")
+TRACE, PARENT = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
+
+
+def workers_of(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def begin(url, data, **options):
+    connection = connect(url, **options)
+    connection.sendall(data)
+    return connection
+
+
+def test_the_drain_answers_whoever_has_connected_and_gives_up_in_time():
+    slow, endless = (request_bytes("/api/slow_write", {"seconds": s}) for s in (1.5, 60))
+    ordinary = request_bytes("/api/add", {"a": 1, "b": 2}, {"connection": None})
+    with serve(*BANK, "--no-code-mode", "--drain-seconds", 3) as server:
+        url = server.url
+        with (
+            begin(url, slow) as running,
+            begin(url, endless) as overdue,
+            begin(url, ordinary[:20]) as in_headers,
+            begin(url, ordinary[:-1]) as in_body,
+        ):
+            server.process.terminate()
+            wait_until(lambda: not is_listening(int(url.rpartition(":")[2])))
+            in_headers.sendall(ordinary[20:])
+            in_body.sendall(ordinary[-1:])
+            answers = [
+                Answer.parse(read_to_end(c)) for c in (running, in_headers, in_body, overdue)
+            ]
+        assert server.process.wait() == 0
+    assert [answer.json() for answer in answers[:3]] == [1.5, 3, 3]
+    assert (answers[3].status, answers[3].json()["_tag"]) == (504, "TimedOut")
+    assert {answer.headers["connection"] for answer in answers} == {"close"}
+
+
+async def test_workers_share_limits_and_metrics_and_leave_no_process_behind(redis_url):
+    flags = ("--workers", 2, "--redis-url", redis_url, "--public-metrics", "--no-code-mode")
+    with serve(*BANK, *flags) as server:
+        url, workers = server.url, workers_of(server)
+        statuses = Counter()
+        for resting in workers:  # So that each is sure to take its share.
+            resting.suspend()
+            burst = await asyncio.gather(*(call(url, "rest", "whoami", {}) for _ in range(100)))
+            statuses.update(answer.status for answer in burst)
+            resting.resume()
+        assert (len(workers), statuses) == (2, {200: 120, 429: 80})
+        counted = 'fanlight_calls_total{capability="whoami",outcome="ok",surface="rest"} 120.0'
+        assert counted in (await send(url, "/-/metrics")).text
+
+        workers[0].kill()
+        await eventually(lambda: "Starting another" in server.output)
+        await eventually(lambda: len(workers_of(server)) == 2)
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        slow = request_bytes("/api/slow_write", {"seconds": 1.5})
+        with begin(url, slow, source="127.0.0.2") as running:
+            server.process.terminate()
+            assert Answer.parse(read_to_end(running)).json() == 1.5
+        assert server.process.wait() == 0
+        await eventually(lambda: all(map(is_gone, family)))
+
+
+def test_workers_stop_when_their_parent_is_killed(redis_url):
+    with serve(*BANK, "--workers", 2, "--redis-url", redis_url, "--no-code-mode") as server:
+        workers = wait_until(lambda: len(found := workers_of(server)) == 2 and found)
+        server.process.kill()
+        wait_until(lambda: all(map(is_gone, workers)))
+
+
+def test_a_worker_that_cannot_start_gives_its_reason_in_one_line(redis_url):
+    done = run_fanlight("serve", "nowhere", "--port", 0, "--workers", 2, "--redis-url", redis_url)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "nowhere does not exist" in done.stderr
+
+
+@pytest.fixture(scope="module")
+async def observed():
+    """What a server logged, counted and exported, for calls whose arguments say `confidential`."""
+    exports = []
+
+    async def collector(scope, receive, send):
+        if scope["type"] == "http":
+            exports.append(await Request(scope, receive).body())
+            await Response()(scope, receive, send)
+
+    key = {"authorization": "Bearer confidential-key"}
+    with serve_app(collector) as endpoint:
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, "FANLIGHT_API_KEYS": "confidential-key"}
+        with serve(*BANK, "--log-level", "debug", env=env) as server:
+            url = server.url
+            for protocol in PROTOCOLS:
+                await call(url, protocol, "get_account", {"owner": "confidential"}, headers=key)
+                await call(url, protocol, "add", {"a": "confidential"})
+                await call(url, protocol, "pay", {"name": "confidential", "cents": 1})
+            await send(url, "/api/get_account?owner=confidential")
+            await send(url, "/a2a/rest/tasks/confidential")
+            await send(url, "/rpc", {"jsonrpc": "2.0", "id": 1, "method": "confidential"})
+            await send(
+                url, "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "x", "params": "confidential"}
+            )
+            crash = await call(url, "rest", "get_account", {"owner": "crash"})
+            program = {"code": "return await tools.add({ a: 1, b: 2 }) // confidential"}
+            await call(
+                url, "rest", "execute", program, headers={"traceparent": f"00-{TRACE}-{PARENT}-01"}
+            )
+            metrics = [await send(url, "/-/metrics", headers=headers) for headers in ({}, key)]
+            server.process.terminate()
+            server.process.wait()
+            yield {"log": server.output, "crash": crash, "metrics": metrics, "exports": exports}
+
+
+async def test_no_log_metric_or_span_holds_an_argument_or_a_key(observed):
+    everything = observed["log"] + observed["metrics"][1].text + repr(observed["exports"])
+    assert "confidential" not in everything
+
+
+async def test_a_request_id_ties_the_answer_to_its_log_lines(observed):
+    request_id = observed["crash"].headers["x-request-id"]
+    assert observed["crash"].json()["requestId"] == request_id
+    error, request = (json.loads(n) for n in observed["log"].splitlines() if request_id in n)
+    assert (error["level"], "RuntimeError" in error["exception"]) == ("error", True)
+    assert request == request | {
+        "level": "info",
+        "method": "POST",
+        "path": "/api/get_account",
+        "status": 500,
+        "surface": "rest",
+        "caller": "ip:127.0.0.1",
+    }
+
+
+async def test_metrics_need_a_key_and_count_by_capability_surface_and_outcome(observed):
+    refused, metrics = observed["metrics"]
+    assert refused.status == 401
+    assert {
+        'fanlight_calls_total{capability="get_account",outcome="NoSuchAccount",surface="mcp"} 1.0',
+        'fanlight_calls_total{capability="add",outcome="InvalidInput",surface="a2a"} 2.0',
+        'fanlight_calls_total{capability="add",outcome="ok",surface="program"} 1.0',
+        'fanlight_calls_total{capability="(unknown)",outcome="UnknownCapability",'
+        'surface="rpc"} 1.0',
+        'fanlight_call_seconds_count{capability="execute",surface="rest"} 1.0',
+        'fanlight_requests_total{status="500",surface="rest"} 1.0',
+    } <= set(metrics.text.splitlines())
+
+
+async def test_spans_reach_the_collector_with_inner_calls_under_the_callers_trace(observed):
+    requests = map(ExportTraceServiceRequest.FromString, observed["exports"])
+    batches = [batch for request in requests for batch in request.resource_spans]
+    service = {a.key: a.value.string_value for a in batches[0].resource.attributes}["service.name"]
+    spans = [span for batch in batches for scope in batch.scope_spans for span in scope.spans]
+    inner, outer = (span for span in spans if span.trace_id.hex() == TRACE)
+    assert (service, outer.name, inner.name) == ("bank", "call execute", "call add")
+    assert (outer.parent_span_id.hex(), inner.parent_span_id) == (PARENT, outer.span_id)
+    assert {span.status.message for span in spans if span.name == "call pay"} == {
+        "ApprovalRequired"
+    }

@@ -1,0 +1,127 @@
+"""docker-compose.yml as plain processes: its Redis, its two replicas and its nginx."""
+
+import asyncio
+import itertools
+import json
+import os
+import re
+import subprocess
+from collections import Counter
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from support.paths import ROOT
+from support.programs import program
+from support.redis import RedisServer
+from support.servers import nginx, serve
+from support.traffic import PROTOCOLS, call, new_address, send
+from support.waiting import eventually, free_port
+
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+REPLICAS = ("gateway-1", "gateway-2")
+SUM = {"a": 1, "b": 2}
+
+
+def address_of(service):
+    return SERVICES[service]["networks"]["front"]["ipv4_address"]
+
+
+def swap(text, old, new):
+    assert text.count(old) == 1
+    return text.replace(old, new)
+
+
+@pytest.fixture(scope="module")
+def stack():
+    with ExitStack() as running:
+        redis = running.enter_context(RedisServer(*SERVICES["redis"]["command"][1:]))
+        replicas = []
+        for name in REPLICAS:
+            written = json.dumps(SERVICES[name]["environment"])
+            written = swap(written, "redis://redis:6379/0", redis.url)
+            written = swap(written, address_of("proxy"), "127.0.0.1")
+            env = json.loads(re.sub(r"\$\{\w+:-\}", "", written))
+            replicas.append(running.enter_context(serve("--app", "support.bank:gateway", env=env)))
+
+        port = free_port()
+        site = swap((ROOT / "deploy/nginx.conf").read_text(), "8080", f"127.0.0.1:{port}")
+        for name, replica in zip(REPLICAS, replicas, strict=True):
+            site = swap(site, f"{address_of(name)}:8000", replica.url.removeprefix("http://"))
+        running.enter_context(nginx(site, port))
+        yield SimpleNamespace(url=f"http://127.0.0.1:{port}", replicas=replicas)
+
+
+def test_compose_accepts_the_file():
+    command = [program("docker-compose"), "--file", ROOT / "docker-compose.yml", "config"]
+    written = subprocess.check_output(command, env=os.environ | {"FANLIGHT_API_KEYS": "k"})
+    services = yaml.safe_load(written)["services"]
+    assert {name for name in services if "healthcheck" in services[name]} == {
+        *("proxy", "redis", *REPLICAS)
+    }
+    assert [name for name in services if "ports" in services[name]] == ["proxy"]
+    assert [services[name]["environment"]["FANLIGHT_API_KEYS"] for name in REPLICAS] == ["k", "k"]
+
+
+async def test_500_requests_at_once_admit_exactly_120(stack):
+    source, mix = new_address(), itertools.islice(itertools.cycle(PROTOCOLS), 500)
+    answers = await asyncio.gather(*(call(stack.url, p, "add", SUM, source=source) for p in mix))
+    assert Counter(answer.status for answer in answers) == {200: 120, 429: 380}
+    for replica in stack.replicas:
+        await eventually(lambda: f"ip:{source}" in replica.output)  # noqa: B023
+
+
+async def test_60_callers_trying_7_programs_each_run_exactly_300_and_none_more_than_6(stack):
+    protocols, few_at_once = itertools.cycle(PROTOCOLS), asyncio.Semaphore(8)
+
+    async def run(source):
+        program = {"code": "return 6 * 7"}
+        answer = await call(stack.url, next(protocols), "execute", program, source=source)
+        has_run = '"result":42' in answer.text
+        assert answer.status == (200 if has_run else 429), answer.text
+        return has_run
+
+    async def try_seven():
+        source = new_address()
+        async with few_at_once:  # More would fill the sandbox's queue, which is another limit.
+            return sum(await asyncio.gather(*(run(source) for _ in range(7))))
+
+    ran = await asyncio.gather(*(try_seven() for _ in range(60)))
+    assert (sum(ran), max(ran)) == (300, 6)
+
+
+async def test_a_caller_cannot_choose_their_address_through_or_around_the_proxy(stack):
+    source = new_address()
+    forged = dict.fromkeys(("x-forwarded-for", "X-Forwarded-For", "x-real-ip"), "203.0.113.9")
+    forged["forwarded"] = "for=203.0.113.9"
+    for url in (stack.url, stack.replicas[0].url):
+        answer = await send(url, "/api/whoami", source=source, headers=forged)
+        assert answer.json() == f"ip:{source}"
+
+
+async def test_the_proxy_leaves_sizes_to_the_gateway(stack):
+    large = await send(stack.url, "/rpc", b"", headers={"content-length": 5_000_000})
+    assert (large.status, large.json()["error"]["data"]["_tag"]) == (413, "TooLarge")
+    long = await send(stack.url, f"/api/get_account?owner={'%F0%9F%90%80' * 2000}")
+    assert long.json()["_tag"] == "NoSuchAccount"
+
+
+async def test_stopping_a_replica_under_load_drops_nothing(stack):
+    """This one comes last, since it leaves a single replica."""
+    leaving, statuses = stack.replicas[0], []
+
+    async def keep_calling(protocol):
+        while leaving.process.poll() is None:
+            wait = {"seconds": 0.02}
+            answer = await call(stack.url, protocol, "slow_write", wait, source=new_address())
+            statuses.append(answer.status)
+
+    load = asyncio.gather(*(keep_calling(protocol) for protocol in PROTOCOLS * 3))
+    await eventually(lambda: len(statuses) > 50)
+    leaving.process.terminate()
+    await load
+    statuses += [(await call(stack.url, p, "add", SUM)).status for p in PROTOCOLS]
+    assert (set(statuses), leaving.process.returncode) == ({200}, 0)
+    assert "Traceback" not in leaving.output
