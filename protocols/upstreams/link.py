@@ -13,7 +13,8 @@ from .tools import Answer, Connection, Tool
 logger = logging.getLogger("fanlight.upstreams")
 
 # A call cuts the longer pauses short, but never the first: callers cannot force a restart loop.
-FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0
+_CLOSING_SECONDS = 3
 
 Connect = Callable[[Entry], AbstractAsyncContextManager[Connection]]
 
@@ -23,9 +24,10 @@ class Link:
         self.entry = entry
         self.tools: list[Tool] = []
         """The last listing. It outlasts an outage, so that callers learn why a call fails."""
-        self.tried = asyncio.Event()
         self._connect, self._on_tools = connect, on_tools
         self._connection: Connection | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._is_stopping = False
         self._problem = ""
         self._wanted, self._attempt_over = asyncio.Event(), asyncio.Event()
 
@@ -38,25 +40,38 @@ class Link:
             return await (await self._connected()).call(tool, arguments)
         return await (await self._connected()).call(tool, arguments)
 
-    async def keep(self) -> None:
-        """Run until cancelled. One task owns the connection, as the MCP client requires."""
-        clock, pause = asyncio.get_running_loop().time, FIRST_PAUSE
-        task = asyncio.current_task()
+    async def start(self) -> None:
+        """Wait for the first attempt, but only for a while. It goes on in the background."""
+        first_attempt = self._attempt_over
+        self._task = asyncio.create_task(self._keep())
+        await wait_for(first_attempt, self.entry.policy.start_timeout)
+        if not first_attempt.is_set():
+            logger.warning("%s has not answered yet. Its tools will follow.", self.entry.name)
+
+    async def stop(self) -> None:
+        self._is_stopping = True
+        # The first cancellation closes politely; a later one cuts that short.
+        while self._task and self._task.cancel():
+            await asyncio.wait([self._task], timeout=_CLOSING_SECONDS)
+
+    async def _keep(self) -> None:
+        """One task owns the connection from start to end, as the MCP client requires."""
+        clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
         while True:
             began = clock()
             try:
                 await self._hold()
             except Exception as error:
-                if task and task.cancelling():
+                if self._is_stopping:
                     return  # A transport failed while it was closing.
                 self._report(error)
                 if self._connection is None:
                     self._end_attempt()
             self._connection = None
-            is_flapping = clock() - began < LONGEST_PAUSE
-            pause = min(2 * pause, LONGEST_PAUSE) if is_flapping else FIRST_PAUSE
-            await asyncio.sleep(FIRST_PAUSE)
-            await wait_for(self._wanted, pause - FIRST_PAUSE)
+            is_flapping = clock() - began < _LONGEST_PAUSE
+            pause = min(2 * pause, _LONGEST_PAUSE) if is_flapping else _FIRST_PAUSE
+            await asyncio.sleep(_FIRST_PAUSE)
+            await wait_for(self._wanted, pause - _FIRST_PAUSE)
 
     async def _hold(self) -> None:
         policy, clock = self.entry.policy, asyncio.get_running_loop().time
@@ -80,20 +95,19 @@ class Link:
         return self._connection
 
     def _adopt(self, connection: Connection, tools: list[Tool]) -> None:
-        if connection is not self._connection:
+        if is_new := connection is not self._connection:
             logger.info("%s is up, with %d tools.", self.entry.name, len(tools))
         if tools != self.tools:
             self.tools = tools
             self._on_tools(self)
         self._connection, self._problem = connection, ""
-        if connection.is_open:
+        if is_new or connection.is_open:
             self._end_attempt()
 
     def _end_attempt(self) -> None:
         self._attempt_over.set()
         self._attempt_over = asyncio.Event()
         self._wanted.clear()
-        self.tried.set()
 
     def _report(self, error: Exception) -> None:
         problem = " ".join(self.entry.scope.secrets.scrub_text(reason_of(error)).split())[:500]

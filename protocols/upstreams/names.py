@@ -11,6 +11,8 @@ from .config.entries import Entry
 
 # The longest tool name that the common model APIs take.
 _LONGEST, _LONGEST_GROUP, _MARK = 64, 40, 7
+# JavaScript looks these up on any object that it awaits or encodes.
+_RESERVED = ("then", "toJSON")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Naming:
     @property
     def group(self) -> str:
         group = re.sub(r"^(?=\d)|^$", "_", identifier(self.entry.manual))
-        return group if len(group) <= _LONGEST_GROUP else _marked(group, _LONGEST_GROUP, group)
+        is_usable = len(group) <= _LONGEST_GROUP and group not in _RESERVED
+        return group if is_usable else _marked(group, _LONGEST_GROUP, group)
 
     @property
     def qualified(self) -> str:
@@ -45,24 +48,30 @@ class Naming:
         return identifier(self.preferred) == self.preferred
 
     @property
-    def spellings(self) -> set[str]:
-        """Every way that an operator might write this tool in a list."""
-        short = {self.original, self.preferred, self.qualified}
-        short |= set(map(identifier, short))
-        groups = (self.entry.manual, self.group)
-        return short | {f"{g}{joint}{name}" for g in groups for joint in "._" for name in short}
+    def aliases(self) -> set[str]:
+        """What programs that were written for the upstream, or for UTCP Code-Mode, call it."""
+        others = {self.preferred, identifier(self.qualified)}
+        return others - {identifier(self.preferred)}
 
-    def matching(self, patterns: tuple[str, ...], *more: str) -> set[str]:
-        names = self.spellings.union(more) if patterns else set()
-        return {p for p in patterns if p in names or any(fnmatchcase(n, p) for n in names)}
+    def matches(self, pattern: str, listed: str) -> bool:
+        """A pattern may spell out the manual and the server, but a wildcard never matches them.
+
+        Otherwise `read*` would choose every tool of a server named `reader`.
+        """
+        patterns = {pattern}
+        for owner in filter(None, (self.entry.manual, self.entry.server)):
+            prefixes = [f"{name}{joint}" for name in (owner, identifier(owner)) for joint in "._"]
+            patterns |= {each.removeprefix(prefix) for each in patterns for prefix in prefixes}
+        names = (self.original, identifier(self.original))
+        return pattern == listed or any(fnmatchcase(name, p) for name in names for p in patterns)
 
     def path(self, taken: Container[str]) -> tuple[str, str]:
         """`(manual, tool)`, such that `manual_tool` is free. A mark depends on the tool alone."""
         group, plain = self.group, identifier(self.preferred)
         room = _LONGEST - len(group) - 1
         seed = f"{self.entry.name}\0{self.original}"
-        tool = plain
-        while len(tool) > room or not tool.strip("_") or f"{group}_{tool}" in taken:
+        tool = plain if plain.strip("_") and plain not in _RESERVED else ""
+        while not 0 < len(tool) <= room or f"{group}_{tool}" in taken:
             tool = _marked(plain if plain.strip("_") else "tool", room, seed)
             seed += "\0"
         return group, tool

@@ -20,7 +20,7 @@ from .failures import (
     UpstreamUnavailable,
 )
 from .link import Link
-from .names import Naming, identifier
+from .names import Naming
 from .schemas import JsonInput, JsonOutput
 from .tools import Answer, Tool
 
@@ -38,12 +38,12 @@ class Projection:
         self._upstream, self._policy = link.entry.name, link.entry.policy
         self._secrets = config.secrets
         manual = (link.entry.manual, naming.group)
-        self._processors = [p for p in config.processors if p.covers(manual, naming.spellings)]
+        names = (f"{naming.group}.{naming.qualified}", naming.original, self._name)
+        self._processors = [p for p in config.processors if p.covers(manual, names)]
 
     def capability(self) -> AnyCapability:
         tool, naming, scrub = self._tool, self._naming, self._secrets.scrub
         group, own = self._path
-        others = {naming.preferred, identifier(naming.qualified)} - {own}
         is_exact = tool.keeps_to_outputs and not self._processors
         contract: Contract[..., Any] = Contract(
             name=self._name,
@@ -56,11 +56,11 @@ class Projection:
             destructive=tool.destructive and not tool.read_only,
             open_world=True,
             sandbox=True,
-            public=bool(naming.matching(self._policy.public, self._name)),
+            public=any(naming.matches(pattern, self._name) for pattern in self._policy.public),
             timeout=self._policy.timeout + _MARGIN_SECONDS,
             interruptible=tool.read_only,
             path=self._path,
-            aliases=tuple((group, other) for other in sorted(others)),
+            aliases=tuple((group, other) for other in sorted(naming.aliases)),
         )
         return Capability(contract, self.call)
 

@@ -1,6 +1,7 @@
 """An upstream's JSON Schema, whatever its dialect and its mistakes, as a contract's shapes."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +35,12 @@ _KINDS = {keyword: kind for kind, words in _KEYWORDS.items() for keyword in word
 
 def clean(schema: Schema) -> Schema:
     """Valid JSON Schema 2020-12 with no reference. What is not understood allows anything."""
-    return _clean(inline(schema))
+    try:
+        cleaned = _clean(inline(schema))
+        to_json(cleaned)
+    except (RecursionError, ValueError):
+        return {}  # Too deep or not Unicode, which would break every listing that held it.
+    return cleaned
 
 
 class JsonInput:
@@ -111,7 +117,7 @@ def _is_usable(keyword: str, value: Any) -> bool:
     if kind is None or value is None or not isinstance(value, kind):
         return False
     if kind == (int, float):
-        return not isinstance(value, bool) and (keyword != "multipleOf" or _is_whole(value))
+        return not isinstance(value, bool) and _is_sound(keyword, value)
     if keyword in ("pattern", "patternProperties"):
         return all(map(_compiles, [value] if keyword == "pattern" else value))
     if keyword == "dependentRequired":
@@ -119,9 +125,11 @@ def _is_usable(keyword: str, value: Any) -> bool:
     return kind is not list or bool(value)
 
 
-def _is_whole(step: float) -> bool:
-    """In floating point, 19.99 is not a multiple of 0.01."""
-    return step > 0 and step % 1 == 0
+def _is_sound(keyword: str, number: float) -> bool:
+    if keyword.endswith("imum"):
+        return math.isfinite(number)
+    # Whole steps only: in floating point, 19.99 is not a multiple of 0.01.
+    return number % 1 == 0 and number >= (1 if keyword == "multipleOf" else 0)
 
 
 def _types(schema: Schema) -> list[str]:

@@ -15,17 +15,18 @@ from fanlight.capabilities.shapes import encode_json
 
 MASK = "[redacted]"
 
-_SECRET_WORDS = re.compile(
-    r"(api|access|private)?keys?|\w*(token|secret|password|passwd)s?"
-    r"|pass|passphrase|pwd|pat|pin|auth|authorization|credentials?|cookie|sig|signature|dsn"
+_SURE_WORDS = re.compile(r"\w*(token|secret|password|passwd|apikey)|pass|passphrase|pwd|pat|pin")
+_LIKELY_WORDS = re.compile(r"\w*keys?|secrets|auth|authorization|credentials?|cookie|sig|signature")
+# `TOKEN_URL` and `KEY_FILE` say where a secret is, and `PROJECT_ID` belongs in results.
+_PLAIN_WORDS = re.compile(
+    r"url|uri|file|path|dir|type|mode|header|name|id|host|region|model|version|agent|accept"
 )
-# `TOKEN_URL` and `KEY_FILE` say where a secret is, and are not one.
-_POINTER_WORDS = {"url", "uri", "file", "path", "dir", "type", "mode", "header", "name", "fields"}
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+][\w+/=.~-]{15,}")
+_CREDENTIAL_FIELDS = ("api_key", "password", "client_secret", "auth_token")
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+][\w+/=.~-]{11,}")
 _IN_ADDRESS = re.compile(r"://([^/@:\s]*)(?::([^/@\s]*))?@")
 _ASSIGNMENT = re.compile(r"([\w-]+)(?:=|: )((?:Bearer |Basic )?[^\s&;'\"$]+)")
 _SCHEME = re.compile(r"^(bearer|basic|token)\s+", re.IGNORECASE)
-_LIBRARIES = ("httpx2", "httpcore2", "mcp.client", "mcp.shared", "client")
+_LIBRARIES = ("httpx2", "mcp.client", "mcp.shared", "client")
 
 
 class Secrets:
@@ -46,9 +47,14 @@ class Secrets:
 
     def consider(self, name: str, value: str) -> None:
         """Hide a value whose name or looks mark it. Hiding all would mangle `production`."""
-        if _is_secret_name(name) or _RANDOM.fullmatch(_SCHEME.sub("", value)):
+        if _is_secret(name, value):
             self.add(value)
         self._search(value)
+        if value.startswith("https://"):
+            # A webhook's address is its own key.
+            for segment in value.partition("?")[0].split("/")[3:]:
+                if len(segment) >= 20 and _RANDOM.fullmatch(segment):
+                    self.add(segment)
 
     def collect(self, data: Any, key: str = "") -> None:
         """Find the credentials that are written out in a template or a server's entry."""
@@ -56,13 +62,16 @@ class Secrets:
             if data.get("auth_type") == "basic":
                 self.add(f"{data['username']}:{data['password']}")
             for name, value in data.items():
-                if key in ("env", "env_vars", "headers") or _is_secret_name(name):
-                    self.consider(name, value if isinstance(value, str) else "")
-                self.collect(value, name)
+                if key in ("env", "env_vars", "headers"):
+                    self.consider(name, value)
+                elif name in _CREDENTIAL_FIELDS:
+                    self.add(value)
+                elif name != "query_styles":
+                    self.collect(value, name)
         elif isinstance(data, list | tuple):
             for flag, value in pairwise(data if key == "args" else ()):
-                if flag.startswith("-") and _is_secret_name(flag) and not value.startswith("-"):
-                    self.add(value)
+                if flag.startswith("--") and "=" not in flag and not value.startswith("-"):
+                    self.consider(flag, value)
             for item in data:
                 self.collect(item)
         elif isinstance(data, str) and key != "content":
@@ -87,7 +96,7 @@ class Secrets:
     def kept_from_logs(self) -> Iterator[None]:
         """Scrub what the client libraries log: whole URLs, and whole messages."""
         names = [name for name in logging.root.manager.loggerDict if name.startswith(_LIBRARIES)]
-        loggers = [logging.getLogger(name) for name in names]
+        loggers = [logging.getLogger(name) for name in (*names, "httpcore2.http11")]
         for logger in loggers:
             logger.addFilter(self._scrub_record)
         try:
@@ -104,7 +113,7 @@ class Secrets:
             elif _RANDOM.fullmatch(user):
                 self.add(user)
         for name, value in _ASSIGNMENT.findall(text):
-            if _is_secret_name(name) and "{" not in value and "UTCP_ARG" not in value:
+            if _is_secret(name, value) and "{" not in value and "UTCP_ARG" not in value:
                 self.add(unquote(value))
 
     def _scrubbed(self, data: Any) -> Any:
@@ -125,9 +134,15 @@ class Secrets:
         return True
 
 
-def _is_secret_name(name: str) -> bool:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return any(map(_SECRET_WORDS.fullmatch, words)) and words[-1] not in _POINTER_WORDS
+def _is_secret(name: str, value: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()) or [""]
+    if _PLAIN_WORDS.fullmatch(words[-1]) and not _SCHEME.match(value):
+        return False
+    if _SURE_WORDS.fullmatch(words[-1]) or _RANDOM.fullmatch(_SCHEME.sub("", value)):
+        return True
+    # `SORT_KEY=name` and `TOKEN_LIMIT=4096` are too short to be what they sound like.
+    sounds_secret = any(_SURE_WORDS.fullmatch(w) or _LIKELY_WORDS.fullmatch(w) for w in words)
+    return sounds_secret and len(value) >= 8
 
 
 def _pattern_of(form: str) -> str:

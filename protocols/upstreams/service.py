@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 
 from fanlight.capabilities import inject
 from fanlight.capabilities.contracts import AnyCapability
@@ -11,7 +10,7 @@ from fanlight.capabilities.registry import Registry
 
 from .config.entries import Config, Entry
 from .config.templates import Server
-from .link import Connect, Link, wait_for
+from .link import Connect, Link
 from .manuals.connection import open_manual
 from .names import Naming
 from .projection import Projection
@@ -20,35 +19,32 @@ from .tools import Tool
 
 logger = logging.getLogger("fanlight.upstreams")
 
-_CLOSING_SECONDS = 3
 
-
-@dataclass
 class _Names:
     """Names are given once and kept, so that a new listing never points one at another tool."""
 
-    registry: Registry
-    given: dict[tuple[str, str], tuple[str, str]]
-    reserved: set[str]
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._paths: dict[tuple[str, str], tuple[str, str]] = {}
+        self._given: set[str] = set()
 
     def __contains__(self, name: object) -> bool:
-        return name in self.reserved or name in self.registry
+        return name in self._given or name in self._registry
 
     def path_of(self, naming: Naming) -> tuple[str, str]:
         key = (naming.entry.name, naming.original)
-        if key not in self.given:
-            self.given[key] = path = naming.path(self)
-            self.reserved.add("_".join(path))
-        return self.given[key]
+        if key not in self._paths:
+            self._paths[key] = path = naming.path(taken=self)
+            self._given.add("_".join(path))
+        return self._paths[key]
 
 
 class Upstreams:
     def __init__(self, config: Config, registry: Registry) -> None:
         self._config, self._registry = config, registry
         self._links = [Link(entry, _connector(entry), self._on_tools) for entry in config.entries]
-        self._names = _Names(registry, {}, set())
+        self._names = _Names(registry)
         self._served: dict[Link, list[AnyCapability]] = {link: [] for link in self._links}
-        self._tasks: list[asyncio.Task[None]] = []
         self._started = False
 
     @property
@@ -56,25 +52,15 @@ class Upstreams:
         return tuple(link.entry.name for link in self._links if not link.is_up)
 
     async def start(self) -> None:
-        self._tasks = [asyncio.create_task(link.keep()) for link in self._links]
-        await asyncio.gather(
-            *(wait_for(link.tried, link.entry.policy.start_timeout) for link in self._links)
-        )
+        await asyncio.gather(*(link.start() for link in self._links))
         self._started = True
         # In the file's order, not the order of arrival, which would decide a clash by chance.
         for link in self._links:
             if link.tools:
                 self._on_tools(link)
-            elif not link.tried.is_set():
-                logger.warning("%s has not answered yet. Its tools will follow.", link.entry.name)
 
     async def close(self) -> None:
-        pending = set(self._tasks)
-        while pending:
-            # The first cancellation closes politely; a later one cuts that short.
-            for task in pending:
-                task.cancel()
-            _, pending = await asyncio.wait(pending, timeout=_CLOSING_SECONDS)
+        await asyncio.gather(*(link.stop() for link in self._links))
 
     def _on_tools(self, link: Link) -> None:
         if not self._started:
@@ -98,10 +84,11 @@ class Upstreams:
             self._names.path_of(naming)
 
         capabilities = []
-        unused = {*policy.allow, *policy.deny, *policy.public} - {"*"}
+        patterns = {*policy.allow, *policy.deny, *policy.public}
+        unused = patterns - {"*"}
         for name, naming in namings.items():
             path = self._names.path_of(naming)
-            found = naming.matching((*policy.allow, *policy.deny, *policy.public), "_".join(path))
+            found = {pattern for pattern in patterns if naming.matches(pattern, "_".join(path))}
             unused -= found
             if found.intersection(policy.allow) and found.isdisjoint(policy.deny):
                 projection = Projection(self._config, link, tools[name], naming, path)

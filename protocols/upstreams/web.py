@@ -39,7 +39,11 @@ def new_client(**options: Any) -> httpx2.AsyncClient:
     """A client with no timeout of its own: each caller has a deadline for the whole exchange."""
     # One caller's session cookie must not ride along on the next caller's request.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx2.AsyncClient(verify=_tls(), timeout=None, cookies=no_cookies, **options)
+    # Many servers drop an idle connection at 5 s, and a call that meets that moment would fail.
+    limits = httpx2.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=3)
+    return httpx2.AsyncClient(
+        verify=_tls(), timeout=None, cookies=no_cookies, limits=limits, **options
+    )
 
 
 @cache

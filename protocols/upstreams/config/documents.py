@@ -19,6 +19,8 @@ T = TypeVar("T")
 MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 # YAML's aliases let a small file stand for an enormous one.
 _MOST_VALUES = 5_000_000
+# The parser that takes comments is hundreds of times slower, and meant for hand-written files.
+_LONGEST_LENIENT = 100_000
 _JSON_START = re.compile(r"\s*[{\[/]")
 
 
@@ -80,14 +82,15 @@ def validate(kind: TypeAdapter[T], data: Any) -> T:
 def _parse_json(text: str, pairs: Callable[[Any], Any] | None) -> Any:
     try:
         return json.loads(text, object_pairs_hook=pairs)
-    except ValueError:
-        pass  # The lenient parser is hundreds of times slower, so it comes second.
-    try:
-        return json5.loads(text, object_pairs_hook=pairs)
-    except ValueError as error:
-        place = re.search(r":(\d+) .* at column (\d+)", str(error), re.DOTALL)
-        where = f"line {place[1]}, column {place[2]}: " if place else ""
-        raise Malformed(f"{where}this is not valid JSON") from None
+    except json.JSONDecodeError as error:
+        line, column = error.lineno, error.colno
+    if len(text) <= _LONGEST_LENIENT:
+        try:
+            return json5.loads(text, object_pairs_hook=pairs)
+        except ValueError as error:
+            if place := re.search(r":(\d+) .* at column (\d+)", str(error), re.DOTALL):
+                line, column = int(place[1]), int(place[2])
+    raise Malformed(f"line {line}, column {column}: this is not valid JSON")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -102,7 +102,10 @@ def _scope_of(file: _File, folder: Path) -> Scope:
     editor = {"workspaceFolder": str(folder), "userHome": os.path.expanduser("~")}  # noqa: PTH111
     outer = Scope(ChainMap(*loaded, dict(os.environ), editor), Secrets())
     with at("variables"):
-        return Scope({**outer.values, **outer.fill(file.variables)}, outer.secrets)
+        own = outer.fill(file.variables)
+    for name, value in ChainMap(own, *loaded).items():
+        outer.secrets.consider(name, value)
+    return Scope({**outer.values, **own}, outer.secrets)
 
 
 class _Reader:

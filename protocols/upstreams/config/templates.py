@@ -132,10 +132,19 @@ class Server(Model):
     credentials: Auth | None = None
     resources_as_tools: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _split_command(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(words := data.get("command"), list) and words:
+            rest = data.get("args") or []
+            if isinstance(rest, list):
+                return data | {"command": words[0], "args": [*words[1:], *rest]}
+        return data
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         remote = "http" in self.transport.lower() or self.transport == "sse"
-        if not remote and self.transport not in ("", "stdio"):
+        if not remote and self.transport not in ("", "stdio", "local"):
             raise ValueError("`type` should be stdio, http or sse")
         if bool(self.command) == bool(self.url):
             raise ValueError("give either `command` or `url`")

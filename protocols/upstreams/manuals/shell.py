@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 )
 
 # Places where a shell reads a value as code after all. They are found generously.
-_SHELL = r"\b(?:ba|da|z|k|a|fi)?sh\b(?![./-])"
+_SHELL = r"(?<![\w.-])(?:ba|da|z|k|a|fi)?sh\b(?![./-])"
 _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"])*"""
 _INNER_SCRIPT = re.compile(rf"{_SHELL}[^;|&'\"\n]*?\s-\w*c\s+(?:--\s+)?({_WORD})", re.DOTALL)
 _ARITHMETIC = r"\(\(|\$\[|\[\[[^\]]*\s-(?:eq|ne|lt|le|gt|ge|v)\s|\$\{\w+(?:\[|:[^-=+?])|\w\[[^]]*]="

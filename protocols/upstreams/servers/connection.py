@@ -21,7 +21,7 @@ from .stdio import OVERSIZED, stdio_transport
 from .translation import answer_of, tool_of, tool_of_resource, wire_form
 
 # Newer servers announce no changes unasked, and a listing doubles as a sign of life.
-RELIST_SECONDS = 60
+_RELIST_SECONDS = 60
 _MOST_PAGES = 10_000
 
 
@@ -64,7 +64,7 @@ class Session:
         # A result may come twice over, as text and as structure. A listing needs room too.
         self._limit = 2 * max(entry.policy.max_bytes, DEFAULT_MAX_BYTES)
         self._remote = Remote(entry, server, self._limit, self._end)
-        self._ended = ""
+        self._ended: Fault | None = None
         self._stirred = asyncio.Event()
 
     @property
@@ -86,7 +86,7 @@ class Session:
             cache=None,
         )
         self._client = await stack.enter_async_context(client)
-        stack.callback(self._end, "the connection was closed")
+        stack.callback(self._end, Unreachable("the connection was closed"))
 
     async def list_tools(self) -> list[Tool]:
         try:
@@ -111,16 +111,16 @@ class Session:
             raise
         except Exception as error:
             if isinstance(fault := self.fault_of(error), Unreachable):
-                self._end(str(fault))
+                self._end(fault)
             raise fault from None
         return answer_of(result, tool.target)
 
     async def wait_for_change(self) -> None:
         if self.is_open:
-            await wait_for(self._stirred, RELIST_SECONDS)
+            await wait_for(self._stirred, _RELIST_SECONDS)
             self._stirred.clear()
         if self._ended:
-            raise Unreachable(self._ended)
+            raise Unreachable(str(self._ended))
 
     def fault_of(self, raised: Exception) -> Fault:
         error, status = innermost(raised), self._remote.status
@@ -133,18 +133,22 @@ class Session:
         if isinstance(error.__cause__, httpx2.ConnectError):
             return NotDelivered(reason_of(error.__cause__))
         if isinstance(error, ConnectionClosedError | httpx2.TransportError):
-            return Unreachable(self._ended or reason_of(error.__cause__ or error))
+            return self._ending() or Unreachable(reason_of(error.__cause__ or error))
         if self._remote.lost_session:
             return NotDelivered("it no longer knows the session")
         if isinstance(error, MCPError):
             return Rejected(f"HTTP {status}: {error}" if status else str(error), status)
-        if self._ended:
-            return Unreachable(self._ended)
         # The library's own message would quote a part of the answer, cut where we cannot scrub it.
-        return Rejected(f"its answer is not valid MCP ({type(error).__name__})")
+        return self._ending() or Rejected(f"its answer is not valid MCP ({type(error).__name__})")
 
-    def _end(self, reason: str) -> None:
-        self._ended = self._ended or reason
+    def _ending(self) -> Fault | None:
+        """Why the connection ended, for a call that was under way and may have been delivered."""
+        if isinstance(self._ended, Oversized):
+            return Oversized()
+        return self._ended and Unreachable(str(self._ended))
+
+    def _end(self, fault: Fault) -> None:
+        self._ended = self._ended or fault
         self._stirred.set()
 
     async def _on_message(self, message: object) -> None:

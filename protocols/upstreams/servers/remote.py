@@ -10,6 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ..config.entries import Entry
 from ..config.templates import Server
+from ..failures import Fault, Oversized, Unreachable
 from ..web import Credentials, new_client
 
 _GOODBYE_SECONDS = 2
@@ -21,7 +22,7 @@ class TooLong(httpx2.TransportError):
 
 class Remote:
     def __init__(
-        self, entry: Entry, server: Server, limit: int, on_end: Callable[[str], None]
+        self, entry: Entry, server: Server, limit: int, on_end: Callable[[Fault], None]
     ) -> None:
         self.status: int | None = None
         """The last request's HTTP status, if it was an error. The SDK does not pass it on."""
@@ -45,10 +46,10 @@ class Remote:
     @asynccontextmanager
     async def sse(self) -> AsyncIterator[tuple[Any, Any]]:
         def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
-            return self._client(self._watch_stream)
+            return self._client(self._watch_lifeline)
 
         async with sse_client(
-            self._url, httpx_client_factory=client, max_sse_event_size=self._limit
+            self._url, httpx_client_factory=client, max_sse_event_size=2 * self._limit
         ) as streams:
             yield streams
 
@@ -73,34 +74,47 @@ class Remote:
             if response.status_code in (400, 404) and "mcp-session-id" in request.headers:
                 self.lost_session = True
         if not _is_event_stream(response):
-            response.stream = _Watched(response.stream, limit=self._limit)
+            response.stream = _Bounded(response.stream, self._limit)
 
-    async def _watch_stream(self, response: httpx2.Response) -> None:
-        """The older transport lives exactly as long as its one event stream."""
+    async def _watch_lifeline(self, response: httpx2.Response) -> None:
         if _is_event_stream(response):
-            response.stream = _Watched(response.stream, on_end=self._on_end)
+            response.stream = _Lifeline(response.stream, self._limit, self._on_end)
         elif response.is_error and response.request.method == "POST":
-            self._on_end(f"it answered HTTP {response.status_code}")
+            self._on_end(Unreachable(f"it answered HTTP {response.status_code}"))
 
 
-class _Watched(httpx2.AsyncByteStream):
-    def __init__(
-        self, inner: Any, limit: int | None = None, on_end: Callable[[str], None] | None = None
-    ) -> None:
-        self._inner, self._room, self._on_end = inner, limit, on_end
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, inner: Any, limit: int) -> None:
+        self._inner, self._limit = inner, limit
+        self._size = 0
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self._inner:
-            if self._room is not None:
-                self._room -= len(chunk)
-                if self._room < 0:
-                    raise TooLong("its answer is too large")
+            self._size += len(chunk)
+            if self._size > self._limit:
+                raise TooLong("its answer is too large")
             yield chunk
 
     async def aclose(self) -> None:
-        if self._on_end:
-            self._on_end("its event stream ended")
         await self._inner.aclose()
+
+
+class _Lifeline(_Bounded):
+    """The one event stream of the older transport, which ends when it does."""
+
+    def __init__(self, inner: Any, limit: int, on_end: Callable[[Fault], None]) -> None:
+        super().__init__(inner, limit)
+        self._on_end = on_end
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        try:
+            async for chunk in super().__aiter__():
+                if b"\n" in chunk:
+                    self._size = 0
+                yield chunk
+        finally:
+            is_over = self._size > self._limit
+            self._on_end(Oversized() if is_over else Unreachable("its event stream ended"))
 
 
 def _is_event_stream(response: httpx2.Response) -> bool:

@@ -5,7 +5,9 @@ The SDK's transport reads a line of any length, and shares the gateway's standar
 
 import asyncio
 import logging
+import os
 import re
+import shlex
 import signal
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -19,6 +21,7 @@ from mcp.types import ErrorData, JSONRPCError, jsonrpc_message_adapter
 
 from ..config.entries import Entry
 from ..config.templates import Server
+from ..failures import Fault, Unreachable
 from ..processes import Child, environment, spawn
 
 logger = logging.getLogger("fanlight.upstreams")
@@ -38,9 +41,9 @@ _ID = re.compile(
 
 @asynccontextmanager
 async def stdio_transport(
-    entry: Entry, server: Server, limit: int, on_end: Callable[[str], None]
+    entry: Entry, server: Server, limit: int, on_end: Callable[[Fault], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
-    command = [server.command, *server.args]
+    command = _command(entry, server)
     to_session, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_session = anyio.create_memory_object_stream[SessionMessage]()
     with to_session, incoming, outgoing, from_session:
@@ -61,6 +64,14 @@ async def stdio_transport(
                         task.cancel()
 
 
+def _command(entry: Entry, server: Server) -> list[str]:
+    """Some clients take a whole command line as `command`."""
+    program, *words = server.command, *server.args
+    if " " in program and not words and not (entry.path(server.cwd) / program).exists():
+        program, *words = shlex.split(program) or [program]
+    return [os.path.expanduser(program), *words]  # noqa: PTH111 (Path would drop a leading ./)
+
+
 class _Pipes:
     def __init__(self, child: Child, entry: Entry, limit: int) -> None:
         self._child, self._entry, self._limit = child, entry, limit
@@ -70,14 +81,14 @@ class _Pipes:
     async def read(
         self,
         session: MemoryObjectSendStream[SessionMessage | Exception],
-        on_end: Callable[[str], None],
+        on_end: Callable[[Fault], None],
     ) -> None:
         with session, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for line, is_whole in _lines(self._child.stdout, self._limit):
                 if message := self._message(line) if is_whole else _refusal(line):
                     await session.send(message)
             await asyncio.wait([self.logging], timeout=_GRACE_SECONDS)
-            on_end(" ".join(["its process ended.", *self._last_words]))
+            on_end(Unreachable(" ".join(["its process ended.", *self._last_words])))
 
     async def write(self, session: MemoryObjectReceiveStream[SessionMessage]) -> None:
         async for sent in session:
