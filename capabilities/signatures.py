@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_type_hints
 
 import docstring_parser
@@ -32,6 +33,8 @@ def name_of(thing: object) -> str:
 
 
 def hints_of(definition: object) -> dict[str, Any]:
+    if isinstance(definition, partial):
+        definition = definition.func
     try:
         return get_type_hints(definition, include_extras=True)
     except NameError as error:

@@ -50,7 +50,7 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def command(wheel, tmp_path_factory):
-    """A new environment with the wheel in it. It borrows this one's dependencies, not its source."""
+    """A new environment with the wheel in it, which borrows only this one's dependencies."""
     home = tmp_path_factory.mktemp("environment")
     venv.create(home, symlinks=True)
     python = home / "bin" / "python"
@@ -58,6 +58,7 @@ def command(wheel, tmp_path_factory):
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     [packages] = home.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (home / "bin" / "monty").symlink_to(Path(sys.executable).with_name("monty"))
     probe = [python, "-c", "import fanlight.gateway as g; print(g.__file__)"]
     assert Path(subprocess.check_output(probe, cwd=home, text=True)).is_relative_to(home)
     return [home / "bin" / "fanlight"]

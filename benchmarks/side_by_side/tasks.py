@@ -43,7 +43,8 @@ PROGRAMS = {
         return pages.flatMap((page) => page.text.split("\\n")).filter((l) => l.includes(topic));""",
     hubs: """
         const { pages } = await tools.listPages({ limit: 90 });
-        const count = async ({ id }) => [id, (await tools.backlinks({ slug: id })).backlinks.length];
+        const links = async (slug) => (await tools.backlinks({ slug })).backlinks;
+        const count = async ({ id }) => [id, (await links(id)).length];
         return (await Promise.all(pages.map(count))).sort((a, b) => b[1] - a[1]).slice(0, 5);""",
 }
 

@@ -118,5 +118,6 @@ def _count_commands(gateway: Server, store: Server) -> None:
         scripts = client.info("commandstats")["cmdstat_evalsha"]["calls"]
         reads = client.info("stats")["total_reads_processed"]
     print(
-        f"\nRedis, for each request: {scripts / requests:.2f} scripts, {reads / requests:.2f} round trips."
+        f"\nRedis, for each request: {scripts / requests:.2f} scripts, "
+        f"{reads / requests:.2f} round trips."
     )

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import sys
+from contextlib import redirect_stdout
 
 from fanlight.capabilities import DefinitionError
 from fanlight.content.options import ContentError
@@ -48,7 +50,9 @@ def mcp(words: list[str]) -> int:
         async with without_http(gateway, one_shot=False) as runtime:
             await serve_stdio(runtime.dispatcher, runtime.identity, runtime.library)
 
-    asyncio.run(main())
+    # The protocol has the file descriptor; whatever a service prints must not reach it.
+    with redirect_stdout(sys.stderr):
+        asyncio.run(main())
     return 0
 
 
