@@ -46,6 +46,7 @@ class Run:
         self._over: asyncio.Future[None] = self._loop.create_future()
         self._output = Execution(result=None, logs=[], toolCalls=[], truncated=False)
         self._log_room = options.log_bytes
+        self._data_room = options.result_bytes * wire.TOTAL_DATA
         self._queued: deque[tuple[int, bytes]] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
         self._failures: dict[int, Failure] = {}
@@ -126,6 +127,7 @@ class Run:
         if number != len(calls) or number >= self._options.tool_calls:
             raise ValueError("A call is out of order or over the limit.")
         dotted, _, arguments = payload.partition(b"\n")
+        self._count_data(arguments)
         name = self._toolbox.name_of(dotted[:300].decode(errors="replace"))
         calls.append(ToolCall(name=name, status="cancelled"))
         self._queued.append((number, arguments))
@@ -149,6 +151,8 @@ class Run:
             if self._over.done():
                 return
             self._worker.send(kind, number, reply)
+            if self._queued:
+                await asyncio.sleep(0)  # Calls that never wait must not keep other requests out.
         self._tasks.discard(asyncio.current_task())
 
     def _log(self, entry: bytes) -> None:
@@ -158,7 +162,13 @@ class Run:
             self._output["truncated"] = True
         self._log_room -= len(entry) + 1
 
+    def _count_data(self, data: bytes) -> None:
+        self._data_room -= len(data)
+        if len(data) > self._options.result_bytes or self._data_room < 0:
+            raise ValueError("The worker let too much data through.")
+
     def _accept_result(self, payload: bytes) -> None:
+        self._count_data(payload)
         calls = self._output["toolCalls"]
         self._unawaited = [n for n, call in enumerate(calls) if call["status"] == "cancelled"]
         try:

@@ -36,6 +36,10 @@ LANGUAGE_NAMES: dict[str, Language] = {
     **dict.fromkeys(("python", "py"), "python"),
 }
 
+# All of a run's tool inputs and results may be this many times the limit on one. The gateway
+# parses them on its event loop, where a program must not cost more than plain requests can.
+TOTAL_DATA = 16
+
 _HEADER = struct.Struct("<cII")
 
 

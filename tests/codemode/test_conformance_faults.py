@@ -140,6 +140,13 @@ FAULTS = {
         None,
         "1,048,576 bytes",
     ),
+    "too much input in all": (
+        "const text = 'x'.repeat(1e6); for (;;) tools.whoami({text})",
+        "text = 'x' * 1000000\nwhile True:\n    tools.whoami(text=text)",
+        "InvalidDataValue",
+        None,
+        "16,777,216 bytes",
+    ),
     "a deep result": (
         "let a = []; for (let i = 0; i < 64; i++) a = [a]; return a",
         "a = []\nfor i in range(64):\n    a = [a]\nreturn a",

@@ -80,6 +80,7 @@ async def test_a_statement_is_not_a_result(run, code):
         ("const a: any = {}\n\n\nawait tools.get_order({ id: 'x' })", "ToolFailure", 4),
         ("const a = Object({})\n\nreturn a.b.c", "ExecutionFailure", 3),
         ("const a = Object({c: {}})\na.c.c\nreturn a.b.c", "ExecutionFailure", None),
+        ("const x = 1; x++\nJSON.stringify(x)", "ExecutionFailure", None),
         ("const a = {}\n\na.f()", "ExecutionFailure", 3),
         ("\n\nJSON.parse('{')", "ExecutionFailure", 3),
         ("\nnew URL('nope')", "ExecutionFailure", 2),

@@ -77,6 +77,7 @@ class Host:
         self._channel = channel
         self._calls_made = 0
         self._log_room = limits["log_bytes"]
+        self._data_sent = 0
         self._timers: list[tuple[float, int]] = []
         self._live_timers: set[int] = set()
         self._now = time.monotonic()
@@ -142,4 +143,8 @@ class Host:
             message = (
                 f"{subject} is over the limit of {most:,} bytes of JSON. Keep only what you need."
             )
+            raise ProgramError(Fault("InvalidDataValue", message))
+        self._data_sent += len(data)
+        if self._data_sent > (total := most * wire.TOTAL_DATA):
+            message = f"The program sent more than {total:,} bytes of JSON in all. Send less."
             raise ProgramError(Fault("InvalidDataValue", message))

@@ -17,7 +17,7 @@ _MOST_ALIGNED = 3000
 
 
 def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
-    """QuickJS records a position only at calls. Other faults get that of some earlier call."""
+    """QuickJS records a position only at calls. Other faults get that of a call nearby."""
     if re.search(r"\b(?:eval|Function)\(", source):  # Their frames look like the program's.
         return None
     frames = _FRAME.findall(stack)
@@ -28,9 +28,9 @@ def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
     if name not in _ENGINE_ERRORS or at_a_call:
         return line
     if found := _MISSING_NAME.match(message):
-        return _only_line(source, line, lambda before, word: word == found[1] and before != ".")
+        return _only_line(source, lambda before, word: word == found[1] and before != ".")
     if key := _MISSING_PROPERTY.match(message):
-        return _only_line(source, line, lambda before, word: word == key[1] and before in ".[")
+        return _only_line(source, lambda before, word: word == key[1] and before in ".[")
     return line if f"{name}(" in source.split("\n")[line - 1] else None
 
 
@@ -70,8 +70,8 @@ def _words(source: str) -> list[tuple[str, int]]:
     return [(word.text, bisect.bisect(breaks, word.start) + 1) for word in words]
 
 
-def _only_line(source: str, first: int, matches: Callable[[str, str], bool]) -> int | None:
+def _only_line(source: str, matches: Callable[[str, str], bool]) -> int | None:
     tokens = tokens_of(source)
     starts = [t.start for b, t in pairwise(tokens) if matches(b.text, t.text)]
-    lines = {line for start in starts if (line := source.count("\n", 0, start) + 1) >= first}
+    lines = {source.count("\n", 0, start) + 1 for start in starts}
     return lines.pop() if len(lines) == 1 else None
