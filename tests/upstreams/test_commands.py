@@ -138,7 +138,7 @@ async def test_nothing_is_left_in_the_background(gateway):
 
 async def test_a_slow_command_times_out_and_is_killed(tmp_path):
     tool = cli_tool("slow", "sleep 600 & echo $! > pid; wait")
-    async with serving(tmp_path, text_manual("sh", tool, fanlight={"timeout": 0.5})) as gateway:
+    async with serving(tmp_path, text_manual("sh", tool, fanlight={"timeout": 1})) as gateway:
         assert (await failure_of(gateway, "sh_slow"))["_tag"] == "UpstreamTimeout"
         await eventually(lambda: not is_running(int((tmp_path / "pid").read_text())))
 

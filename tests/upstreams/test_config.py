@@ -9,6 +9,7 @@ from upstreams.kit import http_manual, write_config
 
 from fanlight.protocols.upstreams import config
 from fanlight.protocols.upstreams.config import UpstreamConfigError, load_config
+from support.paths import ROOT
 
 SERVERS = '{\n"mcpServers": {"s": {"command": "café", "args": ["//x", 8]}}\n}'
 URL = "https://api.example"
@@ -132,6 +133,15 @@ def test_a_type_that_is_not_supported_leaves_the_others(tmp_path):
     read = load_config(write_config(tmp_path, graph, http_manual("a", URL)))
     assert [entry.name for entry in read.entries] == ["a"]
     assert read.warnings == ("g is left out: graphql manuals are not supported.",)
+
+
+def test_the_manuals_example_is_valid(tmp_path, monkeypatch):
+    monkeypatch.setenv("shop_KEY", "a")
+    monkeypatch.setenv("TRACKER_TOKEN", "b")
+    page = (ROOT / "docs" / "upstreams.md").read_text()
+    (tmp_path / "file.json").write_text(page.split("```json")[1].split("```")[0])
+    entries = load_config(tmp_path / "file.json").entries
+    assert [entry.name for entry in entries] == ["shop", "files", "tracker"]
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):

@@ -83,9 +83,10 @@ async def test_each_kind_of_key_is_sent_and_never_shown(gateway, api, caplog):
 
 async def test_an_oauth_token_is_kept_hidden_and_renewed_when_refused(gateway, api):
     shown = [await gateway.call("api_oauth") for _ in range(2)]
-    api.revoked.add("Bearer granted-token-1")
+    api.revoked.add(first := api.requests[-1]["headers"]["authorization"])
     shown.append(await gateway.call("api_oauth"))
-    assert [seen["headers"]["authorization"][-1] for seen in api.requests[-4:]] == list("1112")
+    was_first = [seen["headers"]["authorization"] == first for seen in api.requests[-4:]]
+    assert was_first == [True, True, True, False]
     assert {seen["headers"]["authorization"] for seen in shown} == {"Bearer [redacted]"}
 
 

@@ -23,6 +23,17 @@ def test_any_dialect_becomes_a_valid_schema(given, expected):
     Draft202012Validator.check_schema(expected)
 
 
+def test_types_that_all_lead_to_one_another_keep_their_nearest_parts():
+    def linked(number):
+        targets = {name: (number * 7 + step) % 400 for step, name in enumerate("abcd", 1)}
+        links = {name: {"$ref": f"#/$defs/{target}"} for name, target in targets.items()}
+        return {"type": "object", "properties": links}
+
+    cleaned = clean(linked(0) | {"$defs": {str(number): linked(number) for number in range(400)}})
+    assert list(cleaned["properties"]["d"]["properties"]["d"]["properties"]) == list("abcd")
+    assert len(str(cleaned)) < 50_000
+
+
 def test_a_remote_reference_is_not_fetched(api):
     before, remote = len(api.requests), f"{api.url}/mirror"
     schema = {

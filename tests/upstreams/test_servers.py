@@ -228,3 +228,19 @@ async def test_another_gateway_is_an_upstream_with_its_key_in_a_header(tmp_path,
         server = {"url": f"{url}/mcp", "headers": {"Authorization": "Bearer ${INNER_KEY}"}}
         async with serving(tmp_path, mcpServers={"inner": server}) as gateway:
             assert await gateway.call("inner_m_hello") == {"result": "hello"}
+
+
+async def test_a_remote_server_gets_the_manuals_oauth_token_and_its_refusal_is_logged(
+    api, tmp_path, caplog
+):
+    client = {"client_id": "me", "client_secret": SECRET, "token_url": f"{api.url}/token"}
+    manual = {
+        "name": "m",
+        "call_template_type": "mcp",
+        "auth": {"auth_type": "oauth2", **client},
+        "config": {"mcpServers": {"s": {"url": f"{api.url}/mirror?status=403"}}},
+    }
+    async with serving(tmp_path, manual) as gateway:
+        assert down(gateway) == ("m",)
+    assert api.requests[-1]["headers"]["authorization"].startswith("Bearer granted-token-")
+    assert "m is down, and will be tried again: HTTP 403" in caplog.text

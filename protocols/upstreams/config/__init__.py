@@ -27,4 +27,5 @@ def load_config(path: str | os.PathLike[str]) -> "Config":
     try:
         return read_config(Path(path).expanduser().absolute())
     except Malformed as error:
-        raise UpstreamConfigError(" ".join(f"{path}: {error}.".splitlines())) from None
+        line = "".join(c if c.isprintable() else " " for c in f"{path}: {error}.")
+        raise UpstreamConfigError(line) from None

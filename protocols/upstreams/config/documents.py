@@ -96,8 +96,9 @@ def _parse_json(text: str, pairs: Callable[[Any], Any] | None) -> Any:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
-        if found.setdefault(key, value) != value:
+        if key in found and found[key] != value:
             raise Malformed(f"the key {key!r} is given twice. Remove or rename one")
+        found[key] = value
     return found
 
 

@@ -9,16 +9,19 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from fanlight.capabilities.schemas import Schema, inline, map_children, resolve
+from fanlight.capabilities.schemas import Schema, map_children, resolve
 
 from ..config.documents import Malformed
 from ..config.templates import ApiKey, Template
 from ..config.variables import Scope
+from ..schemas import expand
 from .security import Security
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _SEPARATORS = {"form": ",", "spaceDelimited": " ", "pipeDelimited": "|"}
 _SEPARATORS |= {"csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}
+# An output schema only gives programs their types, and a large API has a thousand of them.
+_OUTPUT_PARTS = 150
 _FORM = "application/x-www-form-urlencoded"
 # The transport sets these, and a caller must not.
 _OWN_HEADERS = ("accept", "content-type", "content-length", "authorization", "host")
@@ -61,8 +64,8 @@ class OpenApi:
         return {
             "name": operation.get("operationId") or _name_of(method, path),
             "description": "\n\n".join(filter(None, dict.fromkeys(texts))) or f"{method} {path}",
-            "inputs": _writable(self._inlined(schema)),
-            "outputs": self._inlined(self._output(operation)),
+            "inputs": _writable(expand(schema, self._document)),
+            "outputs": expand(self._output(operation), self._document, _OUTPUT_PARTS),
             "tool_call_template": {
                 "call_template_type": "http",
                 "http_method": method,
@@ -138,11 +141,6 @@ class OpenApi:
                 break
             node = resolve(self._document, reference)
         return _mapping(node)
-
-    def _inlined(self, schema: Schema) -> Schema:
-        # References start at the document's root, so the schema is placed there for a moment.
-        inlined: Schema = inline(self._document | {"allOf": [schema]})["allOf"][0]
-        return inlined
 
 
 def _mapping(value: Any) -> Schema:

@@ -130,10 +130,12 @@ class Session:
             return Oversized()
         if isinstance(error, httpx2.HTTPStatusError):
             return Rejected(f"HTTP {error.response.status_code}", error.response.status_code)
-        if isinstance(error.__cause__, httpx2.ConnectError):
-            return NotDelivered(reason_of(error.__cause__))
+        # A refused GET is an attempt to resume an answer, and that call was delivered.
+        cause = error.__cause__
+        if isinstance(cause, httpx2.ConnectError) and cause.request.method == "POST":
+            return NotDelivered(reason_of(cause))
         if isinstance(error, ConnectionClosedError | httpx2.TransportError):
-            return self._ending() or Unreachable(reason_of(error.__cause__ or error))
+            return self._ending() or Unreachable(reason_of(cause or error))
         if self._remote.lost_session:
             return NotDelivered("it no longer knows the session")
         if isinstance(error, MCPError):
