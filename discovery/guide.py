@@ -37,6 +37,10 @@ def auth(view: View) -> str:
     return render("auth.md", view)
 
 
+def playground(view: View) -> str:
+    return render("playground.md", view, examples=Examples(view))
+
+
 def skills(view: View) -> dict[str, Skill]:
     """The gateway's own skill, then the folder's. One in the folder may take its name."""
     identity = view.identity

@@ -3,11 +3,12 @@
 from functools import lru_cache
 from html import escape
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
 from pygments.token import Token, _TokenType
-from pygments.util import ClassNotFound
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
 
 # The first kind that holds a token decides.
 _KINDS = {
@@ -51,7 +52,11 @@ def highlight(code: str, language: str | None) -> str:
 
 
 @lru_cache(256)
-def _lexer(language: str) -> Lexer | None:
+def _lexer(language: str) -> "Lexer | None":
+    # Imported at the first block of code, so that it costs a starting gateway nothing.
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
     try:
         return get_lexer_by_name(_ALIASES.get(language, language), stripnl=False)
     except ClassNotFound:
@@ -60,4 +65,5 @@ def _lexer(language: str) -> Lexer | None:
 
 @lru_cache(512)
 def _class_of(token: _TokenType) -> str | None:
-    return next((name for name, kinds in _KINDS.items() if any(token in k for k in kinds)), None)
+    lineage = set(token.split())
+    return next((name for name, kinds in _KINDS.items() if lineage & set(kinds)), None)

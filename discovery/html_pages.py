@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from fanlight.content.pages import Heading, Page
+from fanlight.content.markdown.headings import Heading
+from fanlight.content.pages import Page
 from fanlight.content.rendering import portable_text
 
 from .cards import ENTRANCES
@@ -38,7 +39,7 @@ def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
     if part > parts:
         return None
     listing = node.children[(part - 1) * ENTRIES_IN_A_LISTING :][:ENTRIES_IN_A_LISTING]
-    paging = {"listing": listing, "part": part, "parts": parts}
+    paging: dict[str, Any] = {"listing": listing, "part": part, "parts": parts}
     page, snapshot = node.page, view.snapshot
     if page is None or snapshot is None:
         template = "folder.html" if node.parent else "home.html"

@@ -1,6 +1,6 @@
 """From a path to what is there. This runs off the event loop, and its results are cached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from posixpath import dirname
 from urllib.parse import quote
@@ -9,15 +9,32 @@ from fanlight.content.failures import ResourceNotFound
 from fanlight.content.pages import Page
 
 from . import cards, crawlers, guide, html_pages, routes, utcp
-from .agent_card import agent_card, dual_agent_card, legacy_agent_card
+from .agent_card import (
+    CARD_VARIES_BY,
+    agent_card,
+    dual_agent_card,
+    legacy_agent_card,
+    may_be_legacy,
+)
 from .files import static_file
 from .indexes import section_index
 from .markdown_pages import not_found_text, page_text
 from .navigation import Node, Tree
-from .resources import HTML, JSON, MARKDOWN, PLAIN, Resource, json_resource, redirect, resource
+from .resources import (
+    HTML,
+    JSON,
+    MARKDOWN,
+    PLAIN,
+    Resource,
+    json_resource,
+    negotiate,
+    redirect,
+    resource,
+)
 from .text import one_line
 from .view import View
 
+_DUAL_CARD = "the agent card for either version"
 _XML = "application/xml"
 _SUFFIXES = {".md": MARKDOWN, ".html": HTML}
 
@@ -39,11 +56,19 @@ _GENERATED: dict[str, Callable[[View, Tree], Resource]] = {
     routes.ROBOTS: lambda v, _: resource(crawlers.robots(v), PLAIN),
     routes.SITEMAP: lambda v, _: resource(crawlers.sitemap(v), _XML),
     routes.PLAYGROUND: html_pages.playground,
+    routes.PLAYGROUND_TEXT: lambda v, _: resource(guide.playground(v), MARKDOWN),
+    _DUAL_CARD: lambda v, _: json_resource(dual_agent_card(v.identity, v.capabilities, v.base_url)),
 }
 
 
-def card_for_either_version(view: View) -> Resource:
-    return json_resource(dual_agent_card(view.identity, view.capabilities, view.base_url))
+def variant(path: str, headers: Mapping[str, str]) -> tuple[str, str | None]:
+    """Which document a request for a reserved path gets, and the headers that decide it."""
+    if path == routes.AGENT_CARD:
+        return _DUAL_CARD if may_be_legacy(headers) else path, CARD_VARIES_BY
+    if path == routes.PLAYGROUND:
+        wanted = negotiate(headers.get("accept", ""), HTML, MARKDOWN)
+        return path if wanted == HTML else routes.PLAYGROUND_TEXT, "Accept"
+    return path, None
 
 
 def reserved(view: View, tree: Tree, path: str) -> Resource | None:
@@ -99,6 +124,8 @@ def _node(tree: Tree, route: str) -> Node | None:
 def _render(view: View, tree: Tree, node: Node, media_type: str, part: int) -> Resource | None:
     if media_type == HTML:
         found = html_pages.node_page(view, tree, node, part)
+    elif part > 1:
+        found = None
     elif node.page and view.snapshot:
         found = resource(page_text(view, view.snapshot, node, node.page), MARKDOWN)
     else:

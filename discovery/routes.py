@@ -18,6 +18,7 @@ ROBOTS = "/robots.txt"
 SITEMAP = "/sitemap.xml"
 SEARCH = "/-/search"
 PLAYGROUND = "/-/playground"
+PLAYGROUND_TEXT = f"{PLAYGROUND}.md"
 STATIC = "/-/static"
 
 # Served by the protocols, and advertised here.
@@ -29,7 +30,7 @@ INDEX_PART = re.compile(r"(?P<folder>.*)/llms(?:-(?P<part>[1-9][0-9]{0,8}))?\.tx
 SITEMAP_PART = re.compile(r"/sitemap-(?P<part>[1-9][0-9]{0,8})\.xml")
 
 _CARDS = {LEGACY_MCP_CARD, AGENT_CARD, LEGACY_AGENT_CARD, AI_CATALOG, API_CATALOG}
-_OTHERS = {MCP_CARD, UTCP, FULL_TEXT, AUTH, ROBOTS, SITEMAP, SEARCH, PLAYGROUND}
+_OTHERS = {MCP_CARD, UTCP, FULL_TEXT, AUTH, ROBOTS, SITEMAP, SEARCH, PLAYGROUND, PLAYGROUND_TEXT}
 
 
 def is_card(path: str) -> bool:

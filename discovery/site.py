@@ -20,7 +20,6 @@ from fanlight.content.library import Library
 from fanlight.content.snapshot import Snapshot
 
 from . import html_pages, lookup, routes
-from .agent_card import CARD_VARIES_BY, may_be_legacy
 from .cards import link_header
 from .documents import Document
 from .files import asset_response
@@ -110,8 +109,11 @@ class Site:
             return last
         # Last-Modified counts in seconds, and two editions must not share one.
         since = max(int(time.time()), last.since + 1 if last else 0)
-        is_reserved = self._library.options.is_reserved if self._library else routes.is_reserved
-        tree = off_loop(partial(Tree, snapshot, is_reserved))
+        if last and last.snapshot is snapshot:
+            tree = last.tree
+        else:
+            is_reserved = self._library.options.is_reserved if self._library else routes.is_reserved
+            tree = off_loop(partial(Tree, snapshot, is_reserved))
         self._edition = _Edition(version, snapshot, since, tree, ResourceCache())
         return self._edition
 
@@ -123,11 +125,10 @@ class Site:
         if path == routes.SEARCH and view.builtin("search"):
             return _response(await self._search(request.query_params.get("q", ""), view, tree))
         if path in self._documents or routes.is_reserved(path):
-            is_card = path == routes.AGENT_CARD
-            dual = is_card and may_be_legacy(request.headers)
-            render = partial(self._document, view, tree, path, dual)
-            if found := await edition.cache.get((view.audience, path, dual), render):
-                return _response(found, vary=CARD_VARIES_BY if is_card else None)
+            name, vary = lookup.variant(path, request.headers)
+            render = partial(self._document, view, tree, name)
+            if found := await edition.cache.get((view.audience, name), render):
+                return _response(found, vary)
         if path not in tree.nodes and view.snapshot and (file := view.snapshot.asset(path)):
             return asset_response(file)
         accept = request.headers.get("accept", "")
@@ -139,10 +140,10 @@ class Site:
             found = await off_loop(partial(lookup.missing, view, tree, path, wanted))
         return _response(found, vary="Accept")
 
-    def _document(self, view: View, tree: Tree, path: str, dual: bool) -> Resource | None:
+    def _document(self, view: View, tree: Tree, path: str) -> Resource | None:
         if document := self._documents.get(path):
             return resource(document.render(view.context), document.media_type)
-        return lookup.card_for_either_version(view) if dual else lookup.reserved(view, tree, path)
+        return lookup.reserved(view, tree, path)
 
     async def _search(self, query: str, view: View, tree: Tree) -> Resource:
         outcome = None

@@ -49,6 +49,8 @@ def _tool(view: View, capability: AnyCapability) -> dict[str, Any]:
 
 
 def _is_flat(inputs: Schema) -> bool:
+    if inputs.keys() & {"anyOf", "oneOf", "allOf"}:
+        return False
     fields = inputs.get("properties", {})
     kinds = [types_of(field) for field in fields.values()]
     return "body" not in fields and all(kind and kind <= _FLAT for kind in kinds)

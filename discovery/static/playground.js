@@ -85,6 +85,7 @@ function show(form, parts) {
   const outcome = form.querySelector(".outcome");
   outcome.replaceChildren(...parts.filter(Boolean));
   addCopyButtons(outcome);
+  outcome.firstChild.scrollIntoView({ block: "nearest" });
 }
 
 async function send(form, params, headers = {}) {

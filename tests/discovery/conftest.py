@@ -54,7 +54,7 @@ Trim the wick each evening, then polish the [lens](lenses.md#cleaning).
 - [x] Fill the tank
 - [ ] Log the time
 """,
-    "guide/lenses.md": "# Lenses\n\nA Fresnel lens bends the beam.\n\n## Cleaning\n\nUse chamois.\n",
+    "guide/lenses.md": "# Lenses\n\nA lens bends the beam.\n\n## Cleaning\n\nUse chamois.\n",
     "guide/weather.md": "# Weather\n\nIn fog, the lamps burn all day.\n",
     "guide/100% (sûr).md": "---\ntitle: Certain\n---\nNothing is left to chance.\n",
     "hostile.md": f"""---

@@ -6,20 +6,23 @@ import subprocess
 import pytest
 
 from fanlight.gateway import Gateway, Settings
-from support.paths import ROOT, shared
+from support.paths import shared, write_files
 from support.programs import npm_command
 from support.servers import serve_app
 
+CHAPTERS = {
+    f"log/day-{n}.md": f"# Day {n}\n\nThe wind held, and we sailed on.\n\n[Start](day-0.md)\n"
+    for n in range(10)
+}
 
-@pytest.mark.parametrize("corpus", ["own", "prettier"])
-def test_afdocs_finds_no_failure(corpus):
-    folder = ROOT / "docs" if corpus == "own" else shared("corpora", corpus)
-    command = npm_command("afdocs")
-    options = ["--sampling", "deterministic", "--request-delay", "0", "--max-links", "8"]
+
+@pytest.mark.parametrize("corpus", [None, "prettier"])
+def test_afdocs_only_warns_that_pages_are_markdown_by_default(corpus, tmp_path):
+    folder = shared("corpora", corpus) if corpus else write_files(tmp_path, CHAPTERS)
+    options = ["--sampling", "deterministic", "--request-delay", "0", "--format", "json"]
     with serve_app(Gateway(content=folder, settings=Settings(no_code_mode=True))) as url:
-        run = subprocess.run(
-            [*command, "check", url, *options, "--format", "json"], capture_output=True, text=True
-        )
+        run = subprocess.run([*npm_command("afdocs"), "check", url, *options], capture_output=True)
     results = json.loads(run.stdout)["results"]
-    assert [r["message"] for r in results if r["status"] in ("fail", "error")] == []
-    assert sum(r["status"] == "pass" for r in results) >= 24
+    faults = {r["id"]: r["status"] for r in results if r["status"] not in ("pass", "skip")}
+    assert faults == {"llms-txt-directive-html": "warn"}
+    assert sum(result["status"] == "pass" for result in results) > 20

@@ -66,6 +66,12 @@ def test_a_private_gateway_without_pages_has_a_working_guide(client_of):
         assert client.get("/-/search").status_code == 404
 
 
+def test_with_code_mode_only_the_guides_mcp_request_is_a_program(lighthouse, client_of):
+    with client_of(lighthouse(code_mode_only=True)) as client:
+        mcp = json.loads(paste(client.get("/llms.txt").text)[0])
+    assert mcp["result"]["structuredContent"]["toolCalls"][0] == {"name": "search", "status": "ok"}
+
+
 def test_the_guide_offers_no_call_that_changes_something(client_of):
     @capability()
     def scuttle() -> None:
@@ -83,8 +89,9 @@ def test_the_guide_has_the_llms_txt_form_and_the_real_limits(site, base):
     guide = site.get("/llms.txt").text
     assert guide.startswith("# lighthouse\n\n> Search, read and ask about the lighthouse doc")
     assert "| Requests to all protocols together | 5000 in 60 s for each caller |" in guide
+    assert "10 s, 1 s of CPU, 100 calls" in guide
     assert "| `execute` | 200 in 60 s for each caller |" in guide
-    assert f"- [Lenses]({base}/guide/lenses.md): A Fresnel lens bends the beam.\n" in guide
+    assert f"- [Lenses]({base}/guide/lenses.md): A lens bends the beam.\n" in guide
 
 
 @pytest.mark.parametrize(
@@ -114,7 +121,7 @@ def test_the_full_text_is_streamed_and_holds_every_page(site, base):
     full = site.get("/llms-full.txt")
     assert full.headers["transfer-encoding"] == "chunked"
     assert full.text.count("\nSource: ") == 10
-    assert f"# Lenses\n\nSource: {base}/guide/lenses\n\nA Fresnel lens bends" in full.text
+    assert f"# Lenses\n\nSource: {base}/guide/lenses\n\nA lens bends" in full.text
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from fanlight.discovery.markup import to_html
         ("[a](javascript:x)", "<p><a>a</a></p>"),
         ('<a href=" jav&#9;ascript:x">a</a>', "<p><a>a</a></p>"),
         ('<a href=" da&#9;ta:text/html,x">a</a>', "<p><a>a</a></p>"),
+        ('<a href=" da&#9;ta:image/svg+xml,x">data:image/</a>', "<p><a>data:image/</a></p>"),
         ('<form action="/"><input name="key"></form>', ""),
         ("</main></div><p>a", "<p>a</p>"),
         (

@@ -128,3 +128,18 @@ def test_navigation_stays_small_on_a_large_site_and_reaches_every_page(tmp_path,
     shown = re.findall(r'<a href="(/[\w/-]+)[#"]', sidebar)
     assert shown == ["/z", "/install", "/a", *days[69:129], "/log", "/-/playground"]
     assert re.findall(r'href="(/log/[\w-]+)"', "".join(listings)) == days
+
+
+def test_navigation_follows_an_index_pages_list_and_tells_namesakes_apart(tmp_path, client_of):
+    files = {
+        "index.md": "# Boats\n\n- [Yawl](yawl.md)\n- [Rules](v2.md)\n- [Ketch](ketch.md)\n",
+        "ketch.md": "# Two masts\n",
+        "yawl.md": "# A small mizzen\n",
+        "v1.md": "# Rules\n",
+        "v2.md": "# Rules\n",
+    }
+    gateway = Gateway(content=write_files(tmp_path, files), settings=Settings(no_code_mode=True))
+    with client_of(gateway) as client:
+        sidebar = client.get("/index.html").text.partition('class="sidebar"')[2]
+    titles = re.findall(r">([^<>]+)</a>", sidebar.partition("For agents")[0])
+    assert titles == ["Home", "A small mizzen", "V2", "Two masts", "V1"]

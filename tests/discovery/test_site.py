@@ -36,6 +36,7 @@ TYPES = {
     "/guide/lamps": "text/markdown; charset=utf-8",
     "/guide/lamps.html": "text/html; charset=utf-8",
     "/-/playground": "text/html; charset=utf-8",
+    "/-/playground.md": "text/markdown; charset=utf-8",
     "/img/lamp.png": "image/png",
 }
 

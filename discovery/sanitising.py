@@ -1,0 +1,74 @@
+"""The HTML that a page may hold. Everything else is dropped."""
+
+import re
+from functools import partial
+
+import nh3
+
+from .highlighting import CLASSES
+
+_BLOCKS = {"admonition", "note", "tip", "important", "warning", "caution"}
+_GROUPS = {"tabs", "tab", "cards", "card", "steps", "step"}
+
+_cleaner = partial(
+    nh3.Cleaner,
+    tags=(nh3.ALLOWED_TAGS | {"video", "audio", "source", "picture", "section", "tfoot"})
+    - {"article", "aside", "header", "footer", "nav", "map", "area"},
+    clean_content_tags={"script", "style", "svg", "iframe", "template", "textarea"},
+    attributes={
+        "*": {"id", "title", "lang", "dir", "align"},
+        "a": {"href", "name"},
+        "img": {"src", "alt", "width", "height"},
+        "video": {"src", "poster", "width", "height", "loop", "muted"},
+        "audio": {"src"},
+        "source": {"src", "type"},
+        "details": {"open"},
+        "ol": {"start"},
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan", "scope"},
+        "div": {"data-language"},
+        "span": {"aria-label"},
+    },
+    tag_attribute_values={
+        "a": {"aria-hidden": {"true"}, "tabindex": {"-1"}},
+        "div": {"tabindex": {"0"}},
+        "span": {"role": {"img"}},
+    },
+    set_tag_attribute_values={
+        "pre": {"tabindex": "0"},
+        "img": {"loading": "lazy"},
+        "video": {"controls": "", "preload": "none"},
+        "audio": {"controls": "", "preload": "none"},
+    },
+    # With no other class, a page cannot dress itself up as the site's own controls.
+    allowed_classes={
+        "a": {"anchor"},
+        "code": {"short"},
+        "details": _BLOCKS,
+        "div": _BLOCKS | _GROUPS | {"code", "table", "footnote-definition"},
+        "p": {f"{kind}-title" for kind in ("admonition", "tab", "card", "step", "code")},
+        "span": {"badge", "task", "done", *CLASSES},
+        "sup": {"footnote-reference", "footnote-definition-label"},
+    },
+    link_rel=None,
+)
+
+
+def _only_pictures_as_data(tag: str, attribute: str, value: str) -> str | None:
+    if attribute not in ("href", "src", "poster", "cite"):
+        return value
+    # Browsers skip spaces and control characters in a scheme.
+    address = re.sub(r"[\x00-\x20]", "", value).lower()
+    allowed = not address.startswith("data:") or (tag == "img" and address[5:11] == "image/")
+    return value if allowed else None
+
+
+_STRICT = _cleaner()
+# Its filter takes the GIL for every attribute, so it is kept for the pages that need it.
+_WITH_INLINE_PICTURES = _cleaner(
+    url_schemes=nh3.ALLOWED_URL_SCHEMES | {"data"}, attribute_filter=_only_pictures_as_data
+)
+
+
+def sanitise(html: str) -> str:
+    return (_WITH_INLINE_PICTURES if "data:image/" in html else _STRICT).clean(html)
