@@ -1,6 +1,8 @@
 """JSON Schema: generate it plainly, walk it, and remove its references."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from pydantic.json_schema import GenerateJsonSchema
@@ -12,8 +14,9 @@ _LISTED = {"allOf", "anyOf", "oneOf", "prefixItems", "items"}
 _SINGLE = {"items", "additionalProperties", "propertyNames", "contains", "not"}
 _SINGLE |= {"if", "then", "else"}
 
-# Shared definitions can expand exponentially, and an upstream's schema is not ours to trust.
+# Densely linked definitions expand exponentially, so those are followed less deeply.
 _MOST_EXPANSIONS = 500
+_DEPTHS = (16, 8, 4, 2)
 
 
 class Untitled(GenerateJsonSchema):
@@ -53,24 +56,30 @@ def resolve(root: Schema, reference: str) -> Schema:
 
 def inline(root: Schema) -> Schema:
     """Copy a schema without `$ref`. Where a type holds itself, only its outer type is kept."""
-    expansions = 0
+    for depth in _DEPTHS:
+        with suppress(OverflowError):
+            return _expand(root, depth, _MOST_EXPANSIONS)
+    return _expand(root, 1, math.inf)
 
-    def expand(schema: Schema, trail: tuple[str, ...]) -> Schema:
-        nonlocal expansions
+
+def _expand(root: Schema, depth: int, budget: float) -> Schema:
+    def visit(schema: Schema, trail: tuple[str, ...]) -> Schema:
+        nonlocal budget
         # A discriminator's mapping points into `$defs`; the branches' `const` says the same.
         dropped = ("$ref", "$defs", "definitions", "discriminator")
         own = {keyword: value for keyword, value in schema.items() if keyword not in dropped}
-        own = map_children(own, lambda child: expand(child, trail))
+        own = map_children(own, lambda child: visit(child, trail))
         reference = schema.get("$ref")
         if not isinstance(reference, str):
             return own
         target = resolve(root, reference)
-        expansions += 1
-        if reference in trail or expansions > _MOST_EXPANSIONS:
+        if reference in trail or len(trail) > depth:
             return {key: target[key] for key in ("type", "title") if key in target} | own
-        return expand(target, (*trail, reference)) | own
+        if (budget := budget - 1) < 0:
+            raise OverflowError
+        return visit(target, (*trail, reference)) | own
 
-    return expand(root, ("#",))
+    return visit(root, ("#",))
 
 
 def types_of(schema: Schema) -> set[str]:

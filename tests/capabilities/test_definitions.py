@@ -151,7 +151,14 @@ def test_inlining_cuts_a_recursive_type_and_spares_a_property_named_ref():
 
 def test_inlining_stays_small_when_definitions_double_at_each_level():
     levels = {f"L{n}": {"anyOf": [{"$ref": f"#/$defs/L{n + 1}"}] * 2} for n in range(40)}
-    assert len(str(inline({"$ref": "#/$defs/L0", "$defs": levels}))) < 20_000
+    assert len(str(inline({"$ref": "#/$defs/L0", "$defs": levels}))) < 30_000
+
+
+def test_inlining_a_long_chain_of_types_keeps_the_properties_after_it():
+    chain = {f"L{n}": {"properties": {"next": {"$ref": f"#/$defs/L{n + 1}"}}} for n in range(900)}
+    properties = {"first": {"$ref": "#/$defs/L0"}, "last": {"$ref": "#/$defs/Size"}}
+    plain = inline({"properties": properties, "$defs": chain | {"Size": {"enum": ["S", "M"]}}})
+    assert plain["properties"]["last"] == {"enum": ["S", "M"]}
 
 
 class Gone(Failure, status=410):
