@@ -74,7 +74,7 @@ async def load(url, seconds, rounds, statuses):
 
 async def soak(seconds, with_redis):
     flags = ["--trusted-proxies", "127.0.0.1", "--public-metrics", "--task-seconds", 10]
-    flags += ["--execute-total-limit", "100000/minute", "--log-level", "warning"]
+    flags += ["--execute-total-limit", "100000/minute", "--log-level", "warning", "--no-watch"]
     with ExitStack() as stack:
         if with_redis:
             flags += ["--redis-url", stack.enter_context(RedisServer()).url]

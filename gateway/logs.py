@@ -1,5 +1,6 @@
 """Logs, as JSON or text. They hold no arguments, query strings or keys."""
 
+import asyncio
 import logging
 import re
 import sys
@@ -18,6 +19,9 @@ _FIELDS = ("request_id", "method", "path", "status", "ms", "surface", "caller")
 # Whoever knows an anonymous task's id can read the task.
 _TASK_ID = re.compile(r"(?<=/tasks/)[^/:]+")
 _encode = msgspec.json.Encoder(enc_hook=str).encode
+# Workers share a pipe, on which only writes of up to 4,096 bytes stay whole.
+_BATCH_BYTES = 4096
+_batch = bytearray()
 _writes_json = False
 
 
@@ -37,10 +41,24 @@ def log_request(method: str, path: str, status: int, seconds: float, context: Co
     }
     if _writes_json and not _requests.handlers:
         # The same line through a LogRecord would cost a quarter of a whole small request.
-        with suppress(OSError, ValueError):
-            sys.stderr.write(_json_line("info", _requests.name, message, fields) + "\n")
+        _write_soon(_json_line("info", _requests.name, message, fields))
     else:
         _requests.info("%s", message, extra=fields)
+
+
+def _write_soon(line: bytes) -> None:
+    """The requests that end in one turn of the event loop share a write."""
+    if len(_batch) + len(line) >= _BATCH_BYTES:
+        _flush()
+    if not _batch:
+        asyncio.get_running_loop().call_soon(_flush)
+    _batch.extend(line + b"\n")
+
+
+def _flush() -> None:
+    with suppress(OSError, ValueError):  # A closed log must not fail a request.
+        sys.stderr.write(_batch.decode())
+    _batch.clear()
 
 
 def configure_logs(settings: Settings, *, quiet: bool = False) -> None:
@@ -70,12 +88,12 @@ class _JsonFormatter(logging.Formatter):
         if record.exc_info:
             fields["exception"] = _encodable(self.formatException(record.exc_info))
         message = _encodable(record.getMessage())
-        return _json_line(record.levelname.lower(), record.name, message, fields)
+        return _json_line(record.levelname.lower(), record.name, message, fields).decode()
 
 
-def _json_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> str:
+def _json_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> bytes:
     entry = {"time": datetime.now(UTC), "level": level, "logger": logger, "message": message}
-    return _encode(entry | fields).decode()
+    return _encode(entry | fields)
 
 
 def _encodable(text: str) -> str:

@@ -56,11 +56,20 @@ class Pages(Endpoint):
 
     def health(self) -> Response:
         """Degraded is still 200: the replica serves, and a balancer should keep it."""
-        report: dict[str, object] = {"status": "ok"}
+        settings, is_whole = self._services[Settings], True
+        report: dict[str, object] = {}
         if self._backend.redis_is_up:
-            is_up = self._backend.redis_is_up()
-            report = {"status": "ok" if is_up else "degraded", "redis": "up" if is_up else "down"}
-        response = json_response(report)
+            is_whole = self._backend.redis_is_up()
+            report["redis"] = "up" if is_whole else "down"
+        if settings.upstreams:
+            from fanlight.protocols.upstreams.service import Upstreams
+
+            # Anyone can ask, so this gives a count and no names.
+            report["upstreamsDown"] = down = len(self._services[Upstreams].down)
+            is_whole &= not down
+        if Library in self._services and not settings.private:
+            report["pages"] = len(self._services[Library].snapshot.pages)
+        response = json_response({"status": "ok" if is_whole else "degraded", **report})
         response.headers["cache-control"] = "no-store"
         return response
 

@@ -1,5 +1,7 @@
 """The way out: the headers that every response carries."""
 
+from collections.abc import Awaitable
+
 from starlette.types import Message, Send
 
 from fanlight.capabilities import Context
@@ -22,13 +24,13 @@ class Reply:
         self.status = 0
         self.is_complete = False
 
-    async def __call__(self, message: Message) -> None:
+    def __call__(self, message: Message) -> Awaitable[None]:
         if message["type"] == "http.response.start":
             message = self._start(message)
             self.status = message["status"]
         elif not message.get("more_body"):
             self.is_complete = True
-        await self._send(message)
+        return self._send(message)
 
     def _start(self, message: Message) -> Message:
         ours, ledger, status = self.headers, self._context.ledger, message["status"]

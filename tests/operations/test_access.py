@@ -1,5 +1,6 @@
 """Keys, authenticators, --private, and the checks on Host and Origin."""
 
+import json
 from contextlib import asynccontextmanager
 
 import httpx
@@ -90,6 +91,14 @@ async def test_private_closes_everything_but_health_and_preflights(tmp_path):
             assert (preflight.status_code, preflight.text) == (204, "")
             assert preflight.headers["access-control-allow-origin"] == "*"
             assert preflight.headers["access-control-allow-headers"] == "authorization"
+
+
+async def test_health_counts_pages_and_the_upstreams_that_are_down_without_naming_them(tmp_path):
+    servers = {"mcpServers": {"payroll": {"command": str(tmp_path / "missing")}}}
+    write_files(tmp_path, {"a.md": "# A", "upstreams.json": json.dumps(servers)})
+    async with client_of(docs=tmp_path, upstreams=tmp_path / "upstreams.json") as client:
+        answer = await client.get("/-/health", headers={"host": "probe.internal"})
+    assert answer.json() == {"status": "degraded", "upstreamsDown": 1, "pages": 1}
 
 
 async def test_an_authenticator_names_callers_and_a_faulty_one_lets_nobody_in():

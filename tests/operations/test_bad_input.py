@@ -1,10 +1,13 @@
 import contextlib
 import http.client
 import json
+import sys
 
+import psutil
 import pytest
 
 from support import bank
+from support.paths import write_files
 from support.servers import serve
 from support.traffic import Answer, connect, read_to_end, request_bytes, send
 from support.waiting import wait_until
@@ -90,6 +93,17 @@ def test_an_endless_upload_is_cut_off(server, start):
         head = b" HTTP/1.1\r\nhost: localhost\r\ntransfer-encoding: chunked\r\n\r\n"
         connection.sendall(start + head)
         wait_until(has_been_cut_off)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has this timeout")
+def test_a_client_that_stops_reading_is_dropped(tmp_path):
+    write_files(tmp_path, {"a.md": "![](big.png)", "big.png": bytes(20 * MIB)})
+    with serve(tmp_path, "--no-code-mode", "--upload-seconds", 0.2) as served:
+        url, process = served.url, psutil.Process(served.process.pid)
+        with connect(url) as connection:
+            connection.sendall(request_bytes("/big.png"))
+            assert connection.recv(12) == b"HTTP/1.1 200"
+            wait_until(lambda: not any(held.raddr for held in process.net_connections()))
 
 
 def test_a_client_that_sends_everything_before_it_reads_still_gets_its_413(server):
