@@ -3,7 +3,7 @@
     python benchmarks/search_quality.py DOCS QUESTIONS [DOCS QUESTIONS ...] [--semantic]
 
 QUESTIONS has one JSON object on each line: `query`; `relevant`, the source paths that answer it
-(none for an off-topic question); `answer`, a phrase that a right answer holds; and optionally `kind`.
+(none for an off-topic question); `answer`, a phrase of the right answer; optionally `kind`.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Build snapshots of a folder, doing again only the work that its changes call for."""
 
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from .documents import Source, read_sources
 from .folder import Folder, Listing, Problem
@@ -19,6 +19,8 @@ CACHED_FROM_BYTES = 500_000
 """A smaller folder builds in memory about as fast as its cache would load."""
 
 _WARNINGS_SHOWN = 20
+
+_Parts: TypeAlias = tuple[dict[str, Source], tuple[Page, ...], SearchIndex]
 
 
 class Builder:
@@ -39,21 +41,20 @@ class Builder:
         snapshot = Snapshot(self._options.name, self.folder, pages, listing.others, index)
         self._warn(listing.problems + [p for source in sources.values() for p in source.problems])
         if not pages and self._listing is None:
-            raise no_pages(self.folder)
+            root = self.folder.root
+            raise ContentError(f"Every Markdown file in {root} is a draft or cannot be read.")
         self._listing, self._sources = listing, sources
         return snapshot
 
     def is_current(self, listing: Listing) -> bool:
         """Whether the last snapshot still shows the folder as it is."""
         return listing == self._listing and all(
-            source.is_current(self.folder, source.stamp)
+            source.includes_are_current(self.folder, listing)
             for source in self._sources.values()
             if source.needs
         )
 
-    def _through_cache(
-        self, listing: Listing
-    ) -> tuple[dict[str, Source], tuple[Page, ...], SearchIndex] | None:
+    def _through_cache(self, listing: Listing) -> _Parts | None:
         from .cache import Cache
 
         cache = Cache(self._options)
@@ -70,9 +71,7 @@ class Builder:
             self._cache_works = False
             return None
 
-    def _read(
-        self, listing: Listing, known: dict[str, Source], cache: "Cache | None"
-    ) -> tuple[dict[str, Source], tuple[Page, ...], SearchIndex]:
+    def _read(self, listing: Listing, known: dict[str, Source], cache: "Cache | None") -> _Parts:
         sources = read_sources(self.folder, listing, known)
         pages, _ = make_pages(sources.values(), self._options)
         if cache is None:
@@ -88,7 +87,3 @@ class Builder:
         if len(new) > _WARNINGS_SHOWN:
             log.warning("%d more warnings: `fanlight check` lists all.", len(new) - _WARNINGS_SHOWN)
         self._problems = set(problems)
-
-
-def no_pages(folder: Folder) -> ContentError:
-    return ContentError(f"Every Markdown file in {folder.root} is a draft or cannot be read.")

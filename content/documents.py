@@ -69,9 +69,10 @@ class Source:
     needs: dict[str, Stamp | None]
     """The files that its includes looked for, and how each stood."""
 
-    def is_current(self, folder: Folder, stamp: Stamp) -> bool:
-        return stamp == self.stamp and all(
-            folder.stamp(path) == seen for path, seen in self.needs.items()
+    def includes_are_current(self, folder: Folder, listing: Listing) -> bool:
+        return all(
+            (listing.markdown.get(path) or folder.stamp(path)) == seen
+            for path, seen in self.needs.items()
         )
 
 
@@ -82,7 +83,7 @@ def read_sources(
     sources = {}
     for path, stamp in sorted(listing.markdown.items()):
         source = known.get(path)
-        if source is None or not source.is_current(folder, stamp):
+        if not (source and source.stamp == stamp and source.includes_are_current(folder, listing)):
             source = _read(folder, path, stamp)
         sources[path] = source
     return sources

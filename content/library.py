@@ -21,7 +21,7 @@ __all__ = ["ContentError", "ContentOptions", "Library", "open_library"]
 log = logging.getLogger("fanlight.content")
 
 POLL_SECONDS = 0.4
-_POLL_SHARE = 1 / 40
+_POLL_SHARE = 1 / 25
 """Of one core. A huge folder is looked at less often, so that watching never costs more."""
 _SETTLE_SECONDS, _SETTLE_TRIES = 0.05, 6
 

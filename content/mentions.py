@@ -35,7 +35,7 @@ def find_mentions(page: Page, index: SearchIndex, graph: Graph) -> Iterator[Ment
         return
     pattern = re.compile("|".join(map(_whole_words, phrases)), re.IGNORECASE)
     query = any_of([phrase("text", stems) for stems in phrases.values()])
-    candidates = [other for _, other in index.top_pages(query, len(index.pages))]
+    candidates = [other for _, other in index.top_pages(query, len(index.pages))[0]]
     for other in sorted(candidates, key=lambda other: route_order(other.route_path)):
         unlinked = other is not page and other not in graph.incoming[page]
         if unlinked and (match := _first_in_prose(pattern, other)):

@@ -76,13 +76,9 @@ class Names:
         if name.startswith("/"):
             return [page] if (page := self._at_address(name)) else []
         name = _LEADING_DOTS.sub("", name.replace("\\", "/"))
-        page = self.sources.get(name) or self.routes.get("/" + name)
-        if page is None and (called := self.called(name)):
-            return [top] if len(called) > 1 and (top := self._exactly(name)) else called
-        return [page] if (page := page or self.at("/" + name)) else []
-
-    def _exactly(self, name: str) -> Page | None:
-        return self.routes.get(_route_of("/" + name))
+        if page := self.sources.get(name) or self.routes.get(_route_of(name)):
+            return [page]
+        return self.called(name) or ([page] if (page := self.at("/" + name)) else [])
 
     def _at_address(self, path: str) -> Page | None:
         # As an address, `/guide.md` is the page at `/guide`, whichever file that came from.

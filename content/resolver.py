@@ -28,6 +28,7 @@ class Resolver:
             self._files_by_name[posixpath.basename(route).casefold()].append(route)
         terms = (page for page in pages if "/glossary/" in page.route_path)
         self._glossary = {_stems(posixpath.basename(page.route_path)): page for page in terms}
+        self._first_in = {posixpath.dirname(page.route_path): page for page in reversed(pages)}
         self._bases = self._infer_bases(pages)
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
@@ -45,7 +46,10 @@ class Resolver:
                     return found
         if by_name:
             return self._called(page, path)
-        return self._versions.newest_at(path.rstrip("/")) if path.startswith("/") else None
+        if not path.startswith("/"):
+            return None
+        # Mintlify and others send a folder with no index to its first page.
+        return self._versions.newest_at(path.rstrip("/")) or self._first_in.get(path.rstrip("/"))
 
     def _at(self, path: str) -> Page | str | None:
         return self._files.get(path) or self._names.at(path)

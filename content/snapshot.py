@@ -61,7 +61,7 @@ class Snapshot:
 
     def by_route(self, route: str) -> Page | None:
         route = unicodedata.normalize("NFC", route)
-        return self.names.routes.get(route) or self.names.routes.get("/" * (route == "/index"))
+        return self.names.routes.get("/" if route == "/index" else route)
 
     def by_alias(self, path: str) -> Page | None:
         """The page that another address stands for: an alias, a source path or another case."""
@@ -72,12 +72,14 @@ class Snapshot:
         path = name.rpartition("://")[2].strip("/").casefold()[-200:]
         last = posixpath.splitext(posixpath.basename(path))[0]
         terms = parse_query(path, self.index).terms
-        found = self.index.top_pages(any_of([phrase("title", term.stems) for term in terms]), 30)
+        found, _ = self.index.top_pages(any_of([phrase("title", term.stems) for term in terms]), 30)
         scores = dict.fromkeys(self.pages[:_COMPARED_BY_SPELLING], 0.0)
         scores |= {page: 0.4 * score / found[0][0] for score, page in found}
         matcher = difflib.SequenceMatcher(b=last)
         for page in scores:
-            matcher.set_seq1(posixpath.basename(page.route_path).casefold())
+            segment = posixpath.basename(page.route_path).casefold()
+            scores[page] += 0.7 * (len(last) > 3 and segment[:4] == last[:4])
+            matcher.set_seq1(segment)
             if matcher.real_quick_ratio() > 0.6 and matcher.quick_ratio() > 0.6:
                 scores[page] += ratio if (ratio := matcher.ratio()) > 0.6 else 0
         return sorted(filter(scores.get, scores), key=lambda page: -scores[page])[:limit]

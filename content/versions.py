@@ -30,6 +30,8 @@ class Versions:
                 self._copies.update(dict.fromkeys(copies, copies))
                 rival = self._by_route.get(route, copies[0])
                 self._by_route[route] = max(rival, copies[0], key=_recency)
+        self.outdated = _outdated(self._copies)
+        """Pages that the newest version has dropped or moved."""
         self.changelogs = {page for page in pages if _CHANGELOG.search(page.route_path)}
         self.most_copies = min(8, max(map(len, self._copies.values()), default=1))
         """By how much a search must look deeper to find as many different pages."""
@@ -46,6 +48,18 @@ class Versions:
 
 def version_of(page: Page) -> str:
     return _split(page)[1]
+
+
+def _outdated(copies: dict[Page, tuple[Page, ...]]) -> set[Page]:
+    trees = {page: page.source_path.partition(f"{version_of(page)}/")[0] for page in copies}
+    newest: dict[str, list[int]] = defaultdict(list)
+    for page, tree in trees.items():
+        newest[tree] = max(newest[tree], _recency(page)[1])
+    return {
+        page
+        for page, (best, *others) in copies.items()
+        if others and _recency(best) < (1, newest[trees[page]])
+    }
 
 
 def _split(page: Page) -> tuple[str, str]:

@@ -185,6 +185,8 @@ class _Scanner:
         if code and code["name"] in CODE_SHORTCODES and not (code["closing"] or code["empty"]):
             self._fence = f"{{{{/{code['name']}}}}}"
             language = first_of(attributes(code["arguments"]), "lang", "language", "0")
+            if code["name"] == "code-toggle":
+                language = "toml"
             return Fence(start - margin, pad + _LONG_FENCE, language)
         return None
 

@@ -30,7 +30,8 @@ _LINE_MARKUP = re.compile(
     r"|(?:> ?)++(?:\[![\w-]+\][+-]?)?|:(?= )|[ :|]*+---[-:| ]*+(?![^\n]))"
 )
 _FENCE_LINE = re.compile(
-    r"\n[ \t>]*+(?:```|~~~|\{\{[<%] ?/?(?:code|highlight))[`~\w+-]*(?:.*\}\})?"
+    r"\n[ \t>]*+(?:```|~~~|\{\{[<%] ?/?(?:code|highlight))"
+    r'(?:[^"\[\n]*+["\[](?P<title>[^"\]\n]*[A-Za-z][^"\]\n]*+))?.*'
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
@@ -47,8 +48,8 @@ def visible_text(markdown: str) -> str:
 
 
 def code_text(block: str) -> str:
-    """A code block without its fences."""
-    return _FENCE_LINE.sub("\n", "\n" + block)
+    """A code block's title and code, without its fences."""
+    return _FENCE_LINE.sub(r"\n\g<title>", "\n" + block)
 
 
 def inline_text(markdown: str) -> str:

@@ -64,14 +64,14 @@ def read_structure(text: str, *, mdx: bool) -> Structure:
 
 class _Reader:
     def __init__(self, text: str, mdx: bool) -> None:
-        self._text = text
+        self._text, self._mdx = text, mdx
         self._found = Structure()
         self._code: list[Span] = []
         self._blocks: list[Span] = []
         self._hidden: list[Span] = []
         self._contained: list[Span] = []
         self._starts, self._shifts = [0], [0]
-        self._flat = self._flatten(mdx) if mdx or _DIALECT.search("\n" + text) else text
+        self._flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
         self._to_character = _character_offsets(self._flat)
         self._definitions: dict[str, Span] | None = None
 
@@ -131,14 +131,14 @@ class _Reader:
 
     def _find_html_code(self) -> None:
         code, position = boundaries(self._code), 0
-        unclosed: set[str] = set()
+        ignored = set() if self._mdx else {"{/*"}
         while match := _OPAQUE_START.search(self._text, position):
             opener, position = match[0], match.end()
-            if opener in unclosed or covers(code, match.start()):
+            if opener in ignored or covers(code, match.start()):
                 continue
             closer = _HIDDEN.get(opener) or _HTML_CODE[opener]
             if (end := self._text.find(closer, position)) < 0:
-                unclosed.add(opener)
+                ignored.add(opener)  # If this one is never closed, no later one is.
             elif opener in _HIDDEN or "href=" not in self._text[position:end]:
                 position = end + len(closer)
                 if opener in _HIDDEN:
@@ -146,7 +146,7 @@ class _Reader:
                 else:  # The tag itself can carry an id.
                     self._code.append((match.end(), position))
 
-    def _flatten(self, mdx: bool) -> str:
+    def _flatten(self) -> str:
         """Give the page as plain CommonMark, and note how its offsets map back."""
         parts: list[str] = []
         length = depth = opened = last = 0
@@ -159,7 +159,7 @@ class _Reader:
             parts.append(part + "\n")
             length += len(part) + 1
 
-        for piece in scan(self._text, mdx=mdx):
+        for piece in scan(self._text, mdx=self._mdx):
             match piece:
                 case Line(offset, line):
                     add(line, offset)
@@ -169,11 +169,12 @@ class _Reader:
                 case Open(offset, end, margin, container):
                     opened, depth = opened if depth else offset, depth + 1
                     add("", offset)
+                    last = end
                     if container.title and container.role != "admonition":
                         self._found.titles.append(container.title)
                     at = self._text.find(container.title, offset, end)
-                    if at > 0 and "[" in container.title:
-                        # The title may hold a link. The dot keeps it from opening a block.
+                    if at > 0 and ("[" in container.title or "`" in container.title):
+                        # The title may hold a link or code. The dot keeps it from opening a block.
                         add(" " * margin + ". " + container.title + "\n", at - margin - 2)
                 case Close():
                     add("")

@@ -31,7 +31,7 @@ def is_weak(
     if similarity is None:
         evidence = 5.8 * strength + 1.4 * familiarity - 4.0 * guessed - 5.4
     else:
-        evidence = 3.8 * strength + 0.9 * familiarity - 2.4 * guessed + 10 * similarity - 7.3
+        evidence = 4.2 * strength + 1.1 * familiarity - 2.6 * guessed + 8.0 * similarity - 6.6
     if evidence >= 0 or best is None:
         return evidence < 0
     # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.

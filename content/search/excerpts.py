@@ -5,7 +5,7 @@ from itertools import pairwise
 from ..documents import Document
 from ..markdown.syntax import Span
 from .index import Chunk
-from .passages import SENTENCE_END, blocks, divide, heading_at, words_of
+from .passages import SENTENCE_END, blocks, by_length, heading_at, words_of
 from .queries import ParsedQuery, Term
 
 EXCERPT_CHARS = 400
@@ -19,7 +19,7 @@ def excerpt(query: ParsedQuery, chunk: Chunk) -> str:
     if len(text) <= EXCERPT_CHARS:
         return text
     cuts = [0, *(gap.end() for gap in SENTENCE_END.finditer(text)), len(text)]
-    spans = [part for span in pairwise(cuts) for part in divide(text, *span, EXCERPT_CHARS // 2)]
+    spans = [part for span in pairwise(cuts) for part in by_length(text, *span, EXCERPT_CHARS // 2)]
     start, end = _best_run(spans, [query.matched(text[a:b]) for a, b in spans], EXCERPT_CHARS)
     return text[start:end].strip()
 

@@ -65,17 +65,20 @@ class SearchIndex:
             _write(whole, parts, added, removed)
         self._pages, self._chunks = whole.searcher(), parts.searcher()
 
-    def top_pages(self, query: Query, limit: int) -> list[tuple[float, Page]]:
-        scores, addresses = _top(self._pages, query, limit)
-        keys = _numbers(self._pages, "key", addresses)
-        return [(score, self.pages[key]) for score, key in zip(scores, keys, strict=True)]
+    def top_pages(self, query: Query, limit: int) -> tuple[list[tuple[float, Page]], int]:
+        """The best pages, and how many match in all."""
+        result = self._pages.search(query, max(limit, 1), count=True)
+        keys = _numbers(self._pages, "key", [address for _, address in result.hits])
+        best = [(score, self.pages[key]) for (score, _), key in zip(result.hits, keys, strict=True)]
+        return best, result.count  # type: ignore[attr-defined]
 
     def top_chunks(self, query: Query, limit: int) -> list[tuple[float, Chunk]]:
-        scores, addresses = _top(self._chunks, query, limit)
+        hits = self._chunks.search(query, limit, count=False).hits
+        addresses = [address for _, address in hits]
         keys, spans = (_numbers(self._chunks, name, addresses) for name in ("key", "span"))
         return [
             (score, Chunk(self.pages[key], *divmod(span, 1 << 32)))
-            for score, key, span in zip(scores, keys, spans, strict=True)
+            for (score, _), key, span in zip(hits, keys, spans, strict=True)
         ]
 
     def under(self, query: Query, prefix: str) -> Query:
@@ -86,10 +89,6 @@ class SearchIndex:
         if not prefix.endswith("/"):
             routes = [route for route, _ in self._pages.terms_with_prefix("under", prefix)]
         return _filtered(query, Query.term_set_query(SCHEMA, "under", routes))
-
-    def count_pages(self, query: Query) -> int:
-        result = self._pages.search(Query.const_score_query(query, 0.0), 1, count=True)
-        return cast(int, result.count)  # type: ignore[attr-defined]
 
     def pages_with_stem(self, stem: str) -> int:
         return self._pages.doc_freq("text", stem)
@@ -126,11 +125,6 @@ def within(query: Query, pages: Collection[Page]) -> Query:
 def _filtered(query: Query, condition: Query) -> Query:
     unscored = Query.const_score_query(condition, 0.0)
     return Query.boolean_query([(Occur.Must, query), (Occur.Must, unscored)])
-
-
-def _top(searcher: Searcher, query: Query, limit: int) -> tuple[list[float], list[DocAddress]]:
-    hits = searcher.search(query, max(limit, 1), count=False).hits
-    return [score for score, _ in hits], [address for _, address in hits]
 
 
 def _numbers(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[int]:

@@ -78,26 +78,27 @@ def _block(document: Document, start: int, end: int, limit: int) -> Iterator[Spa
     text = document.text[start:end]
     start, end = start + len(text) - len(text.lstrip()), start + len(text.rstrip())
     if start < end:
-        yield from divide(document.text, start, end, limit)
+        yield from _divide(document.text, start, end, limit)
 
 
-def divide(text: str, start: int, end: int, limit: int, level: int = 0) -> list[Span]:
+def _divide(text: str, start: int, end: int, limit: int, level: int = 0) -> list[Span]:
     """Cut at the most natural break that gets each part under the limit."""
     if end - start <= limit:
         return [(start, end)]
     if level == len(_BREAKS):
-        return list(_by_length(text, start, end, limit))
+        return list(by_length(text, start, end, limit))
     parts: list[Span] = []
     for gap in _BREAKS[level].finditer(text, start, end):
         if (cut := gap.start() + len(gap[0].rstrip())) > start:
-            parts += divide(text, start, cut, limit, level + 1)
+            parts += _divide(text, start, cut, limit, level + 1)
         start = gap.end()
     if start < end:
-        parts += divide(text, start, end, limit, level + 1)
+        parts += _divide(text, start, end, limit, level + 1)
     return _gather(parts, limit)
 
 
-def _by_length(text: str, start: int, end: int, limit: int) -> Iterator[Span]:
+def by_length(text: str, start: int, end: int, limit: int) -> Iterator[Span]:
+    """Cut at spaces, or anywhere if there are none."""
     while end - start > limit:
         space = text.rfind(" ", start + 1, start + limit + 1)
         yield start, space if space > 0 else start + limit

@@ -26,13 +26,6 @@ class Term:
     needle: str
     """How it starts in lower-case text. Finding that is far quicker than stemming the text."""
 
-    def occurs_in(self, text: str) -> bool:
-        if len(self.needle) > 3 or not self.needle.isascii():
-            return self.needle in text
-        return self.needle in text and bool(
-            re.search(rf"(?<![^\W_]){re.escape(self.needle)}", text)
-        )
-
 
 @dataclass(frozen=True, slots=True)
 class ParsedQuery:
@@ -51,7 +44,11 @@ class ParsedQuery:
     def matched(self, text: str) -> list[Term]:
         """The terms and phrases that occur in some text."""
         text = prepare(text).lower()
-        return [term for term in self.terms + self.phrases if term.occurs_in(text)]
+        return [
+            term
+            for term in self.terms + self.phrases
+            if term.needle in text and (len(term.needle) > 3 or _starts_a_word(term.needle, text))
+        ]
 
 
 def parse_query(text: str, index: SearchIndex) -> ParsedQuery:
@@ -87,6 +84,10 @@ def _term(words: str, index: SearchIndex) -> Term:
     if needle not in words or (len(stems) == 1 and needle.endswith("i") and len(needle) > 4):
         needle = needle[:-1]
     return Term(stems, rarity, count > 0, needle)
+
+
+def _starts_a_word(needle: str, text: str) -> bool:
+    return any(not before[-1:].isalnum() for before in text.split(needle)[:-1])
 
 
 def _bigrams(text: str) -> Iterator[str]:

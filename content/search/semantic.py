@@ -43,6 +43,11 @@ class Vectors:
         for row, chunk in enumerate(chunks):
             first = self._rows[chunk.page].start if chunk.page in self._rows else row
             self._rows[chunk.page] = range(first, row + 1)
+        # A chunk means more with its page: each vector moves halfway to the page's centre.
+        for rows in self._rows.values():
+            own = matrix[rows.start : rows.stop]
+            centre = own.sum(axis=0)
+            own[:] = (own + centre / np.linalg.norm(centre)) / 2
 
     def nearest(self, query: str, prefix: str, limit: int) -> list[tuple[float, Chunk]]:
         pages = self.snapshot.under(prefix)

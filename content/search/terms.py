@@ -40,6 +40,8 @@ def prepare(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
         text = _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    if "+" not in text and "#" not in text:
+        return text
     return _SYMBOLIC.sub(lambda symbol: "sharp " if symbol[0] == "#" else "plusplus ", text)
 
 

@@ -2,10 +2,10 @@ import itertools
 from contextlib import AsyncExitStack
 
 import pytest
+
 from fanlight.content.check import check_folder
 from fanlight.content.library import ContentOptions, Library
 from fanlight.gateway import Gateway, Settings
-
 from support.paths import write_files
 
 

@@ -2,6 +2,7 @@ import os
 from dataclasses import replace
 
 import pytest
+
 from fanlight.content import builder, documents
 from fanlight.content.library import Library
 from fanlight.content.search import index

@@ -1,11 +1,11 @@
 import pytest
+
 from fanlight.content.check import check_folder
 from fanlight.content.library import ContentOptions
-
 from support.paths import shared
 
 FAULTY = {
-    "index.md": '---\ntitle: Home\n---\n\n!!! note\n\n    [a](gone.md) [b](b.md#no)\n\n--8<-- "p.md"',
+    "index.md": '---\ntitle: A\n---\n\n!!! note\n\n    [a](gone.md) [b](b.md#no)\n\n--8<-- "p.md"',
     "b.md": '--8<-- "p.md"\n\n--8<-- "absent.md"',
     "p.md": "Text\n\n![](lost.png)",
     "binary.md": b"\0\1\2\xff\0\0",

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 from fanlight.content.library import ContentError, ContentOptions, Library
 
 

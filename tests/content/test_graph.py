@@ -1,4 +1,5 @@
 import pytest
+
 from fanlight.content.failures import NoPath, UnknownPage
 
 FILES = {

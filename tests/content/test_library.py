@@ -2,9 +2,9 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from fanlight.content import builder
 from fanlight.content.library import Library, open_library
-
 from support.waiting import eventually
 
 FILES = {

@@ -1,4 +1,5 @@
 import pytest
+
 from fanlight.capabilities import InvalidInput
 from fanlight.content.failures import UnknownPrompt
 

@@ -2,9 +2,10 @@ import re
 
 import pyromark
 import pytest
-from fanlight.content.rendering import PORTABLE_OPTIONS, linked_text, portable_text
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from fanlight.content.rendering import PORTABLE_OPTIONS, linked_text, portable_text
 
 OTHERS = {"ref/b c.md": "## Über all", "img/x.png": b"x"}
 WARNING = '<div class="admonition warning"><p class="admonition-title">Mind</p><p>Text</p></div>'
@@ -65,8 +66,10 @@ def test_every_admonition_takes_one_form(render, text):
     "text",
     [
         '=== "A"\n\n    One\n\n=== "B"\n\n    Two',
-        '<Tabs>\n<TabItem value="a" label="A">\nOne\n</TabItem>\n<TabItem value="B">Two</TabItem>\n</Tabs>',
-        '{{< tabs >}}\n{{% tab "A" %}}One{{% /tab %}}\n{{% tab "B" %}}\nTwo\n{{% /tab %}}\n{{< /tabs >}}',
+        '<Tabs>\n<TabItem value="a" label="A">\nOne\n</TabItem>\n'
+        '<TabItem value="B">Two</TabItem>\n</Tabs>',
+        '{{< tabs >}}\n{{% tab "A" %}}One{{% /tab %}}\n'
+        '{{% tab "B" %}}\nTwo\n{{% /tab %}}\n{{< /tabs >}}',
     ],
 )
 def test_every_set_of_tabs_takes_one_form(render, text):

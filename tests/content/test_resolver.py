@@ -41,6 +41,8 @@ def targets(load):
         '=== "A"\n\n    ??? tip "B"\n\n        [a](/old/place)',
         "<Note>\n[a](/old/place)\n</Note>",
         '<Tabs>\n  <Tab title="A">\n\n        [a](/old/place)\n\n  </Tab>\n</Tabs>',
+        "::: tip Avoid `<style>`\n[a](/old/place)\n:::\n\n`</style>`",
+        "Globs {/*.js} [a](/old/place) {a,*/}",
         "::: tip See [a](/old/place)\nText\n:::",
         '<div class="grid" markdown>\n[a](/old/place)\n</div>',
         "日本語 😀 [a](/old/place)",
@@ -72,6 +74,10 @@ def test_code_comments_and_other_sites_give_no_link(targets, text):
 
 def test_a_folder_link_reaches_its_index(targets):
     assert targets("[a](../ref/) [b](/) [c](..)") == ["ref/README.md", "index.md"]
+
+
+def test_a_folder_with_no_index_leads_to_its_first_page(targets):
+    assert targets("[a](/client/)", **{"client/b.md": "", "client/a.md": ""}) == ["client/a.md"]
 
 
 def test_a_missing_page_in_a_real_folder_is_not_mistaken_for_a_base_path(targets):

@@ -2,6 +2,7 @@ import codecs
 import unicodedata
 
 import pytest
+
 from fanlight.content.markdown.decoding import Unreadable, decode
 
 CLEAN = (

@@ -1,4 +1,5 @@
 import pytest
+
 from fanlight.content.markdown.front_matter import split_front_matter
 
 

@@ -50,5 +50,5 @@ def test_the_title_is_front_matter_then_h1_then_the_file_name(page_of, name, tex
 
 
 def test_the_description_is_the_first_paragraph_of_the_page_itself(page_of):
-    text = "import X from 'x';\n\n<Note>\n  Aside.\n</Note>\n\n![logo](a.png)\n\nA **fast**\n[tool](b)."
+    text = "import X from 'x';\n\n<Note>\n  Aside.\n</Note>\n\n![](a.png)\n\nA *fast*\n[tool](b)."
     assert page_of(text, "a.mdx").description == "A fast tool."

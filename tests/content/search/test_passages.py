@@ -1,4 +1,5 @@
 import pytest
+
 from fanlight.content.search.passages import CHUNK_CHARS, chunks
 
 

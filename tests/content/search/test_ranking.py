@@ -1,14 +1,14 @@
 import pytest
-from fanlight.capabilities import InvalidInput
-from fanlight.content.library import ContentOptions, Library
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fanlight.capabilities import InvalidInput
+from fanlight.content.library import ContentOptions, Library
 from support.paths import write_files
 
 FILLER = "Nothing here matters much to anyone at all. " * 12
 FILES = {
-    "certificates.md": f"# Certificates\n\nIntro.\n\n## Proxies\n\n{FILLER}Pass **`--system-certs`** "
+    "certificates.md": f"# Certificates\n\n## Proxies\n\n{FILLER}Pass **`--system-certs`** "
     f"to [trust](https://hidden.example) the store. {FILLER}",
     "flags.md": "# Flags\n\nUse `--no-sync` here, and set `ignoreDeadLinks`.",
     "sync.md": "# Syncing\n\nSync often. There is no limit, so sync and sync again.",
@@ -17,7 +17,7 @@ FILES = {
     "cafe.md": "# Menu\n\nUn café, s'il vous plaît. Ｗｉｄｅ. Straße.",
     "zh.md": "# 指南\n\n如何配置代理服务器和证书。",
     "ja.md": "# ガイド\n\nパッケージをインストールします。",
-    "code.md": "# Sample\n\n```html\n<Widget onhover>\n```\n\n<!-- unseen -->",
+    "code.md": '# Sample\n\n```html title="shell.html"\n<Widget onhover>\n```\n\n<!-- unseen -->',
     "guides/deploy.md": "# Deploying\n\nShip it to Netlify.",
     "guidelines.md": "# Rules\n\nNever ship on Friday.",
     **{
@@ -54,6 +54,7 @@ def routes(library, query, prefix=""):
         ("certifcates", "/certificates"),
         ("netl", "/guides/deploy"),
         ("widget onhover", "/code"),
+        ("shell.html", "/code"),
         ("there is no", "/sync"),
     ],
 )
@@ -75,7 +76,12 @@ def test_any_text_is_a_valid_query(library, query):
 
 @pytest.mark.parametrize(
     ("prefix", "expected"),
-    [("/guides", {"/guides/deploy"}), ("/guide", {"/guides/deploy", "/guidelines"}), ("/spec", set()), ("/x", set())],
+    [
+        ("/guides", {"/guides/deploy"}),
+        ("/guide", {"/guides/deploy", "/guidelines"}),
+        ("/spec", set()),
+        ("/x", set()),
+    ],
 )
 def test_a_prefix_limits_the_search(library, prefix, expected):
     assert set(routes(library, "ship", prefix)) == expected
@@ -93,6 +99,15 @@ def test_a_prefix_limits_the_search(library, prefix, expected):
 def test_copies_collapse_to_the_newest_that_has_the_answer(library, query, prefix, version):
     assert routes(library, query, prefix) == [f"/spec/{version}/auth"]
     assert library.search(query, 10, prefix).total == 1
+
+
+def test_a_page_that_the_newest_version_dropped_ranks_lower(options_for):
+    files = dict.fromkeys(["v1/a.md", "v2/a.md", "v3/moved.md"], "# Retry\n\nBack off.")
+    assert routes(Library(options_for(files)), "back off") == ["/v3/moved", "/v2/a"]
+
+
+def test_a_page_is_found_by_its_file_name_alone(options_for):
+    assert routes(Library(options_for({"0.md": "# Zero\n\nText."})), "0") == ["/0"]
 
 
 def test_weak_marks_a_poor_match(library):

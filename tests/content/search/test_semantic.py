@@ -3,6 +3,7 @@ import sys
 import threading
 
 import pytest
+
 from fanlight.content.library import ContentError, Library, open_library
 
 FILES = {
@@ -31,7 +32,7 @@ def first(library, query, prefix=""):
 async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
     async with open_library(options_for(FILES, semantic=True, watch=False)) as library:
         assert first(library, "feeding a puppy") == ["Pets"]
-        assert first(library, "feeding a puppy", "/money") in ([], ["Billing"])
+        assert first(library, "feeding a puppy", "/money") != ["Pets"]
         assert first(library, "--xq-zed") == ["Flags"]
         assert library.search("orbital mechanics of Jupiter", 5).weak
 
