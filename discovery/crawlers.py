@@ -40,7 +40,8 @@ def sitemap_part(view: View, number: int) -> str | None:
 
 def _parts(view: View) -> list[list[str]]:
     pages = view.snapshot.pages if view.snapshot else ()
-    dates: dict[str, float | None] = {"/": None} | {p.url_path: p.modified for p in pages}
+    # A sitemap may not be empty.
+    dates = {page.url_path: page.modified for page in pages} or {"/": 0}
     parts: list[list[str]] = [[]]
     size = 0
     for path, modified in dates.items():
@@ -53,7 +54,7 @@ def _parts(view: View) -> list[list[str]]:
     return parts
 
 
-def _last_modified(seconds: float | None) -> str:
+def _last_modified(seconds: float) -> str:
     if not seconds:
         return ""
     return f"<lastmod>{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d}</lastmod>"
