@@ -1,6 +1,6 @@
 """Who is calling, and through what."""
 
-import secrets
+import os
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -40,7 +40,7 @@ class Context:
     surface: Surface
     base_url: str = ""
     """The gateway's address with any prefix and no trailing slash; empty without a server."""
-    request_id: str = field(default_factory=lambda: secrets.token_hex(8))
+    request_id: str = field(default_factory=lambda: os.urandom(8).hex())
     approval_token: str | None = field(default=None, repr=False)
     ledger: Ledger = field(default_factory=Ledger, repr=False)
 

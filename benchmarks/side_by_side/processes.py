@@ -59,9 +59,7 @@ def server(*command: object, **options: Any) -> Iterator[Server]:
 
 
 def fanlight(*flags: object, **options: Any) -> AbstractContextManager[Server]:
-    return server(
-        FANLIGHT, "serve", "--port", "{port}", "--log-level", "warning", *flags, **options
-    )
+    return server(FANLIGHT, "serve", "--port", "{port}", "--log-level", "error", *flags, **options)
 
 
 def peer(module: str) -> AbstractContextManager[Server]:

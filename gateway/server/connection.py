@@ -2,10 +2,12 @@
 
 import asyncio
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from .transport import JoiningTransport
 
 _MAX_HEAD_BYTES = 64 * 1024
 _LAST_CALL_SECONDS = 1
@@ -25,6 +27,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, JoiningTransport(transport, self.loop))
         self._close_in(self._head_seconds)
 
     def connection_lost(self, exc: Exception | None) -> None:

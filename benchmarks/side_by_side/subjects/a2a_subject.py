@@ -24,5 +24,17 @@ class Adder(AgentExecutor):
         raise NotImplementedError
 
 
-handler = DefaultRequestHandler(Adder(), InMemoryTaskStore(), AgentCard(name="bench"))
+card = AgentCard(
+    name="bench",
+    description="Adds.",
+    version="1",
+    supported_interfaces=[
+        {"url": "/a2a", "protocol_binding": "JSONRPC", "protocol_version": "1.0"}
+    ],
+    capabilities={"streaming": False},
+    default_input_modes=["application/json"],
+    default_output_modes=["application/json"],
+    skills=[{"id": "add", "name": "add", "description": "Adds.", "tags": ["sum"]}],
+)
+handler = DefaultRequestHandler(Adder(), InMemoryTaskStore(), card)
 app = Starlette(routes=create_jsonrpc_routes(handler, "/a2a"))
