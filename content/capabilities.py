@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from pydantic import Field
 
@@ -278,4 +279,6 @@ async def get_prompt(
 
 def _local(name: str, context: Context) -> str:
     """One of this gateway's own URLs as its route, which needs no guess at a prefix."""
-    return name.removeprefix(context.base_url) if name.startswith(f"{context.base_url}/") else name
+    if not context.base_url or not name.startswith(f"{context.base_url}/"):
+        return name
+    return unquote(name.removeprefix(context.base_url).partition("#")[0])

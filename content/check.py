@@ -8,6 +8,7 @@ from typing import Any
 from .documents import read_sources
 from .folder import Folder, Problem
 from .graph import Graph
+from .markdown.plain import counted
 from .names import Names
 from .options import ContentOptions
 from .pages import Page, make_pages
@@ -35,12 +36,12 @@ class Report:
         lines += [f"{warning.file}: warning: {warning.message}" for warning in self.warnings]
         lines += [f"{file}: warning: orphan, no page links here" for file in self.orphans]
         counts = (
-            _count(len(self.broken_links), "broken link"),
-            _count(len(self.broken_anchors), "broken anchor"),
-            _count(len({problem.file for problem in self.unreadable}), "unreadable file"),
-            _count(len(self.orphans), "orphan"),
+            counted(len(self.broken_links), "broken link"),
+            counted(len(self.broken_anchors), "broken anchor"),
+            counted(len({problem.file for problem in self.unreadable}), "unreadable file"),
+            counted(len(self.orphans), "orphan"),
         )
-        return "\n".join([*lines, f"Checked {_count(self.pages, 'page')}: {', '.join(counts)}."])
+        return "\n".join([*lines, f"Checked {counted(self.pages, 'page')}: {', '.join(counts)}."])
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -109,7 +110,3 @@ def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[P
 
 def _position(problem: Problem) -> tuple[str, int, str]:
     return problem.file, problem.line or 0, problem.message
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -15,6 +15,7 @@ from .markdown.includes import Origin, expand_includes
 from .markdown.links import Link, read_links
 from .markdown.plain import inline_text, shorten
 from .markdown.structure import Structure, read_structure
+from .markdown.syntax import is_mdx
 
 _DESCRIPTION_CHARS = 200
 _NOT_PROSE = re.compile(r"\[\[|\{|<[A-Z]|:::|!\[|\[!\[|-+8<|<<<")
@@ -44,7 +45,7 @@ class Document:
 
     @property
     def mdx(self) -> bool:
-        return self.path.lower().endswith(".mdx")
+        return is_mdx(self.path)
 
     @property
     def kind(self) -> str:
@@ -122,7 +123,7 @@ def _read(folder: Folder, path: str, stamp: Stamp) -> Source:
 def _parse(
     path: str, front: FrontMatter, header: str, text: str, origins: tuple[Origin, ...]
 ) -> Document:
-    structure = read_structure(text, mdx=path.lower().endswith(".mdx"))
+    structure = read_structure(text, mdx=is_mdx(path))
     headings = read_headings(text, structure)
     heading, at = title_heading(text, structure, headings)
     preceded = _summary(text[:at], structure) or (headings and headings[0].start < at)

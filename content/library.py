@@ -103,8 +103,7 @@ async def open_library(options: ContentOptions) -> AsyncIterator[Library]:
     try:
         if options.watch:
             watcher.start()
-        elif library.semantic:
-            # A command that answers once has no later moment at which to use the vectors.
+        if options.one_shot and library.semantic:
             await asyncio.to_thread(library.semantic.wait)
         yield library
     finally:

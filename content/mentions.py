@@ -13,7 +13,7 @@ from .search.passages import words_of
 from .search.terms import CJK, STEMS, prepare
 
 _CONTEXT_CHARS = 120
-_WORD = rf"[^\W{CJK}]"
+_WORD = rf"[^\W_{CJK}]"
 _NOT_PROSE = re.compile(
     r"\[[^\[\]]*+\](?:\([^()\n]*+\)|\[[^\[\]\n]*+\])|\[\[[^\[\]\n]*+\]\]|^[ \t]*\[[^\]\n]++\]:.*"
     r"|<a\s[^<>]*+>[^<]*+|</?[A-Za-z][^<>]*+>|\{\{[^{}]*+\}\}|\{#[^{}]*+\}|https?://\S++"
@@ -43,8 +43,9 @@ def find_mentions(page: Page, index: SearchIndex, graph: Graph) -> Iterator[Ment
 
 
 def _whole_words(name: str) -> str:
-    before = f"(?<!{_WORD})" if re.match(_WORD, name[0]) else ""
-    after = rf"(?!{_WORD}|\+\+)" if re.match(_WORD, name[-1]) else ""
+    # An underscore joins words in `lock_file`, but not in `_lock file_`.
+    before = f"(?<!{_WORD})(?<!{_WORD}_)" if re.match(_WORD, name[0]) else ""
+    after = rf"(?!_?{_WORD}|\+\+)" if re.match(_WORD, name[-1]) else ""
     return before + r"\s+".join(map(re.escape, name.split())) + after
 
 

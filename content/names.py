@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from .markdown.headings import skeleton
 from .pages import INDEX_NAMES, Page
+from .search.terms import prepare
 
 _EXTENSION = re.compile(r"\.(?:md|mdx|markdown|html?)$", re.IGNORECASE)
 _NUMBER_PREFIX = re.compile(r"(?<=/)\d+[-_. ]+(?=[^\W\d])")
@@ -27,7 +28,7 @@ class Names:
         self._loose: dict[str, Page] = {}
         self._last: dict[str, list[Page]] = defaultdict(list)
         for page in pages:
-            self._loose.setdefault(_loosely(page.route_path), page)
+            self._loose.setdefault(loosely(page.route_path), page)
             self._last[posixpath.basename(page.route_path).casefold()].append(page)
             for alias in page.aliases:
                 beside = posixpath.join("/", posixpath.dirname(page.source_path), alias)
@@ -35,16 +36,24 @@ class Names:
         for page in pages:
             for alias in page.document.front.aliases:
                 self._aliases.setdefault(_route_of("/" + alias).casefold(), page)
+            if page.source_path.startswith("docs/"):  # There, a slug starts below `/docs`.
+                for slug in page.document.front.slugs:
+                    self._aliases.setdefault(_route_of("/docs/" + slug).casefold(), page)
+        for alias, page in self._aliases.items():
+            self._loose.setdefault(loosely(alias), page)
 
     def at(self, path: str) -> Page | None:
         """The page at a path from the root, as a file, a route, or an alias, in that order."""
         if page := self.sources.get(path[1:]) or self.routes.get(path):
             return page
         route = _route_of(path)
-        return self.routes.get(route) or self.aliased(route) or self._loose.get(_loosely(route))
+        return self.routes.get(route) or self.aliased(route) or self._loose.get(loosely(route))
 
     def aliased(self, path: str) -> Page | None:
         return self._aliases.get(_route_of(path).casefold())
+
+    def first_in(self, folder: str) -> Page | None:
+        return self._first_in.get(loosely(folder))
 
     def called(self, name: str) -> list[Page]:
         """The pages whose route ends in this name, or else whose title or alias it is."""
@@ -53,13 +62,15 @@ class Names:
         if exact := [page for page in ending if page.route_path.casefold().endswith(route)]:
             spelled = [page for page in exact if page.route_path.endswith(_route_of("/" + name))]
             return spelled or exact
-        return self._by_words.get(skeleton(_EXTENSION.sub("", name)), []) if route != "/" else []
+        return self._by_words.get(_letters(_EXTENSION.sub("", name)), []) if route != "/" else []
 
     def find(self, name: str) -> list[Page]:
         """The pages that a caller may mean by an id, route, URL, source path, alias or slug."""
-        name = _composed(name.strip())
-        bare = re.split("[#?]", name)[0]
-        for spelling in dict.fromkeys((name, bare, _composed(unquote(bare)))):
+        bare = re.split("[#?]", name.strip())[0].replace("\\", "/")
+        spellings = [name, name.strip(), bare, unquote(bare)]
+        if _AUTHORITY.match(name):
+            spellings.reverse()  # A URL is always encoded, so `a%20b` in it is never `a%20b.md`.
+        for spelling in dict.fromkeys(map(_composed, spellings)):
             if spelling and (pages := self._find(spelling)):
                 return pages
         return []
@@ -75,7 +86,7 @@ class Names:
             return [page] if page and page.id.casefold().startswith(scheme[0].casefold()) else []
         if name.startswith("/"):
             return [page] if (page := self._at_address(name)) else []
-        name = _LEADING_DOTS.sub("", name.replace("\\", "/"))
+        name = _LEADING_DOTS.sub("", name)
         if page := self.sources.get(name) or self.routes.get(_route_of(name)):
             return [page]
         return self.called(name) or ([page] if (page := self.at("/" + name)) else [])
@@ -85,11 +96,15 @@ class Names:
         return self.routes.get(path) or self.routes.get(_EXTENSION.sub("", path)) or self.at(path)
 
     @cached_property
+    def _first_in(self) -> dict[str, Page]:
+        return {loosely(posixpath.dirname(p.route_path)): p for p in reversed(self._pages)}
+
+    @cached_property
     def _by_words(self) -> dict[str, list[Page]]:
         names: dict[str, list[Page]] = defaultdict(list)
         for page in self._pages:
             called = (page.title, posixpath.basename(page.route_path), *page.aliases)
-            for words in set(map(skeleton, called)) - {""}:
+            for words in set(map(_letters, called)) - {""}:
                 names[words].append(page)
         return dict(names)
 
@@ -98,12 +113,17 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def _letters(name: str) -> str:
+    """As `skeleton`, but C, C++ and C# stay three names."""
+    return skeleton(prepare(name))
+
+
 def _route_of(path: str) -> str:
     route = _EXTENSION.sub("", posixpath.normpath("/" + path.lstrip("/")))
     folder, name = posixpath.split(route)
     return folder if name.lower() in INDEX_NAMES else route
 
 
-def _loosely(route: str) -> str:
+def loosely(route: str) -> str:
     """Generators lower the case, turn spaces to hyphens and drop prefixes such as `01-`."""
     return _NUMBER_PREFIX.sub("", route.casefold()).replace(" ", "-")

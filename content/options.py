@@ -24,6 +24,8 @@ class ContentOptions:
     """A Hugging Face repository or a local folder."""
     cache_dir: Path | None = None
     watch: bool = True
+    one_shot: bool = False
+    """Wait for the vectors: a command that answers once has no later moment to use them."""
     max_file_bytes: int = 10 * 1024 * 1024
     max_query_chars: int = 2000
     is_reserved: Callable[[str], bool] = _never

@@ -70,6 +70,8 @@ def make_pages(
     claims = [(_claim(s.document.path), s.document, s.stamp) for s in sources if s.document]
     claims.sort(key=lambda claim: (claim[0][1], claim[1].path))
     owners = {route: document.path for (route, _), document, _ in reversed(claims)}
+    # `/a.md` may be the route of `a.md.md`, and `/index.md` the form of a folder called `index`.
+    taken = {"/index.md" if f"{route}/".startswith("/index/") else route for route in owners}
     pages, clashes = [], []
     for (wanted, rank), document, stamp in claims:
         route = wanted
@@ -78,7 +80,7 @@ def make_pages(
             owners[route] = document.path
             message = f"{owners[wanted]} takes the route {wanted}, so this is served at {route}"
             clashes.append(Problem(document.path, None, message))
-        url_path, markdown_path, html_path = _addresses(route, options.is_reserved)
+        url_path, markdown_path, html_path = _addresses(route, options.is_reserved, taken)
         pages.append(
             Page(
                 id=f"{options.name}:/{route}",
@@ -101,13 +103,16 @@ def route_order(route: str) -> str:
     return route.replace("/", "\0")
 
 
-def _addresses(route: str, is_reserved: Callable[[str], bool]) -> tuple[str, str, str]:
+def _addresses(
+    route: str, is_reserved: Callable[[str], bool], taken: set[str]
+) -> tuple[str, str, str]:
     """The page's own address and those of its Markdown and HTML, clear of the gateway's routes."""
     stem = "/index" if route == "/" else route
     bare, markdown, html = quote(route), quote(f"{stem}.md"), quote(f"{stem}.html")
     if is_reserved(route):
         return markdown, markdown, html
-    return bare, bare if is_reserved(f"{stem}.md") else markdown, bare
+    is_free = f"{stem}.md" not in taken and not is_reserved(f"{stem}.md")
+    return bare, markdown if is_free else bare, bare
 
 
 def _stem(path: str) -> str:

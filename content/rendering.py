@@ -23,10 +23,10 @@ from urllib.parse import quote
 import pyromark
 
 from .markdown.headings import slugify
-from .markdown.links import Link, wikilink_label
+from .markdown.links import Link
 from .markdown.portable import make_portable
 from .markdown.structure import OPTIONS
-from .markdown.syntax import apply_edits
+from .markdown.syntax import apply_edits, wikilink_label
 from .pages import Page
 from .resolver import Anchors, split_target
 from .snapshot import Snapshot, asset_route

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from .markdown.headings import skeleton
 from .markdown.links import Link
+from .markdown.syntax import is_markdown
 from .names import Names
 from .pages import Page
 from .search.terms import STEMS
@@ -28,7 +29,6 @@ class Resolver:
             self._files_by_name[posixpath.basename(route).casefold()].append(route)
         terms = (page for page in pages if "/glossary/" in page.route_path)
         self._glossary = {_stems(posixpath.basename(page.route_path)): page for page in terms}
-        self._first_in = {posixpath.dirname(page.route_path): page for page in reversed(pages)}
         self._bases = self._infer_bases(pages)
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
@@ -40,16 +40,17 @@ class Resolver:
             return self._called(page, path) or self._glossary.get(_stems(posixpath.basename(path)))
         by_name = link.form in ("wiki", "ref")
         # Text that was included may have been written for either of its two places.
-        for file in dict.fromkeys((page.source_path, page.document.origin(link.start).file)):
-            for candidate in self._candidates(file, path, by_name=by_name):
-                if found := self._at(candidate):
-                    return found
-        if by_name:
-            return self._called(page, path)
-        if not path.startswith("/"):
-            return None
-        # Mintlify and others send a folder with no index to its first page.
-        return self._versions.newest_at(path.rstrip("/")) or self._first_in.get(path.rstrip("/"))
+        files = dict.fromkeys((page.source_path, page.document.origin(link.start).file))
+        for look_up in (self._at,) if by_name else (self._at, self._near):
+            for file in files:
+                for candidate in self._candidates(file, path, by_name=by_name):
+                    if found := look_up(candidate):
+                        return found
+        return self._called(page, path) if by_name else None
+
+    def _near(self, path: str) -> Page | None:
+        """For an address that is no page's own: a version of it, or a folder's first page."""
+        return self._versions.at(path) or self._names.first_in(path)
 
     def _at(self, path: str) -> Page | str | None:
         return self._files.get(path) or self._names.at(path)
@@ -58,7 +59,8 @@ class Resolver:
         folder = posixpath.dirname(file)
         if not path.startswith("/"):
             # A generator that gives `a/b.md` the address `/a/b/` resolves from one level deeper.
-            starts = [folder] if by_name else [folder, posixpath.splitext(file)[0]]
+            is_address = not by_name and not is_markdown(path)
+            starts = [folder, posixpath.splitext(file)[0]] if is_address else [folder]
             for start in starts if path.startswith(".") else [*starts, ""]:
                 joined = posixpath.normpath(posixpath.join(start, path))
                 if joined != ".." and not joined.startswith("../"):

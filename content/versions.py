@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from .names import loosely
 from .pages import Page
 
 _NUMBERED = re.compile(r"\d{4}-\d\d-\d\d|(?:v|version-)\d+(?:\.(?:\d+|x))*|\d+(?:\.(?:\d+|x))+")
@@ -22,14 +23,13 @@ class Versions:
             route, version = _split(page)
             groups[route, page.title.casefold().replace(version.lstrip("v"), "")].append(page)
         self._copies: dict[Page, tuple[Page, ...]] = {}
-        self._by_route: dict[str, Page] = {}
+        self._by_route: dict[str, list[Page]] = defaultdict(list)
         for (route, _), group in groups.items():
             # A folder that is merely called `dev` or `next` is no version on its own.
             if any(_NUMBERED.fullmatch(version_of(page)) for page in group):
                 copies = tuple(sorted(group, key=_recency, reverse=True))
                 self._copies.update(dict.fromkeys(copies, copies))
-                rival = self._by_route.get(route, copies[0])
-                self._by_route[route] = max(rival, copies[0], key=_recency)
+                self._by_route[loosely(route)] += copies
         self.outdated = _outdated(self._copies)
         """Pages that the newest version has dropped or moved."""
         self.changelogs = {page for page in pages if _CHANGELOG.search(page.route_path)}
@@ -40,10 +40,17 @@ class Versions:
         """Every version of the page, newest first. A draft comes after all releases."""
         return self._copies.get(page) or (page,)
 
-    def newest_at(self, route: str) -> Page | None:
-        """The page for a route that names no version, or one such as `latest`."""
-        parts = [part for part in route.split("/") if part not in _RELEASED]
-        return self._by_route.get("/".join(parts) or "/")
+    def at(self, address: str) -> Page | None:
+        """The copy that a site publishes at `/docs/a`, `/docs/latest/a` or `/docs/1.0/a`."""
+        parts = address.split("/")
+        version = next(filter(_is_version, parts), "")
+        route = "/".join(part for part in parts if part != version or not part) or "/"
+        copies = self._by_route.get(loosely(route), [])
+        if version and version not in _RELEASED:
+            # Docusaurus keeps `1.0` in `version-1.0`, and `next` in no version's folder.
+            folders = (version, f"version-{version}", "" if version == "next" else version)
+            copies = [copy for copy in copies if version_of(copy) in folders]
+        return max(copies, key=_recency, default=None)
 
 
 def version_of(page: Page) -> str:
@@ -62,11 +69,15 @@ def _outdated(copies: dict[Page, tuple[Page, ...]]) -> set[Page]:
     }
 
 
+def _is_version(name: str) -> bool:
+    return name in _RELEASED or name in _UNRELEASED or bool(_NUMBERED.fullmatch(name))
+
+
 def _split(page: Page) -> tuple[str, str]:
     """The route without its version folder, and that folder's name."""
     parts = page.route_path.split("/")
     for n, part in enumerate(page.source_path.split("/")[:-1], 1):
-        if part in _RELEASED or part in _UNRELEASED or _NUMBERED.fullmatch(part):
+        if _is_version(part):
             before = ["docs" if name == "versioned_docs" else name for name in parts[:n]]
             return "/".join(before + parts[n + 1 :]) or "/", part
     return page.route_path, ""

@@ -6,7 +6,8 @@ from typing import Any
 
 from fanlight.capabilities.contracts import AnyCapability
 from fanlight.capabilities.identity import Identity
-from fanlight.capabilities.schemas import inline, types_of
+
+from .forms import parameters
 
 CARD_VARIES_BY = "A2A-Version, Sec-Fetch-Mode, User-Agent"
 
@@ -107,22 +108,13 @@ def _skill(capability: AnyCapability) -> dict[str, Any]:
         "needs-approval": contract.approval is not None,
     }
     modes = [_TEXT, _JSON] if contract.name == "ask" else [_JSON]
+    # A skill has no field for a schema, so its description outlines the input.
+    outline = ", ".join(f"{name}: {types}" for name, types in parameters(capability).items())
     return {
         "id": contract.name,
         "name": contract.name,
-        "description": f"{contract.description}\n\nInput: {_signature(capability)}".strip(),
+        "description": f"{contract.description}\n\nInput: {{{outline}}}".strip(),
         "tags": [tag for tag, applies in tags.items() if applies],
         "inputModes": modes,
         "outputModes": modes,
     }
-
-
-def _signature(capability: AnyCapability) -> str:
-    """A skill has no field for a schema, so its description outlines the input."""
-    schema = inline(capability.contract.input.schema)
-    required = schema.get("required", ())
-    fields = []
-    for name, field in schema.get("properties", {}).items():
-        types = sorted(types_of(field)) if isinstance(field, dict) else []
-        fields.append(f"{name}{'' if name in required else '?'}: {' | '.join(types) or 'any'}")
-    return "{" + ", ".join(fields) + "}"

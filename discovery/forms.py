@@ -1,4 +1,4 @@
-"""A capability's input schema as the fields of a form."""
+"""A capability's input schema as the fields of a form, or as a list of parameters."""
 
 import json
 from typing import Literal, NamedTuple
@@ -30,6 +30,17 @@ def fields_of(capability: AnyCapability) -> list[Field]:
         _field(name, field if isinstance(field, dict) else {}, required=name in required)
         for name, field in schema.get("properties", {}).items()
     ]
+
+
+def parameters(capability: AnyCapability) -> dict[str, str]:
+    """The types of each input, by its name with a `?` added if it is optional."""
+    schema = inline(capability.contract.input.schema)
+    required = schema.get("required", ())
+    found = {}
+    for name, field in schema.get("properties", {}).items():
+        types = sorted(types_of(field)) if isinstance(field, dict) else []
+        found[name if name in required else f"{name}?"] = " | ".join(types) or "any"
+    return found
 
 
 def _field(name: str, declared: Schema, *, required: bool) -> Field:

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from fanlight.capabilities.contracts import AnyCapability
-from fanlight.capabilities.schemas import inline
 from fanlight.content.pages import Page
 
 from . import routes
 from .cards import ENTRANCES
 from .examples import Examples
+from .forms import parameters
 from .indexes import guide_index
 from .navigation import Tree
 from .templating import render
-from .text import one_line, slug
+from .text import caption, one_line, slug
 from .view import View
 
 # The guide names this many; the protocols' own listings have the rest.
@@ -84,7 +84,4 @@ def _usage(view: View) -> str:
 
 
 def _signature(capability: AnyCapability) -> str:
-    schema = inline(capability.contract.input.schema)
-    required = schema.get("required", ())
-    names = (name + "?" * (name not in required) for name in schema.get("properties", {}))
-    return f"{capability.name}({one_line(', '.join(names), 120).replace('`', '')})"
+    return f"{capability.name}({caption(', '.join(parameters(capability)), 120)})"

@@ -44,7 +44,7 @@ def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
     if page is None or snapshot is None:
         template = "folder.html" if node.parent else "home.html"
         return _html(template, view, tree, node, examples=Examples(view), **paging)
-    links = _others(page, [edge.page for edge in snapshot.links(page)])
+    links = [edge.page for edge in snapshot.links(page)]
     if parts == 1 and _introduces_children(node, page, links):
         paging["listing"] = []
     body = to_html(portable_text(snapshot, page, view.prefix))
@@ -56,12 +56,11 @@ def node_page(view: View, tree: Tree, node: Node, part: int) -> Resource | None:
         page=page,
         body=body,
         has_title=page.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
-        # Front matter's description is shown, unless the page says it itself.
-        lead=page.description if _is_unsaid(page) else "",
+        lead=_lead(page),
         outline=_outline(page),
         around=tree.around(page),
         links=links,
-        backlinks=_others(page, [edge.page for edge in snapshot.backlinks(page)]),
+        backlinks=[edge.page for edge in snapshot.backlinks(page)],
         most_backlinks=_MOST_BACKLINKS,
         # Every page names the home page, since its title is the product's name.
         mentions=list(islice(snapshot.mentions(page), _MOST_MENTIONS)) if node.parent else [],
@@ -114,11 +113,14 @@ def _html(
     return resource(text, HTML, status=status, headers=headers)
 
 
-def _is_unsaid(page: Page) -> bool:
+def _lead(page: Page) -> str:
+    """The front matter's description, unless the page says it itself."""
+
     def letters(text: str) -> str:
         return re.sub(r"\]\([^()]*\)|[\W_]", "", text).casefold()
 
-    return letters(page.description)[:24] not in letters(page.text[:20_000])
+    lead = page.document.front.description
+    return "" if letters(lead)[:24] in letters(page.text[:20_000]) else lead
 
 
 def _outline(page: Page) -> list[Heading]:
@@ -137,7 +139,3 @@ def _introduces_children(node: Node, page: Page, links: list[Page]) -> bool:
         return len(page.text) > 600
     linked = set(links)
     return all(child.page in linked for child in node.children)
-
-
-def _others(page: Page, pages: list[Page]) -> list[Page]:
-    return [other for other in dict.fromkeys(pages) if other != page]

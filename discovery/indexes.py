@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
+from fanlight.content.markdown.plain import counted
 from fanlight.content.pages import Page
 
 from . import routes
 from .navigation import Node, Tree
-from .text import counted, markdown_link, markdown_text
+from .text import markdown_link, markdown_text
 from .view import View
 
 PAGES_IN_A_PART = 150

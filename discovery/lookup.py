@@ -148,6 +148,8 @@ def _skill_file(view: View, path: str) -> Resource | None:
     if skill and skill.page and view.snapshot:
         # A skill names the files beside it by relative paths.
         beside = f"{dirname('/' + skill.page.source_path).rstrip('/')}/{file}"
-        if view.snapshot.asset(beside) or view.snapshot.by_alias(beside):
+        if view.snapshot.asset(beside):
             return redirect(view.prefix + quote(beside))
+        if found := view.snapshot.by_alias(beside):
+            return redirect(view.prefix + found.markdown_path)
     return None

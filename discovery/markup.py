@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from itertools import accumulate
 
 import pyromark
 
@@ -12,6 +13,10 @@ from .sanitising import sanitise
 
 # The characters of code that one page may have coloured.
 _HIGHLIGHT_BUDGET = 400_000
+
+# The sanitiser's time grows with the square of the depth.
+_DEEPEST = 2000
+_NESTING_TAG = re.compile(r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|source)\b)[A-Za-z]")
 
 _TOUCHES = [
     (
@@ -45,6 +50,9 @@ def to_html(markdown: str) -> str:
         return code_block(code, language if budget > 0 else None)
 
     html = pyromark.html(markdown, options=PORTABLE_OPTIONS, highlight=block)
+    steps = (-1 if closing else 1 for closing in _NESTING_TAG.findall(html))
+    if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _DEEPEST:
+        html = code_block(markdown, None)
     for pattern, replacement in _TOUCHES:
         html = re.sub(pattern, replacement, html)
     return sanitise(html)

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fanlight.content.markdown.plain import counted
+
 from . import routes, text
 from .view import View
 
@@ -33,8 +35,9 @@ def _environment() -> "Environment":
     environment.filters.update(
         caption=text.caption,
         md=text.markdown_text,
+        prose=text.markdown_prose,
         one_line=text.one_line,
         first_paragraph=text.first_paragraph,
-        counted=text.counted,
+        counted=counted,
     )
     return environment

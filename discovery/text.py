@@ -2,18 +2,16 @@
 
 import re
 
+from fanlight.content.markdown.plain import shorten
+
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
+_CODE_OR_MARKDOWN = re.compile(rf"(?P<code>(?<!`)`[^`|]+`(?!`))|{_MARKDOWN.pattern}")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 def one_line(text: str, limit: int = 200) -> str:
     """Fold white space, and cut at a word so that the result is at most `limit` characters."""
-    line = " ".join(_CONTROL.sub("", text).split())
-    if len(line) <= limit:
-        return line
-    head = line[: limit - 1]
-    space = head.rfind(" ")
-    return (head[:space] if space > limit // 2 else head).rstrip(",.;:") + "…"
+    return shorten(" ".join(_CONTROL.sub("", text).split()), limit)
 
 
 def caption(text: str, limit: int = 200) -> str:
@@ -25,11 +23,16 @@ def markdown_text(text: str, limit: int = 200) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text, limit))
 
 
+def markdown_prose(text: str, limit: int = 200) -> str:
+    """As `markdown_text`, but the code spans of a description stay code."""
+    return _CODE_OR_MARKDOWN.sub(lambda m: m["code"] or f"\\{m[0]}", one_line(text, limit))
+
+
 def markdown_link(title: str, url: str, notes: str = "") -> str:
     """One item of an `llms.txt` list."""
     target = url.replace("(", "%28").replace(")", "%29")
     item = f"- [{markdown_text(title, 100)}]({target})"
-    return f"{item}: {markdown_text(notes, 140)}" if notes.strip() else item
+    return f"{item}: {markdown_prose(notes, 140)}" if notes.strip() else item
 
 
 def first_paragraph(text: str) -> str:
@@ -39,7 +42,3 @@ def first_paragraph(text: str) -> str:
 def slug(name: str) -> str:
     """A name in the few characters that cards and skills allow."""
     return "-".join(re.findall("[a-z0-9]+", name.lower()))[:48].strip("-") or "gateway"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -52,6 +52,7 @@ def content_options(settings: Settings, *, watch: bool) -> ContentOptions:
         semantic_model=settings.semantic_model,
         cache_dir=settings.cache_dir,
         watch=watch and not settings.no_watch,
+        one_shot=not watch,
         max_file_bytes=settings.max_file_bytes,
         max_query_chars=settings.max_query_chars,
         is_reserved=_is_shadowed,

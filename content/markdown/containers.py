@@ -138,7 +138,8 @@ def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
     if not name[0].isupper() or name.isupper() or name == "Badge":
         return None
     container = _from_attributes(name, match["body"])
-    if container.role == "plain" and not alone:
+    fills_line = alone or (container.title and closer and text.endswith(closer, start, line_end))
+    if container.role == "plain" and not fills_line:
         return None
     return Opening(container, match.end(), closer)
 

@@ -12,6 +12,7 @@ _MARKS = (
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_STRAY_RUN = re.compile("[\udc80-\udcff]{4,}")
 
 
 class Unreadable(Exception):
@@ -40,8 +41,12 @@ def _characters(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        # Byte by byte, since text pasted from Windows often lands in a file that is UTF-8.
-        return _STRAY_BYTE.sub(_windows_1252, data.decode(errors="surrogateescape"))
+        text = data.decode(errors="surrogateescape")
+    # Windows-1252 has a letter here and there beyond ASCII; these have whole words.
+    if len(set("".join(_STRAY_RUN.findall(text)))) > 10 and _is_east_asian(data):
+        raise Unreadable("it is in a code page such as GBK or Shift JIS: save it as UTF-8")
+    # Byte by byte, since text pasted from Windows often lands in a file that is UTF-8.
+    return _STRAY_BYTE.sub(_windows_1252, text)
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -53,6 +58,11 @@ def _wide_encoding(data: bytes) -> str | None:
     if max(even, odd) > max(min(len(data), 4096) // 16, 8 * min(even, odd)):
         return "utf-16-le" if odd > even else "utf-16-be"
     return None
+
+
+def _is_east_asian(data: bytes) -> bool:
+    encodings = ("gb18030", "shift_jis", "euc_jp", "euc_kr", "big5")
+    return any("\ufffd" not in data.decode(encoding, errors="replace") for encoding in encodings)
 
 
 def _windows_1252(stray: re.Match[str]) -> str:

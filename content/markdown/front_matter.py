@@ -9,13 +9,19 @@ from typing import Any
 
 import yaml
 
+from .plain import TITLE_CHARS, shorten
+
+_DESCRIPTION_CHARS = 2000
 _FENCED = re.compile(
     r"\s*+(?P<fence>---|\+\+\+)[ \t\xa0]*(?:yaml|toml)?\n(?P<data>.*?)"
     r"^[ \t]?(?:(?P=fence)|\.\.\.)[ \t\xa0]*(?:\n|\Z)",
     re.DOTALL | re.MULTILINE,
 )
-_UNCLOSED = re.compile(r"\s*+(?:---|\+\+\+)[ \t]*\n(?P<data>(?:[a-z][\w-]* ?[:=].*\n)+)")
-_JSON = re.compile(r'\{\s*\n\s*".*?^\}[ \t]*(?:\n|\Z)', re.DOTALL | re.MULTILINE)
+_UNCLOSED = re.compile(
+    r"\s*+(?:---|\+\+\+)[ \t]*\n(?P<data>(?:[a-z][\w-]* ?[:=].*\n(?:[ \t-].*\n)*+)+)"
+)
+_PROSE = re.compile(r"\n\n(?=[^\s:=\[-][^:=\n]*+\n)")
+_JSON = re.compile(r'\{[ \t]*+\n\s*+".*?^\}[ \t]*(?:\n|\Z)', re.DOTALL | re.MULTILINE)
 _PAIR = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=](.*)$", re.MULTILINE)
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
@@ -57,7 +63,9 @@ def split_front_matter(source: str) -> tuple[FrontMatter, int]:
         else:
             fault = ""
         if isinstance(data, dict) and (data or not fault):
-            return _known_keys(data, fault), block.end()
+            # If it was never closed, what seems to close it is a rule further down the page.
+            prose = _PROSE.search(source, *block.span("data")) if fault else None
+            return _known_keys(data, fault), (prose or block).end()
         # Prose between two rules is not front matter; nothing of it may be lost.
         return FrontMatter(fault=fault or "it is not a set of keys and values"), 0
     if block := _UNCLOSED.match(source):
@@ -102,8 +110,8 @@ def _known_keys(data: dict[str, Any], fault: str) -> FrontMatter:
         return tuple(dict.fromkeys(item for key in keys for item in _texts(values.get(key))))
 
     return FrontMatter(
-        title=text("title"),
-        description=text("description", "summary"),
+        title=shorten(text("title"), TITLE_CHARS),
+        description=shorten(text("description", "summary"), _DESCRIPTION_CHARS),
         name=text("name"),
         kind=text("kind").lower(),
         draft=text("draft").lower() in _TRUE or text("published", "publish").lower() in _FALSE,

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .plain import inline_text
+from .plain import TITLE_CHARS, inline_text, shorten
 from .structure import Structure
 from .syntax import covers
 
@@ -116,4 +116,4 @@ def _split(text: str, start: int, end: int) -> tuple[int, str, tuple[int, int], 
         if identifier := _ID.search(found["braces"] or found["square"]):
             explicit = identifier[1]
     content = inline_text(words[opening.end() :] if opening else words)
-    return start, content, (start + len(words), start + len(line)), explicit
+    return start, shorten(content, TITLE_CHARS), (start + len(words), start + len(line)), explicit

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 from .front_matter import split_front_matter
 from .structure import read_structure
-from .syntax import covers, is_markdown
+from .syntax import covers, is_markdown, is_mdx
 
 _DIRECTIVE = re.compile(
     r"""^[ \t]*+-+8<-+[ \t]+["'](?P<snippet>[^"'\n]+)["'][ \t]*$"""
     r"|^[ \t]*+-+8<-+[ \t]*\n(?P<snippets>(?:[ \t]*+[^\s-].*\n){1,50})[ \t]*-+8<-+[ \t]*$"
     r"|\{\{#include\s+(?P<book>[^\s{}]+)\s*\}\}"
-    r"|<!--\s*@include:\s*(?P<comment>[^\n<>]+?)\s*-->"
+    r"|<!--\s*+@include:\s*+(?P<comment>[^\n<>]{1,500}?)\s*+-->"
     r"|^[ \t]*+<<<[ \t]+(?P<code>[^\s{\[]+)(?:\{[^}\n]*\})?(?:[ \t]*[\[{].*)?$"
     r"""|\{\{[<%]\s*(?i:include|readfile)\s+(?:\w+=)?"(?P<hugo>[^"\n]+)"[^{}]*\}\}"""
-    r"""|\{%-?\s*include(?:-markdown|_relative)?\s+["']?(?P<jinja>[^\s"'{}]+)[^{}]*%\}"""
+    r"""|\{%-?\s*include(?:-markdown|_relative)?\s+["']?(?P<jinja>[^\s"'{}]++)[^{}]*%\}"""
     r"""|<Snippet\s+file=["'](?P<mintlify>[^"'\n]+)["']\s*/>"""
     r"|<(?P<component>[A-Z]\w*+)(?:\s[^<>]*)?/>",
     re.MULTILINE,
@@ -27,7 +27,7 @@ _SELECTOR = re.compile(r"(?P<path>.*?)(?:[#:](?P<region>[^\W\d][\w-]*))?(?P<line
 _SECTION_MARK = re.compile(r"^.*-8<-+ \[(?:start|end):[\w-]+\].*\n?", re.MULTILINE)
 _WORK_IN_CODE = ("snippet", "snippets", "book")
 _SHARED_FOLDERS = ("snippets", "_includes", "includes")
-_MAX_DEPTH, _MAX_INCLUDES = 8, 1000
+_MAX_DEPTH, _MAX_INCLUDES, _MAX_TARGET_CHARS = 8, 1000, 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +98,7 @@ class _Expander:
     def _fetch(self, target: str, chain: tuple[str, ...], form: str) -> tuple[str, str, int] | None:
         """The file, its selected text and that text's first line."""
         self._count += 1
-        selector = _SELECTOR.fullmatch(target)
+        selector = _SELECTOR.fullmatch(target) if len(target) <= _MAX_TARGET_CHARS else None
         if not selector or len(chain) > _MAX_DEPTH or self._count > _MAX_INCLUDES:
             return None
         for path in _candidates(selector["path"], chain[-1]):
@@ -131,7 +131,7 @@ def _directives(text: str, file: str) -> Iterator[tuple[re.Match[str], list[str]
         if code is None:
             # An include in a comment's clothing must not count as a comment.
             unmasked = re.sub(r"<!--(?=\s*@include:)", "xxxx", text)
-            code = read_structure(unmasked, mdx=file.lower().endswith(".mdx")).code
+            code = read_structure(unmasked, mdx=is_mdx(file)).code
         in_code = covers(code, match.end() - 1)
         if form in _WORK_IN_CODE or not in_code:
             target = imported[match[form]] if form == "component" else match[form]

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from .headings import slugify
 from .plain import inline_text
 from .structure import Structure
-from .syntax import SHORTCODE, attributes, covers, first_of
+from .syntax import SHORTCODE, WIKILINK, attributes, covers, first_of
 
 Form: TypeAlias = Literal["url", "attribute", "ref", "wiki", "term"]
 
@@ -17,7 +17,6 @@ _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.")
 _SITE_VARIABLE = re.compile(r"^(?:\{\{\s*site\.\w+\s*\}\}|pathname://|@site(?=/))")
 _TAG = re.compile(r"<(?!use\b|link\b)[A-Za-z][^<>]*+>")
 _ATTRIBUTE = re.compile(r"""\s(href|src|to|link|poster)=\{?(["'])([^"'<>\n]*)\2""")
-_WIKILINK = re.compile(r"(?<!\\)(!?)\[\[([^\[\]\n]++)\]\](?!\()")
 _JEKYLL_LINK = re.compile(r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*link\s+(\S+)\s*%\}")
 _FRAGMENT = re.compile(r"""#[^\s)"'>]*""")
 
@@ -42,12 +41,6 @@ def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
     return tuple(sorted({link.start: link for link in links}.values(), key=lambda x: x.start))
 
 
-def wikilink_label(source: str) -> str:
-    """The words that `[[target#heading|label]]` shows."""
-    target, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
-    return label.strip() or target.strip("# ").replace("#", " › ")
-
-
 def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:
     for destination in structure.destinations:
         if destination.url == "g":
@@ -70,7 +63,7 @@ def _in_attributes(text: str, start: int, end: int) -> Iterator[Link]:
 
 
 def _wikilinks(text: str) -> Iterator[Link]:
-    for match in _WIKILINK.finditer(text):
+    for match in WIKILINK.finditer(text):
         target = match[2].replace("\\|", "|").partition("|")[0].strip()
         if target and target.strip("_").lower() != "toc" and "://" not in target:
             yield Link(target, *match.span(), "wiki", bool(match[1]))

@@ -6,7 +6,10 @@ from typing import Any
 
 import pyromark
 
-from .syntax import SHORTCODE, TAG_BODY, attributes, first_of
+from .syntax import SHORTCODE, TAG_BODY, WIKILINK, attributes, first_of, wikilink_label
+
+TITLE_CHARS = 500
+"""A title or heading is repeated in each passage below it and in every result, so it is cut."""
 
 _HTML_ELEMENTS = (
     "a|b|i|u|p|s|br|hr|em|strong|span|div|img|sup|sub|kbd|code|pre|small|mark|ul|ol|li|dl|dt|dd|"
@@ -37,7 +40,6 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
 _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
-_WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
 _INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
 
 
@@ -65,7 +67,7 @@ def inline_text(markdown: str) -> str:
             case {"Start": {"Image": _}} | {"End": "Image"}:
                 in_image = "Start" in event
             case {"Text": text} if not in_image:
-                parts.append(_WIKILINK.sub(r"\1", text))
+                parts.append(WIKILINK.sub(lambda link: wikilink_label(link[0]), text))
             case {"Code": text}:
                 parts.append(text)
             case {"InlineHtml": tag} if not _SILENT_TAG.match(tag):
@@ -77,7 +79,11 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     cut = text.rfind(" ", limit // 2, limit)
-    return text[: cut if cut > 0 else limit - 1].rstrip(" ,;:") + "…"
+    return text[: cut if cut > 0 else limit - 1].rstrip(" ,.;:") + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _visible(match: re.Match[str]) -> str:

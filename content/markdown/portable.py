@@ -17,12 +17,11 @@ from .syntax import apply_edits
 _CALLOUT = re.compile(r"(?P<pad> *)> ?\[!(?P<name>[\w-]+)\](?P<fold>[+-]?)(?P<title>.*)")
 _QUOTE_MARK = re.compile(r" *> ?")
 _LANGUAGE = re.compile(r"[\s{.]*([\w+#-]*)(?![\w+#-]*=)")
-_CODE_TITLE = re.compile(
-    r"""(?:title|file(?:name)?)=["']([^"']*)["']|\[([^\]]*[^\]\d, -][^\]]*)\]"""
-)
+_CODE_TITLE = re.compile(r"""(?:title|file(?:name)?)=["']([^"']*)["']|\[([\d, -]*+[^\]]++)\]""")
 _CODE_OPTION = re.compile(r"\S+=(?:\"[^\"]*\"|\S*)|\{.*\}|\b(?:lines|wrap|expandable)\b|^[:\S]+")
-_CODE_MARKER = re.compile(r"[ \t]*(?://|#|<!--) \[!code [^\]]+\](?: -->)?")
+_CODE_MARKER = re.compile(r"[ \t]{0,40}+(?://|#|<!--) \[!code [^\[\]]+\](?: -->)?")
 _MAX_CALLOUT_DEPTH = 8
+_MAX_INFO_CHARS = 300
 
 
 def make_portable(text: str, edits: Iterable[tuple[int, int, str]], *, mdx: bool) -> str:
@@ -76,7 +75,7 @@ class _Writer:
                         self._end_implied()
                     self._lines.append(text)
                 case Fence(_, lead, info):
-                    self._fence(lead, info)
+                    self._fence(lead, info[:_MAX_INFO_CHARS])
                 case Open(_, _, margin, container):
                     if container.role != "tab":
                         self._end_implied()

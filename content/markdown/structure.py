@@ -28,6 +28,8 @@ _DIALECT = re.compile(
 _HIDDEN = {"<!--": "-->", "{/*": "*/}", "<script": "</script>", "<style": "</style>"}
 _HTML_CODE = {"<pre": "</pre>", "<code": "</code>"}
 _OPAQUE_START = re.compile(r"<!--|\{/\*|<(?:script|style|pre|code)(?=[\s>])")
+# Not `100%%`, and not two of Jupyter's `%%time`.
+_OBSIDIAN_COMMENT = re.compile(r"%%(?<!\S%%)(?:[^%]|%(?!%))++%%(?!\w)")
 _DESTINATION = re.compile(r"\s*(<[^<>\n]*>|\S*)")
 _WIDE = re.compile(r"[^\x00-\x7f]+")
 
@@ -96,6 +98,7 @@ class _Reader:
         found.code_blocks = boundaries(self._blocks)
         self._code += self._blocks
         self._find_html_code()
+        self._find_obsidian_comments()
         found.code, found.hidden = boundaries(self._code + self._hidden), boundaries(self._hidden)
         aside = boundaries(self._contained + self._hidden)
         found.paragraphs = [span for span in found.paragraphs if not covers(aside, span[0])]
@@ -145,6 +148,13 @@ class _Reader:
                     self._hidden.append((match.start(), position))
                 else:  # The tag itself can carry an id.
                     self._code.append((match.end(), position))
+
+    def _find_obsidian_comments(self) -> None:
+        if "%%" in self._text:
+            code = boundaries(self._code + self._hidden)
+            for match in _OBSIDIAN_COMMENT.finditer(self._text):
+                if not covers(code, match.start()) and not covers(code, match.end() - 1):
+                    self._hidden.append(match.span())
 
     def _flatten(self) -> str:
         """Give the page as plain CommonMark, and note how its offsets map back."""

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 Span: TypeAlias = tuple[int, int]
 
-EXTENSIONS = (".md", ".mdx", ".markdown")
+_EXTENSIONS = (".md", ".mdx", ".markdown")
 
 # Possessive and bounded, so that an unclosed tag costs little.
 TAG_BODY = r"""(?:[^<>"'{]|"[^"]{0,2000}+"|'[^']{0,2000}+'|\{(?:[^{}]|\{[^{}]*+\}){0,2000}+\})*?"""
@@ -16,6 +16,8 @@ SHORTCODE = re.compile(
     r"\{\{[<%]\s*+(?P<closing>/?)\s*+(?P<name>\w[\w./-]*+)(?P<arguments>[^{}]*?)"
     r"(?P<empty>/?)[ \t]?[>%]\}\}"
 )
+WIKILINK = re.compile(r"(?<!\\)(!?)\[\[([^\[\]\n]++)\]\](?!\()")
+_PICTURE_SIZE = re.compile(r"\d+(?:x\d+)?")
 _ATTRIBUTE = re.compile(
     r"""(?:(?P<name>[\w-]++)\s*=\s*)?"""
     r"""(?:\{?"(?P<a>[^"]*)"\}?|\{?'(?P<b>[^']*)'\}?|\{?`(?P<c>[^`]*)`\}?|(?P<d>[^\s"']+))"""
@@ -23,7 +25,11 @@ _ATTRIBUTE = re.compile(
 
 
 def is_markdown(path: str) -> bool:
-    return path.lower().endswith(EXTENSIONS)
+    return path.lower().endswith(_EXTENSIONS)
+
+
+def is_mdx(path: str) -> bool:
+    return path.lower().endswith(".mdx")
 
 
 def attributes(text: str) -> dict[str, str]:
@@ -42,6 +48,14 @@ def attributes(text: str) -> dict[str, str]:
 
 def first_of(values: dict[str, str], *names: str) -> str:
     return next((values[name] for name in names if values.get(name)), "")
+
+
+def wikilink_label(source: str) -> str:
+    """The words that `[[target#heading|label]]` shows."""
+    target, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
+    if source.startswith("!") and _PICTURE_SIZE.fullmatch(label):
+        label = ""
+    return label.strip() or target.strip("# ").replace("#", " › ")
 
 
 def boundaries(spans: Iterable[Span]) -> tuple[int, ...]:

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .index import SearchIndex
-from .terms import CJK, STEMS, STOP_WORDS, WORDS, humps, is_cjk, prepare
+from .terms import CJK, CJK_RUN, CJK_STOP_WORDS, STEMS, STOP_WORDS, WORDS, humps, is_cjk, prepare
 
 _MAX_TERMS, _MAX_PHRASES, _MAX_CORRECTIONS = 48, 8, 4
 _EXACT = re.compile(rf'"[^"]+"|`[^`]+`|[{CJK}]{{3,}}|[^\W_]++(?:[-_./:@=]++[^\W_]++)+')
-_CJK_RUN = re.compile(f"[{CJK}]+")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -91,7 +90,10 @@ def _starts_a_word(needle: str, text: str) -> bool:
 
 
 def _bigrams(text: str) -> Iterator[str]:
-    for run in _CJK_RUN.findall(unicodedata.normalize("NFKC", text)):
+    runs = CJK_RUN.findall(unicodedata.normalize("NFKC", text))
+    # A short run is a word, whatever its characters would mean in a sentence.
+    parts = (CJK_STOP_WORDS.split(run) if len(run) > 3 else [run] for run in runs)
+    for run in [part for some in parts for part in some if part] or runs:
         characters = WORDS.analyze(prepare(run))
         yield from map(" ".join, pairwise(characters)) if len(characters) > 1 else characters
 

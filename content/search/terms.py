@@ -18,7 +18,13 @@ STOP_WORDS = frozenset(
     when where whether which while who whom whose why will with won would you your""".split()  # noqa: SIM905
 )
 
-_CJK_RUN = re.compile(f"[{CJK}]+")
+CJK_STOP_WORDS = re.compile(
+    "如何|怎[么麼]?[样樣]|怎[么麼]|[为為]?什[么麼]|哪[里裡些个個]|是否|多[少久]|[请請][问問]|可以|[应應][该該]|[这這][个個]|"
+    "我[们們]?|[的吗嗎呢了是在]|方法|教えて|[\u3041-\u309f]"
+)
+"""The words that make a Chinese question, and hiragana, which carries Japanese grammar."""
+
+CJK_RUN = re.compile(f"[{CJK}]+")
 _SYMBOLIC = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?![a-z+])|#(?<=\b[A-Za-z]#)(?![\w#])")
 _CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
 _ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")
@@ -39,7 +45,7 @@ def prepare(text: str) -> str:
     """Do what the analysers cannot: fold widths and accents, split CJK, spell out C++ and C#."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-        text = _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+        text = CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
     if "+" not in text and "#" not in text:
         return text
     return _SYMBOLIC.sub(lambda symbol: "sharp " if symbol[0] == "#" else "plusplus ", text)
@@ -58,4 +64,4 @@ def indexed(text: str) -> str:
 
 
 def is_cjk(word: str) -> bool:
-    return _CJK_RUN.match(word) is not None
+    return CJK_RUN.match(word) is not None

@@ -48,6 +48,7 @@ async def test_mentions_are_whole_words_in_prose_on_pages_that_do_not_link(serve
         {
             "lock.md": "---\naliases: [锁文件, pin list]\n---\n# Lock file\n\nThe lock file.",
             "alias.md": "Keep a **pin list** handy.",
+            "slanted.md": "Not my_pin list or pin list_id.\n\nThe _pin list_ matters.",
             "chinese.md": "请提交锁文件。",
             "wrapped.md": "# Wrapped\n\nCommit the LOCK\nfile to [git](https://git.example).",
             "linked.md": "The lock file is [here](lock.md).",
@@ -60,5 +61,6 @@ async def test_mentions_are_whole_words_in_prose_on_pages_that_do_not_link(serve
     assert {mention["page"]["routePath"]: mention["excerpt"] for mention in found} == {
         "/alias": "Keep a pin list handy.",
         "/chinese": "请提交锁文件。",
+        "/slanted": "The pin list matters.",
         "/wrapped": "Commit the LOCK file to git.",
     }

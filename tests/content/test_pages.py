@@ -83,3 +83,13 @@ def test_a_prefix_is_a_folder_if_there_is_one(load, prefix, count):
 
 def test_the_digest_changes_with_the_content_alone(load):
     assert load(FILES).digest == load(FILES).digest != load({**FILES, "index.md": "x"}).digest
+
+
+def test_odd_names_each_keep_their_own_page(load):
+    files = ["index.md", "index/a.md", "a.md", "a.md.md", "a .md", "a\\b.md", "a b.md", "a%20b.md"]
+    snapshot = load(dict.fromkeys(files, ""))
+    for page in snapshot.pages:
+        urls = [f"https://host.example{path}" for path in (page.url_path, page.markdown_path)]
+        assert {snapshot.find(name) for name in (page.id, page.route_path, *urls)} == {page}
+    assert [snapshot.find(name).source_path for name in files] == files
+    assert snapshot.find("/").markdown_path == "/"

@@ -102,6 +102,8 @@ def test_each_block_of_a_code_group_is_a_tab(render, text):
             '<div class="card"><p class="card-title"><a href="/ref/b%20c">A &amp; B</a></p></div>',
         ),
         ("- Item\n\n  :::warning Mind\n  Text\n  :::", f"<ul><li><p>Item</p>{WARNING}</li></ul>"),
+        ('<ParamField path="id">Text</ParamField>', "<p><strong>id</strong></p><p>Text</p>"),
+        ("![[x.png|300]]", '<p><img src="/img/x.png" alt="x.png" /></p>'),
         ("A {{< new-in 1.2 />}}", '<p>A <span class="badge">New in 1.2</span></p>'),
         ("import A from 'a';\n\n{/* hidden */}\n\n<Frame>\n    Text\n</Frame>", "<p>Text</p>"),
         ('A <img src="u" style={{a: 1}} />', '<p>A <img src="u" /></p>'),
@@ -117,6 +119,21 @@ def test_each_block_of_a_code_group_is_a_tab(render, text):
 )
 def test_other_constructs_become_portable(render, text, html):
     assert render(text, "a.mdx") == html
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "end"),
+    [
+        ("<!--@include:", " ", "x"),
+        ("{% include ", "a", ""),
+        ('--8<-- "', ":", 'x"'),
+        ("```\n", " ", "x\n```"),
+        ("```[", "a", "\nx\n```"),
+        ("{", "\n", ""),
+    ],
+)
+def test_a_long_run_in_unfinished_syntax_does_not_stall_the_reader(render, start, filler, end):
+    assert render(f"{start}{filler * 100_000}{end}\n\n-->\n\nAfter").endswith("<p>After</p>")
 
 
 FRAGMENTS = [

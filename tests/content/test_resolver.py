@@ -45,6 +45,7 @@ def targets(load):
         "Globs {/*.js} [a](/old/place) {a,*/}",
         "::: tip See [a](/old/place)\nText\n:::",
         '<div class="grid" markdown>\n[a](/old/place)\n</div>',
+        "Use %%time on [a](/old/place), or %%bash",
         "日本語 😀 [a](/old/place)",
     ],
 )
@@ -61,6 +62,8 @@ def test_each_form_of_link_reaches_its_page(targets, link):
         "!!! note\n\n    Text\n\n        [a](/old/place)",
         "<!-- [a](/old/place) -->",
         "<pre>[[Nickname]]</pre>",
+        "Seen %%not [[Nickname]]%% and\n\n%%\n[[Nickname]]\n%%",
+        "[a](../../index.md)",
         '{{</* ref "my target" */>}}',
         "[unused]: /old/place",
         "[a](https://example.com/old/place)",
@@ -96,3 +99,28 @@ def test_a_link_with_no_version_reaches_the_newest(targets):
 
 def test_a_hugo_glossary_link_reaches_its_term(targets):
     assert targets("[Taxonomies](g)", **{"glossary/taxonomy.md": ""}) == ["glossary/taxonomy.md"]
+
+
+@pytest.mark.parametrize(
+    ("address", "file"),
+    [
+        ("/docs/guides/settings", "docs/02-guides/02-config.md"),
+        ("/docs/questions", "docs/faq.md"),
+        ("../docs/02-guides/", "docs/02-guides/01-install.md"),
+        ("/docs/next/guides/install", "docs/02-guides/01-install.md"),
+        ("/docs/1.0/guides/install", "versioned_docs/version-1.0/02-guides/01-install.md"),
+        ("/docs/9.9/guides/install", None),
+    ],
+)
+def test_the_addresses_that_docusaurus_gives_reach_their_files(targets, address, file):
+    files = {
+        "docs/faq.md": "---\nslug: /questions\n---\n",
+        "docs/02-guides/01-install.md": "",
+        "docs/02-guides/02-config.md": "---\nid: settings\n---\n",
+        "versioned_docs/version-1.0/02-guides/01-install.md": "",
+    }
+    assert targets(f"[a]({address})", **files) == ([file] if file else [])
+
+
+def test_names_that_differ_by_a_symbol_are_not_confused(targets):
+    assert targets("[[C++]]", **{"ref/c.md": ""}) == []

@@ -8,7 +8,7 @@ import pytest
 
 from fanlight.capabilities import capability
 from fanlight.discovery import indexes
-from fanlight.discovery.text import markdown_text
+from fanlight.discovery.text import markdown_prose, markdown_text
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 from support.programs import program
@@ -131,3 +131,8 @@ def test_the_full_text_is_streamed_and_holds_every_page(site, base):
 def test_text_in_generated_markdown_stays_text(title):
     events = list(pyromark.events(markdown_text(title)))
     assert events == [{"Start": "Paragraph"}, {"Text": title}, {"End": "Paragraph"}]
+
+
+def test_a_description_keeps_its_code_spans_and_nothing_else(site):
+    assert markdown_prose("Run `a_b <c>`, *not* `d|e") == r"Run `a_b <c>`, \*not\* \`d\|e"
+    assert "the tools that an `execute` program can call" in site.get("/llms.txt").text

@@ -44,3 +44,8 @@ def test_a_table_scrolls_and_aligns_without_inline_style():
     html = to_html("| a |\n|--:|\n| 1 |")
     assert html.startswith('<div class="table" tabindex="0"><table>')
     assert '<td align="right">1</td>' in html
+
+
+def test_a_page_nested_beyond_reason_is_shown_as_its_source():
+    assert f"<code>{'&gt;' * 3000} a</code>" in to_html(">" * 3000 + " a")
+    assert to_html("> a<br>\n\n" * 3000).count("<blockquote>") == 3000

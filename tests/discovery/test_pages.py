@@ -39,6 +39,7 @@ def test_a_page_links_to_its_other_forms_in_headers(site, base):
         ("/old/lamps.md", "/guide/lamps.md"),
         ("/old/lamps.html", "/guide/lamps"),
         ("/Guide/Lamps", "/guide/lamps"),
+        ("/.well-known/agent-skills/keep-watch//x/%2e%2e/rota.md", "/skills/keep-watch/rota.md"),
     ],
 )
 def test_an_alias_redirects(site, old, new):

@@ -37,3 +37,18 @@ def test_binary_data_is_refused(data):
 
 def test_terminal_colours_are_text():
     assert decode(b"\x1b[1mbold\x1b[0m" * 50) == "\x1b[1mbold\x1b[0m" * 50
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "euc_jp"])
+def test_another_code_page_is_refused_and_not_misread(encoding):
+    with pytest.raises(Unreadable, match="save it as UTF-8"):
+        decode(
+            "# インストール\n\nパッケージをダウンロードして、設定を変更してください。".encode(
+                encoding
+            )
+        )
+
+
+def test_windows_1252_that_is_thick_with_accents_is_still_read():
+    text = "€‚ƒ„…†‡ àáâãäåæ èéêë ÄÖÜß"
+    assert decode(text.encode("cp1252")) == text

@@ -27,6 +27,12 @@ def test_prose_between_two_opening_rules_is_kept(page_of):
     assert "Just words." in page_of("---\n\nJust words.\n\n---\nMore").text
 
 
+def test_front_matter_that_is_never_closed_does_not_swallow_the_text_before_a_rule(page_of):
+    text = "# Heading\n\nFirst.\n\n---\n\nSecond.\n"
+    page = page_of(f"---\ntitle: Open\n\n{text}")
+    assert (page.title, page.text) == ("Open", text)
+
+
 def test_broken_front_matter_names_the_file_and_the_page_is_served(page_of, caplog):
     page = page_of("---\ntitle: Setup: the basics\n---\nBody\n", "setup.md")
     assert (page.title, page.text) == ("Setup: the basics", "Body\n")
@@ -40,7 +46,7 @@ def test_broken_front_matter_names_the_file_and_the_page_is_served(page_of, capl
         "---\npublished: false\n---",
         "+++\ndraft = true\n+++",
         "---\ntitle: [broken\ndraft: yes # for now\n---",
-        "---\ntitle: Never closed\ndraft: true\n",
+        "---\ntitle: Never closed\ntags:\n  - a\ndraft: true\n",
     ],
 )
 def test_a_draft_stays_private_even_if_its_front_matter_is_broken(load, block):

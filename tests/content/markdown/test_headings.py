@@ -41,6 +41,8 @@ def test_nothing_in_code_or_a_comment_is_a_heading(page_of):
         ("a.md", "# The `Heading`", "The Heading"),
         ("a.md", '<h1 align="center">\nHTML\n</h1>', "HTML"),
         ("event-hooks.md", "## Second level", "Event hooks"),
+        ("a.md", "# See [[b#c]] and [[d|e]]", "See b › c and e"),
+        pytest.param("a.md", "# " + "word " * 900, "word " * 99 + "word…", id="a long H1"),
         ("my note.md", "", "my note"),
         ("guides/index.md", "Text", "Guides"),
     ],

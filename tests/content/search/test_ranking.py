@@ -17,6 +17,7 @@ FILES = {
     "cafe.md": "# Menu\n\nUn café, s'il vous plaît. Ｗｉｄｅ. Straße.",
     "zh.md": "# 指南\n\n如何配置代理服务器和证书。",
     "ja.md": "# ガイド\n\nパッケージをインストールします。",
+    "faq.md": "# 问答\n\n为什么很慢？我们可以在哪里提问？遅いのはなぜですか？",
     "code.md": '# Sample\n\n```html title="shell.html"\n<Widget onhover>\n```\n\n<!-- unseen -->',
     "guides/deploy.md": "# Deploying\n\nShip it to Netlify.",
     "guidelines.md": "# Rules\n\nNever ship on Friday.",
@@ -50,6 +51,7 @@ def routes(library, query, prefix=""):
         ("书", "/zh"),
         ("怎么配置证书", "/zh"),
         ("ストール", "/ja"),
+        ("なぜですか", "/faq"),
         ("netlfy", "/guides/deploy"),
         ("certifcates", "/certificates"),
         ("netl", "/guides/deploy"),
@@ -114,6 +116,19 @@ def test_weak_marks_a_poor_match(library):
     assert not library.search("trust the system store", 10).weak
     poor = library.search("ship a crate of oranges across the Atlantic ocean", 10)
     assert (len(poor.hits), poor.weak) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "weak"),
+    [
+        ("我应该怎样配置这个代理？", False),
+        ("インストールするにはどうすればいいですか？", False),
+        ("我们可以在哪里买到火车票？", True),
+        ("空が青いのはなぜですか？", True),
+    ],
+)
+def test_the_grammar_of_a_chinese_or_japanese_question_is_no_evidence(library, query, weak):
+    assert library.search(query, 10).weak is weak
 
 
 async def test_a_match_shows_the_section_and_the_passage_that_answers(serve):

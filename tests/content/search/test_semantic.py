@@ -30,7 +30,9 @@ def first(library, query, prefix=""):
 
 
 async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
-    async with open_library(options_for(FILES, semantic=True, watch=False)) as library:
+    async with open_library(
+        options_for(FILES, semantic=True, one_shot=True, watch=False)
+    ) as library:
         assert first(library, "feeding a puppy") == ["Pets"]
         assert first(library, "feeding a puppy", "/money") != ["Pets"]
         assert first(library, "--xq-zed") == ["Flags"]
@@ -40,7 +42,7 @@ async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
 async def test_search_is_lexical_until_the_vectors_are_ready(options_for, embedder, monkeypatch):
     release, embed = threading.Event(), embedder.Embedder.embed
     monkeypatch.setattr(embedder.Embedder, "embed", lambda *a: release.wait() and embed(*a))
-    async with open_library(options_for(FILES, semantic=True)) as library:
+    async with open_library(options_for(FILES, semantic=True, watch=False)) as library:
         assert (first(library, "invoices"), first(library, "puppy")) == (["Billing"], [])
         release.set()
         library.semantic.wait()
@@ -48,11 +50,11 @@ async def test_search_is_lexical_until_the_vectors_are_ready(options_for, embedd
 
 
 async def test_only_changed_text_is_embedded_again(options_for, embedder, monkeypatch):
-    async with open_library(options_for(FILES, semantic=True, watch=False)):
+    async with open_library(options_for(FILES, semantic=True, one_shot=True, watch=False)):
         pass
     texts, embed = [], embedder.Embedder.embed
     monkeypatch.setattr(embedder.Embedder, "embed", lambda e, t: texts.append(t) or embed(e, t))
-    options = options_for(FILES, semantic=True, watch=False)
+    options = options_for(FILES, semantic=True, one_shot=True, watch=False)
     async with open_library(options) as library:
         (options.root / "sky.md").write_text("Planets circle stars.")
         library.refresh()
@@ -67,14 +69,18 @@ async def test_a_local_model_works_with_an_unwritable_cache(options_for, embedde
     files = embedder._download(embedder.DEFAULT_MODEL)
     for name, file in zip(("tokenizer.json", "model.onnx"), files, strict=True):
         (model / name).symlink_to(file)
-    options = options_for(FILES, semantic=True, semantic_model=str(model), watch=False)
+    options = options_for(
+        FILES, semantic=True, semantic_model=str(model), one_shot=True, watch=False
+    )
     options.cache_dir.write_text("a file in the directory's place")
     async with open_library(options) as library:
         assert first(library, "feeding a puppy") == ["Pets"]
 
 
 async def test_a_broken_model_leaves_search_lexical(options_for, embedder, tmp_path, caplog):
-    options = options_for(FILES, semantic=True, semantic_model=str(tmp_path), watch=False)
+    options = options_for(
+        FILES, semantic=True, semantic_model=str(tmp_path), one_shot=True, watch=False
+    )
     with pytest.raises(ContentError, match=r"needs a tokenizer\.json and a model\.onnx"):
         Library(options)
     for name in ("tokenizer.json", "model.onnx"):
