@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from fanlight.capabilities import InvalidInput
 from fanlight.protocols.http import UnsupportedMediaType
+from fanlight.protocols.nesting import is_too_deep
 
 # An exponent such as 1e999 is valid JSON, and decodes to infinity.
 _LARGE_EXPONENT = re.compile(rb"[eE]\+?\d\d")
@@ -32,25 +33,19 @@ def decode_body(body: bytes, max_depth: int) -> Any:
         if "recursion limit" in str(error):
             raise _too_deep(max_depth) from None
         raise _invalid(f"The body is not valid JSON in UTF-8: {error}") from None
-    if (
+    is_suspect = (
         len(body) > _SHORT_BODY
         or body.count(b"[") + body.count(b"{") > max_depth
         or _LARGE_EXPONENT.search(body)
-    ):
-        _inspect(payload, max_depth)
+    )
+    if is_suspect and is_too_deep(payload, max_depth, _refuse_infinity):
+        raise _too_deep(max_depth)
     return payload
 
 
-def _inspect(payload: Any, max_depth: int) -> None:
-    level = [payload]
-    for _ in range(max_depth + 1):
-        if math.inf in level or -math.inf in level:
-            raise _invalid("The body holds a number that is out of range")
-        containers = [value for value in level if type(value) in (dict, list)]
-        if not containers:
-            return
-        level = [item for c in containers for item in (c.values() if isinstance(c, dict) else c)]
-    raise _too_deep(max_depth)
+def _refuse_infinity(values: list[Any]) -> None:
+    if math.inf in values or -math.inf in values:
+        raise _invalid("The body holds a number that is out of range")
 
 
 def _invalid(reason: str) -> InvalidInput:

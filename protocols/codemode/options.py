@@ -1,6 +1,6 @@
-"""The sandbox's size and limits."""
+"""The sandbox's size and limits. The gateway's settings check the values."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -26,24 +26,3 @@ class SandboxOptions:
     """Start workers in the background, rather than for the first program."""
     cache_dir: Path | None = None
     """Where compiled WebAssembly is kept. None means the user's cache directory."""
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            value, least = getattr(self, field.name), _LEAST.get(field.name)
-            if least is not None and not value >= least:
-                raise ValueError(f"The sandbox's {field.name} must be {least} or more: {value}.")
-
-
-_LEAST = {
-    "workers": 2,  # With one, a single caller would hold them all.
-    "queue": 0,
-    "code_bytes": 1,
-    "wall_seconds": 0.01,
-    "cpu_seconds": 0.01,
-    "memory_bytes": 4 * 1024 * 1024,  # The engine needs half of this before a program starts.
-    "tool_calls": 0,
-    "concurrent_calls": 1,
-    "result_bytes": 4,
-    "log_bytes": 0,
-    "catalogue_tokens": 500,  # The instructions take most of this.
-}

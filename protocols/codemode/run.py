@@ -14,7 +14,9 @@ from pydantic_core import PydanticSerializationError, from_json
 from fanlight.capabilities import Failure, InvalidInput, UnknownCapability
 from fanlight.capabilities.shapes import encode_json
 
+from ..nesting import is_too_deep
 from . import wire
+from .languages import language_advice
 from .options import SandboxOptions
 from .outcomes import ExecuteError, Execution, ToolCall
 from .process import Worker
@@ -70,6 +72,8 @@ class Run:
         if self._fault is None:
             return self._output
         kind, message, line, _ = self._fault
+        if advice := language_advice(program):
+            message = f"{message.rstrip('.')}. {advice}"
         logs, calls = self._output["logs"], self._output["toolCalls"]
         raise ExecuteError(message, kind=kind, line=line, logs=logs, tool_calls=calls)
 
@@ -224,15 +228,7 @@ def _input_of(arguments: bytes) -> object:
 
 def _data_of(payload: bytes) -> Any:
     data = from_json(payload, allow_inf_nan=False)
-    if isinstance(data, dict | list) and payload.count(b"[") + payload.count(b"{") > _MOST_LEVELS:
-        level = [data]
-        for _ in range(_MOST_LEVELS):
-            level = [
-                child
-                for parent in level
-                for child in (parent.values() if isinstance(parent, dict) else parent)
-                if isinstance(child, dict | list)
-            ]
-        if level:
-            raise ValueError(f"it is nested more than {_MOST_LEVELS} levels deep")
+    brackets = payload.count(b"[") + payload.count(b"{")
+    if brackets > _MOST_LEVELS and is_too_deep(data, _MOST_LEVELS):
+        raise ValueError(f"it is nested more than {_MOST_LEVELS} levels deep")
     return data

@@ -36,7 +36,7 @@ class Signature:
     def documentation(self) -> str:
         tags = ", ".join(failure.__name__ for failure in self.contract.raises)
         description = self.contract.description[:4000]
-        return f"{description} Throws {tags}." if tags else description
+        return f"{description.rstrip('.')}. Throws {tags}." if tags else description
 
     @cached_property
     def typescript(self) -> str:

@@ -34,7 +34,10 @@ class Toolbox:
 
     def name_of(self, dotted: str) -> str:
         """The capability that a program means. An unknown one is the dispatcher's to refuse."""
-        return self._names.get(dotted) or dotted.replace(".", "_")
+        if name := self._names.get(dotted):
+            return name
+        respelt = ".".join(map(_identifier, dotted.split(".")))
+        return self._names.get(respelt) or dotted.replace(".", "_")
 
     @cached_property
     def finder(self) -> "Finder":

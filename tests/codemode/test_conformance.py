@@ -21,6 +21,7 @@ RESULTS = {
     "no return": ("const a = 1", "a = 1", None),
     "an empty program": ("", "", None),
     "the last expression": ("const a = 2\na * 3", "a = 2\na * 3", 6),
+    "a last object": ("const a = 2;\n{ a, b: 3 }", "a = 2\n{'a': a, 'b': 3}", {"a": 2, "b": 3}),
     "a fence": ("```js\nreturn 3\n```", "```python\nreturn 3\n```", 3),
     "a fence in prose": (
         "Here it is:\n```ts\nreturn 3\n```\nDone.",
@@ -97,6 +98,11 @@ RESULTS = {
         "return [await tools['say-back'](value=1), await tools.say_back({'value': 2})]",
         [1, 2],
     ),
+    "a name in its upstream's spelling": (
+        "return (await tools['get-order']({id: 'A1'})).id",
+        "return (await tools['get-order'](id='A1'))['id']",
+        "A1",
+    ),
     "listing the tools": (
         "return [Object.keys(tools.depot), 'echo' in tools, 'ledger' in tools]",
         "return [list(tools.depot), 'echo' in tools, hasattr(tools, 'ledger')]",
@@ -172,6 +178,20 @@ async def test_calls_that_nothing_awaits_are_made_and_reported(both, shop):
     assert output["logs"] == [
         "Warning: a call to get_order was not awaited. "
         "It failed with NoSuchOrder: No order has that id."
+    ]
+
+
+async def test_a_program_can_read_the_interfaces(both):
+    start = "return [__getToolInterface('depot.getOrder'), __getToolInterface('ledger'), "
+    output = await both(
+        start + "__interfaces.includes('tools.echo(')]", start + "'tools.echo(' in __interfaces]"
+    )
+    assert output["result"] == [
+        "/** Fetch one order. Throws NoSuchOrder. */\n"
+        "tools.depot.getOrder(input: { /** Such as A1. */ id: string }): "
+        "Promise<{ id: string; cents: number }>",
+        None,
+        True,
     ]
 
 

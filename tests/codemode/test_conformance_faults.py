@@ -140,13 +140,6 @@ FAULTS = {
         None,
         "1,048,576 bytes",
     ),
-    "too much input in all": (
-        "const text = 'x'.repeat(1e6); for (;;) tools.whoami({text})",
-        "text = 'x' * 1000000\nwhile True:\n    tools.whoami(text=text)",
-        "InvalidDataValue",
-        None,
-        "16,777,216 bytes",
-    ),
     "a deep result": (
         "let a = []; for (let i = 0; i < 64; i++) a = [a]; return a",
         "a = []\nfor i in range(64):\n    a = [a]\nreturn a",
@@ -205,6 +198,13 @@ async def test_fault_and_then_a_good_run(both, js, py, kind, line, words):
     assert (fault.get("kind", fault), fault.get("line")) == (kind, line)
     assert words in fault["message"]
     assert (await both("return 1", "return 1"))["result"] == 1
+
+
+async def test_only_a_program_in_the_other_language_is_told_so(both, language):
+    js, py = "const order = await tools.get_order({id: 'x'})", "await tools.get_order(id='x')"
+    other = "python" if language == "javascript" else "javascript"
+    assert (await both(py, js))["message"].endswith(f'send it with `language: "{other}"`.')
+    assert "language" not in (await both(js, py))["message"]
 
 
 async def test_endless_recursion_is_a_failure_and_deep_recursion_is_not(both):

@@ -46,6 +46,7 @@ SHAPES = [
     "let n = 0; await new Promise(done => { const t = setInterval(() => { if (++n == 7) done(clearInterval(t)) }) }); return n",
     "const slow = new Promise(r => setTimeout(r, 6e4)); return Promise.race([slow, tools.echo({value: 7})])",
     "let n = 0; for (let i = 0; i < 1.1e5; i++) await null; return 7",
+    "function sum(_, n = 7) { return n && 1 + sum(_, n - 1) }",
     "const { echo } = tools; return echo.call(null, { value: 7 })",
 ]  # fmt: skip
 
@@ -63,6 +64,7 @@ async def test_what_models_send_runs(run, code):
         "for (const n of [1, 2])\n  console.log(n)",
         "await tools.echo()\nfunction unused() { throw 1 }",
         "if (false) throw 1\nelse\n  7",
+        "let n;\n{ n = 7; console.log(n) }",
     ],
 )
 async def test_a_statement_is_not_a_result(run, code):
@@ -99,6 +101,12 @@ async def test_an_error_has_its_true_line_or_none(run, code, kind, line):
     assert (fault.get("kind", fault), fault.get("line")) == (kind, line)
 
 
+async def test_an_import_on_the_first_line_is_told_that_there_are_no_packages(run):
+    fault = await run("import { tools } from './tools'\nreturn 1")
+    assert (fault["kind"], fault["line"]) == ("ParseError", 1)
+    assert fault["message"].startswith("There is no network, file, environment or package")
+
+
 async def test_the_console_shows_any_value(run):
     output = await run(
         "const loop = { n: 1n }; loop.self = loop\n"
@@ -112,20 +120,6 @@ async def test_the_console_shows_any_value(run):
         'RangeError: far {"n":"1","self":"[Circular]"}',
         "it has 2 \ufffd",
         "late",
-    ]
-
-
-async def test_a_program_can_read_the_interfaces(run):
-    output = await run(
-        "return [__getToolInterface('depot.getOrder'), __getToolInterface('ledger'),"
-        " __interfaces.includes('tools.echo(')]"
-    )
-    assert output["result"] == [
-        "/** Fetch one order. Throws NoSuchOrder. */\n"
-        "tools.depot.getOrder(input: { /** Such as A1. */ id: string }): "
-        "Promise<{ id: string; cents: number }>",
-        None,
-        True,
     ]
 
 

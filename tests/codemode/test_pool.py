@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from fanlight.protocols.codemode.options import SandboxOptions
 from support.paths import write_files
 from support.servers import serve, serve_app
 from support.waiting import eventually, wait_until
@@ -46,7 +45,8 @@ def posting(url, code):
 
 @pytest.fixture(scope="module")
 async def hasty(new_gateway):
-    async with new_gateway(program_cpu_seconds=0.1, sandbox_workers=2) as gateway:
+    sizes = {"program_memory_bytes": 16 << 20, "program_result_bytes": 1000}
+    async with new_gateway(program_cpu_seconds=0.1, sandbox_workers=2, **sizes) as gateway:
         yield gateway
 
 
@@ -71,6 +71,26 @@ async def test_a_runaway_is_stopped_with_its_logs_and_the_next_run_works(
     fault = await run_on(hasty, f"{log}\n{code}", language)
     assert (fault["kind"], fault["logs"]) == ("TimeoutExceeded", ["started"])
     assert "0.1 s of CPU" in fault["message"]
+    assert (await run_on(hasty, "return 1", language))["result"] == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const half = new Uint8Array(9e6); for (;;) [{}]",
+        "const most = new Uint8Array(13e6), f = () => Promise.resolve().then(f); await f()",
+    ],
+    ids=["the time ends first", "a job is dropped"],
+)
+async def test_memory_is_the_cause_even_when_no_allocation_throws(hasty, run_on, code):
+    assert (await run_on(hasty, code))["kind"] == "MemoryExceeded"
+
+
+async def test_the_input_of_all_calls_together_is_bounded(hasty, run_on, language):
+    given = "{text: 'x'.repeat(900)}" if language == "javascript" else "text='x' * 900"
+    fault = await run_on(hasty, f"tools.whoami({given})\n" * 18, language)
+    assert (fault["kind"], fault["line"]) == ("InvalidDataValue", None)
+    assert "16,000 bytes" in fault["message"]
     assert (await run_on(hasty, "return 1", language))["result"] == 1
 
 
@@ -191,6 +211,6 @@ def test_the_gateway_process_loads_neither_engine():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-def test_one_worker_is_refused():
-    with pytest.raises(ValueError, match="workers must be 2 or more"):
-        SandboxOptions(workers=1)
+def test_one_worker_is_refused_since_one_caller_would_hold_it(new_gateway):
+    with pytest.raises(ValueError, match=r"(?s)sandbox_workers.*greater than or equal to 2"):
+        new_gateway(sandbox_workers=1)

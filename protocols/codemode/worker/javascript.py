@@ -20,6 +20,8 @@ _SCRIPTS = ("values.js", "globals.js", "url.js", "runtime.js")
 _TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*[(`]")
 _IMPORT = re.compile(r"^[ \t]*import\b(?!\s*[(.])", re.MULTILINE)
 _NO_MEMORY = ("out of memory", "string too long", "invalid string length")
+# The engine alone fills half of the smallest memory limit.
+_LEAST_HOARD = 8 * 1024 * 1024
 _ABSENT = re.compile(r"'?(fetch|require|process|XMLHttpRequest|WebSocket|Deno|Bun|window)'? is not")
 
 
@@ -56,7 +58,8 @@ class _Run:
     def __init__(self, quickjs: QuickJS, instance: Instance, program: Program, host: Host) -> None:
         self._quickjs, self._instance, self._host = quickjs, instance, host
         self._code = program["code"]
-        self._source = self._evaluated = as_function(as_body(self._code))
+        self._body = as_body(self._code)
+        self._source = self._evaluated = as_function(self._body)
         self._setup: dict[str, object] | None = {
             "tools": program["tools"],
             "groups": program["groups"],
@@ -75,7 +78,13 @@ class _Run:
             or host.calls_pending
             or (self._returned_nothing and host.timer_ahead())
         ):
-            self._turn(b'["%b",%d,%b]' % host.wait())
+            try:
+                event = host.wait()
+            except ProgramError:
+                if self._instance.is_full():  # A job that cannot be queued is dropped in silence.
+                    raise ProgramError(out_of_memory(host.limits)) from None
+                raise
+            self._turn(b'["%b",%d,%b]' % event)
 
     def _start(self) -> None:
         """Plain JavaScript runs as it was written, which is quicker and keeps its lines."""
@@ -135,14 +144,25 @@ class _Run:
 
     def _stop_fault(self, stop: Stop) -> Fault:
         limits = self._host.limits
-        if stop == "interrupted":
-            return out_of_cpu(limits["cpu_seconds"])
         if stop == "memory" or self._instance.is_full():
             return out_of_memory(limits)
+        if stop == "interrupted":
+            return self._interruption()
         if stop == "stack":
             message = "RangeError: Maximum call stack size exceeded. Recurse less deeply."
             return Fault("ExecutionFailure", message)
         return Fault("ExecutionFailure", "The JavaScript engine stopped on this program.")
+
+    def _interruption(self) -> Fault:
+        """Filling memory with small objects can take longer than the CPU time allows."""
+        limits, used = self._host.limits, self._instance.memory_used
+        if used < max(limits["memory_bytes"] // 2, _LEAST_HOARD):
+            return out_of_cpu(limits["cpu_seconds"])
+        message = (
+            f"The program had filled {used >> 20} of its {limits['memory_bytes'] >> 20} MiB of "
+            "memory when its CPU time ran out. Keep less data at a time."
+        )
+        return Fault("MemoryExceeded", message)
 
     def _thrown_fault(self, thrown: _Thrown) -> Fault:
         name, message = thrown["name"], thrown["message"]
@@ -169,8 +189,8 @@ class _Run:
         return self._parse_fault(reason, line)
 
     def _parse_fault(self, message: str, line: int | None) -> Fault:
-        if found := _IMPORT.search(self._source):
-            return Fault("ParseError", ONLY_TOOLS, self._source.count("\n", 0, found.start()) + 1)
+        if found := _IMPORT.search(self._body):
+            return Fault("ParseError", ONLY_TOOLS, self._body.count("\n", 0, found.start()) + 1)
         return Fault("ParseError", f"SyntaxError: {message}", self._line(line))
 
     def _line(self, line: int | None) -> int | None:

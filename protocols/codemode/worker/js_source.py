@@ -4,7 +4,7 @@ Nothing here adds or removes a line break, so errors keep their line numbers.
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import pairwise
 
 from .js_tokens import Token, statements_of, tokens_of
@@ -15,6 +15,8 @@ _CONTROL = {"if", "else", "for", "while", "do", "switch", "try", "throw", "retur
 _EFFECTS = {"setTimeout", "setInterval", "delete", "with", "debugger"}
 _ASSIGNMENT = re.compile(r"\+\+|--|(?:\*\*|\?\?|&&|\|\||[-+*%&|^])?=")
 _FUNCTION = re.compile(r"(?:async )?(?:function |(?:< .*> )?\( (?::.*)?=> |[\w$]+ => )")
+# JavaScript reads a statement that starts like this as a block, which nobody means.
+_OBJECT = re.compile(r"""\{\s*(?:\.\.\.|[\w$]+\s*[:,}]|(["'])[^"'\n]*\1\s*:)""")
 _MODULE_WORD = re.compile(r"\b(?:export|import|module)\b")
 
 
@@ -47,7 +49,8 @@ def as_body(source: str) -> str:
         else:
             statements.append(statement)
 
-    if statements and _is_expression(last := statements[-1]) and not _defers_to(entry, last):
+    last = statements[-1] if statements else None
+    if last and _is_expression(source, last) and not _defers_to(entry, last):
         edits.append((last[0].start, last[0].start, "return __last("))
         edits.append((last[-1].end, last[-1].end, ")"))
     elif entry := entry or _uncalled_function(statements, tokens):
@@ -68,8 +71,10 @@ def _defers_to(entry: str | None, statement: list[Token]) -> bool:
     return entry is not None and all(token.text != entry for token in statement)
 
 
-def _is_expression(statement: list[Token]) -> bool:
+def _is_expression(source: str, statement: list[Token]) -> bool:
     words = [token.text for token in statement]
+    if words == ["{"]:
+        return bool(_OBJECT.match(source, statement[0].start))
     if _function_name(statement) or words[0] in _CONTROL | _EFFECTS or words[1:2] == [":"]:
         return False
     if words[0] in _DECLARATIONS - {"function"} and len(words) > 1 and words[1] != ".":
@@ -89,9 +94,16 @@ def _function_name(statement: list[Token]) -> str | None:
 
 def _uncalled_function(statements: list[list[Token]], tokens: list[Token]) -> str | None:
     """The function that the program defines and expects to have called for it."""
-    uses = Counter(t.text for before, t in pairwise(tokens) if before.text != ".")
-    names = [name for statement in statements if (name := _function_name(statement))]
-    unused = [name for name in names if uses[name] == 1]
+    uses = defaultdict(list)
+    for before, token in pairwise(tokens):
+        if before.text != ".":
+            uses[token.text].append(token.start)
+    unused = [
+        name
+        for statement in statements
+        if (name := _function_name(statement))
+        and all(statement[0].start <= at < statement[-1].end for at in uses[name])
+    ]
     if "main" in unused:
         return "main"
     only_declares = all(

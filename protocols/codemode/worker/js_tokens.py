@@ -100,9 +100,7 @@ def _starts_anew(statement: list[Token], token: Token, on_new_line: bool) -> boo
     last = statement[-1]
     if token.text in _BETWEEN:
         return False
-    words = [t.text for t in statement[:5] if t.text not in ("export", "default", "async")] + [
-        ""
-    ] * 2
+    words = [t.text for t in statement[:5] if t.text not in ("export", "default", "async")] or [""]
     if last.text == "{" and words[0] in _ENDS_WITH_BLOCK and words[:2] != ["function", "("]:
         # A brace after a colon or the like is a return type, and the body is still to come.
         return len(statement) < 2 or statement[-2].text not in (":", "<", "|", "&", ",", "`")

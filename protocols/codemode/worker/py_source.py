@@ -4,6 +4,7 @@ CPython only parses the text. None of it is compiled or run in this process.
 """
 
 import ast
+import re
 import textwrap
 import warnings
 from typing import cast
@@ -11,6 +12,9 @@ from typing import cast
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NOT_IN_TYPING = ("TypedDict", "NotRequired", "Required")
 _MODULES = {"asyncio": "_concurrency", "tools": "tools"}
+_TAKE_A_KEY = ("sorted", "sort", "min", "max", "groupby")
+_F_STRING = re.compile(r"""\bf(["'])((?:\{\{|\{[^{}\n]*\}|\\.|(?!\1).)*+)\1""")
+_HOLE = re.compile(r"\{\{|\{[^{}]*\}")
 
 
 class Source:
@@ -21,7 +25,7 @@ class Source:
         self._tree: ast.Module | None = None
         try:
             with warnings.catch_warnings(action="ignore"):
-                tree = _Rewriter().rewrite(ast.parse(self.text))
+                tree = _Rewriter().rewrite(_parse(self.text))
             self.text, self._tree = ast.unparse(tree), tree
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             pass  # Monty has the last word: it knows newer syntax than this Python may.
@@ -35,7 +39,7 @@ class Source:
 
 class _Rewriter(ast.NodeTransformer):
     def rewrite(self, tree: ast.Module) -> ast.Module:
-        self._in_function = False
+        self._depth = 0
         self._plain_names = {"self", "cls", "asyncio", "json"}
         if entry := _uncalled_function(tree):
             call = f"{entry.name}({'tools' if _takes_tools(entry) else ''})"
@@ -45,9 +49,9 @@ class _Rewriter(ast.NodeTransformer):
         return cast(ast.Module, self.visit(tree))
 
     def visit_FunctionDef(self, node: _Function) -> ast.AST:
-        outer, self._in_function = self._in_function, True
+        self._depth += 1
         self.generic_visit(node)
-        self._in_function = outer
+        self._depth -= 1
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef
@@ -55,15 +59,25 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Return(self, node: ast.Return) -> ast.AST:
         """The result is encoded inside, where a cycle is an error. Outside it becomes a string."""
         self.generic_visit(node)
-        if not self._in_function:
+        if not self._depth:
             node.value = ast.Await(_call("_runtime.finish", node.value or ast.Constant(None)))
         return node
 
+    def visit_Nonlocal(self, node: ast.Nonlocal) -> ast.AST:
+        """A program is written as a function's body, and runs as a module."""
+        return ast.copy_location(ast.Global(node.names), node) if self._depth == 1 else node
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        """Monty makes a list of it, which `next` would refuse."""
+        self.generic_visit(node)
+        return _call("_runtime.iterator", node)
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
         for keyword in node.keywords:
-            if keyword.arg == "key":
+            if keyword.arg == "key" and name in _TAKE_A_KEY:
                 keyword.value = _as_lambda(keyword.value)
-        if node.args and isinstance(node.func, ast.Name) and node.func.id in ("map", "filter"):
+        if node.args and isinstance(node.func, ast.Name) and name in ("map", "filter"):
             node.args[0] = _as_lambda(node.args[0])
         if not isinstance(method := node.func, ast.Attribute):
             return self.generic_visit(node)
@@ -98,9 +112,8 @@ class _Rewriter(ast.NodeTransformer):
         if node.module == "asyncio":
             node.module = _MODULES["asyncio"]
         elif node.module == "typing":  # Annotations are never evaluated.
-            node.names = [a for a in node.names if a.name not in _NOT_IN_TYPING] or [
-                ast.alias("Any")
-            ]
+            kept = [alias for alias in node.names if alias.name not in _NOT_IN_TYPING]
+            node.names = kept or [ast.alias("Any")]
         return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | list[ast.stmt]:
@@ -137,6 +150,24 @@ class _Rewriter(ast.NodeTransformer):
         return body
 
 
+def _parse(text: str) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        return ast.parse(_F_STRING.sub(_requoted, text))
+
+
+def _requoted(literal: re.Match[str]) -> str:
+    """Python 3.11 cannot read an f-string that uses its own quotes again inside braces."""
+    quote = literal[1]
+    other = "'" if quote == '"' else '"'
+
+    def swap(hole: re.Match[str]) -> str:
+        return hole[0] if other in hole[0] else hole[0].replace(quote, other)
+
+    return f"f{quote}{_HOLE.sub(swap, literal[2])}{quote}"
+
+
 def _return_last(body: list[ast.stmt]) -> None:
     """The last expression is the result, also under `if __name__ == "__main__":`."""
     last = body[-1] if body else None
@@ -148,7 +179,12 @@ def _return_last(body: list[ast.stmt]) -> None:
 
 def _uncalled_function(tree: ast.Module) -> _Function | None:
     """The function that the program defines and expects to have called for it."""
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = {
+        node.id
+        for statement in tree.body
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name) and node.id != getattr(statement, "name", None)
+    }
     unused = {n.name: n for n in tree.body if isinstance(n, _Function) and n.name not in used}
     if not unused or isinstance(tree.body[-1], ast.Expr):
         return None

@@ -122,7 +122,14 @@ class _Run:
         paths += (path for group in groups for path in re.findall(rf"\b{group}\.\w+", code))
         binding = ["tools = _runtime.tools_with(_paths, _names)"]
         binding += (f"{group} = getattr(tools, {group!r})" for group in groups if _is_free(group))
-        inputs = {"_paths": list(dict.fromkeys(paths)), "_names": self._program["tools"]}
+        inputs: dict[str, Any] = {
+            "_paths": list(dict.fromkeys(paths)),
+            "_names": self._program["tools"],
+        }
+        if interfaces := self._program["interfaces"]:
+            binding.append("__getToolInterface = _runtime.interface_finder(_interfaces)")
+            inputs["_interfaces"] = interfaces
+            inputs["__interfaces"] = "\n\n".join(dict.fromkeys(interfaces.values()))
         self._session.feed_run("\n".join(binding), inputs=inputs)
 
     def _drive(self, code: str, inputs: dict[str, Any] | None = None) -> Any:

@@ -153,9 +153,14 @@ class Instance:
             at += 4 + size
             yield bytes(view[at - size : at])
 
+    @property
+    def memory_used(self) -> int:
+        """The most that has been in use at once."""
+        return self.heap.data_len(self._store)
+
     def is_full(self) -> bool:
         """A failed allocation can surface as any error at all, or as `null`."""
-        return self.heap.data_len(self._store) > self._memory_bytes - 8 * _PAGE
+        return self.memory_used > self._memory_bytes - 8 * _PAGE
 
     def close(self) -> None:
         self._view.release()
