@@ -49,7 +49,7 @@ def expand(schema: Schema, root: Schema, room: int = 1000) -> Schema:
     """Replace references until the schema has about `room` parts, and keep only a type after.
 
     The nearest go first. In a large API nearly every type leads to every other, and going
-    deep, as `inline` does, would spend everything on the first property.
+    deep would spend everything on the first property.
     """
     queue: deque[tuple[Schema, tuple[str, ...]]] = deque()
 

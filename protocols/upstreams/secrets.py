@@ -136,7 +136,8 @@ class Secrets:
 
 def _is_secret(name: str, value: str) -> bool:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()) or [""]
-    if _PLAIN_WORDS.fullmatch(words[-1]) and not _SCHEME.match(value):
+    is_folder = words == ["pwd"] and value.startswith("/")  # The shell's $PWD.
+    if is_folder or (_PLAIN_WORDS.fullmatch(words[-1]) and not _SCHEME.match(value)):
         return False
     if _SURE_WORDS.fullmatch(words[-1]) or _RANDOM.fullmatch(_SCHEME.sub("", value)):
         return True

@@ -7,7 +7,7 @@ import sys
 import time
 
 NAMES = ["echo", "get-pid", "env", "picture", "count", "fail", "crash", "hang", "huge", "grow"]
-NAMES += ["daemon", "ignore"]
+NAMES += ["daemon", "ignore", "research"]
 
 
 def send(**message):
@@ -25,6 +25,8 @@ def describe(name):
         tool["annotations"] = {"readOnlyHint": True}
     if name == "count":
         tool["outputSchema"] = {"type": "object", "properties": {"result": {"type": "integer"}}}
+    if name == "research":
+        tool["execution"] = {"taskSupport": "required"}
     return tool
 
 
@@ -60,7 +62,7 @@ def answer(method, params):
     if method == "initialize":
         about = {"serverInfo": {"name": "scripted", "version": "1"}}
         offers = {"capabilities": {"tools": {}, "resources": {}}}
-        return {"protocolVersion": "2025-06-18", **about, **offers}
+        return {"protocolVersion": "2025-11-25", **about, **offers}
     if method == "tools/list":
         start = int(params.get("cursor") or 0)
         page = {"tools": [describe(name) for name in NAMES[start : start + 5]]}
@@ -69,6 +71,10 @@ def answer(method, params):
         return {"resources": [{"name": "motto", "uri": "note://motto"}]}
     if method == "resources/read":
         return {"contents": [{"uri": params["uri"], "text": "Lux"}]}
+    if method == "tasks/result":
+        return text(params["taskId"])
+    if "task" in params:
+        return {"task": {"taskId": json.dumps(params["arguments"]), "status": "working"}}
     return call(params["name"], params.get("arguments") or {})
 
 

@@ -128,6 +128,15 @@ def test_an_editors_file_is_read_as_the_editor_reads_it(tmp_path, monkeypatch):
     assert (picky.target.url, picky.policy.allow, picky.policy.deny) == (URL, ("a",), ("b",))
 
 
+def test_a_servers_own_variables_are_passed_on_and_left_for_it_to_expand(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORD", "w")
+    env = {"AUTH_": "Bearer x", "PASSED": "$WORD", "LITERAL": "$UNSET_"}
+    entry = {"command": "mcp-remote", "args": ["--header", "Authorization:${AUTH_}"], "env": env}
+    (server,) = load_config(write_config(tmp_path, mcpServers={"s": entry})).entries
+    assert server.target.args == ("--header", "Authorization:${AUTH_}")
+    assert server.target.env == env | {"PASSED": "w"}
+
+
 def test_a_type_that_is_not_supported_leaves_the_others(tmp_path):
     graph = {"name": "g", "call_template_type": "graphql"}
     read = load_config(write_config(tmp_path, graph, http_manual("a", URL)))

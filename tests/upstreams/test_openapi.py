@@ -19,6 +19,7 @@ paths:
         - {name: where, in: query, style: deepObject, explode: true, schema: {type: object}}
         - {name: country, in: query, schema: {enum: [no, se]}}
         - {name: theme, in: cookie, schema: {type: string}}
+        - {name: seen, in: cookie, schema: {type: integer}}
       responses:
         200: {content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}}
     put:
@@ -87,8 +88,8 @@ async def test_every_sound_operation_is_a_tool_with_or_without_an_id(gateway):
 
 async def test_parameters_are_written_in_their_style(gateway):
     arguments = {"id": 7, "tags": ["a", "b"], "where": {"age": 3}, "country": "no", "theme": "a;b"}
-    seen = await gateway.call("pets_get_pets_id", arguments)
-    assert (seen["path"], seen["headers"]["cookie"]) == ("/mirror/pets/7", "theme=a%3Bb")
+    seen = await gateway.call("pets_get_pets_id", arguments | {"seen": 0})
+    assert (seen["path"], seen["headers"]["cookie"]) == ("/mirror/pets/7", "theme=a%3Bb; seen=0")
     assert seen["query"] == "tags=a%2Cb&where%5Bage%5D=3&country=no"
 
 

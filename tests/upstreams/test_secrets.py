@@ -31,6 +31,7 @@ def test_ordinary_settings_are_not_taken_for_secrets():
         "KEY_FILE": "/etc/shop.pem",
         "AUTHOR": "Virginia Woolf",
         "MAX_TOKENS": "4096",
+        "PWD": "/srv/shop",
         "PROJECT_ID": "0b5f1c2e-77aa-4c1d",
     }
     secrets = Secrets()

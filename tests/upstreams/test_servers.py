@@ -72,6 +72,7 @@ async def test_hints_become_annotations(gateway):
         ("echo", {"text": '{"a": [1]}'}, {"a": [1]}),
         ("echo", {"text": "[not json"}, "[not json"),
         ("count", {}, 3),
+        ("research", {"topic": "tasks", "depth": None}, {"topic": "tasks", "depth": None}),
         ("picture", {}, [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]),
     ],
 )

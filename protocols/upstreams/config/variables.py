@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -52,9 +53,16 @@ class Scope:
         """Substitute in UTCP's way, `${NAME}` and `$NAME`, throughout JSON data."""
         return self._walk(data, self._fill_text)
 
-    def fill_plain(self, data: Any) -> Any:
-        """Substitute `${NAME}`, `${NAME:-default}` and `${env:NAME}` throughout JSON data."""
-        return self._walk(data, lambda text, _: _PLAIN.sub(self._plain_value, text))
+    def fill_plain(self, server: dict[str, Any]) -> Any:
+        """Substitute `${NAME}`, `${NAME:-default}` and `${env:NAME}` throughout a server."""
+        own = server["env"] if isinstance(server.get("env"), dict) else {}
+
+        def fill_text(text: str, key: str) -> str:
+            if key in own and text.startswith("$") and (value := self.get(text[1:])):
+                return value  # Gemini CLI's way to pass a variable on.
+            return _PLAIN.sub(partial(self._plain_value, own if key == "args" else ()), text)
+
+        return self._walk(server, fill_text)
 
     def _walk(self, data: Any, change: Callable[[str, str], str], key: str = "") -> Any:
         if isinstance(data, list):
@@ -85,9 +93,11 @@ class Scope:
 
         return _UTCP.sub(value, text)
 
-    def _plain_value(self, found: re.Match[str]) -> str:
+    def _plain_value(self, servers_own: Container[str], found: re.Match[str]) -> str:
         value = self.get(found[1]) or found[2]
         if value is None and found[1] not in self.values:
+            if found[1] in servers_own:
+                return found[0]  # The server expands it, as `mcp-remote` does in a header.
             raise self._missing(found[1])
         return value or ""
 

@@ -83,7 +83,7 @@ def _headers(template: HttpTemplate, rest: dict[str, Any]) -> httpx2.Headers:
                 raise InvalidInput.of([(name, "A header takes one line of printable ASCII")])
             headers[name] = text.strip()
     cookies = [(name, rest.pop(name, None)) for name in template.cookie_fields]
-    if pairs := [f"{n}={quote(as_text(value), safe='')}" for n, value in cookies if value]:
+    if pairs := [f"{n}={quote(as_text(v), safe='')}" for n, v in cookies if v is not None]:
         headers["Cookie"] = "; ".join(pairs)
     return headers
 

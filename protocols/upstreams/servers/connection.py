@@ -18,6 +18,7 @@ from ..link import wait_for
 from ..tools import Answer, Tool
 from .remote import Remote, TooLong
 from .stdio import OVERSIZED, stdio_transport
+from .tasks import Tasks
 from .translation import answer_of, tool_of, tool_of_resource, wire_form
 
 # Newer servers announce no changes unasked, and a listing doubles as a sign of life.
@@ -64,6 +65,7 @@ class Session:
         # A result may come twice over, as text and as structure. A listing needs room too.
         self._limit = 2 * max(entry.policy.max_bytes, DEFAULT_MAX_BYTES)
         self._remote = Remote(entry, server, self._limit, self._end)
+        self._tasks = Tasks()
         self._ended: Fault | None = None
         self._stirred = asyncio.Event()
 
@@ -82,6 +84,7 @@ class Session:
             transports[transport](),
             mode=mode,
             message_handler=self._on_message,
+            middleware=[self._tasks],
             validate_tool_results=False,
             cache=None,
         )
@@ -90,7 +93,9 @@ class Session:
 
     async def list_tools(self) -> list[Tool]:
         try:
-            tools = [tool_of(tool) for tool in await _read_pages(self._client.list_tools, "tools")]
+            listed = await _read_pages(self._client.list_tools, "tools")
+            self._tasks.learn(listed)
+            tools = [tool_of(tool) for tool in listed]
             if self._server.resources_as_tools and self._client.server_capabilities.resources:
                 resources = await _read_pages(self._client.list_resources, "resources")
                 tools += map(tool_of_resource, resources)
