@@ -89,7 +89,7 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
         approval=_prompt(name, options.get("approval"), [p.name for p in parameters]),
         limit=_rate(name, options.get("limit")),
         total_limit=_rate(name, options.get("total_limit")),
-        timeout=options.get("timeout"),
+        timeout=_seconds(name, options.get("timeout")),
         interruptible=options.get("interruptible", read_only),
         describe=options.get("describe"),
     )
@@ -108,7 +108,11 @@ def _prompt(name: str, template: object, parameters: list[str]) -> str | None:
         return None
     if not isinstance(template, str) or not template:
         raise DefinitionError(f"{name}: approval= takes the question to ask, as text.")
-    for _, placeholder, _, _ in string.Formatter().parse(template):
+    try:
+        placeholders = [part[1] for part in string.Formatter().parse(template)]
+    except ValueError:
+        raise DefinitionError(f"{name}: the approval text has a lone brace. Double it.") from None
+    for placeholder in placeholders:
         if placeholder is not None and re.split(r"[.\[]", placeholder)[0] not in parameters:
             raise DefinitionError(
                 f"{name}: the approval text uses {{{placeholder}}}, which is not one of its "
@@ -117,8 +121,14 @@ def _prompt(name: str, template: object, parameters: list[str]) -> str | None:
     return template
 
 
-def _rate(name: str, text: str | None) -> Rate | None:
+def _seconds(name: str, timeout: object) -> float | None:
+    if timeout is None or (isinstance(timeout, int | float) and timeout > 0):
+        return timeout
+    raise DefinitionError(f"{name}: timeout= takes a number of seconds above zero.")
+
+
+def _rate(name: str, text: object) -> Rate | None:
     try:
-        return None if text is None else Rate.parse(text)
+        return None if text is None else Rate.parse(str(text))
     except ValueError as error:
         raise DefinitionError(f"{name}: {error}") from None

@@ -80,7 +80,7 @@ class Dispatcher:
             async with deadline:
                 if capability.is_async:
                     return await capability.handler(**values)
-                run = partial(contextvars.copy_context().run, capability.handler, **values)
+                run = partial(contextvars.copy_context().run, _call_sync, capability, values)
                 result = await asyncio.get_running_loop().run_in_executor(_THREADS, run)
                 # A plain decorator around an async function looks sync from outside.
                 return await result if inspect.isawaitable(result) else result
@@ -91,6 +91,14 @@ class Dispatcher:
                 f"{capability.name} did not finish in {seconds:g} s. "
                 "It may or may not have taken effect."
             ) from None
+
+
+def _call_sync(capability: AnyCapability, values: dict[str, Any]) -> Any:
+    try:
+        return capability.handler(**values)
+    except StopIteration as error:
+        # A future cannot carry this one, so the caller would wait until the timeout.
+        raise RuntimeError("The handler raised StopIteration.") from error
 
 
 def _is_cancelling() -> bool:

@@ -34,6 +34,7 @@ class Failure(_Declared):
     _summary: ClassVar[str] = "The call failed."
 
     def __init_subclass__(cls, status: int | None = None) -> None:
+        super().__init_subclass__()
         if status is not None:
             if not 400 <= status <= 599:
                 raise DefinitionError(f"{cls.__name__}: status must be from 400 to 599.")
@@ -45,10 +46,14 @@ class Failure(_Declared):
     def __init__(self, message: str = "", **fields: Any) -> None:
         if unknown := fields.keys() - self._record.wire_names.keys():
             raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}.")
-        self._data = self._record.dump(fields)
+        values, self._data = self._record.build(fields)
         self.message = message or getattr(self, "message", self._summary)
-        vars(self).update(self._record.parse(self._data) | fields)
+        vars(self).update(values)
         super().__init__(self.message)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An exception is rebuilt from its positional arguments, which would drop the fields.
+        return Exception.__new__, (type(self), *self.args), vars(self)
 
     def to_json(self) -> dict[str, Any]:
         return {"_tag": type(self).__name__, "message": self.message, **self._data}

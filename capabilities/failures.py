@@ -1,7 +1,7 @@
 """The failures that any call can have, whether or not its contract declares them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
@@ -115,10 +115,17 @@ class _Unlisted(Failure):
         return self.body
 
 
-def failure_from_json(data: dict[str, Any], raises: Iterable[type[Failure]] = ()) -> Failure:
+def failure_from_json(data: dict[str, Any], raises: Sequence[type[Failure]] = ()) -> Failure:
     """Rebuild a failure that came over a wire, as its own class where that is known."""
-    for kind in (*raises, *STANDARD_FAILURES):
+    for kind in (*raises, *STANDARD_FAILURES, *_descendants(raises)):
         if kind.__name__ == data.get("_tag"):
             with suppress(ValidationError):
                 return kind.from_json(data)
     return _Unlisted(f"{data.get('_tag')}: {data.get('message')}", body=data)
+
+
+def _descendants(kinds: Iterable[type[Failure]]) -> Iterator[type[Failure]]:
+    """Declaring a failure lets its subclasses through as well, under their own tags."""
+    for kind in kinds:
+        yield from kind.__subclasses__()
+        yield from _descendants(kind.__subclasses__())

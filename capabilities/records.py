@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import to_json
 
@@ -39,7 +40,7 @@ class Record:
             raise not_json(owner, error) from error
         del self.schema["title"]
         self.wire_names = {
-            name: str(self._model.model_fields[slot].alias) for slot, name in self._names.items()
+            name: _wire_name(self._model.model_fields[slot]) for slot, name in self._names.items()
         }
 
     def parse(self, data: object) -> dict[str, Any]:
@@ -52,10 +53,11 @@ class Record:
         """Key Python values by their wire names."""
         return {self.wire_names.get(name, name): value for name, value in values.items()}
 
-    def dump(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Turn Python values into wire data."""
+    def build(self, values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Validate Python values. Return them with their defaults, and as wire data."""
         record = self._model.model_validate(self.rename(values))
-        return record.model_dump(mode="json", by_alias=True)
+        complete = {name: getattr(record, slot) for slot, name in self._names.items()}
+        return complete, record.model_dump(mode="json", by_alias=True)
 
 
 def not_json(owner: str, error: Exception) -> DefinitionError:
@@ -65,6 +67,10 @@ def not_json(owner: str, error: Exception) -> DefinitionError:
         "dataclass or a built-in type, or give the parameter the default `inject()` if it "
         "is a service."
     )
+
+
+def _wire_name(field: FieldInfo) -> str:
+    return field.validation_alias if isinstance(field.validation_alias, str) else str(field.alias)
 
 
 def _field(parameter: Parameter, description: str | None) -> tuple[Any, Any]:

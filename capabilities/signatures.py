@@ -35,6 +35,9 @@ def name_of(thing: object) -> str:
 def hints_of(definition: object) -> dict[str, Any]:
     if isinstance(definition, partial):
         definition = definition.func
+    if not (inspect.isroutine(definition) or inspect.isclass(definition)):
+        # An object that is called. One that wraps a function has the function's hints.
+        definition = getattr(definition, "__wrapped__", type(definition).__call__)
     try:
         return get_type_hints(definition, include_extras=True)
     except NameError as error:
@@ -53,6 +56,11 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
             raise DefinitionError(
                 f"{owner}: callers pass arguments by name, so `{name}` cannot be "
                 f"{parameter.kind.description}. Declare it as an ordinary parameter."
+            )
+        if name == "self" and name not in hints:
+            raise DefinitionError(
+                f"{owner} is a method with no object yet. Leave it undecorated in its class, "
+                f"and register `capability(instance.{owner})`."
             )
         if name not in hints:
             raise DefinitionError(f"{owner}: `{name}` has no type. Add one, as in `{name}: str`.")

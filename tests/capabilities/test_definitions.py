@@ -1,6 +1,7 @@
+import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def no_return(a: int): ...
 def variadic(*values: int) -> int: ...
 def opaque(database: Database) -> int: ...
 def unresolved(a: "Missing") -> int: ...  # noqa: F821
+def method(self) -> int: ...
 def serve() -> int: ...
 def fine(a: int) -> int: ...
 def yields(a: int) -> int:
@@ -56,6 +58,10 @@ def yields(a: int) -> int:
         (fine, {"readonly": True}, "unknown option 'readonly'"),
         (fine, {"limit": "often"}, "Write it as '5/minute'"),
         (fine, {"approval": "Use {b}?"}, r"uses \{b\}, which is not one of its parameters \(a\)"),
+        (fine, {"approval": "Use {a?"}, "lone brace"),
+        (fine, {"limit": 5}, "Write it as '5/minute'"),
+        (fine, {"timeout": 0}, "seconds above zero"),
+        (method, {}, r"register `capability\(instance.method\)`"),
         (fine, {"raises": [ValueError]}, "list of Failure subclasses"),
         (fine, {"read_only": True, "destructive": True}, "both read_only and destructive"),
     ],
@@ -181,6 +187,34 @@ def test_a_failure_survives_the_wire():
     }
     assert (Gone.from_json(data).last_seen, Gone.http_status) == (Point(1), 410)
     assert str(Gone("Try B.", last_seen=Point(1))) == "Try B."
+
+
+def test_a_failure_can_come_from_another_process():
+    gone = Gone("Try B.", last_seen=Point(1))
+    copy = pickle.loads(pickle.dumps(gone))
+    assert (str(copy), copy.last_seen, copy.to_json()) == ("Try B.", Point(1), gone.to_json())
+
+
+def test_a_failure_inherits_fields_and_holds_a_model_whose_json_cannot_be_read_back():
+    class User(BaseModel):
+        user_id: int = Field(serialization_alias="userId")
+        password: str = Field(exclude=True)
+
+    class Banned(Gone):
+        user: User
+        reasons: list[str] = field(default_factory=list)
+
+    banned = Banned(last_seen=Point(1), user=User(user_id=3, password="x"))
+    own = {"_tag": "Banned", "user": {"userId": 3}, "reasons": []}
+    assert banned.to_json() == Gone(last_seen=Point(1)).to_json() | own
+    assert (banned.reasons, banned.http_status) == ([], 410)
+
+
+def test_a_python_call_is_bound_to_the_name_that_the_schema_shows():
+    @contract
+    def find(user_id: Annotated[int, Field(validation_alias="userId")]) -> None: ...
+
+    assert find.input.bind([3], {}) == {"userId": 3}
 
 
 def test_a_failure_refuses_a_field_that_it_lacks_or_cannot_have():

@@ -102,6 +102,15 @@ async def test_whatever_is_undeclared_is_logged_and_concealed(error, caplog):
     assert (record.exc_info[1], record.request_id) == (error, failure.request_id)
 
 
+async def test_a_sync_handler_whose_next_finds_nothing_fails_at_once():
+    @capability
+    def first() -> int:
+        return next(iter([]))
+
+    async with gateway_of(first) as gateway:
+        assert type(await failure_of(gateway, "first")) is InternalError
+
+
 async def test_an_output_that_breaks_its_contract_is_not_sent():
     @capability
     def liar() -> int:
