@@ -1,17 +1,19 @@
 """Compose capabilities and content into one ASGI app.
 
-The names in `__all__` and `fanlight.gateway.testing` are the public interface.
+The public interface is each `__all__`: this one, and those of `testing` and `interest`.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from .errors import SetupError
 
 if TYPE_CHECKING:
     from .app import Gateway
     from .plugins import Plugin
     from .settings import Settings
 
-__all__ = ["Gateway", "Plugin", "Settings"]
+__all__ = ["Gateway", "Plugin", "Settings", "SetupError"]
 
 _MODULES = {"Gateway": ".app", "Plugin": ".plugins", "Settings": ".settings"}
 

@@ -1,12 +1,13 @@
 """`Gateway`: one registry of capabilities, as an ASGI app or with no server at all."""
 
+import asyncio
 import copy
 import os
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from starlette.types import Receive, Scope, Send
 
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
     from starlette.applications import Starlette
 
     from .http.edge import Edge
+
+
+class _Open(NamedTuple):
+    stack: AsyncExitStack
+    runtime: Runtime
+    edge: "Edge"
 
 
 class Gateway:
@@ -66,8 +73,9 @@ class Gateway:
             authenticator=authenticator,
         )
         self._definition.assemble()  # A mistake fails here, where it was made.
-        self._open: tuple[AsyncExitStack, Runtime, Edge] | None = None
+        self._open: _Open | None = None
         self._entries = 0
+        self._changing = asyncio.Lock()
 
     @property
     def settings(self) -> Settings:
@@ -92,25 +100,28 @@ class Gateway:
         return await self._runtime.dispatcher.call(name, arguments or {}, context)
 
     async def __aenter__(self) -> Self:
-        if self._open is None:
-            from .http.compose import open_edge
-
-            async with AsyncExitStack() as stack:
-                runtime = await open_runtime(self._definition, stack)
-                edge = await open_edge(runtime, stack)
-                self._open = (stack.pop_all(), runtime, edge)
+        """Open the services. Entries that overlap share them, and the last to leave closes them."""
+        if not self._entries and not self._changing.locked():
+            self._changing = asyncio.Lock()  # The last one may belong to another event loop.
         self._entries += 1
+        try:
+            async with self._changing:
+                self._open = self._open or await _open(self._definition)
+        except BaseException:
+            await self.__aexit__()
+            raise
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
         self._entries -= 1
-        if not self._entries:
-            stack, self._open = self._opened()[0], None
-            await stack.aclose()
+        if self._open and not self._entries:
+            stack, self._open = self._open.stack, None
+            async with self._changing:
+                await stack.aclose()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            await self._opened()[2](scope, receive, send)
+            await self._opened().edge(scope, receive, send)
         elif scope["type"] == "lifespan":
             await self._lifespan(receive, send)
         else:
@@ -118,13 +129,13 @@ class Gateway:
 
     @property
     def _runtime(self) -> Runtime:
-        return self._opened()[1]
+        return self._opened().runtime
 
-    def _opened(self) -> "tuple[AsyncExitStack, Runtime, Edge]":
+    def _opened(self) -> _Open:
         if self._open is None:
             raise RuntimeError(
-                "The gateway is not running. Use `async with gateway:`, or "
-                "`gateway.install(app)` in place of mounting it."
+                "The gateway is not running. Use `async with gateway:`, `with TestClient(app):`, "
+                "or `gateway.install(app)` in place of mounting it."
             )
         return self._open
 
@@ -147,3 +158,12 @@ class Gateway:
             await send({"type": f"lifespan.{phase}.failed", "message": traceback.format_exc()})
             raise
         await send({"type": "lifespan.shutdown.complete"})
+
+
+async def _open(definition: Definition) -> _Open:
+    from .http.compose import open_edge
+
+    async with AsyncExitStack() as stack:
+        runtime = await open_runtime(definition, stack)
+        edge = await open_edge(runtime, stack)
+        return _Open(stack.pop_all(), runtime, edge)

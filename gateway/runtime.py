@@ -15,6 +15,7 @@ from fanlight.capabilities.registry import Registry
 from fanlight.capabilities.services import check_factories, open_services, require
 from fanlight.capabilities.tokens import Tokens
 from fanlight.content.library import Library
+from fanlight.content.options import ContentError
 
 from .builtins import builtin_plugins
 from .errors import SetupError
@@ -92,7 +93,10 @@ async def open_runtime(
         timeout=settings.handler_seconds,
         unmetered={"execute"},
     )
-    await open_services(parts.services, services, stack)
+    try:
+        await open_services(parts.services, services, stack)
+    except ContentError as error:
+        raise SetupError(str(error)) from None
     return Runtime(
         settings=settings,
         identity=_identity(settings, accepts_keys=auth.is_configured),

@@ -1,8 +1,9 @@
 """Every setting. Each is also a flag, a `FANLIGHT_<NAME>` variable and a key in fanlight.toml."""
 
+import re
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -23,10 +24,27 @@ from .interest.settings import InterestSettings
 KIB, MIB = 1024, 1024 * 1024
 
 
-def _split(value: object) -> object:
+def split_list(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]{0,63}", text):
+        raise ValueError("start with a letter, and use up to 64 letters, digits, dots, _ and -")
+    return text
+
+
+def _key(key: SecretStr) -> SecretStr:
+    # An empty key would let in whoever sends a bare `Authorization: Bearer`.
+    if not (text := key.get_secret_value().strip()):
+        raise ValueError("a key cannot be empty")
+    return SecretStr(text)
 
 
 def _rate(text: str) -> str:
@@ -57,7 +75,8 @@ def _redis_url(url: SecretStr) -> SecretStr:
     return url
 
 
-_List = BeforeValidator(_split)
+_List = BeforeValidator(split_list)
+_AnyCase = BeforeValidator(_lower)
 _Rate = Annotated[str, AfterValidator(_rate)]
 
 
@@ -72,7 +91,11 @@ class Settings(BaseModel):
         allow_inf_nan=False,
     )
 
-    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9._-]{0,63}$")] = "docs"
+    if TYPE_CHECKING:
+        # A field takes more than its own type: text for a path or a secret, a list for a tuple.
+        def __init__(self, **settings: object) -> None: ...
+
+    name: Annotated[str, AfterValidator(_name)] = "docs"
     """The site's name, which starts every page id."""
     description: str | None = None
     """One sentence about the gateway, for its cards."""
@@ -98,7 +121,7 @@ class Settings(BaseModel):
     allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], _List] = ()
     """Other sites whose pages may call the protocols, or * for all."""
 
-    api_keys: Annotated[tuple[SecretStr, ...], _List] = ()
+    api_keys: Annotated[tuple[Annotated[SecretStr, AfterValidator(_key)], ...], _List] = ()
     """Bearer keys, whose holders may use private capabilities."""
     secret: Annotated[SecretStr, Field(min_length=16)] | None = None
     """The key that signs approval tokens."""
@@ -178,9 +201,9 @@ class Settings(BaseModel):
     interest: InterestSettings | None = None
     """A table of settings that turns on joinInterest."""
 
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
     """At info, each request gets a line."""
-    log_format: Literal["auto", "json", "text"] = "auto"
+    log_format: Annotated[Literal["auto", "json", "text"], _AnyCase] = "auto"
     """auto is text on a terminal and JSON elsewhere."""
 
 

@@ -61,11 +61,14 @@ def _with_underscores(table: dict[str, Any]) -> dict[str, Any]:
 
 def _from_environment() -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for variable, value in os.environ.items():
+    for variable, text in os.environ.items():
+        value = text.strip()
         # Compose and Kubernetes files often pass an unset variable on as an empty one.
         if not variable.startswith(PREFIX) or not value:
             continue
         key = variable.removeprefix(PREFIX).lower()
+        if key == "port" and value.startswith("tcp://"):
+            continue  # Kubernetes sets this in every pod once a Service is named fanlight.
         table, _, rest = key.partition("_")
         if table in TABLES:
             values.setdefault(table, {})[rest] = value

@@ -1,10 +1,8 @@
 """Test a gateway of your own: make one call on every surface, with no port."""
 
-import io
 import json
 import secrets
 from collections.abc import Mapping
-from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -112,19 +110,16 @@ class _Call:
 
     async def cli(self) -> Any:
         target = Local(self.gateway._runtime.dispatcher, self._context("cli"))
-        words = [f"--input={json.dumps(self.arguments)}", "--json"]
-        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
-            failed = await run(target, self.contract.name, words)
-        # The command prints its one line last, after anything that the handler printed.
-        data = json.loads((err if failed else out).getvalue().rstrip("\n").rpartition("\n")[2])
-        return self._failure(data) if failed else data
+        failed, text = await run(target, self.contract.name, ["--json"], self.arguments)
+        return self._failure(json.loads(text)) if failed else json.loads(text)
 
     async def python(self) -> Any:
         dispatcher, context = self.gateway._runtime.dispatcher, self._context("python")
         try:
-            return await dispatcher.call(self.contract.name, self.arguments, context)
+            output = await dispatcher.call(self.contract.name, self.arguments, context)
         except Failure as failure:
             return failure
+        return json.loads(encode_json(output))
 
     async def program(self) -> Any:
         name, arguments = json.dumps(self.contract.name), json.dumps(self.arguments)

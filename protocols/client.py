@@ -1,19 +1,25 @@
 """A typed client for a running gateway, built from contracts alone."""
 
 import copy
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
 import httpx
+from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
+from pydantic_core import to_jsonable_python
 
-from fanlight.capabilities import Capability, Contract, Failure
-from fanlight.capabilities.failures import failure_from_json
-from fanlight.capabilities.shapes import TypedInput, TypedOutput, encode_json
+from fanlight.capabilities import Capability, Contract
+from fanlight.capabilities.shapes import TypedInput, TypedOutput
+
+from .rest.connection import Connection
 
 __all__ = ["Client"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
+_MASK = str(SecretStr("any"))
 
 
 class Client:
@@ -25,22 +31,19 @@ class Client:
     def __init__(
         self, url: str, *, key: str | None = None, http: httpx.AsyncClient | None = None
     ) -> None:
-        self._url = url.rstrip("/")
-        self._headers = {"authorization": f"Bearer {key}"} if key else {}
-        self._http = http or httpx.AsyncClient(timeout=60)
-        self._owns_http = http is None
+        self._connection = Connection(url, key=key, http=http)
+        self._approval_token: str | None = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
-        if self._owns_http:
-            await self._http.aclose()
+        await self._connection.aclose()
 
     def with_approval(self, token: str) -> Self:
         """This client, sending the token from an `ApprovalRequired`."""
         approving = copy.copy(self)
-        approving._headers = self._headers | {"approval-token": token}
+        approving._approval_token = token
         return approving
 
     @overload
@@ -61,26 +64,26 @@ class Client:
             contract.output, TypedOutput
         ):
             raise TypeError(f"{contract.name} was not declared with @contract or @capability.")
-        arguments = contract.input.bind(args, kwargs)
-        return contract.output.parse(await self._post(contract.name, arguments, contract.raises))
-
-    async def _post(self, name: str, arguments: object, raises: Iterable[type[Failure]]) -> Any:
-        headers = self._headers | {"content-type": "application/json"}
-        url = f"{self._url}/api/{name}"
-        response = await self._http.post(url, content=encode_json(arguments), headers=headers)
-        return _read(response, raises)
-
-    async def _get(self, path: str) -> Any:
-        return _read(await self._http.get(self._url + path, headers=self._headers), ())
+        arguments = _to_data(contract.input.bind(args, kwargs))
+        data = await self._connection.call(
+            contract.name, arguments, self._approval_token, contract.raises
+        )
+        return contract.output.parse(data)
 
 
-def _read(response: httpx.Response, raises: Iterable[type[Failure]]) -> Any:
-    if response.is_success:
-        return response.json()
-    try:
-        body = response.json()
-    except ValueError:
-        body = None
-    if not isinstance(body, dict) or "_tag" not in body:
-        response.raise_for_status()  # Not the gateway's answer: a proxy's, or another server's.
-    raise failure_from_json(body, raises)
+def _to_data(arguments: dict[str, Any]) -> Any:
+    """As pydantic writes JSON, except that a secret is sent rather than masked."""
+    data = to_jsonable_python(arguments, round_trip=True)
+    if _MASK not in str(data):
+        return data
+    return _unmask(data, _ANYTHING.dump_python(arguments, by_alias=True, round_trip=True))
+
+
+def _unmask(data: Any, original: Any) -> Any:
+    if isinstance(original, Secret | SecretStr | SecretBytes):
+        return original.get_secret_value()
+    if isinstance(data, dict) and isinstance(original, dict):
+        return {key: _unmask(item, original.get(key)) for key, item in data.items()}
+    if isinstance(data, list) and isinstance(original, list | tuple):
+        return list(map(_unmask, data, original))
+    return data

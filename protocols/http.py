@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Scope
 
 from fanlight.capabilities import Busy, Context, Failure, RateLimited, Unauthorized
 from fanlight.capabilities.context import Surface
-from fanlight.capabilities.failures import MethodNotAllowed as MethodNotAllowed
+from fanlight.capabilities.failures import MethodNotAllowed
 from fanlight.capabilities.shapes import encode_json
 
 

@@ -7,9 +7,10 @@ from starlette.responses import Response
 
 from fanlight.capabilities import Context, Failure, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.failures import MethodNotAllowed
 
 from . import jsonrpc
-from .http import Endpoint, Exchange, MethodNotAllowed, json_response
+from .http import Endpoint, Exchange, json_response
 
 _EXPECTED = 'Send {"jsonrpc": "2.0", "id": 1, "method": "<capability>", "params": {...}}'
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import sys
+from contextlib import aclosing, redirect_stdout
 from typing import Any
 
 from fanlight.capabilities import Context, Failure
@@ -29,13 +31,22 @@ def call(words: list[str]) -> int:
         if found:
             # The last --url is the gateway's; any before it are the capability's own.
             *own, url = found["url"]
-            return asyncio.run(_call_remote(url, [*rest, *(f"--url={value}" for value in own)]))
+            rest[1:1] = [f"--url={value}" for value in own]
+            return asyncio.run(_call_remote(url, rest))
     return asyncio.run(_call_local(flags, words))
 
 
 def _take(parser: Parser, words: list[str]) -> tuple[dict[str, Any], list[str]]:
     found, rest = parser.parse_known_args(words)
     return vars(found), rest
+
+
+class _Hushed(Local):
+    """What a handler prints is no part of the command's output."""
+
+    async def call(self, name: str, arguments: object, approval_token: str | None) -> Any:
+        with redirect_stdout(sys.stderr):
+            return await super().call(name, arguments, approval_token)
 
 
 async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
@@ -58,17 +69,17 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
     configure_logs(gateway.settings, quiet=True)
     async with without_http(gateway, one_shot=True) as runtime:
         context = Context(OPERATOR, "cli", gateway.settings.public_url or "")
-        return await _run(Local(runtime.dispatcher, context), words)
+        return await _run(_Hushed(runtime.dispatcher, context), words)
 
 
 async def _call_remote(url: str, words: list[str]) -> int:
     import httpx
 
-    from fanlight.protocols.client import Client
+    from fanlight.protocols.rest.connection import Connection
 
     try:
-        async with Client(url, key=os.environ.get(KEY_VARIABLE)) as client:
-            return await _run(Remote(client), words)
+        async with aclosing(Connection(url, key=os.environ.get(KEY_VARIABLE))) as connection:
+            return await _run(Remote(connection), words)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise SetupError(f"No gateway answered at {url}: {cause}") from None
@@ -76,9 +87,11 @@ async def _call_remote(url: str, words: list[str]) -> int:
 
 async def _run(target: Target, words: list[str]) -> int:
     if words and not words[0].startswith("-"):
-        return await run(target, words[0], words[1:])
+        status, text = await run(target, words[0], words[1:])
+        print(text, file=sys.stderr if status else sys.stdout)
+        return status
     if set(words) - {"-h", "--help"}:
-        raise SetupError(f"Put the command before {words[0]}; see `fanlight --help`.")
+        raise SetupError("Name a command; see `fanlight --help`.")
     try:
         print(f"{USAGE}\n\ncapabilities:\n{await list_commands(target)}")
     except Failure as failure:

@@ -11,11 +11,12 @@ from fanlight.content.options import ContentError
 from ..errors import SetupError
 from ..logs import configure_logs
 from ..sources import load_settings
-from .flags import ALL, HTTP_ONLY, Parser
+from .flags import ALL, HTTP_ONLY, Parser, command_first
 
 
 def run(words: list[str]) -> int:
     fixed = {command.__name__: command for command in (serve, mcp, check, interest)}
+    words = command_first(words)
     try:
         if words[0] in fixed:
             return fixed[words[0]](words[1:])

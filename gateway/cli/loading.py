@@ -14,8 +14,8 @@ from ..sources import load_settings
 
 
 def load_gateway(flags: Mapping[str, Any]) -> Gateway:
-    reference = load_settings(flags).app
-    return (_import(reference) if reference else Gateway())._overridden(flags)
+    settings = load_settings(flags)
+    return _import(settings.app)._overridden(flags) if settings.app else Gateway(settings=settings)
 
 
 def has_source(gateway: Gateway) -> bool:
@@ -30,11 +30,15 @@ def require_source(gateway: Gateway, example: str) -> None:
 
 @asynccontextmanager
 async def without_http(gateway: Gateway, *, one_shot: bool) -> AsyncIterator[Runtime]:
-    async with AsyncExitStack() as stack:
-        # Standard output belongs to the command's result, or to the protocol.
+    """Standard output is for the command's result, so what a service prints goes elsewhere."""
+    stack = AsyncExitStack()
+    try:
         with redirect_stdout(sys.stderr):
             runtime = await open_runtime(gateway._definition, stack, one_shot=one_shot)
         yield runtime
+    finally:
+        with redirect_stdout(sys.stderr):
+            await stack.aclose()
 
 
 def _import(reference: str) -> Gateway:

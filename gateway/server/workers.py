@@ -14,7 +14,6 @@ from multiprocessing.process import BaseProcess
 from typing import TypeAlias
 
 from fanlight.capabilities import DefinitionError
-from fanlight.content.options import ContentError
 
 from ..errors import SetupError
 from ..telemetry import SHARED_METRICS_VARIABLE
@@ -98,7 +97,7 @@ def _run(work: Work, listener: socket.socket, news: Connection) -> None:
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     try:
         work(listener, news.send)
-    except (SetupError, ContentError, DefinitionError) as error:
+    except (SetupError, DefinitionError) as error:
         with suppress(OSError):
             news.send(SetupError(str(error)))
     except KeyboardInterrupt:

@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeAlias
 from starlette.datastructures import QueryParams
 
 from fanlight.capabilities import Failure, InvalidInput
+from fanlight.capabilities.failures import MethodNotAllowed
 
-from ..http import Exchange, MethodNotAllowed
+from ..http import Exchange
 from .errors import (
     InvalidRequest,
     MethodNotFound,

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +17,7 @@ from .targets import Command
 
 # A parameter with one of these names is set by position or through --input.
 _TAKEN = {"--help", "--json", "--yes", "--docs", "--app", "--upstreams", "--semantic"}
+_BOOLEANS = {"true", "false", "yes", "no", "on", "off"}
 _PROGRAM_FILE = re.compile(r"[^\s;(){}]+\.(m?js|m?ts|py)")
 
 
@@ -32,7 +33,9 @@ class _Parser(argparse.ArgumentParser):
         raise InvalidInput.of([("", f"{message}; see `{self.prog} --help`")])
 
 
-def parse(name: str, command: Command, words: Sequence[str]) -> Invocation:
+def parse(
+    name: str, command: Command, words: Sequence[str], preset: Mapping[str, Any]
+) -> Invocation:
     """Required parameters may be given by position, and every parameter as a flag."""
     properties = {
         key: schema if isinstance(schema, dict) else {}
@@ -40,22 +43,26 @@ def parse(name: str, command: Command, words: Sequence[str]) -> Invocation:
     }
     required = [key for key in properties if key in command.input.get("required", ())]
     parser = _parser(name, command.description, properties, required)
-    given = vars(parser.parse_intermixed_args(words))
+    # Before Python 3.12, argparse can lose a `--` and read what follows it as flags.
+    end = words.index("--") if "--" in words else len(words)
+    given = vars(parser.parse_intermixed_args(_with_values(words[:end], properties)))
 
     arguments = from_text(given.get("input") or "{}", {})
     if not isinstance(arguments, dict):
         parser.error("--input takes a JSON object")
+    arguments |= preset
     for key, schema in properties.items():
         if texts := given.get(f"parameter {key}"):
             arguments[key] = from_texts(texts, schema)
 
-    values, open_keys = given["values"], [key for key in required if key not in arguments]
+    values = [*given["values"], *words[end + 1 :]]
+    open_keys = [key for key in required if key not in arguments]
     if len(values) > len(open_keys):
         parser.error(f"unexpected {values[len(open_keys)]!r}; quote a value that holds spaces")
     for key, text in zip(open_keys, values, strict=False):
         arguments[key] = from_texts([text], properties[key])
     if name == "execute" and "code" in properties:
-        _read_program(arguments, given["file"])
+        _read_program(arguments, given.get("file"))
     return Invocation(arguments, given["json"], given["yes"])
 
 
@@ -77,19 +84,31 @@ def _parser(
     if name == "execute":
         parser.add_argument("--file", help="read the program from a file, or - for standard input")
     for key, schema in properties.items():
-        dashed = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", "-", key).lower()
-        if flags := [f for f in dict.fromkeys((f"--{dashed}", f"--{key}")) if f not in _TAKEN]:
+        if flags := _flags(key):
             types = types_of(schema) - {"null"}
-            bare: dict[str, Any] = {"nargs": "?", "const": "true"} if types == {"boolean"} else {}
             parser.add_argument(
                 *flags,
                 dest=f"parameter {key}",
                 action="append",
                 metavar="|".join(sorted(types)).upper() or "JSON",
                 help=str(schema.get("description", "")).replace("%", "%%"),
-                **bare,
             )
     return parser
+
+
+def _flags(key: str) -> list[str]:
+    dashed = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", "-", key).lower()
+    return [flag for flag in dict.fromkeys((f"--{dashed}", f"--{key}")) if flag not in _TAKEN]
+
+
+def _with_values(words: Sequence[str], properties: dict[str, Schema]) -> list[str]:
+    """A boolean's flag means true by itself, and takes the next word only if that is a boolean."""
+    booleans = (key for key in properties if types_of(properties[key]) - {"null"} == {"boolean"})
+    switches = {flag for key in booleans for flag in _flags(key)}
+    return [
+        f"{word}=true" if word in switches and after.lower() not in _BOOLEANS else word
+        for word, after in zip(words, [*words[1:], ""], strict=False)
+    ]
 
 
 def _read_program(arguments: dict[str, Any], file: str | None) -> None:

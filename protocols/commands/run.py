@@ -1,31 +1,37 @@
-"""Run one generated command: the output on standard output, a failure on standard error."""
+"""Run one generated command, and put its output or its failure into words."""
 
-import json
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import yaml
 
 from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Failure, UnknownCapability
+from fanlight.capabilities.shapes import encode_json
 
 from .parsing import Invocation, parse
 from .targets import Target
 
 
-async def run(target: Target, name: str, words: Sequence[str]) -> int:
-    """Return the exit status."""
+class Outcome(NamedTuple):
+    status: int
+    text: str
+    """For standard output when the status is 0, and otherwise for standard error."""
+
+
+async def run(
+    target: Target, name: str, words: Sequence[str], preset: Mapping[str, Any] | None = None
+) -> Outcome:
+    """`preset` holds arguments that need no parsing."""
     try:
         commands = await target.commands()
         if name not in commands:
             raise UnknownCapability.among(name, commands)
-        invocation = parse(name, commands[name], words)
+        invocation = parse(name, commands[name], words, preset or {})
         output = await _call(target, name, invocation)
     except Failure as failure:
-        print(json.dumps(failure.to_json(), ensure_ascii=False), file=sys.stderr)
-        return 1
-    print(json.dumps(output, ensure_ascii=False) if invocation.as_json else _readable(output))
-    return 0
+        return Outcome(1, encode_json(failure.to_json()).decode())
+    return Outcome(0, encode_json(output).decode() if invocation.as_json else _readable(output))
 
 
 async def list_commands(target: Target) -> str:
@@ -66,7 +72,7 @@ def _readable(output: Any) -> str:
     if isinstance(output, str):
         return output
     if not isinstance(output, dict | list):
-        return json.dumps(output)
+        return encode_json(output).decode()
     return yaml.dump(
         output, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
     ).rstrip()

@@ -8,7 +8,7 @@ from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.schemas import Schema, inline
 
 if TYPE_CHECKING:
-    from ..client import Client
+    from ..rest.connection import Connection
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +41,11 @@ class Local:
 
 @dataclass(frozen=True, slots=True)
 class Remote:
-    client: "Client"
+    connection: "Connection"
 
     async def commands(self) -> dict[str, Command]:
-        document = await self.client._get("/openapi.json")
-        commands = {}
-        for item in document["paths"].values():
-            post = item["post"]
-            body = post["requestBody"]["content"]["application/json"]["schema"]
-            schema = inline(body | {"components": document["components"]})
-            commands[post["operationId"]] = Command(post["description"], schema)
-        return commands
+        operations = await self.connection.operations()
+        return {name: Command(description, schema) for name, description, schema in operations}
 
     async def call(self, name: str, arguments: object, approval_token: str | None) -> Any:
-        client = self.client.with_approval(approval_token) if approval_token else self.client
-        return await client._post(name, arguments, ())
+        return await self.connection.call(name, arguments, approval_token)

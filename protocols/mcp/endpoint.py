@@ -7,11 +7,12 @@ from starlette.responses import Response
 
 from fanlight.capabilities import Failure, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.failures import MethodNotAllowed
 from fanlight.capabilities.identity import Identity
 from fanlight.content.library import Library
 
 from .. import jsonrpc
-from ..http import Endpoint, Exchange, MethodNotAllowed, json_response
+from ..http import Endpoint, Exchange, json_response
 
 
 class McpEndpoint(Endpoint):

@@ -29,10 +29,11 @@ class Resources:
         self._call = dispatcher.call
         self._identity = identity
         self._library = library
-        self.scheme = f"{identity.name}://"
+        self._id_prefix = f"{identity.name}://"
+        self.scheme = self._id_prefix.replace("_", "-")
 
     def uri(self, route: str) -> str:
-        """A page's id, percent-encoded where its route has what a URI cannot."""
+        """A page's id as a valid URI: no `_` in its scheme, and its route percent-encoded."""
         return self.scheme + quote(route[1:], safe="/!$&'()*+,;=:@")
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
@@ -73,8 +74,10 @@ class Resources:
 
     async def read(self, uri: str, context: Context) -> Result:
         """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
+        path = uri.removeprefix(self.scheme)
+        page_id = uri if path == uri else self._id_prefix + path
         try:
-            page = await self._call("read", {"id": uri, "maxChars": sys.maxsize}, context)
+            page = await self._call("read", {"id": page_id, "maxChars": sys.maxsize}, context)
         except ResourceNotFound:
             route = self._file_route(uri)
             if route and (data := await self.read_file(route)) is not None:

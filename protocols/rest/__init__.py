@@ -1,1 +1,1 @@
-"""REST at `/api/<name>`, and the OpenAPI document that describes it."""
+"""REST at `/api/<name>`, the OpenAPI document that describes it, and the caller's side."""

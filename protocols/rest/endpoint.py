@@ -7,10 +7,11 @@ from starlette.responses import Response
 
 from fanlight.capabilities import Failure, InvalidInput
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.failures import MethodNotAllowed
 from fanlight.capabilities.schemas import inline
 
 from ..arguments import from_pairs
-from ..http import Endpoint, Exchange, MethodNotAllowed, failure_response, json_response
+from ..http import Endpoint, Exchange, failure_response, json_response
 
 # No capability's name holds a dot or a slash, which leaves `/api/page.md` to the docs.
 _ROUTE = re.compile(r"/api/[^/.]+")

@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-from fanlight.gateway import Gateway, Settings
+from fanlight.gateway import Gateway, Settings, SetupError
 from fanlight.gateway.cli.loading import load_gateway
-from fanlight.gateway.errors import SetupError
 from fanlight.gateway.interest.settings import InterestSettings
 from fanlight.gateway.sources import load_settings
 from support.paths import ROOT
@@ -55,6 +54,8 @@ def test_the_file_reads_the_same_however_it_was_saved(file, encoding, line_end):
         ("port = ", "Cannot read fanlight.toml: Invalid value"),
         ("max_batch = 1\nmax-batch = 2", "max_batch is set twice"),
         ("public_url = 'docs.example'", "write a whole address"),
+        ("name = 'My shop'", "start with a letter, and use up to 64"),
+        ("api_keys = ['k', ' ']", "Bad setting api_keys in fanlight.toml: a key cannot be empty"),
         ("request_limit = '5'", "Write it as '5/minute'"),
         ("trusted_proxies = ['proxy']", "does not appear to be an IPv4 or IPv6 network"),
     ],
@@ -63,6 +64,18 @@ def test_a_bad_setting_is_named_with_its_source(file, text, message):
     file.write_text(text)
     with pytest.raises(SetupError, match=re.escape(message)):
         load_settings({})
+
+
+def test_a_flag_replaces_a_bad_variable(monkeypatch):
+    monkeypatch.setenv("FANLIGHT_PORT", "http")
+    assert load_gateway({"port": "9"}).settings.port == 9
+
+
+def test_variables_are_read_as_people_and_platforms_write_them(monkeypatch):
+    monkeypatch.setenv("FANLIGHT_LOG_LEVEL", "DEBUG\r")
+    monkeypatch.setenv("FANLIGHT_PORT", "tcp://10.0.0.1:80")
+    settings = load_settings({})
+    assert (settings.log_level, settings.port) == ("debug", 8000)
 
 
 def test_no_secret_shows_in_an_error_or_a_repr(monkeypatch):

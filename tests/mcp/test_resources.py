@@ -1,5 +1,6 @@
 import pytest
 
+from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 
 from . import shop
@@ -76,3 +77,10 @@ def test_a_file_that_is_too_large_or_has_gone_is_refused(tmp_path):
         (tmp_path / "gone.bin").unlink()
         errors = [wire.error("resources/read", {"uri": f"shop://{n}.bin"}) for n in ("big", "gone")]
     assert [error["data"]["_tag"] for error in errors] == ["TooLarge", "ResourceNotFound"]
+
+
+def test_a_name_with_an_underscore_gives_valid_uris_and_its_ids_still_work(tmp_path):
+    docs = write_files(tmp_path, {"a.md": "# A"})
+    with talk_to(Gateway("my_shop", content=docs, settings=Settings(no_code_mode=True))) as wire:
+        assert [r["uri"] for r in wire.result("resources/list")["resources"]] == ["my-shop://a"]
+        assert [read(wire, uri)["text"] for uri in ("my-shop://a", "my_shop://a")] == ["# A"] * 2

@@ -4,8 +4,13 @@ import pty
 import subprocess
 
 import pytest
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.routing import Route, Router
 
+from fanlight.capabilities import capability, inject
+from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.cli import main
+from fanlight.gateway.testing import call_everywhere
 from support import bank
 from support.paths import write_files
 from support.servers import FANLIGHT, environment, serve_app
@@ -115,3 +120,59 @@ def test_docs_commands_take_the_sites_name_and_dashed_flags(fanlight, tmp_path):
 
 def test_help_lists_the_capabilities(fanlight, where):
     assert "  get_account  Fetch an account.\n" in fanlight("--help", *where)[1]
+
+
+def test_flags_may_come_before_the_command(fanlight, where):
+    assert fanlight("--json", *where, "--b=2", "add", "1")[:2] == (0, "3\n")
+
+
+def test_flags_may_come_before_a_fixed_command(fanlight, tmp_path):
+    write_files(tmp_path, {"index.md": "# Home"})
+    assert fanlight("--json", "--docs", tmp_path, "check") == fanlight("check", tmp_path, "--json")
+
+
+def noisy_service():
+    print("opening")
+    yield 1
+    print("closing")
+
+
+@capability
+def convert(input: str, force: bool = False, one: int = inject()) -> tuple[str, bool, float]:
+    print("converting")
+    return input, force, float("nan") if input == "nan" else one
+
+
+converter = Gateway(
+    capabilities=[convert], services={int: noisy_service}, settings=Settings(no_code_mode=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("words", "out"),
+    [
+        (["--force", "a"], '["a",true,1.0]\n'),
+        (["--force", "false", "a"], '["a",false,1.0]\n'),
+        (["--input", "a", "--force"], '["a",true,1.0]\n'),
+        (["--", "--force"], '["--force",false,1.0]\n'),
+        (["nan"], '["nan",false,null]\n'),
+    ],
+)
+def test_standard_output_holds_only_valid_json(fanlight, words, out):
+    result = fanlight("convert", "--json", "--app", f"{__name__}:converter", *words)
+    assert result == (0, out, "opening\nconverting\nclosing\n")
+
+
+async def test_a_parameter_called_input_works_on_every_surface():
+    assert (await call_everywhere(converter, "convert", {"input": "a"})).same() == ["a", False, 1]
+
+
+def test_a_url_that_is_not_a_gateways_gets_one_line(fanlight):
+    routes = [
+        Route("/site/openapi.json", PlainTextResponse("Welcome")),
+        Route("/api/openapi.json", JSONResponse({"paths": {"/users": {"get": {}}}})),
+    ]
+    with serve_app(Router(routes)) as url:
+        for path, cause in {"site": "did not answer with JSON", "api": "another API"}.items():
+            status, _, err = fanlight("add", "--url", f"{url}/{path}")
+            assert (status, err.count("\n"), cause in err) == (2, 1, True)
