@@ -16,6 +16,8 @@ from statistics import fmean
 
 from search_baseline import Fts5
 
+from fanlight.capabilities import capability, inject
+from fanlight.content.library import Library
 from fanlight.gateway import Gateway, Settings
 
 Scores = dict[str, list[float]]
@@ -31,11 +33,19 @@ def holds(text: str, phrase: str) -> bool:
     return " ".join(phrase.lower().split()) in " ".join(text.lower().split())
 
 
+@capability(timeout=24 * 3600)
+def embedded(*, library: Library = inject()) -> None:
+    """Wait until semantic search is ready."""
+    if library.semantic:
+        library.semantic.wait()
+
+
 async def measure(folder: Path, questions: list[dict], semantic: bool) -> Scores:
     scores: Scores = defaultdict(list)
     baseline = Fts5(folder)
     settings = Settings(semantic=semantic, no_watch=True, no_rate_limits=True)
-    async with Gateway("docs", content=folder, settings=settings) as gateway:
+    async with Gateway(content=folder, capabilities=[embedded], settings=settings) as gateway:
+        await gateway.call("embedded", {})
         for question in questions:
             query, relevant = question["query"], question["relevant"]
             asked = await gateway.call("ask", {"question": query})

@@ -34,6 +34,8 @@ class A2aEndpoint(Endpoint):
 
     @staticmethod
     def claims(path: str) -> bool:
+        if path.endswith((".md", ".html")):
+            return False  # A page in a folder called a2a/rest.
         return path == routing.RPC_PATH or f"{path}/".startswith(f"{routing.REST_PATH}/")
 
     @asynccontextmanager

@@ -90,10 +90,11 @@ async def test_a_request_waits_for_a_hung_redis_once_and_under_300_ms(monkeypatc
             await gateway.post(*send)
 
             # Add up the time that the links ask to wait, which a busy machine cannot stretch.
-            sleep, ticks = asyncio.sleep, []
+            sleep, ticks, loop = asyncio.sleep, [], asyncio.get_running_loop()
 
             async def counting(delay):
-                ticks.append(delay)
+                if asyncio.get_running_loop() is loop:  # Other tests' servers run in threads.
+                    ticks.append(delay)
                 await sleep(delay)
 
             redis.pause()

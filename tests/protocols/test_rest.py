@@ -13,6 +13,7 @@ from support.servers import serve_app
 @pytest.fixture(scope="module")
 def http(tmp_path_factory):
     files = {"api/guide.md": "# API guide", "api/add.md": "# Adding", "mcp.md": "# On MCP"}
+    files["a2a/rest/tasks.md"] = "# On tasks"
     docs = write_files(tmp_path_factory.mktemp("docs"), files)
     gateway = bank.make(docs=docs, no_rate_limits=True, api_keys=["k"])
     with serve_app(gateway) as url, httpx.Client(base_url=url) as client:
