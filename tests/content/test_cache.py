@@ -58,8 +58,10 @@ def test_a_new_exclusion_is_not_served_from_the_cache(options):
 @pytest.mark.parametrize("pattern", ["sources", "manifest", "*.idx", "meta.json"])
 def test_a_damaged_cache_is_built_again(options, pattern, work):
     Library(options)
-    for file in options.cache_dir.rglob(pattern):
-        file.write_bytes(b"\xc1" * file.stat().st_size)
+    for file in list(options.cache_dir.rglob(pattern)):
+        size = file.stat().st_size
+        file.unlink()  # The first index may still have it mapped, and truncating that is SIGBUS.
+        file.write_bytes(b"\xc1" * size)
     assert titles(options, "walrus") == ["Alpha"]
     work.clear()
     Library(options)
