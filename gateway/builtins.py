@@ -23,7 +23,7 @@ from .settings import Settings
 def builtin_plugins(settings: Settings, *, one_shot: bool) -> Iterator[Plugin]:
     """A one-shot command needs no file watcher and no warm workers."""
     if settings.docs is not None:
-        content = content_options(settings, watch=not one_shot)
+        content = content_options(settings, one_shot=one_shot)
         yield Plugin(
             capabilities=content_capabilities(content),
             services={Library: partial(open_library, content)},
@@ -42,7 +42,7 @@ def builtin_plugins(settings: Settings, *, one_shot: bool) -> Iterator[Plugin]:
         )
 
 
-def content_options(settings: Settings, *, watch: bool) -> ContentOptions:
+def content_options(settings: Settings, *, one_shot: bool) -> ContentOptions:
     assert settings.docs is not None
     return ContentOptions(
         root=settings.docs.expanduser(),
@@ -51,8 +51,8 @@ def content_options(settings: Settings, *, watch: bool) -> ContentOptions:
         semantic=settings.semantic,
         semantic_model=settings.semantic_model,
         cache_dir=settings.cache_dir,
-        watch=watch and not settings.no_watch,
-        one_shot=not watch,
+        watch=not (one_shot or settings.no_watch),
+        one_shot=one_shot,
         max_file_bytes=settings.max_file_bytes,
         max_query_chars=settings.max_query_chars,
         is_reserved=_is_shadowed,

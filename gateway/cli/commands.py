@@ -70,7 +70,7 @@ def check(words: list[str]) -> int:
 
     from ..builtins import content_options
 
-    report = check_folder(content_options(settings, watch=False))
+    report = check_folder(content_options(settings, one_shot=True))
     print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
     return 1 if report.faulty else 0
 
