@@ -17,10 +17,9 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from .documents import Source
-from .options import ContentOptions
+from .options import ContentOptions, cache_root
 from .pages import Page
 from .search.index import SearchIndex, key_of
 
@@ -34,10 +33,6 @@ class _Manifest:
     """The size and modification time of each, to notice one that was altered or removed."""
 
 
-def cache_root(options: ContentOptions) -> Path:
-    return Path(options.cache_dir or user_cache_path("fanlight")).expanduser()
-
-
 class Cache:
     """Its methods raise `OSError` or `ValueError` if the cache is unwritable or damaged."""
 
@@ -45,7 +40,7 @@ class Cache:
         root = Path(options.root).expanduser().absolute()
         identity = (_code_version(), str(root), options.exclude, options.max_file_bytes)
         name = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
-        self._home = cache_root(options) / "folders" / name
+        self._home = cache_root(options.cache_dir) / "folders" / name
         self._current = self._home / "current"
 
     @contextmanager

@@ -1,12 +1,18 @@
-"""What to serve, and the error for a folder that cannot be served."""
+"""What to serve, where to cache it, and the error for a folder that cannot be served."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 
 class ContentError(Exception):
     """The folder cannot be served. The message is one line that names the cause."""
+
+
+def cache_root(chosen: Path | None) -> Path:
+    return Path(chosen or user_cache_path("fanlight")).expanduser().absolute()
 
 
 def _never(route: str) -> bool:

@@ -12,8 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cache import cache_root
-from ..options import ContentOptions
+from ..options import ContentOptions, cache_root
 from ..pages import Page
 from ..snapshot import Snapshot
 from .embedder import DEFAULT_MODEL, Embedder, model_files
@@ -64,7 +63,7 @@ class Semantic:
     def __init__(self, options: ContentOptions) -> None:
         self._model = options.semantic_model or DEFAULT_MODEL
         model_files(self._model)  # A wrong folder fails the start, not the background thread.
-        self._directory = cache_root(options) / "vectors"
+        self._directory = cache_root(options.cache_dir) / "vectors"
         self._changed = threading.Condition()
         self._wanted: Snapshot | None = None
         self._ready: Vectors | None = None

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Protocol, cast
 
-from platformdirs import user_cache_path
+from fanlight.content.options import cache_root
 
 from . import wire
 from .options import SandboxOptions
@@ -118,7 +118,7 @@ def _spawn(options: SandboxOptions) -> tuple["subprocess.Popen[bytes]", socket.s
         setup = {
             "path": [entry for entry in sys.path if entry.startswith("/")],
             "channel": theirs.fileno(),
-            "cache": str((options.cache_dir or user_cache_path("fanlight")).absolute() / "sandbox"),
+            "cache": str(cache_root(options.cache_dir) / "sandbox"),
             "limits": {name: getattr(options, name) for name in wire.Limits.__annotations__},
         }
         process = subprocess.Popen(

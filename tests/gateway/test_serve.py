@@ -54,6 +54,13 @@ def test_check_exits_with_one_on_a_fault_and_zero_once_it_is_mended(folder):
     assert run_fanlight("check", "docs", "--json", cwd=folder).returncode == 0
 
 
+def test_a_cache_folder_under_the_home_folder_holds_compiled_code_too(tmp_path):
+    env = {"HOME": str(tmp_path / "home"), "FANLIGHT_CACHE_DIR": "~/cache"}
+    assert run_fanlight("execute", "return 1", env=env, cwd=tmp_path).returncode == 0
+    assert any((tmp_path / "home/cache/sandbox").iterdir())
+    assert not (tmp_path / "~").exists()
+
+
 @pytest.mark.parametrize("words", [["--help"], ["serve", "--help"]])
 def test_help_loads_no_server_code(words):
     command = [sys.executable, "-X", "importtime", "-m", "fanlight.gateway", *words]
