@@ -16,6 +16,8 @@ class Backend:
     approvals: Store
     tasks: Store
     redis_is_up: Callable[[], bool] | None = None
+    problem: Callable[[], str | None] = lambda: None
+    """What is wrong with Redis, in a sentence that anyone may read."""
 
 
 async def open_backend(settings: Settings, stack: AsyncExitStack) -> Backend:
@@ -29,4 +31,8 @@ async def open_backend(settings: Settings, stack: AsyncExitStack) -> Backend:
     limiter = RedisLimiter(url, settings.name)
     store = RedisStore(url, settings.name, limiter.link)
     links = [await stack.enter_async_context(user.link.open()) for user in (limiter, store)]
-    return Backend(limiter, store, store, lambda: all(link.is_up for link in links))
+
+    def is_up() -> bool:
+        return all(link.is_up for link in links)
+
+    return Backend(limiter, store, store, is_up, lambda: None if is_up() else "Redis is away.")
