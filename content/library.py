@@ -25,6 +25,10 @@ _POLL_SHARE = 1 / 25
 """Of one core. A huge folder is looked at less often, so that watching never costs more."""
 _SETTLE_SECONDS, _SETTLE_TRIES = 0.05, 6
 
+_UNREADABLE = "The docs folder cannot be read, so its last good build is served."
+_BUILD_FAILED = "Rebuilding the docs failed, so their last good build is served."
+_UNWATCHED = "Watching the docs folder has stopped, so edits are not served."
+
 
 class Library:
     def __init__(self, options: ContentOptions) -> None:
@@ -33,11 +37,17 @@ class Library:
         self._builder = Builder(options)
         self._closed = threading.Event()
         self._failure = ""
+        self._stale: str | None = None
         listing = self._builder.folder.scan()
         self.semantic = _semantic(options) if options.semantic else None
         self.snapshot: Snapshot
         """Take it once for each request: the next look may find a newer one."""
         self._publish(self._builder.build(listing))
+
+    @property
+    def stale(self) -> str | None:
+        """Why the snapshot may not match the folder, in words that are safe to show anyone."""
+        return self._stale
 
     def search(self, query: str, limit: int, prefix: str = "") -> Results:
         snapshot = self.snapshot
@@ -57,21 +67,26 @@ class Library:
                         break
                 self._publish(self._builder.build(listing))
                 log.info("The docs changed; serving %d pages.", len(self.snapshot.pages))
-            self._failure = ""
+            self._failure, self._stale = "", None
         except Exception as error:
+            unexpected = not isinstance(error, ContentError)
+            self._stale = _BUILD_FAILED if unexpected else _UNREADABLE
             if str(error) != self._failure:
-                unexpected = not isinstance(error, ContentError)
                 log.warning("Still serving the last good build: %s", error, exc_info=unexpected)
             self._failure = str(error)
 
     def watch(self) -> None:
         """Refresh until closed. Polling also works on network mounts and on a swapped folder."""
         pause = POLL_SECONDS
-        while not self._closed.wait(pause):
-            before, started = self.snapshot, time.thread_time()
-            self.refresh()
-            if self.snapshot is before:
-                pause = max(POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
+        try:
+            while not self._closed.wait(pause):
+                before, started = self.snapshot, time.thread_time()
+                self.refresh()
+                if self.snapshot is before:
+                    pause = max(POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
+        except BaseException:
+            self._stale = _UNWATCHED
+            raise
 
     def close(self) -> None:
         self._closed.set()
