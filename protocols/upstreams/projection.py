@@ -101,6 +101,9 @@ class Projection:
                 "Ask for less at a time.",
                 upstream=upstream,
             )
+        advice = "Call again later."
+        if not (self._tool.read_only or self._tool.idempotent):
+            advice = "If the call reached it, it may have taken effect."
         return UpstreamUnavailable(
-            f"{upstream} is unavailable: {text.rstrip('.')}. Call again later.", upstream=upstream
+            f"{upstream} is unavailable: {text.rstrip('.')}. {advice}", upstream=upstream
         )

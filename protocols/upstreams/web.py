@@ -55,8 +55,10 @@ async def fetch(
     client: httpx2.AsyncClient, request: httpx2.Request, auth: httpx2.Auth | None, limit: int
 ) -> Reply:
     """A successful answer of at most `limit` bytes, or a `Fault`."""
+    sent = []
     try:
-        for _ in range(_MOST_REDIRECTS + 1):
+        while len(sent) <= _MOST_REDIRECTS and (request.method, request.url) not in sent:
+            sent.append((request.method, request.url))
             response = await client.send(request, auth=auth, stream=True)
             try:
                 following = response.next_request
@@ -64,6 +66,9 @@ async def fetch(
                     return await _read(response, limit)
             finally:
                 await response.aclose()
+            if response.status_code == 301 and following.method != request.method:
+                # As a GET it would do nothing, and yet look like a success.
+                raise Rejected(f"HTTP 301, it has moved to {following.url.path}", 301)
             request = following
     except httpx2.LocalProtocolError:
         raise Rejected("a header in its configuration is not valid HTTP") from None

@@ -112,6 +112,7 @@ async def test_a_server_that_dies_says_why_and_is_started_again(gateway, caplog)
     failure = await failure_of(gateway, "s_crash")
     assert failure["_tag"] == "UpstreamUnavailable"
     assert "Dying with [redacted]" in failure["message"]
+    assert failure["message"].endswith("If the call reached it, it may have taken effect.")
     assert await gateway.call("s_get_pid") != before
     assert "s is down" in caplog.text
     assert SECRET not in caplog.text

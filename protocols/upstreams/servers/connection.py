@@ -16,7 +16,7 @@ from ..config.templates import Server
 from ..failures import Fault, NotDelivered, Oversized, Rejected, Unreachable, innermost, reason_of
 from ..link import wait_for
 from ..tools import Answer, Tool
-from .remote import Remote, TooLong
+from .remote import Delivery, Remote, TooLong, watch_delivery
 from .stdio import OVERSIZED, stdio_transport
 from .tasks import Tasks
 from .translation import answer_of, tool_of, tool_of_resource, wire_form
@@ -33,11 +33,11 @@ async def open_server(entry: Entry) -> AsyncIterator["Session"]:
     faults = []
     async with AsyncExitStack() as stack:
         for transport, mode in _ways(server):
-            session = Session(entry, server)
+            session, delivery = Session(entry, server), watch_delivery()
             try:
                 await session.open(stack, transport, mode)
             except Exception as error:
-                faults.append(fault := session.fault_of(error))
+                faults.append(fault := session.fault_of(error, delivery))
                 if not isinstance(fault, Rejected):
                     break
             else:
@@ -67,6 +67,7 @@ class Session:
         self._remote = Remote(entry, server, self._limit, self._end)
         self._tasks = Tasks()
         self._ended: Fault | None = None
+        self._session_refusal: types.ErrorData | None = None
         self._stirred = asyncio.Event()
 
     @property
@@ -92,6 +93,7 @@ class Session:
         stack.callback(self._end, Unreachable("the connection was closed"))
 
     async def list_tools(self) -> list[Tool]:
+        delivery = watch_delivery()
         try:
             listed = await _read_pages(self._client.list_tools, "tools")
             self._tasks.learn(listed)
@@ -102,10 +104,11 @@ class Session:
         except Exception as error:
             if isinstance(error, MCPError) and not self._client.server_capabilities.tools:
                 return []
-            raise self.fault_of(error) from None
+            raise self.fault_of(error, delivery) from None
         return tools
 
     async def call(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
+        delivery = watch_delivery()
         try:
             if tool.target.uri:
                 read = await self._client.read_resource(tool.target.uri)
@@ -115,7 +118,8 @@ class Session:
             self._stirred.set()  # A listing will show whether it is hung or merely slow.
             raise
         except Exception as error:
-            if isinstance(fault := self.fault_of(error), Unreachable):
+            fault = await self._undelivered(error, delivery) or self.fault_of(error, delivery)
+            if isinstance(fault, Unreachable):
                 self._end(fault)
             raise fault from None
         return answer_of(result, tool.target)
@@ -127,26 +131,41 @@ class Session:
         if self._ended:
             raise Unreachable(str(self._ended))
 
-    def fault_of(self, raised: Exception) -> Fault:
-        error, status = innermost(raised), self._remote.status
+    def fault_of(self, raised: Exception, delivery: Delivery) -> Fault:
+        error, status = innermost(raised), delivery.status
         if isinstance(error, Fault):
             return error
         if _is_oversized(error):
             return Oversized()
         if isinstance(error, httpx2.HTTPStatusError):
             return Rejected(f"HTTP {error.response.status_code}", error.response.status_code)
-        # A refused GET is an attempt to resume an answer, and that call was delivered.
-        cause = error.__cause__
-        if isinstance(cause, httpx2.ConnectError) and cause.request.method == "POST":
-            return NotDelivered(reason_of(cause))
         if isinstance(error, ConnectionClosedError | httpx2.TransportError):
-            return self._ending() or Unreachable(reason_of(cause or error))
-        if self._remote.lost_session:
-            return NotDelivered("it no longer knows the session")
+            return self._ending() or Unreachable(reason_of(error.__cause__ or error))
         if isinstance(error, MCPError):
             return Rejected(f"HTTP {status}: {error}" if status else str(error), status)
         # The library's own message would quote a part of the answer, cut where we cannot scrub it.
         return self._ending() or Rejected(f"its answer is not valid MCP ({type(error).__name__})")
+
+    async def _undelivered(self, error: Exception, delivery: Delivery) -> NotDelivered | None:
+        """Why a call failed, if it is certain that it did not run."""
+        if delivery.was_accepted or not isinstance(error, MCPError):
+            return None
+        if isinstance(error.__cause__, httpx2.ConnectError):
+            return NotDelivered(reason_of(error.__cause__))
+        if delivery.may_lack_session and await self._refuses_session(error.error):
+            return NotDelivered("it no longer knows the session")
+        return None
+
+    async def _refuses_session(self, refusal: types.ErrorData) -> bool:
+        """A tool can answer 400 or 404 too, but then a listing is not refused in the same words."""
+        delivery = watch_delivery()
+        try:
+            await self._client.list_tools()
+        except Exception as error:
+            if delivery.may_lack_session and isinstance(error, MCPError):
+                # Kept for the other calls, whose listings fail once this one ends the session.
+                self._session_refusal = error.error
+        return refusal == self._session_refusal
 
     def _ending(self) -> Fault | None:
         """Why the connection ended, for a call that was under way and may have been delivered."""

@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -20,13 +22,30 @@ class TooLong(httpx2.TransportError):
     """A transport error, so that the SDK fails one request with it and stays open."""
 
 
+@dataclass
+class Delivery:
+    """What the server answered to the POSTs of one operation. The SDK does not pass it on."""
+
+    status: int | None = None
+    """The last answer's HTTP status, if it was an error."""
+    was_accepted: bool = False
+    """One of them succeeded. A task, or a call in several rounds, has then begun."""
+    may_lack_session: bool = False
+
+
+_delivery: ContextVar[Delivery] = ContextVar("delivery")
+
+
+def watch_delivery() -> Delivery:
+    """Record what this task sends from here on. The SDK posts in the sender's context."""
+    _delivery.set(delivery := Delivery())
+    return delivery
+
+
 class Remote:
     def __init__(
         self, entry: Entry, server: Server, limit: int, on_end: Callable[[Fault], None]
     ) -> None:
-        self.status: int | None = None
-        """The last request's HTTP status, if it was an error. The SDK does not pass it on."""
-        self.lost_session = False
         self._entry, self._server, self._limit, self._on_end = entry, server, limit, on_end
         self._url = server.url or ""
 
@@ -67,12 +86,13 @@ class Remote:
         return new_client(headers=headers, auth=auth, event_hooks=events)
 
     async def _inspect(self, response: httpx2.Response) -> None:
-        request = response.request
+        request, status = response.request, response.status_code
         if request.method == "POST":
-            self.status = response.status_code if response.is_error else None
+            delivery = _delivery.get()
+            delivery.status = status if response.is_error else None
+            delivery.was_accepted |= response.is_success
             # The specification says 404, and most servers built on the npm SDK say 400.
-            if response.status_code in (400, 404) and "mcp-session-id" in request.headers:
-                self.lost_session = True
+            delivery.may_lack_session = status in (400, 404) and "mcp-session-id" in request.headers
         if not _is_event_stream(response):
             response.stream = _Bounded(response.stream, self._limit)
 

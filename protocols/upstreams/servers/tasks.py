@@ -37,5 +37,4 @@ class Tasks:
         try:
             return await message.context.send_request(request, types.CallToolResult)
         except MCPError as error:
-            # The task has begun, so no loss of the connection now may have the call repeated.
             raise Rejected(f"its task gave no result: {error}") from None
