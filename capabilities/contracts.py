@@ -91,6 +91,7 @@ class Capability(Generic[P, R_co]):
         self.handler = handler
         self.needs = needs_of(handler)
         self.is_async = inspect.iscoroutinefunction(handler)
+        self.is_cpu_bound = getattr(handler, "is_cpu_bound", False) is True
 
     @property
     def name(self) -> str:

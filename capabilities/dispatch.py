@@ -5,8 +5,7 @@ import contextvars
 import inspect
 import logging
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,15 +13,13 @@ from .approvals import Approvals
 from .context import OPERATOR, Context
 from .contracts import AnyCapability, AnyContract
 from .failure import Failure
-from .failures import STANDARD_FAILURES, InternalError, TimedOut
+from .failures import STANDARD_FAILURES, Busy, InternalError, TimedOut
 from .ports import Limiter, Observer
 from .rates import Window, refusal
 from .registry import Registry
+from .threads import Threads
 
 logger = logging.getLogger("fanlight.calls")
-
-# asyncio's own pool has six threads on two cores: a few slow handlers would stall the rest.
-_THREADS = ThreadPoolExecutor(40, thread_name_prefix="fanlight-handler")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +32,8 @@ class Dispatcher:
     timeout: float
     unmetered: Collection[str] = ()
     """Capabilities whose limits guard against strangers, and so skip the operator."""
+    threads: Threads = field(default_factory=Threads.for_waiting)
+    cpu_threads: Threads = field(default_factory=Threads.for_cpu)
 
     async def call(self, name: str, arguments: object, context: Context) -> Any:
         """Run a capability on wire data and return wire data. It raises nothing but `Failure`."""
@@ -51,7 +50,7 @@ class Dispatcher:
                 for parameter, kind in capability.needs.items():
                     values[parameter] = context if kind is Context else self.services[kind]
                 context.ledger.must_finish |= not contract.interruptible
-                return contract.output.dump(await self._handle(capability, values))
+                return contract.output.dump(await self._handle(capability, values, context))
             except (*STANDARD_FAILURES, *contract.raises):
                 raise
             except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -73,20 +72,28 @@ class Dispatcher:
             context.ledger.refusals.append(refused := refusal(verdict))
             raise refused
 
-    async def _handle(self, capability: AnyCapability, values: dict[str, Any]) -> Any:
+    async def _handle(
+        self, capability: AnyCapability, values: dict[str, Any], context: Context
+    ) -> Any:
         seconds = capability.contract.timeout or self.timeout
-        deadline = asyncio.timeout(seconds)
+        deadline, has_started = asyncio.timeout(seconds), capability.is_async
         try:
             async with deadline:
                 if capability.is_async:
                     return await capability.handler(**values)
                 run = partial(contextvars.copy_context().run, _call_sync, capability, values)
-                result = await asyncio.get_running_loop().run_in_executor(_THREADS, run)
+                threads = self.cpu_threads if capability.is_cpu_bound else self.threads
+                running = await threads.start(run, context.caller, capability.name)
+                has_started = True
+                result = await running
                 # A plain decorator around an async function looks sync from outside.
                 return await result if inspect.isawaitable(result) else result
         except TimeoutError:
             if not deadline.expired():
                 raise
+            if not has_started:
+                message = f"{capability.name} did not run: no thread was free in {seconds:g} s."
+                raise Busy(message, retry_after=1) from None
             raise TimedOut(
                 f"{capability.name} did not finish in {seconds:g} s. "
                 "It may or may not have taken effect."

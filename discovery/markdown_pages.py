@@ -1,6 +1,9 @@
 """Pages as agents get them: one at a time, or all of them in `llms-full.txt`."""
 
+import asyncio
+import secrets
 from collections.abc import AsyncIterator, Iterator, Sequence
+from functools import partial
 
 from fanlight.content.pages import Page
 from fanlight.content.rendering import linked_text
@@ -9,18 +12,20 @@ from fanlight.content.snapshot import Snapshot
 from . import routes
 from .indexes import index_path, page_link
 from .navigation import Node
-from .resources import off_loop
+from .resources import PLAIN, Resource, ResourceCache, resource
 from .text import markdown_text
 from .view import View
 
 _CHUNK_CHARS = 128 * 1024
+# Cached chunks hold this in place of the base URL, which a caller can vary with the Host header.
+_ANY_BASE_URL = f"\x01{secrets.token_hex(8)}"
 
 
 def page_text(view: View, snapshot: Snapshot, node: Node, page: Page) -> str:
     pointer = f"> For AI agents: the guide and index of this site is at {view.url(routes.GUIDE)}"
     if node.children and node.parent:
         pointer += f" and this section's pages are listed at {view.url(index_path(node))}"
-    return _with_note(view, snapshot, page, pointer)
+    return _with_note(snapshot, page, view.base_url, pointer)
 
 
 def not_found_text(view: View, path: str, closest: Sequence[Page]) -> str:
@@ -30,31 +35,42 @@ def not_found_text(view: View, path: str, closest: Sequence[Page]) -> str:
     return "\n".join([*lines, f"The guide and index is at {view.url(routes.GUIDE)}\n"])
 
 
-async def full_text(view: View, pages: Sequence[Page]) -> AsyncIterator[bytes]:
-    """Written a chunk at a time, as fast as the caller reads, so a huge site costs no memory."""
-    chunks = _chunks(view, pages)
-    while chunk := await off_loop(lambda: next(chunks, "")):
-        yield chunk.encode(errors="replace")
-
-
-def _chunks(view: View, pages: Sequence[Page]) -> Iterator[str]:
-    chunk = (
+async def full_text(
+    view: View, pages: Sequence[Page], cache: ResourceCache
+) -> AsyncIterator[bytes]:
+    """Every page, a chunk at a time as the caller reads, so memory is bounded by the cache."""
+    yield (
         f"# {markdown_text(view.identity.name)}\n\n"
         f"> Every page of this site. The agent guide is at {view.url(routes.GUIDE)}\n"
-    )
-    if snapshot := view.snapshot:
-        for page in pages:
-            source = f"Source: {view.url(page.url_path)}"
-            chunk += f"\n---\n\n{_with_note(view, snapshot, page, source)}"
-            if len(chunk) >= _CHUNK_CHARS:
-                yield chunk
-                chunk = ""
-    yield chunk
+    ).encode()
+    if (snapshot := view.snapshot) is None:
+        return
+    for number, chunk in enumerate(_chunks(pages)):
+        render = partial(_render_chunk, snapshot, chunk)
+        rendered = await cache.get(number, render, view.context.caller)
+        yield rendered.body.replace(_ANY_BASE_URL.encode(), view.base_url.encode())
+        await asyncio.sleep(0)  # Neither a cached chunk nor a fast reader yields to the loop.
 
 
-def _with_note(view: View, snapshot: Snapshot, page: Page, note: str) -> str:
+def _chunks(pages: Sequence[Page]) -> Iterator[list[Page]]:
+    chunk: list[Page] = []
+    size = 0
+    for page in pages:
+        chunk.append(page)
+        if (size := size + len(page.text)) >= _CHUNK_CHARS or page is pages[-1]:
+            yield chunk
+            chunk, size = [], 0
+
+
+def _render_chunk(snapshot: Snapshot, pages: list[Page]) -> Resource:
+    base = _ANY_BASE_URL
+    texts = (_with_note(snapshot, p, base, f"Source: {base}{p.url_path}") for p in pages)
+    return resource("".join(f"\n---\n\n{text}" for text in texts), PLAIN)
+
+
+def _with_note(snapshot: Snapshot, page: Page, base_url: str, note: str) -> str:
     """The page under its title, with the note as its first paragraph."""
-    text = linked_text(snapshot, page, view.base_url, markdown=True).strip("\r\n")
+    text = linked_text(snapshot, page, base_url, markdown=True).strip("\r\n")
     if text.startswith("# "):
         title, _, text = text.partition("\n")
     else:

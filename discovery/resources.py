@@ -1,27 +1,26 @@
 """A rendered response body, and the HTTP around it: negotiation, validators and caching."""
 
-import asyncio
 import hashlib
-from collections import OrderedDict
+import threading
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import TypeVar
 
+from cachetools import LRUCache
 from starlette.datastructures import Headers
 
+from fanlight.capabilities import Caller
 from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.threads import Threads
 
-T = TypeVar("T")
+R = TypeVar("R", bound="Resource | None")
 
 HTML = "text/html"
 MARKDOWN = "text/markdown"
 PLAIN = "text/plain"
 JSON = "application/json"
-
-# Rendering holds the GIL, so more threads would only take turns away from the event loop.
-_THREADS = ThreadPoolExecutor(2, thread_name_prefix="fanlight-site")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,37 +87,28 @@ def is_fresh(request: Headers, response: Mapping[str, str]) -> bool:
         return False
 
 
-def off_loop(work: Callable[[], T]) -> "asyncio.Future[T]":
-    return asyncio.get_running_loop().run_in_executor(_THREADS, work)
-
-
 class ResourceCache:
     """Renders each resource once, off the event loop, and keeps the latest within a size."""
 
-    def __init__(self, max_bytes: int = 32 * 1024 * 1024) -> None:
-        self._room = max_bytes
-        self._kept: OrderedDict[Hashable, Resource] = OrderedDict()
-        self._rendering: dict[Hashable, asyncio.Future[Resource | None]] = {}
+    def __init__(self, threads: Threads, max_bytes: int = 32 * 1024 * 1024) -> None:
+        self._threads = threads
+        self._kept: LRUCache[Hashable, Resource] = LRUCache(max_bytes, _weight)
+        self._lock = threading.Lock()
 
-    async def get(self, key: Hashable, render: Callable[[], Resource | None]) -> Resource | None:
-        if key in self._kept:
-            self._kept.move_to_end(key)
-            return self._kept[key]
-        if key not in self._rendering:
-            self._rendering[key] = off_loop(render)
-            self._rendering[key].add_done_callback(lambda _: self._keep(key))
-        # One caller's disconnect must not cancel what the others are waiting for.
-        return await asyncio.shield(self._rendering[key])
+    async def get(self, key: Hashable, render: Callable[[], R], caller: Caller) -> Resource | R:
+        return self._find(key) or await self._threads.run(partial(self._fill, key, render), caller)
 
-    def _keep(self, key: Hashable) -> None:
-        done = self._rendering.pop(key)
-        found = None if done.exception() else done.result()
-        if found is None or found.status != 200:
-            return
-        self._kept[key] = found
-        self._room -= _weight(found)
-        while self._room < 0:
-            self._room += _weight(self._kept.popitem(last=False)[1])
+    def _find(self, key: Hashable) -> Resource | None:
+        with self._lock:
+            return self._kept.get(key)
+
+    def _fill(self, key: Hashable, render: Callable[[], R]) -> Resource | R:
+        # Another request may have rendered it while this one waited for a thread.
+        found = self._find(key) or render()
+        if found is not None and found.status == 200 and _weight(found) <= self._kept.maxsize:
+            with self._lock:
+                self._kept[key] = found
+        return found
 
 
 def _weight(kept: Resource) -> int:

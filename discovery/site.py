@@ -16,6 +16,7 @@ from fanlight.capabilities import Context, Failure
 from fanlight.capabilities.failures import MethodNotAllowed
 from fanlight.capabilities.identity import Identity
 from fanlight.capabilities.registry import Registry
+from fanlight.capabilities.threads import Threads
 from fanlight.content.library import Library
 from fanlight.content.snapshot import Snapshot
 
@@ -35,7 +36,6 @@ from .resources import (
     etag_of,
     is_fresh,
     negotiate,
-    off_loop,
     resource,
 )
 from .view import View
@@ -63,6 +63,8 @@ class _Edition:
     since: int
     tree: "asyncio.Future[Tree]"
     cache: ResourceCache
+    full_text: ResourceCache
+    """Apart, so that reading a large site whole does not evict its pages."""
 
 
 class Site:
@@ -82,6 +84,7 @@ class Site:
         self._library = library
         self._documents = {document.path: document for document in documents}
         self._call = call
+        self._threads = Threads.for_cpu()
         self._edition: _Edition | None = None
 
     async def respond(self, request: Request, path: str, context: Context) -> Response:
@@ -113,31 +116,34 @@ class Site:
             tree = last.tree
         else:
             is_reserved = self._library.options.is_reserved if self._library else routes.is_reserved
-            tree = off_loop(partial(Tree, snapshot, is_reserved))
-        self._edition = _Edition(version, snapshot, since, tree, ResourceCache())
+            tree = asyncio.create_task(asyncio.to_thread(Tree, snapshot, is_reserved))
+        caches = ResourceCache(self._threads), ResourceCache(self._threads)
+        self._edition = _Edition(version, snapshot, since, tree, *caches)
         return self._edition
 
     async def _answer(
         self, request: Request, path: str, view: View, tree: Tree, edition: _Edition
     ) -> Response:
+        caller = view.context.caller
         if path == routes.FULL_TEXT:
-            return _full_text(view, tree)
+            return _full_text(view, tree, edition.full_text)
         if path == routes.SEARCH and view.builtin("search"):
             return _response(await self._search(request.query_params.get("q", ""), view, tree))
         if path in self._documents or routes.is_reserved(path):
             name, vary = lookup.variant(path, request.headers)
             render = partial(self._document, view, tree, name)
-            if found := await edition.cache.get((view.audience, name), render):
+            if found := await edition.cache.get((view.audience, name), render, caller):
                 return _response(found, vary)
         if path not in tree.nodes and view.snapshot and (file := view.snapshot.asset(path)):
             return asset_response(file)
         accept = request.headers.get("accept", "")
         wanted, part = negotiate(accept, MARKDOWN, HTML), _part(request)
         render = partial(lookup.page, view, tree, path, wanted, part)
-        found = await edition.cache.get((view.audience, path, wanted, part), render)
+        found = await edition.cache.get((view.audience, path, wanted, part), render, caller)
         if found is None:
             wanted = negotiate(accept, MARKDOWN, HTML, JSON)
-            found = await off_loop(partial(lookup.missing, view, tree, path, wanted))
+            missing = partial(lookup.missing, view, tree, path, wanted)
+            found = await self._threads.run(missing, caller)
         return _response(found, vary="Accept")
 
     def _document(self, view: View, tree: Tree, path: str) -> Resource | None:
@@ -152,7 +158,8 @@ class Site:
                 outcome = await self._call("search", {"query": query, "limit": 20}, view.context)
             except Failure as failure:
                 outcome = failure.to_json()
-        return await off_loop(partial(html_pages.search_page, view, tree, query, outcome))
+        render = partial(html_pages.search_page, view, tree, query, outcome)
+        return await self._threads.run(render, view.context.caller)
 
     def _finish(
         self, request: Request, response: Response, view: View, edition: _Edition
@@ -188,10 +195,11 @@ def _response(found: Resource, vary: str | None = None) -> Response:
     return response
 
 
-def _full_text(view: View, tree: Tree) -> Response:
+def _full_text(view: View, tree: Tree, cache: ResourceCache) -> Response:
     digest = view.snapshot.digest if view.snapshot else ""
     etag = etag_of(f"{view.identity.version} {view.base_url} {digest}".encode())
-    return StreamingResponse(full_text(view, tree.pages), headers={"etag": etag}, media_type=PLAIN)
+    chunks = full_text(view, tree.pages, cache)
+    return StreamingResponse(chunks, headers={"etag": etag}, media_type=PLAIN)
 
 
 def _part(request: Request) -> int:

@@ -119,6 +119,7 @@ class Edge:
         """Identify the caller, read the body, and count the request, valid or not."""
         settings, context = self._settings, exchange.context
         is_protocol = endpoint is not self._pages
+        is_call = is_protocol or _is_search(exchange)
         counted = 0
         try:
             if self._auth.is_configured:
@@ -131,17 +132,17 @@ class Edge:
                 context.ledger.must_finish = not is_protocol
             if len(exchange.body) > _COSTLY_BODY_BYTES:
                 counted = 1  # Before decoding, so that a caller over the limit costs no CPU.
-                await self._count(context, is_protocol, 1)
+                await self._count(context, is_call, 1)
             if is_protocol and exchange.body:
                 self._decode(exchange)
                 if endpoint.is_batch(exchange):
                     reply.calls = self._batch_size(exchange)
         except Exception:
             if not counted:
-                await self._count(context, is_protocol, 1)
+                await self._count(context, is_call, 1)
             raise
         if self._limiter is not None and reply.calls > counted:
-            await self._count(context, is_protocol, reply.calls - counted)
+            await self._count(context, is_call, reply.calls - counted)
 
     async def _refuse(
         self,
@@ -206,14 +207,19 @@ class Edge:
             raise TooLarge(f"A batch holds at most {most} calls. Send it in parts.")
         return max(len(exchange.payload), 1)
 
-    async def _count(self, context: Context, is_protocol: bool, cost: int) -> None:
+    async def _count(self, context: Context, is_call: bool, cost: int) -> None:
         if self._limiter is None:
             return
-        policy, rate = ("api", self._request_rate) if is_protocol else ("pages", self._page_rate)
+        policy, rate = ("api", self._request_rate) if is_call else ("pages", self._page_rate)
         verdict = await self._limiter.take([Window(policy, rate, context.caller.id)], cost)
         context.ledger.quotas += verdict.quotas
         if not verdict.allowed:
             raise refusal(verdict, cost)
+
+
+def _is_search(exchange: Exchange) -> bool:
+    """The search page calls `search` when it has a query, so it counts as that call."""
+    return exchange.path == routes.SEARCH and bool(exchange.scope.get("query_string"))
 
 
 def _is_card(path: str) -> bool:

@@ -11,6 +11,7 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fanlight.capabilities import Failure, Unauthorized
+from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.registry import Registry
 from fanlight.content.library import Library
 from fanlight.discovery.site import Site
@@ -56,20 +57,24 @@ class Pages(Endpoint):
 
     def health(self) -> Response:
         """Degraded is still 200: the replica serves, and a balancer should keep it."""
-        settings, is_whole = self._services[Settings], True
+        settings, library = self._services[Settings], self._services.get(Library)
+        problems = [self._backend.problem(), library and library.stale]
         report: dict[str, object] = {}
         if self._backend.redis_is_up:
-            is_whole = self._backend.redis_is_up()
-            report["redis"] = "up" if is_whole else "down"
+            report["redis"] = "up" if self._backend.redis_is_up() else "down"
         if settings.upstreams:
             from fanlight.protocols.upstreams.service import Upstreams
 
             # Anyone can ask, so this gives a count and no names.
             report["upstreamsDown"] = down = len(self._services[Upstreams].down)
-            is_whole &= not down
-        if Library in self._services and not settings.private:
-            report["pages"] = len(self._services[Library].snapshot.pages)
-        response = json_response({"status": "ok" if is_whole else "degraded", **report})
+            problems.append("An upstream is down." if down else None)
+        if library and not settings.private:
+            report["pages"] = len(library.snapshot.pages)
+        if self._services[Dispatcher].threads.is_exhausted:
+            problems.append("Slow handlers hold all the threads that they may use.")
+        if reasons := list(filter(None, problems)):
+            report["reasons"] = reasons
+        response = json_response({"status": "degraded" if reasons else "ok", **report})
         response.headers["cache-control"] = "no-store"
         return response
 

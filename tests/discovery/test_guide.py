@@ -122,6 +122,8 @@ def test_the_full_text_is_streamed_and_holds_every_page(site, base):
     assert full.headers["transfer-encoding"] == "chunked"
     assert full.text.count("\nSource: ") == 10
     assert f"# Lenses\n\nSource: {base}/guide/lenses\n\nA lens bends" in full.text
+    elsewhere = site.get("/llms-full.txt", headers={"host": "docs.localhost"})
+    assert elsewhere.text == full.text.replace(base, "http://docs.localhost")
 
 
 @pytest.mark.parametrize(

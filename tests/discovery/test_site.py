@@ -8,6 +8,8 @@ import pytest
 from starlette.applications import Starlette
 
 from fanlight.discovery import routes
+from fanlight.capabilities import Caller
+from fanlight.capabilities.threads import Threads
 from fanlight.discovery.resources import HTML, MARKDOWN, ResourceCache, negotiate, resource
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
@@ -135,6 +137,9 @@ def test_static_files_last_for_good_only_at_their_own_version(site):
     assert site.get("/-/static/older/%2e%2e/site.py").status_code == 404
 
 
+ANN = Caller("ann")
+
+
 @pytest.mark.parametrize(
     ("accept", "chosen"),
     [
@@ -162,17 +167,27 @@ async def test_a_slow_render_runs_once_off_the_loop_and_outlives_its_first_calle
         renders.append(release.wait(30))
         return resource("page", HTML)
 
-    cache = ResourceCache()
-    first, second = (asyncio.create_task(cache.get("key", render)) for _ in range(2))
+    cache = ResourceCache(Threads.for_cpu())
+    first, second = (asyncio.create_task(cache.get("key", render, ANN)) for _ in range(2))
     await asyncio.sleep(0)
     first.cancel()
     release.set()
-    assert (await second).body == (await cache.get("key", render)).body == b"page"
+    assert (await second).body == (await cache.get("key", render, ANN)).body == b"page"
     assert renders == [True]
 
 
-async def test_the_cache_drops_what_was_used_longest_ago():
-    cache, rendered = ResourceCache(max_bytes=250_000), []
-    for key in "abacab":
-        await cache.get(key, lambda key=key: rendered.append(key) or resource(key * 100_000, HTML))
-    assert rendered == ["a", "b", "c", "b"]
+async def test_one_callers_slow_renders_hold_up_nobody_else():
+    release, cache = threading.Event(), ResourceCache(Threads.for_cpu())
+    slow = asyncio.gather(*(cache.get(n, lambda: release.wait(30) and None, ANN) for n in range(9)))
+    await asyncio.sleep(0)
+    page = await cache.get("page", lambda: resource("page", HTML), Caller("bob"))
+    assert (page.body, slow.done()) == (b"page", False)
+    release.set()
+    await slow
+
+
+async def test_the_cache_drops_what_was_used_longest_ago_and_keeps_nothing_too_large():
+    cache, rendered = ResourceCache(Threads.for_cpu(), max_bytes=250_000), []
+    for key in [*"abacab", "huge", "huge", "b"]:
+        await cache.get(key, lambda k=key: rendered.append(k) or resource(k * 100_000, HTML), ANN)
+    assert rendered == ["a", "b", "c", "b", "huge", "huge"]

@@ -98,7 +98,12 @@ async def test_health_counts_pages_and_the_upstreams_that_are_down_without_namin
     write_files(tmp_path, {"a.md": "# A", "upstreams.json": json.dumps(servers)})
     async with client_of(docs=tmp_path, upstreams=tmp_path / "upstreams.json") as client:
         answer = await client.get("/-/health", headers={"host": "probe.internal"})
-    assert answer.json() == {"status": "degraded", "upstreamsDown": 1, "pages": 1}
+    assert answer.json() == {
+        "status": "degraded",
+        "upstreamsDown": 1,
+        "pages": 1,
+        "reasons": ["An upstream is down."],
+    }
 
 
 async def test_an_authenticator_names_callers_and_a_faulty_one_lets_nobody_in():

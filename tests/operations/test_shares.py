@@ -1,0 +1,110 @@
+"""No caller or capability can take what the others need."""
+
+import asyncio
+import threading
+from contextlib import asynccontextmanager
+
+import httpx
+
+from fanlight.capabilities import Caller, capability
+from fanlight.gateway import Gateway, Settings
+from support.paths import write_files
+from support.waiting import eventually
+
+ANN, BOB = Caller("ann"), Caller("bob")
+
+
+@asynccontextmanager
+async def with_blocking_handler(tmp_path, timeout=None, **settings):
+    """A gateway with docs, and a sync handler that blocks until the test ends."""
+    release, started = threading.Event(), []
+
+    @capability(read_only=True, timeout=timeout)
+    def block(label: str = "") -> None:
+        started.append(label)
+        release.wait(60)
+
+    @capability(read_only=True)
+    def quick() -> int:
+        return 1
+
+    docs = write_files(tmp_path, {"index.md": "# Rates\n\nEach caller has a rate."})
+    settings = Settings(no_code_mode=True, docs=docs, **settings)
+    async with (
+        Gateway(capabilities=[block, quick], settings=settings) as gateway,
+        httpx.AsyncClient(
+            transport=httpx.ASGITransport(gateway), base_url="http://localhost"
+        ) as client,
+    ):
+        try:
+            yield gateway, client, started, release
+        finally:
+            release.set()
+
+
+def many(gateway, count, **options):
+    calls = (gateway.call("block", **options) for _ in range(count))
+    return asyncio.gather(*calls, return_exceptions=True)
+
+
+async def test_a_caller_gets_a_share_of_the_threads_and_the_rest_wait_their_turn(tmp_path):
+    async with with_blocking_handler(tmp_path) as (gateway, client, started, release):
+        calls = many(gateway, 60, caller=ANN)
+        await eventually(lambda: len(started) >= 20)
+        assert await gateway.call("quick", caller=BOB) == 1
+        assert (await gateway.call("search", {"query": "rate"}, caller=BOB))["total"] == 1
+        assert (len(started), (await client.get("/-/health")).json()["status"]) == (20, "ok")
+        release.set()
+        assert await calls == [None] * 60
+
+
+async def test_timed_out_handlers_hold_only_their_own_share_and_health_says_so(tmp_path):
+    async with with_blocking_handler(tmp_path, timeout=0.5) as (gateway, client, started, release):
+        tags = [type(failure).__name__ for failure in await many(gateway, 45)]
+        assert tags == ["TimedOut"] * 40 + ["Busy"] * 5
+        assert await gateway.call("quick") == 1
+        assert (await gateway.call("search", {"query": "rate"}))["total"] == 1
+        health = (await client.get("/-/health")).json()
+        assert (health["status"], "threads" in health["reasons"][0]) == ("degraded", True)
+
+        async def is_ok():
+            return (await client.get("/-/health")).json() == {"status": "ok", "pages": 1}
+
+        release.set()
+        await eventually(is_ok)
+        assert len(started) == 40
+
+
+async def test_a_call_that_is_cancelled_while_it_waits_for_a_thread_never_runs(tmp_path):
+    async with with_blocking_handler(tmp_path) as (gateway, _, started, release):
+        running = many(gateway, 20, caller=ANN)
+        waiting = many(gateway, 5, arguments={"label": "late"}, caller=ANN)
+        await eventually(lambda: len(started) == 20)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+        release.set()
+        await running
+        await gateway.call("block", {"label": "last"}, caller=ANN)
+    assert started == [""] * 20 + ["last"]
+
+
+async def test_the_search_page_counts_against_the_limit_on_calls(tmp_path):
+    async with with_blocking_handler(tmp_path, request_limit="2/minute") as (_, client, *_):
+        statuses = [(await client.get("/-/search?q=rate")).status_code for _ in range(3)]
+        assert statuses == [200, 200, 429]
+        assert (await client.get("/api/quick")).status_code == 429
+        assert (await client.get("/-/search")).status_code == 200
+
+
+async def test_health_says_when_the_docs_are_stale(tmp_path):
+    async with with_blocking_handler(tmp_path / "docs") as (_, client, *_):
+
+        async def health_is(status):
+            return (await client.get("/-/health")).json()["status"] == status
+
+        (tmp_path / "docs").rename(tmp_path / "away")
+        await eventually(lambda: health_is("degraded"))
+        health = (await client.get("/-/health")).json()
+        assert (health["pages"], str(tmp_path) in health["reasons"][0]) == (1, False)
+        (tmp_path / "away").rename(tmp_path / "docs")
+        await eventually(lambda: health_is("ok"))
