@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from fanlight.capabilities import Caller, Context, Failure
+from fanlight.capabilities import Caller, Context, Failure, Unauthorized
 from fanlight.capabilities.contracts import AnyContract
 from fanlight.capabilities.failures import failure_from_json
 from fanlight.capabilities.identity import MCP_VERSIONS
@@ -73,6 +73,10 @@ class _Call:
     arguments: dict[str, Any]
     key: str | None
 
+    @property
+    def _headers(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {self.key}"} if self.key else {}
+
     async def rest(self) -> Any:
         response = await self._post(f"/api/{self.contract.name}", self.arguments)
         return response.json() if response.is_success else self._failure(response.json())
@@ -109,13 +113,17 @@ class _Call:
         return self._failure(task["status"]["message"]["parts"][-1]["data"])
 
     async def cli(self) -> Any:
-        target = Local(self.gateway._runtime.dispatcher, self._context("cli"))
+        try:
+            target = Local(self.gateway._runtime.dispatcher, await self._context("cli"))
+        except Failure as failure:
+            return failure
         failed, text = await run(target, self.contract.name, ["--json"], self.arguments)
         return self._failure(json.loads(text)) if failed else json.loads(text)
 
     async def python(self) -> Any:
-        dispatcher, context = self.gateway._runtime.dispatcher, self._context("python")
+        dispatcher = self.gateway._runtime.dispatcher
         try:
+            context = await self._context("python")
             output = await dispatcher.call(self.contract.name, self.arguments, context)
         except Failure as failure:
             return failure
@@ -134,8 +142,7 @@ class _Call:
         # A new address each time, so that one surface's call does not use up the next one's limit.
         address = f"fd00:{secrets.token_hex(2)}:{secrets.token_hex(2)}::1"
         transport = httpx.ASGITransport(self.gateway, client=(address, 0))
-        shared = {"authorization": f"Bearer {self.key}"} if self.key else {}
-        async with httpx.AsyncClient(transport=transport, headers=shared) as http:
+        async with httpx.AsyncClient(transport=transport, headers=self._headers) as http:
             return await http.post(_BASE_URL + path, json=body, headers=headers)
 
     async def _rpc(self, path: str, method: str, params: object, headers: Any = ()) -> Any:
@@ -146,8 +153,17 @@ class _Call:
         data = reply["error"].get("data")
         return self._failure(data if isinstance(data, dict) else reply["error"])
 
-    def _context(self, surface: Any) -> Context:
-        caller = Caller(secrets.token_hex(8), authenticated=self.key is not None)
+    async def _context(self, surface: Any) -> Context:
+        """Check the key as HTTP does, for a surface that has no request of its own."""
+        url = f"{_BASE_URL}/api/{self.contract.name}"
+        request = httpx.Request("POST", url, headers=self._headers)
+        headers = [(name.lower(), value) for name, value in request.headers.raw]
+        scope = {"type": "http", "method": "POST", "path": request.url.path, "headers": headers}
+        scope |= {"query_string": b"", "client": ("127.0.0.1", 0)}
+        known = await self.gateway._runtime.auth.identify(scope, self._headers)
+        caller = known or Caller(secrets.token_hex(8))
+        if self.gateway.settings.private and not caller.authenticated:
+            raise Unauthorized
         return Context(caller, surface, self.gateway.settings.public_url or _BASE_URL)
 
     def _unwrap(self, data: dict[str, Any]) -> Any:

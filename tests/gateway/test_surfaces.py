@@ -76,6 +76,17 @@ async def test_a_private_capability_needs_a_key_on_every_surface(gateway):
     }
 
 
+async def test_a_wrong_key_is_refused_on_every_surface(gateway):
+    with pytest.raises(Unauthorized, match="not valid"):
+        (await call_everywhere(gateway, "audit_trail", key="wrong")).same()
+
+
+async def test_a_private_gateway_refuses_a_stranger_on_every_surface():
+    private = bank.make(private=True, api_keys="k", no_code_mode=True)
+    with pytest.raises(Unauthorized):
+        (await call_everywhere(private, "add", {"a": 1, "b": 2})).same()
+
+
 async def test_disagreement_between_surfaces_is_reported():
     counter = itertools.count()
 
