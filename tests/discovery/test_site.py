@@ -7,9 +7,9 @@ import threading
 import pytest
 from starlette.applications import Starlette
 
-from fanlight.discovery import routes
 from fanlight.capabilities import Caller
 from fanlight.capabilities.threads import Threads
+from fanlight.discovery import routes
 from fanlight.discovery.resources import HTML, MARKDOWN, ResourceCache, negotiate, resource
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
