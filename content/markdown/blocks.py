@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from .containers import Container, Opening, opening_at
-from .syntax import SHORTCODE, attributes, first_of
+from .syntax import SHORTCODE, attributes, first_of, skip_space
 
 
 class Line(NamedTuple):
@@ -57,6 +57,8 @@ _CLOSER_NOISE = re.compile(r"(?<=\{\{)[<%]|[>%](?=\}\})|\s")
 CODE_SHORTCODES = frozenset({"highlight", "code", "code-toggle"})
 _LONG_FENCE = "~" * 12
 _MAX_DEPTH = 32
+MAX_MARGIN = 40
+"""A container's margin is put before each of its lines, so a huge one would multiply the text."""
 
 
 @dataclass(slots=True)
@@ -112,9 +114,11 @@ class _Scanner:
             return [fence], end
         pieces: list[Piece] = []
         while start < end and (opening := self._opening(start, end)):
+            margin = min(margin, MAX_MARGIN)
             pieces += self._open(opening, start, indent, margin)
-            end = self._line_end(opening.end)
-            start = end - len(text[opening.end : end].lstrip())
+            if opening.end > end:
+                end = self._line_end(opening.end)
+            start = skip_space(text, opening.end, end)
         content, depth = self._take_closers(text[start:end])
         if content:
             pieces.append(Line(start - margin, " " * margin + content))

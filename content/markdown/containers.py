@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from .syntax import SHORTCODE, TAG_BODY, attributes, first_of
+from .syntax import SHORTCODE, TAG_BODY, attributes, first_of, skip_space
 
 Role: TypeAlias = Literal[
     "admonition", "details", "tabs", "tab", "cards", "card", "steps", "step", "html", "plain"
@@ -128,7 +128,7 @@ def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
     match = _TAG.match(text, start, start + 8000)
     if not match:
         return None
-    name, alone = match["name"], not text[match.end() : line_end].strip()
+    name, alone = match["name"], skip_space(text, match.end(), line_end) == line_end
     closer = "" if match["empty"] else f"</{name}>"
     if name in _HTML_WRAPPERS:
         if alone and (mdx or "markdown" in match["body"]):

@@ -4,6 +4,8 @@ import json
 import math
 import re
 import tomllib
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +25,7 @@ _UNCLOSED = re.compile(
 _PROSE = re.compile(r"\n\n(?=[^\s:=\[-][^:=\n]*+\n)")
 _JSON = re.compile(r'\{[ \t]*+\n\s*+".*?^\}[ \t]*(?:\n|\Z)', re.DOTALL | re.MULTILINE)
 _PAIR = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=](.*)$", re.MULTILINE)
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -58,16 +61,17 @@ def split_front_matter(source: str) -> tuple[FrontMatter, int]:
     if block := _FENCED.match(source):
         try:
             data = _parse(block["data"], toml=block["fence"] == "+++")
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            data, fault = _salvage(block["data"]), _describe(error)
-        else:
-            fault = ""
-        if isinstance(data, dict) and (data or not fault):
-            # If it was never closed, what seems to close it is a rule further down the page.
-            prose = _PROSE.search(source, *block.span("data")) if fault else None
-            return _known_keys(data, fault), (prose or block).end()
+            if isinstance(data, dict):
+                return _known_keys(data, ""), block.end()
+            fault = "it is not a set of keys and values"
+        except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
+            fault = _describe(error)
+            if saved := _salvage(block["data"]):
+                # If it was never closed, what seems to close it is a rule further down the page.
+                prose = _PROSE.search(source, *block.span("data"))
+                return _known_keys(saved, fault), (prose or block).end()
         # Prose between two rules is not front matter; nothing of it may be lost.
-        return FrontMatter(fault=fault or "it is not a set of keys and values"), 0
+        return FrontMatter(fault=fault), 0
     if block := _UNCLOSED.match(source):
         return _known_keys(_salvage(block["data"]), "it is never closed"), block.end()
     if block := _JSON.match(source):
@@ -80,6 +84,9 @@ def split_front_matter(source: str) -> tuple[FrontMatter, int]:
 
 def _parse(data: str, *, toml: bool) -> object:
     if toml:
+        # The library's time and memory grow with the square of a dotted key's length.
+        if _DEEP_KEY.search(data):
+            raise ValueError("a key has more than 50 parts")
         return tomllib.loads(data)
     # The base loaders keep `1.10` and `No` as written. The fast one recurses in C, where deep
     # nesting would end the process.
@@ -131,9 +138,13 @@ def _text(value: object) -> str:
     return " ".join(str(value).split()).encode(errors="replace").decode()
 
 
-def _texts(value: object) -> list[str]:
-    items = value if isinstance(value, list) else _text(value).split(",")
-    return [text for text in map(_text, items) if text]
+def _item(value: object) -> str:
+    """The text of one of many values. It is cut, as YAML aliases can repeat a long one freely."""
+    return _text(shorten(value, _DESCRIPTION_CHARS) if isinstance(value, str) else value)
+
+
+def _texts(value: object) -> Iterator[str]:
+    return filter(None, map(_item, value if isinstance(value, list) else _text(value).split(",")))
 
 
 def _number(text: str) -> float | None:
@@ -148,13 +159,13 @@ def _arguments(value: object) -> tuple[Argument, ...]:
     """Take a list of names, a list of tables, or a table of names."""
     if isinstance(value, dict):
         value = [
-            {"name": name, **(more if isinstance(more, dict) else {"description": more})}
+            ChainMap(more if isinstance(more, dict) else {"description": more}, {"name": name})
             for name, more in value.items()
         ]
     arguments = {}
     for item in value if isinstance(value, list) else _texts(value):
-        fields = item if isinstance(item, dict) else {"name": item}
-        if name := _text(fields.get("name")):
-            required = _text(fields.get("required")).lower() not in _FALSE
-            arguments[name] = Argument(name, _text(fields.get("description")), required)
+        fields = item if isinstance(item, Mapping) else {"name": item}
+        if name := _item(fields.get("name")):
+            required = _item(fields.get("required")).lower() not in _FALSE
+            arguments[name] = Argument(name, _item(fields.get("description")), required)
     return tuple(arguments.values())

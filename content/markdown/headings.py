@@ -1,6 +1,5 @@
 """Headings and the anchors that links can point at."""
 
-import html
 import re
 import unicodedata
 from collections import Counter
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 
 from .plain import TITLE_CHARS, inline_text, shorten
 from .structure import Structure
-from .syntax import covers
+from .syntax import covers, unescape
 
 _OPENING = re.compile(r"#{1,6}(?:[ \t]+|$)")
 # `{#id}`, `{ #id .class }`, `{: #id }`, `{/* #id */}`, `[#id]` and `{.class}`, but not `{id}`.
@@ -24,7 +23,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _HTML_TITLE = re.compile(r"<h1\b[^<>]*+>(.{1,1000}?)</h1>", re.DOTALL)
 _OTHER_ANCHOR = re.compile(
     r"""<[a-zA-Z][^<>]{0,500}?\s(?:id|name)=["']([^"'<>]+)["']"""
-    r"|\{:? ?#([\w.:-]+)[^{}\n]{0,200}\}|\^(?<= \^)[\w-]+$",
+    r"|\{:? ?#([\w.:-]++)[^{}\n]{0,200}+\}|\^(?<= \^)[\w-]+$",
     re.MULTILINE,
 )
 
@@ -95,7 +94,7 @@ def term_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -
 def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, ...]:
     """Anchors that are no heading's: HTML ids, block ids, defined terms, and titles of tabs."""
     found = [
-        html.unescape(match[match.lastindex or 0])
+        unescape(match[match.lastindex or 0])
         for match in _OTHER_ANCHOR.finditer(text)
         if not covers(structure.code, match.start())
     ]

@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 
-from .front_matter import split_front_matter
+from .excerpts import Excerpts
+from .front_matter import FrontMatter, split_front_matter
 from .structure import read_structure
 from .syntax import covers, is_markdown, is_mdx
 
@@ -13,7 +15,7 @@ _DIRECTIVE = re.compile(
     r"""^[ \t]*+-+8<-+[ \t]+["'](?P<snippet>[^"'\n]+)["'][ \t]*$"""
     r"|^[ \t]*+-+8<-+[ \t]*\n(?P<snippets>(?:[ \t]*+[^\s-].*\n){1,50})[ \t]*-+8<-+[ \t]*$"
     r"|\{\{#include\s+(?P<book>[^\s{}]+)\s*\}\}"
-    r"|<!--\s*+@include:\s*+(?P<comment>[^\n<>]{1,500}?)\s*+-->"
+    r"|<!--\s*+@include:\s*+(?P<comment>[^\n<>]{0,499}?[^\s<>])\s*+-->"
     r"|^[ \t]*+<<<[ \t]+(?P<code>[^\s{\[]+)(?:\{[^}\n]*\})?(?:[ \t]*[\[{].*)?$"
     r"""|\{\{[<%]\s*(?i:include|readfile)\s+(?:\w+=)?"(?P<hugo>[^"\n]+)"[^{}]*\}\}"""
     r"""|\{%-?\s*include(?:-markdown|_relative)?\s+["']?(?P<jinja>[^\s"'{}]++)[^{}]*%\}"""
@@ -23,7 +25,11 @@ _DIRECTIVE = re.compile(
 )
 _HINTS = ("8<", "include", "<<<", "eadfile", "eadFile", "<Snippet", "import ")
 _IMPORT = re.compile(r"""^import\s+(\w+)\s+from\s+["']([^"'\n]+\.mdx?)["'];?[ \t]*$""", re.M)
-_SELECTOR = re.compile(r"(?P<path>.*?)(?:[#:](?P<region>[^\W\d][\w-]*))?(?P<lines>[:{][\d:,}]*)?")
+_SELECTOR = re.compile(
+    r"(?P<path>.*?)(?:[#:](?P<region>[^\W\d][\w-]*+))?"
+    r"(?:[:{](?P<first>\d++)?(?:[:,](?P<last>\d++)?[\d:,]*+)?\}?)?"
+)
+_PAD = re.compile(r"[ \t>]*")
 _SECTION_MARK = re.compile(r"^.*-8<-+ \[(?:start|end):[\w-]+\].*\n?", re.MULTILINE)
 _WORK_IN_CODE = ("snippet", "snippets", "book")
 _SHARED_FOLDERS = ("snippets", "_includes", "includes")
@@ -61,27 +67,31 @@ class _Expander:
     def __init__(self, load: Callable[[str], str | None], room: int) -> None:
         self.result = Expansion()
         self.parts: list[str] = []
-        self._load, self._room = load, room
-        self._length = self._count = 0
+        self._open, self._room = cache(partial(_open, load)), room
+        self._length = self._count = self._refusals = 0
 
     def expand(self, text: str, chain: tuple[str, ...], line: int, indent: str) -> None:
         file, position = chain[-1], 0
+        searched, pad = 0, _pad(text, 0)
         for match, targets, in_code in _directives(text, file):
             before = text[position : match.start()]
             self._emit(before, file, line, indent)
             line += before.count("\n")
-            lead = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
-            pad = lead[: len(lead) - len(lead.lstrip(" \t>"))]
-            found = [self._fetch(target, chain, str(match.lastgroup)) for target in targets]
+            if line_start := text.rfind("\n", searched, match.start()) + 1:
+                pad = _pad(text, line_start)
+            searched, form, margin = match.start(), str(match.lastgroup), len(indent) + len(pad)
+            refusals = self._refusals
+            found = [self._fetch(target, chain, form, margin) for target in targets]
             if None in found:
                 self._emit(match[0], file, line, indent)
-                if not in_code:
+                # In code, one that names no file is an example. One that is too large is not.
+                if not in_code or self._refusals > refusals:
                     self.result.failed.append((file, line, targets[found.index(None)]))
             else:
                 self._emit(match[0][: -len(match[0].lstrip())], file, line, indent)
                 for n, (source, content, start) in enumerate(filter(None, found)):
                     self._emit("\n" + pad if n else "", file, line, indent)
-                    if is_markdown(source) and not in_code and match.lastgroup != "code":
+                    if is_markdown(source) and not in_code and form != "code":
                         self.expand(content, (*chain, source), start, indent + pad)
                     else:
                         self._emit(content, source, start, indent + pad)
@@ -95,28 +105,57 @@ class _Expander:
             self.parts.append(text.replace("\n", "\n" + indent) if indent else text)
             self._length += len(self.parts[-1])
 
-    def _fetch(self, target: str, chain: tuple[str, ...], form: str) -> tuple[str, str, int] | None:
-        """The file, its selected text and that text's first line."""
+    def _fetch(
+        self, target: str, chain: tuple[str, ...], form: str, margin: int
+    ) -> tuple[str, str, int] | None:
+        """The file, its selected text and that text's first line, if there is room for them."""
         self._count += 1
-        selector = _SELECTOR.fullmatch(target) if len(target) <= _MAX_TARGET_CHARS else None
-        if not selector or len(chain) > _MAX_DEPTH or self._count > _MAX_INCLUDES:
+        allowed = len(chain) <= _MAX_DEPTH and self._count <= _MAX_INCLUDES
+        selector = allowed and len(target) <= _MAX_TARGET_CHARS and _SELECTOR.fullmatch(target)
+        if not selector:
             return None
+        first, last = (int(n) if n else None for n in selector.group("first", "last"))
         for path in _candidates(selector["path"], chain[-1]):
-            if path in chain or (source := self._load(path)) is None:
+            if path in chain or not (opened := self._open(path)):
                 continue
-            front, start = split_front_matter(source) if is_markdown(path) else (None, 0)
-            span = _select(source, start, selector["region"], selector["lines"])
-            if span is None or (front and front.draft) or span[1] - span[0] > self._room:
+            file, is_draft = opened
+            span = None if is_draft else file.select(selector["region"], first, last)
+            if span is None or not self._reserve(span[1] - span[0]):
                 return None
-            self._room -= span[1] - span[0]
-            content = _SECTION_MARK.sub("", source[span[0] : span[1]]).rstrip("\n")
-            line = source.count("\n", 0, span[0]) + 1 + len(content) - len(content.lstrip("\n"))
-            content = content.lstrip("\n")
-            if form == "code":
-                fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
-                content = f"{fence}{posixpath.splitext(path)[1][1:]}\n{content}\n{fence}"
-            return path, content, line
+            padded = _SECTION_MARK.sub("", file.text[span[0] : span[1]]).rstrip("\n")
+            bare = padded.lstrip("\n")
+            content = _fenced(bare, path) if form == "code" else bare
+            # Each line is indented, and in a list of snippets a line break precedes the first.
+            breaks = content.count("\n") + (form == "snippets")
+            if not self._reserve(len(content) - len(bare) + breaks * margin):
+                return None
+            return path, content, file.line_at(span[0]) + len(padded) - len(bare)
         return None
+
+    def _reserve(self, size: int) -> bool:
+        if size > self._room:
+            self._refusals += 1
+            return False
+        self._room -= size
+        return True
+
+
+def _open(load: Callable[[str], str | None], path: str) -> tuple[Excerpts, bool] | None:
+    """A file to take excerpts from, and whether it is a draft."""
+    if (source := load(path)) is None:
+        return None
+    front, start = split_front_matter(source) if is_markdown(path) else (FrontMatter(), 0)
+    return Excerpts(source, start), front.draft
+
+
+def _pad(text: str, line_start: int) -> str:
+    """The indentation and quote marks that open a line."""
+    return match[0] if (match := _PAD.match(text, line_start)) else ""
+
+
+def _fenced(code: str, path: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{fence}{posixpath.splitext(path)[1][1:]}\n{code}\n{fence}"
 
 
 def _directives(text: str, file: str) -> Iterator[tuple[re.Match[str], list[str], bool]]:
@@ -148,26 +187,3 @@ def _candidates(target: str, file: str) -> Iterator[str]:
         paths += [rooted.removeprefix(project) for project in ("docs/", "content/")]
     for path in dict.fromkeys(map(posixpath.normpath, paths)):
         yield path if posixpath.splitext(path)[1] else f"{path}.md"
-
-
-def _select(
-    source: str, start: int, region: str | None, lines: str | None
-) -> tuple[int, int] | None:
-    end = len(source)
-    if region:
-        name = re.escape(region)
-        marked = re.search(
-            rf"(?:#region |\[start:|ANCHOR: ){name}(?![\w-]).*\n(?s:(.*?))"
-            rf"^.*(?:#endregion|\[end:{name}\]|ANCHOR_END: {name})",
-            source,
-            re.MULTILINE,
-        )
-        if not marked:
-            return None
-        start, end = marked.span(1)
-    if lines:
-        first, last = [*re.split("[:,]", lines[1:].rstrip("}")), ""][:2]
-        rows = source[start:end].splitlines(keepends=True)
-        end = start + sum(map(len, rows[: int(last[:9] or len(rows))]))
-        start += sum(map(len, rows[: max(int(first[:9] or 1) - 1, 0)]))
-    return start, max(start, end)

@@ -1,15 +1,14 @@
 """Find every link that may point inside the folder. `fanlight.content.resolver` follows them."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from .headings import slugify
-from .plain import inline_text
+from .plain import TITLE_CHARS, inline_text
 from .structure import Structure
-from .syntax import SHORTCODE, WIKILINK, attributes, covers, first_of
+from .syntax import SHORTCODE, WIKILINK, attributes, covers, first_of, unescape
 
 Form: TypeAlias = Literal["url", "attribute", "ref", "wiki", "term"]
 
@@ -18,7 +17,7 @@ _SITE_VARIABLE = re.compile(r"^(?:\{\{\s*site\.\w+\s*\}\}|pathname://|@site(?=/)
 _TAG = re.compile(r"<(?!use\b|link\b)[A-Za-z][^<>]*+>")
 _ATTRIBUTE = re.compile(r"""\s(href|src|to|link|poster)=\{?(["'])([^"'<>\n]*)\2""")
 _JEKYLL_LINK = re.compile(r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*link\s+(\S+)\s*%\}")
-_FRAGMENT = re.compile(r"""#[^\s)"'>]*""")
+_FRAGMENT = re.compile(r"""#[^\s)"'>{]*""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +42,10 @@ def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
 
 def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:
     for destination in structure.destinations:
-        if destination.url == "g":
+        start, end = destination.whole[0] + 1, destination.span[0] - 2
+        if destination.url == "g" and end - start <= TITLE_CHARS:
             # Hugo's glossary link: the words of `[page kind](g)` name the term's page.
-            term = inline_text(text[destination.whole[0] + 1 : destination.span[0] - 2])
+            term = inline_text(text[start:end])
             yield Link(f"glossary/{slugify(term)}", *destination.span, "term")
         elif target := _internal(destination.url):
             yield Link(target, *destination.span, "url", destination.image)
@@ -58,7 +58,7 @@ def _attribute_links(text: str) -> Iterator[Link]:
 
 def _in_attributes(text: str, start: int, end: int) -> Iterator[Link]:
     for match in _ATTRIBUTE.finditer(text, start, end):
-        if target := _internal(html.unescape(match[3])):
+        if target := _internal(unescape(match[3])):
             yield Link(target, *match.span(3), "attribute", match[1] in ("src", "poster"))
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 
 import pyromark
 
-from .blocks import Close, Fence, Line, Open, Piece, scan
+from .blocks import MAX_MARGIN, Close, Fence, Line, Open, Piece, scan
 from .containers import Container, callout
 from .headings import slugify
 from .inline import inline_edits
 from .plain import inline_text
 from .structure import read_structure
-from .syntax import apply_edits
+from .syntax import TOO_DEEP, apply_edits
 
 _CALLOUT = re.compile(r"(?P<pad> *)> ?\[!(?P<name>[\w-]+)\](?P<fold>[+-]?)(?P<title>.*)")
 _QUOTE_MARK = re.compile(r" *> ?")
@@ -28,7 +28,8 @@ def make_portable(text: str, edits: Iterable[tuple[int, int, str]], *, mdx: bool
     """`edits` are the caller's own changes to the text as written, such as rewritten links."""
     text = apply_edits(text, edits)
     text = apply_edits(text, inline_edits(text, read_structure(text, mdx=mdx)))
-    return "\n".join(_Writer().write(list(_pieces(text, mdx, 0)))) + "\n"
+    text = "\n".join(_Writer().write(list(_pieces(text, mdx, 0)))) + "\n"
+    return TOO_DEEP.sub(lambda deep: f"{deep['lead']}&#{ord(deep['mark'])};", text)
 
 
 def _pieces(text: str, mdx: bool, depth: int) -> Iterator[Piece]:
@@ -42,14 +43,14 @@ def _pieces(text: str, mdx: bool, depth: int) -> Iterator[Piece]:
         if not match:
             yield piece
             continue
-        body = []
+        body, pad = [], match["pad"][:MAX_MARGIN]
         while n < len(pieces) and (mark := _QUOTE_MARK.match(line := _source(pieces[n]))):
-            body.append(match["pad"] + line[mark.end() :])
+            body.append(pad + line[mark.end() :])
             n += 1
         container = callout(match["name"], match["title"].strip(), match["fold"])
-        yield Open(0, 0, len(match["pad"]), container)
+        yield Open(0, 0, len(pad), container)
         yield from _pieces("\n".join(body), mdx, depth + 1)
-        yield Close(len(match["pad"]), container)
+        yield Close(len(pad), container)
 
 
 def _source(piece: Piece) -> str:

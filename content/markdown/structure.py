@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyromark
 
 from .blocks import Close, Fence, Line, Open, Script, scan
-from .syntax import Span, boundaries, covers
+from .syntax import TOO_DEEP, Span, boundaries, covers
 
 if TYPE_CHECKING:
     from pyromark.event import Range
@@ -73,9 +74,9 @@ class _Reader:
         self._hidden: list[Span] = []
         self._contained: list[Span] = []
         self._starts, self._shifts = [0], [0]
-        self._flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
+        flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
+        self._flat = TOO_DEEP.sub(r"\g<lead>x", flat)
         self._to_character = _character_offsets(self._flat)
-        self._definitions: dict[str, Span] | None = None
 
     def read(self) -> Structure:
         found, nesting = self._found, 0
@@ -115,8 +116,8 @@ class _Reader:
             whole = self._span(where)
             if link["link_type"] == "Inline":
                 span = self._destination(self._text.rfind("](", *whole) + 2, whole[1] - 1)
-            elif defined := self._definition(link["id"]):
-                span = self._destination(self._text.find("]:", *defined) + 2, defined[1])
+            elif defined := self._defined.get(link["id"].casefold()):
+                span = defined
             else:
                 return
             image = "Image" in tag
@@ -126,23 +127,27 @@ class _Reader:
         match = _DESTINATION.match(self._text, start, end)
         return match.span(1) if match else (start, start)
 
-    def _definition(self, label: str) -> Span | None:
-        if self._definitions is None:
-            defined = _PARSER.reference_definitions(self._flat)
-            self._definitions = {k.casefold(): self._span(v["span"]) for k, v in defined.items()}
-        return self._definitions.get(label.casefold())
+    @cached_property
+    def _defined(self) -> dict[str, Span]:
+        """Where the destination of each reference is written."""
+        defined = {}
+        for label, definition in _PARSER.reference_definitions(self._flat).items():
+            start, end = self._span(definition["span"])
+            colon = self._text.find("]:", start, end)
+            defined[label.casefold()] = self._destination(colon + 2, end)
+        return defined
 
     def _find_html_code(self) -> None:
         code, position = boundaries(self._code), 0
-        ignored = set() if self._mdx else {"{/*"}
+        ahead = _Lookahead(self._text)
         while match := _OPAQUE_START.search(self._text, position):
             opener, position = match[0], match.end()
-            if opener in ignored or covers(code, match.start()):
+            if (opener == "{/*" and not self._mdx) or covers(code, match.start()):
                 continue
             closer = _HIDDEN.get(opener) or _HTML_CODE[opener]
-            if (end := self._text.find(closer, position)) < 0:
-                ignored.add(opener)  # If this one is never closed, no later one is.
-            elif opener in _HIDDEN or "href=" not in self._text[position:end]:
+            if (end := ahead.find(closer, position)) == len(self._text):
+                continue
+            if opener in _HIDDEN or ahead.find("href=", position) > end:
                 position = end + len(closer)
                 if opener in _HIDDEN:
                     self._hidden.append((match.start(), position))
@@ -201,6 +206,21 @@ class _Reader:
             start += self._shifts[bisect_right(self._starts, start) - 1]
             end += self._shifts[bisect_right(self._starts, end - 1) - 1]
         return max(start, 0), min(end, len(self._text))
+
+
+class _Lookahead:
+    """Search from positions that only advance, without reading the same stretch twice."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._found: dict[str, int] = {}
+
+    def find(self, needle: str, position: int) -> int:
+        """The needle's next offset, or the length of the text."""
+        if self._found.get(needle, -1) < position:
+            offset = self._text.find(needle, position)
+            self._found[needle] = len(self._text) if offset < 0 else offset
+        return self._found[needle]
 
 
 def _character_offsets(text: str) -> Callable[[int], int]:

@@ -10,18 +10,30 @@ Span: TypeAlias = tuple[int, int]
 
 _EXTENSIONS = (".md", ".mdx", ".markdown")
 
-# Possessive and bounded, so that an unclosed tag costs little.
-TAG_BODY = r"""(?:[^<>"'{]|"[^"]{0,2000}+"|'[^']{0,2000}+'|\{(?:[^{}]|\{[^{}]*+\}){0,2000}+\})*?"""
+# A stray `}` ends the attempt. Otherwise each unclosed tag in `<a }{<a }{` would read all the rest.
+TAG_BODY = r"""(?:[^<>"'{}]|"[^"]{0,2000}+"|'[^']{0,2000}+'|\{(?:[^{}]|\{[^{}]*+\}){0,2000}+\})*?"""
 SHORTCODE = re.compile(
     r"\{\{[<%]\s*+(?P<closing>/?)\s*+(?P<name>\w[\w./-]*+)(?P<arguments>[^{}]*?)"
     r"(?P<empty>/?)[ \t]?[>%]\}\}"
 )
 WIKILINK = re.compile(r"(?<!\\)(!?)\[\[([^\[\]\n]++)\]\](?!\()")
+_LONG_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
+# The parser walks all open lists and quotes for each line, so a mark this far in must not open one.
+TOO_DEEP = re.compile(
+    r"^(?P<lead>(?:[ \t>]|[-*+:][ \t]|[0-9]{1,9}[.)][ \t]){500}+[ \t]*+)(?P<mark>[-*+:>0-9])",
+    re.MULTILINE,
+)
+_NOT_SPACE = re.compile(r"\S")
 _PICTURE_SIZE = re.compile(r"\d+(?:x\d+)?")
 _ATTRIBUTE = re.compile(
     r"""(?:(?P<name>[\w-]++)\s*=\s*)?"""
     r"""(?:\{?"(?P<a>[^"]*)"\}?|\{?'(?P<b>[^']*)'\}?|\{?`(?P<c>[^`]*)`\}?|(?P<d>[^\s"']+))"""
 )
+
+
+def skip_space(text: str, start: int, end: int) -> int:
+    """The first offset in a span that holds no white space, or the span's end."""
+    return found.start() if (found := _NOT_SPACE.search(text, start, end)) else end
 
 
 def is_markdown(path: str) -> bool:
@@ -32,12 +44,18 @@ def is_mdx(path: str) -> bool:
     return path.lower().endswith(".mdx")
 
 
+def unescape(text: str) -> str:
+    """Decode character references, even one with more digits than `int` takes."""
+    # Eight digits are already past the last character.
+    return html.unescape(_LONG_REFERENCE.sub(r"&#\1", text)) if "&" in text else text
+
+
 def attributes(text: str) -> dict[str, str]:
     """Read `a="1" b={'2'} three`. Values with no name get the keys "0", "1" and so on."""
     found: dict[str, str] = {}
     unnamed = 0
     for match in _ATTRIBUTE.finditer(text):
-        value = html.unescape(match["a"] or match["b"] or match["c"] or match["d"] or "")
+        value = unescape(match["a"] or match["b"] or match["c"] or match["d"] or "")
         if match["name"]:
             found[match["name"]] = value
         else:

@@ -61,3 +61,48 @@ def test_a_cycle_ends(load):
 def test_includes_cannot_multiply_without_bound(load):
     files = {f"{n}.md": "x" * 100 + f'\n--8<-- "{n + 1}.md"' * 9 for n in range(5)}
     assert len(load(files, max_file_bytes=5000).find("0").text) <= 5000
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        " " * 300 + '--8<-- "b.txt"',
+        ">" * 300 + "{{#include b.txt}}",
+        ">" * 300 + "{{#include nested.md}}",
+        "<<< ticks.txt",
+    ],
+    ids=["spaces", "quotes", "nested", "fence"],
+)
+def test_indentation_and_fences_count_against_the_limit(load, caplog, page):
+    files = {"b.txt": "x\n" * 300, "nested.md": "{{#include b.txt}}", "ticks.txt": "`" * 2000}
+    text = load({**files, "a.md": page}, max_file_bytes=5000).find("a").text
+    assert text == page.replace("nested.md", "b.txt")
+    assert "broken include" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("selector", "text"),
+    [
+        (":2", "2\n3"),
+        ("{,2}", "1\f1\n2"),
+        (f":3:{'9' * 400}", "3"),
+        (":7:9", ""),
+    ],
+    ids=["from", "up-to", "past-the-end", "outside"],
+)
+def test_lines_are_counted_as_an_editor_does(load, selector, text):
+    files = {"b.txt": "1\f1\n2\n3\n", "a.md": f"(<!--@include: ./b.txt{selector}-->)"}
+    assert load(files).find("a").text == f"({text})"
+
+
+def test_a_region_is_closed_by_its_own_name(load):
+    code = "ANCHOR: a\none\nANCHOR_END: ab\ntwo\nANCHOR_END: a\n"
+    page = load({"b.txt": code, "a.md": "{{#include b.txt:a}}"}).find("a")
+    assert page.text == "one\nANCHOR_END: ab\ntwo"
+
+
+@pytest.mark.parametrize("selector", ["{1}:2", "{}}1", ":1}2", "#open", "#missing"])
+def test_a_selector_that_selects_nothing_gets_a_warning(load, caplog, selector):
+    page = f"<!--@include: ./b.md{selector}-->"
+    assert load({"b.md": "#region open\nB", "a.md": page}).find("a").text == page
+    assert f"a.md:1: broken include: ./b.md{selector}" in caplog.text
