@@ -2,39 +2,47 @@
 
 A generation is a directory that never changes once it has its name. The next one starts as hard
 links to the last one's index files, takes only the difference, and is renamed into place whole.
+Each of its files has a checksum, and a generation that fails one is built again.
 """
 
 import hashlib
+import logging
 import os
 import shutil
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
 
 import msgspec
 from filelock import FileLock
 
+from .checksums import seal, unseal
 from .documents import Source
 from .options import ContentOptions, cache_root
 from .pages import Page
 from .search.index import SearchIndex, key_of
 
+log = logging.getLogger("fanlight.content")
+
 _UNUSED_SECONDS = 30 * 24 * 3600
+_NOT_INDEX = shutil.ignore_patterns("*.lock", "sources", "manifest")
 
 
 @dataclass(frozen=True, slots=True)
 class _Manifest:
     keys: set[int]
-    files: dict[str, tuple[int, int]]
-    """The size and modification time of each, to notice one that was altered or removed."""
+    checksums: dict[str, int]
 
 
 class Cache:
-    """Its methods raise `OSError` or `ValueError` if the cache is unwritable or damaged."""
+    """Use it only while it is locked."""
 
     def __init__(self, options: ContentOptions) -> None:
         root = Path(options.root).expanduser().absolute()
@@ -42,56 +50,69 @@ class Cache:
         name = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
         self._home = cache_root(options.cache_dir) / "folders" / name
         self._current = self._home / "current"
+        self._manifest: _Manifest | None = None
+        self._loaded: dict[str, Source] | None = None
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[Self]:
         """While one worker builds, the others wait here and then find its work."""
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self._home / "lock"):
             os.utime(self._home)
-            yield
+            self._manifest = self._verify()
+            yield self
 
     def load_sources(self) -> dict[str, Source]:
-        if self._manifest() is None:
-            return {}
-        return msgspec.msgpack.decode(
-            (self._current / "sources").read_bytes(), type=dict[str, Source]
-        )
+        self._loaded = {}
+        if self._manifest:
+            with suppress(OSError, ValueError):
+                data = (self._current / "sources").read_bytes()
+                self._loaded = msgspec.msgpack.decode(data, type=dict[str, Source])
+        return self._loaded
 
-    def index(
-        self, pages: Sequence[Page], sources: dict[str, Source], *, unchanged: bool
-    ) -> SearchIndex:
+    def index(self, pages: Sequence[Page], sources: dict[str, Source]) -> SearchIndex:
         """Open the index of these pages, after publishing a new generation if one is needed."""
-        manifest, keys = self._manifest(), set(map(key_of, pages))
-        if not (manifest and manifest.keys == keys and unchanged):
-            draft, retired = self._home / "draft", self._home / "retired"
-            for leftover in (draft, retired):
-                shutil.rmtree(leftover, ignore_errors=True)
-            if manifest:
-                skip = shutil.ignore_patterns("*.lock", "sources", "manifest")
-                shutil.copytree(self._current, draft, ignore=skip, copy_function=_link)
-            draft.mkdir(exist_ok=True)
-            SearchIndex(pages, draft, manifest.keys if manifest else ())
-            (draft / "sources").write_bytes(msgspec.msgpack.encode(sources))
-            (draft / "manifest").write_bytes(msgspec.msgpack.encode(_Manifest(keys, _files(draft))))
-            if self._current.exists():
-                self._current.rename(retired)
-            draft.rename(self._current)
-            # Open indexes keep their files mapped, so other workers do not miss them.
-            shutil.rmtree(retired, ignore_errors=True)
-            self._remove_unused()
-        return SearchIndex(pages, self._current, keys)
+        keys = set(map(key_of, pages))
+        # A file that gave no page gets another try at each start.
+        parsed = {path: source for path, source in sources.items() if source.document}
+        # On an edit the keys tell: another worker may have published the same pages already.
+        if not (self._manifest and self._manifest.keys == keys and self._loaded in (None, parsed)):
+            self._publish(pages, keys, parsed)
+        # An open index maps its files. It gets a nameless copy, which nothing else can alter.
+        with TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as private:
+            shutil.copytree(self._current, private, ignore=_NOT_INDEX, dirs_exist_ok=True)
+            return SearchIndex(pages, Path(private), keys)
 
     def clear(self) -> None:
         shutil.rmtree(self._current, ignore_errors=True)
+        self._manifest = None
 
-    def _manifest(self) -> _Manifest | None:
-        try:
-            data = (self._current / "manifest").read_bytes()
-            manifest = msgspec.msgpack.decode(data, type=_Manifest)
-        except (OSError, ValueError):
+    def _publish(self, pages: Sequence[Page], keys: set[int], sources: dict[str, Source]) -> None:
+        draft = self._home / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        if self._manifest:
+            shutil.copytree(self._current, draft, ignore=_NOT_INDEX, copy_function=_link)
+        draft.mkdir(exist_ok=True)
+        SearchIndex(pages, draft, self._manifest.keys if self._manifest else ())
+        (draft / "sources").write_bytes(msgspec.msgpack.encode(sources))
+        manifest = _Manifest(keys, _checksums(draft))
+        (draft / "manifest").write_bytes(seal(msgspec.msgpack.encode(manifest)))
+        self.clear()
+        draft.rename(self._current)
+        self._manifest = manifest
+        self._remove_unused()
+
+    def _verify(self) -> _Manifest | None:
+        """The current generation's manifest, if all its files are as they were written."""
+        if not self._current.exists():
             return None
-        return manifest if manifest.files.items() <= _files(self._current).items() else None
+        with suppress(OSError, ValueError):
+            data = unseal((self._current / "manifest").read_bytes())
+            manifest = msgspec.msgpack.decode(data or b"", type=_Manifest)
+            if manifest.checksums.items() <= _checksums(self._current).items():
+                return manifest
+        log.warning("The cache is damaged, and is being built again.")
+        return None
 
     def _remove_unused(self) -> None:
         for home in self._home.parent.iterdir():
@@ -100,10 +121,9 @@ class Cache:
                     shutil.rmtree(home)
 
 
-def _files(directory: Path) -> dict[str, tuple[int, int]]:
+def _checksums(directory: Path) -> dict[str, int]:
     files = (file for file in directory.rglob("*") if file.is_file() and file.suffix != ".lock")
-    found = {file.relative_to(directory).as_posix(): file.stat() for file in files}
-    return {name: (status.st_size, status.st_mtime_ns) for name, status in found.items()}
+    return {file.relative_to(directory).as_posix(): zlib.crc32(file.read_bytes()) for file in files}
 
 
 def _link(source: str, target: str) -> None:

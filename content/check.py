@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
 
+from .assembly import Assembly
 from .documents import read_sources
 from .folder import Folder, Problem
-from .graph import Graph
 from .markdown.plain import counted
-from .names import Names
+from .mishaps import Attempt
 from .options import ContentOptions
 from .pages import Page, make_pages
+from .rendering import rendering_problem
 from .resolver import Anchors, Resolver, split_target
-from .versions import Versions
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,23 +60,31 @@ class Report:
 
 def check_folder(options: ContentOptions) -> Report:
     """Raises `ContentError` for a folder that is missing or holds no Markdown."""
-    folder = Folder(options)
+    folder = Folder(options).pinned()
     listing = folder.scan()
-    sources = read_sources(folder, listing, {}).values()
-    pages, clashes = make_pages(sources, options)
-    names = Names(pages)
-    resolver = Resolver(pages, names, Versions(pages), listing.others)
-    graph = Graph(pages, names, resolver)
+    assembly = Assembly(options, folder, listing)
+    sources = read_sources(folder, listing, {})
+    with Attempt() as attempt:
+        snapshot = assembly.snapshot(sources)
+    if attempt.mishap:
+        sources = assembly.skip_odd(sources)
+        snapshot = assembly.snapshot(sources)
+    pages, graph = snapshot.pages, snapshot.graph
+    _, clashes = make_pages(sources.values(), options)
+    unrendered = filter(None, (rendering_problem(snapshot, page) for page in pages))
     # A fault in a file that several pages include is reported once.
-    broken = dict(_broken_links(pages, resolver))
-    problems = sorted(set(listing.problems).union(*(s.problems for s in sources)), key=_position)
+    broken = dict(_broken_links(pages, snapshot.resolver))
+    found = {*listing.problems, *(file.problem for file in listing.blocked)}
+    for source in sources.values():
+        found.update(source.problems, (file.problem for file in source.blocked))
+    problems = sorted(found, key=_position)
     return Report(
         pages=len(pages),
         broken_links=[link for link, has_page in broken.items() if not has_page]
         + [problem for problem in problems if problem.target],
         broken_anchors=[link for link, has_page in broken.items() if has_page],
         unreadable=[problem for problem in problems if not problem.target],
-        warnings=clashes,
+        warnings=[*clashes, *unrendered],
         orphans=[
             page.source_path
             for page in pages

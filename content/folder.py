@@ -1,20 +1,50 @@
 """The one door to the disk: which files may be served, and their text."""
 
+import copy
+import errno
 import os
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, Self
 
 from .markdown.decoding import Unreadable, decode
 from .markdown.syntax import is_markdown
 from .options import ContentError, ContentOptions
 
-Stamp: TypeAlias = tuple[int, int, int]
-"""A file's modification time and change time in nanoseconds, and its size."""
-
 _PRIVATE_NAMES = frozenset({"node_modules", "_drafts"})
+_BAD_ROOTS = {FileNotFoundError: "does not exist", NotADirectoryError: "is a file, not a folder"}
+
+
+class Stamp(NamedTuple):
+    """What tells one state of a file from another."""
+
+    modified_ns: int
+    changed_ns: int
+    size: int
+    inode: int
+
+
+class Blocked(NamedTuple):
+    """A file or folder that the system would not read. That may pass, so it is tried again."""
+
+    path: str
+    errno: int
+
+    @classmethod
+    def by(cls, error: OSError, path: str) -> Self:
+        return cls(path, error.errno or errno.EIO)
+
+    @property
+    def is_denied(self) -> bool:
+        """Permissions are often meant, unlike a failing disk or a lack of file handles."""
+        return self.errno in (errno.EACCES, errno.EPERM)
+
+    @property
+    def problem(self) -> "Problem":
+        return Problem(self.path, None, f"skipped: {os.strerror(self.errno)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +69,11 @@ class Listing:
     markdown: dict[str, Stamp] = field(default_factory=dict)
     others: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
+    blocked: list[Blocked] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(stamp.size for stamp in self.markdown.values())
 
 
 class Folder:
@@ -47,74 +82,94 @@ class Folder:
         self.max_file_bytes = options.max_file_bytes
         self._is_excluded = _matcher(options.exclude)
 
+    def pinned(self) -> Self:
+        """The folder that the root leads to now, wherever a link to it points later."""
+        pinned = copy.copy(self)
+        pinned.root = Path(os.path.realpath(self.root))
+        return pinned
+
     def scan(self) -> Listing:
-        if not self.root.is_dir():
-            reason = "is a file, not a folder" if self.root.exists() else "does not exist"
-            raise ContentError(f"The docs folder {self.root} {reason}.")
         listing = Listing()
-        for path, entry in self._walk(str(self.root), "", listing.problems, follow_links=True):
-            if not is_markdown(path):
-                listing.others.add(path)
-            elif stamp := _stamp(entry):
-                listing.markdown[path] = stamp
+        try:
+            self._list(os.path.realpath(self.root), "", listing, follow_links=True)
+        except OSError as error:
+            reason = _BAD_ROOTS.get(type(error), f"cannot be read: {error.strerror}")
+            raise ContentError(f"The docs folder {self.root} {reason}.") from error
         if not listing.markdown:
             raise ContentError(f"The docs folder {self.root} holds no .md or .mdx files.")
         return listing
 
     def locate(self, path: str) -> Path | None:
         """The real file behind a path in the folder, unless it must not be served."""
-        real = self._inside(path)
-        # A link called `notes.txt` must not hand out a draft as a plain file.
-        if real is None or (is_markdown(real.name) and not is_markdown(path)):
-            return None
-        return real if os.path.isfile(real) else None  # noqa: PTH113 (never raises)
+        real = self._servable(path)
+        return real if real and os.path.isfile(real) else None  # noqa: PTH113 (never raises)
 
     def stamp(self, path: str) -> Stamp | None:
         real = self.locate(path)
-        return _stamp(real) if real else None
+        try:
+            return _stamp(real) if real else None
+        except OSError:
+            return None
 
-    def read(self, path: str) -> str:
-        real = self.locate(path)
+    def read(self, path: str, seen: Stamp) -> str:
+        """The text of the very file that was seen.
+
+        `Unreadable` is the file's own fault, and lasts until it changes. An `OSError` may pass.
+        """
+        real = self._servable(path)
         if real is None:
             raise Unreadable("it is not a file in the folder")
-        try:
-            with real.open("rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                if size > self.max_file_bytes:
-                    raise Unreadable(f"its {size:,} bytes exceed the {self.max_file_bytes:,} limit")
-                return unicodedata.normalize("NFC", decode(file.read(size)))
-        except OSError as error:
-            raise Unreadable(error.strerror or str(error)) from error
+        with real.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if status.st_ino != seen.inode:
+                raise OSError(errno.ESTALE, "Another file has taken its place")
+            if (size := status.st_size) > self.max_file_bytes:
+                raise Unreadable(f"its {size:,} bytes exceed the {self.max_file_bytes:,} limit")
+            return unicodedata.normalize("NFC", decode(file.read(size)))
 
-    def _walk(
-        self, directory: str, prefix: str, problems: list[Problem], *, follow_links: bool
-    ) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def is_blocked(self, path: str, seen: Stamp) -> bool:
         try:
-            with os.scandir(directory) as scan:
-                entries = list(scan)
-        except OSError as error:
-            problems.append(Problem(prefix or ".", None, f"skipped: {error.strerror}"))
-            return
+            with suppress(Unreadable):
+                self.read(path, seen)
+        except OSError:
+            return True
+        return False
+
+    def _list(self, directory: str, prefix: str, listing: Listing, *, follow_links: bool) -> None:
+        with os.scandir(directory) as scan:
+            entries = [entry for entry in scan if not _is_private(entry.name)]
         for entry in entries:
             path = prefix + entry.name
-            if _is_private(entry.name):
-                continue
-            if not entry.name.isprintable() and _has_unsafe_character(entry.name):
-                problems.append(Problem(ascii(path), None, "skipped: its name is not clean UTF-8"))
-            elif entry.is_symlink() and not self._may_follow(path):
-                if is_markdown(path) and not self._is_excluded(path):
-                    problems.append(Problem(path, None, "skipped: it links to no servable file"))
-            elif entry.is_file():
-                if not self._is_excluded(path):
-                    yield path, entry
-            elif entry.is_dir() and not self._is_excluded(path + "/"):
-                # Links are followed one level deep, so that no set of them can make a loop.
-                if not entry.is_symlink():
-                    yield from self._walk(
-                        entry.path, path + "/", problems, follow_links=follow_links
-                    )
-                elif follow_links:
-                    yield from self._walk(entry.path, path + "/", problems, follow_links=False)
+            try:
+                self._add(entry, path, listing, follow_links=follow_links)
+            except OSError as error:
+                listing.blocked.append(Blocked.by(error, path))
+
+    def _add(
+        self, entry: os.DirEntry[str], path: str, listing: Listing, *, follow_links: bool
+    ) -> None:
+        problems = listing.problems
+        if not entry.name.isprintable() and _has_unsafe_character(entry.name):
+            problems.append(Problem(ascii(path), None, "skipped: its name is not clean UTF-8"))
+        elif entry.is_symlink() and not self._may_follow(path):
+            if is_markdown(path) and not self._is_excluded(path):
+                problems.append(Problem(path, None, "skipped: it links to no servable file"))
+        elif entry.is_file() and not self._is_excluded(path):
+            if is_markdown(path):
+                listing.markdown[path] = _stamp(entry)
+            else:
+                listing.others.add(path)
+        elif entry.is_dir() and not self._is_excluded(path + "/"):
+            # Links are followed one level deep, so that no set of them can make a loop.
+            if not entry.is_symlink():
+                self._list(entry.path, path + "/", listing, follow_links=follow_links)
+            elif follow_links:
+                self._list(os.path.realpath(entry), path + "/", listing, follow_links=False)
+
+    def _servable(self, path: str) -> Path | None:
+        real = self._inside(path)
+        # A link called `notes.txt` must not hand out a draft as a plain file.
+        return None if real and is_markdown(real.name) and not is_markdown(path) else real
 
     def _may_follow(self, link: str) -> bool:
         target = self._inside(link)
@@ -143,12 +198,9 @@ def _has_unsafe_character(name: str) -> bool:
     return any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
 
 
-def _stamp(file: Path | os.DirEntry[str]) -> Stamp | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+def _stamp(file: os.PathLike[str]) -> Stamp:
+    status = os.stat(file)  # noqa: PTH116 (a listing's own `stat` has no inode on Windows)
+    return Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
 
 
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:

@@ -26,6 +26,7 @@ _POLL_SHARE = 1 / 25
 _SETTLE_SECONDS, _SETTLE_TRIES = 0.05, 6
 
 _UNREADABLE = "The docs folder cannot be read, so its last good build is served."
+_INCOMPLETE = "Some of the docs cannot be read, and are left out."
 _BUILD_FAILED = "Rebuilding the docs failed, so their last good build is served."
 _UNWATCHED = "Watching the docs folder has stopped, so edits are not served."
 
@@ -42,12 +43,12 @@ class Library:
         self.semantic = _semantic(options) if options.semantic else None
         self.snapshot: Snapshot
         """Take it once for each request: the next look may find a newer one."""
-        self._publish(self._builder.build(listing))
+        self._publish(self._builder.build(listing.size))
 
     @property
     def stale(self) -> str | None:
         """Why the snapshot may not match the folder, in words that are safe to show anyone."""
-        return self._stale
+        return self._stale or (_INCOMPLETE if self._builder.is_incomplete else None)
 
     def search(self, query: str, limit: int, prefix: str = "") -> Results:
         snapshot = self.snapshot
@@ -65,7 +66,7 @@ class Library:
                     before, listing = listing, self._builder.folder.scan()
                     if listing == before:
                         break
-                self._publish(self._builder.build(listing))
+                self._publish(self._builder.build(listing.size))
                 log.info("The docs changed; serving %d pages.", len(self.snapshot.pages))
             self._failure, self._stale = "", None
         except Exception as error:

@@ -91,7 +91,7 @@ def make_pages(
                 url_path=url_path,
                 markdown_path=markdown_path,
                 html_path=html_path,
-                modified=stamp[0] / 1e9,
+                modified=stamp.modified_ns / 1e9,
                 document=document,
             )
         )

@@ -15,21 +15,26 @@
 The author's own HTML passes through, so the rendered result must be sanitised.
 """
 
+import logging
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from urllib.parse import quote
 
 import pyromark
 
+from .folder import Problem
 from .markdown.headings import slugify
 from .markdown.links import Link
 from .markdown.portable import make_portable
 from .markdown.structure import OPTIONS
 from .markdown.syntax import apply_edits, wikilink_label
+from .mishaps import Attempt
 from .pages import Page
 from .resolver import Anchors, split_target
 from .snapshot import Snapshot, asset_route
+
+log = logging.getLogger("fanlight.content")
 
 PORTABLE_OPTIONS = OPTIONS | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
 
@@ -39,12 +44,39 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp")
 def linked_text(snapshot: Snapshot, page: Page, base_url: str, *, markdown: bool = False) -> str:
     """The text with each link that resolves as a URL; with `markdown`, to a page's `.md` form."""
     address_of = attrgetter("markdown_path" if markdown else "url_path")
-    return apply_edits(page.text, _link_edits(snapshot, page, base_url, address_of))
+    with Attempt() as attempt:
+        return apply_edits(page.text, _link_edits(snapshot, page, base_url, address_of))
+    _warn(_problem(page, attempt))
+    return page.text
 
 
 def portable_text(snapshot: Snapshot, page: Page, base_url: str) -> str:
+    with Attempt() as attempt:
+        return _portable(snapshot, page, base_url)
+    _warn(_problem(page, attempt))
+    return page.text
+
+
+def rendering_problem(snapshot: Snapshot, page: Page) -> Problem | None:
+    with Attempt() as attempt:
+        _portable(snapshot, page, "")
+    return _problem(page, attempt) if attempt.mishap else None
+
+
+def _portable(snapshot: Snapshot, page: Page, base_url: str) -> str:
     edits = list(_link_edits(snapshot, page, base_url, attrgetter("html_path")))
     return make_portable(page.text, edits, mdx=page.document.mdx)
+
+
+def _problem(page: Page, attempt: Attempt) -> Problem:
+    message = f"served as written: it cannot be rendered ({attempt.mishap})"
+    return Problem(page.source_path, None, message)
+
+
+@lru_cache(maxsize=1000)
+def _warn(problem: Problem) -> None:
+    """Cached, so that callers cannot fill the log by asking again."""
+    log.warning("%s", problem)
 
 
 def _link_edits(

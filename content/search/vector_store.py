@@ -4,9 +4,11 @@ import logging
 import sqlite3
 from pathlib import Path
 
+from ..checksums import seal, unseal
+
 log = logging.getLogger("fanlight.content")
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 class VectorStore:
@@ -21,11 +23,13 @@ class VectorStore:
             self._fall_back(error)
 
     def get(self, key: bytes) -> bytes | None:
-        row = self._run("SELECT vector FROM vectors WHERE key = ?", key)
-        return row[0] if row else None
+        row = self._run("SELECT CAST(vector AS BLOB) FROM vectors WHERE key = ?", key)
+        data = unseal(row[0] or b"") if row else None
+        return data[len(key) :] if data and data.startswith(key) else None
 
     def put(self, key: bytes, vector: bytes) -> None:
-        self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", key, vector)
+        # With its key, since a damaged table can also lead to another text's vector.
+        self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", key, seal(key + vector))
 
     def close(self) -> None:
         self._database.close()
