@@ -73,6 +73,6 @@ class Approvals:
         raise ApprovalRequired(
             f"{prompt} To confirm, repeat this call unchanged with the approval token in the "
             "Approval-Token header.",
-            approval_token=await self._tokens.issue(subject),
+            approval_token=await self._tokens.issue(subject, context.caller),
             prompt=prompt,
         )

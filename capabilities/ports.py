@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from .context import Context
+from .context import Caller, Context
 from .rates import Verdict, Window
 
 
@@ -13,12 +13,22 @@ class Limiter(Protocol):
         """Take `cost` from every window, or from none if any lacks the room."""
 
 
+class Share(NamedTuple):
+    """The part of a store that a value counts against: one caller's room for one kind of thing."""
+
+    kind: str
+    caller: Caller
+    may_drop: bool = False
+    """Whether old values of this kind make way for new ones. If not, new ones are refused."""
+
+
 class Store(Protocol):
     """Expiring values that all replicas see. Each method raises `Busy` when it is unreachable."""
 
     async def get(self, key: str) -> bytes | None: ...
 
-    async def set(self, key: str, value: bytes, seconds: float) -> None: ...
+    async def set(self, key: str, value: bytes, seconds: float, share: Share) -> None:
+        """Raise `Busy` if the share has no room now, and `TooLarge` if it never will."""
 
     async def setdefault(self, key: str, value: bytes) -> bytes:
         """Keep `value` for good unless the key has one, and return the one that is kept."""

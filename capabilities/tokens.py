@@ -7,8 +7,9 @@ import time
 
 from pydantic_core import to_jsonable_python
 
+from .context import Caller
 from .failures import ApprovalDenied
-from .ports import Store
+from .ports import Share, Store
 
 _VERSION = "v1"
 
@@ -29,11 +30,12 @@ class Tokens:
         self._lifetime = lifetime
         self._secret = secret.encode() if secret else None
 
-    async def issue(self, subject: object) -> str:
+    async def issue(self, subject: object, caller: Caller) -> str:
         nonce = secrets.token_urlsafe(16)
         head = f"{_VERSION}.{int((time.time() + self._lifetime) * 1000)}.{nonce}"
         signature = await self._sign(head, subject)
-        await self._store.set(f"approval:{nonce}", b"1", self._lifetime)
+        share = Share("unused approval tokens", caller)
+        await self._store.set(f"approval:{nonce}", b"1", self._lifetime, share)
         return f"{head}.{signature}"
 
     async def redeem(self, token: str, subject: object) -> None:

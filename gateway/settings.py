@@ -70,8 +70,11 @@ def _origin(text: str) -> str:
 
 
 def _redis_url(url: SecretStr) -> SecretStr:
-    if not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
-        raise ValueError("it must start with redis://, rediss:// or unix://")
+    if not re.match(r"(rediss?(\+sentinel)?|unix)://", url.get_secret_value()):
+        raise ValueError(
+            "it must start with redis://, rediss:// or unix://, "
+            "or with redis+sentinel:// or rediss+sentinel://"
+        )
     return url
 
 

@@ -22,17 +22,18 @@ class Backend:
 
 async def open_backend(settings: Settings, stack: AsyncExitStack) -> Backend:
     if settings.redis_url is None:
-        # Two stores, so that a flood of tasks cannot evict a pending approval.
         return Backend(MemoryLimiter(), MemoryStore(), MemoryStore())
 
-    from .redis import RedisLimiter, RedisStore
+    from .redis import RedisLimiter
+    from .redis_store import RedisStore
 
     url = settings.redis_url.get_secret_value()
     limiter = RedisLimiter(url, settings.name)
     store = RedisStore(url, settings.name, limiter.link)
-    links = [await stack.enter_async_context(user.link.open()) for user in (limiter, store)]
+    for link in limiter.link, store.link:
+        await stack.enter_async_context(link.open())
 
-    def is_up() -> bool:
-        return all(link.is_up for link in links)
+    def problem() -> str | None:
+        return limiter.link.problem or store.link.problem
 
-    return Backend(limiter, store, store, is_up, lambda: None if is_up() else "Redis is away.")
+    return Backend(limiter, store, store, lambda: problem() is None, problem)

@@ -1,183 +1,241 @@
-"""One Redis connection that pipelines every caller's commands, fails fast and heals itself.
-
-A pool runs dry in a burst, and a limiter that then falls back admits the burst. One pipelined
-connection has no such cliff.
-"""
+"""The way to a gateway's keys in Redis. It follows them from server to server, and heals itself."""
 
 import asyncio
+import hashlib
 import logging
-from collections import deque
-from collections.abc import AsyncIterator, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
-from typing import Any, Self, TypeAlias
-from urllib.parse import urlsplit
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Any, Self
 
-from redis.asyncio import ConnectionPool
-from redis.asyncio.connection import AbstractConnection
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError, RedisError
+from redis import exceptions as errors
 
 from ..errors import SetupError
+from .pipe import ERROR_REPLIES, Command, Pipe, stop
+from .servers import Address, Servers
 
 logger = logging.getLogger("fanlight.redis")
 
-Command: TypeAlias = tuple[str | bytes | int, ...]
+_HEARTBEAT_SECONDS = 5.0
+_SENTINEL_SECONDS = 1.0
+_RETRY_SECONDS = 0.5
+# While a cluster moves a slot, a command waits up to a second for its keys to be together again.
+_ATTEMPTS, _PAUSE_SECONDS = 40, 0.05
 
-_CONNECT_SECONDS = 2.0
-_RETRY_SECONDS = 0.25
-_HEARTBEAT_SECONDS = 0.5
-# Patience runs in ticks, so that a stall in this process is not blamed on Redis.
-_TICK_SECONDS, _TICKS = 0.025, 9
+_UNREACHABLE = "Redis is unreachable."
+_REFUSALS: dict[type[Exception], str] = {
+    errors.OutOfMemoryError: "Redis is full.",
+    errors.ReadOnlyError: "Redis is read-only.",
+    errors.BusyLoadingError: "Redis is loading its data.",
+    errors.ClusterDownError: "The Redis cluster is down.",
+    errors.TryAgainError: "The Redis cluster is moving keys.",
+    errors.AuthenticationError: "Redis refuses the password.",
+    errors.NoPermissionError: "The Redis user lacks a permission.",
+}
 
 
-class Unreachable(Exception):
-    """Redis did not answer. The command may or may not have run."""
+class Unavailable(Exception):
+    """Redis refused the command, or did not answer and may or may not have run it."""
+
+
+class _Forbidden(errors.ResponseError):
+    """Names the missing permissions, in words that anyone may read."""
+
+
+class Script:
+    def __init__(self, source: str) -> None:
+        self.load: Command = ("SCRIPT", "LOAD", source)
+        self.sha = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
 class Link:
-    def __init__(self, url: str, name: str, *, on_connect: Sequence[Command] = ()) -> None:
-        self.name = name
-        self.is_up = False
-        self._connection = _connection_to(url)
-        # A write, since a read-only or full Redis still answers PING.
-        self._heartbeat: Command = ("SET", f"{name}:heartbeat", 1, "EX", 5)
-        self._on_connect = [*on_connect, self._heartbeat]
-        self._unsent: list[Command] = []
-        self._waiting: deque[asyncio.Future[Any]] = deque()
-        self._has_work = asyncio.Event()
-        self._is_waiting = asyncio.Event()
-        self._silent_ticks = 0
+    """`needs` holds a harmless use of each command that its user and `script` send.
+
+    They are tried one by one, since Redis does not say which command a script was refused.
+    """
+
+    def __init__(
+        self, url: str, gateway_name: str, part: str, script: Script, needs: Sequence[str]
+    ) -> None:
+        self.is_reachable = False
+        """Whether Redis answers, if only to refuse. While it does not, nobody waits for it."""
+        self.problem: str | None = None
+        """What is wrong, in a sentence that anyone may read."""
+        self.max_memory = 0
+        """The server's `maxmemory`, or 0 if it has none or will not say."""
+        self._name = f"fanlight:v1:{gateway_name}:{part}"
+        self._gateway_name = gateway_name
+        self._script = script
+        self._needs = needs
+        self._is_cluster = False
+        self._servers = Servers(url)
+        self._pipes: dict[Address | None, Pipe] = {}
+        self._surveyed: Pipe | None = None
+        self._alarm = asyncio.Event()
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
         """Go on without a Redis that is away, but not with a password that it refuses."""
-        try:
-            await self._connect()
-        except AuthenticationError:
-            raise SetupError(
-                "Redis refused the password in redis_url, or wants one. Write the address as "
-                "redis://:password@host:6379/0, with special characters percent-encoded."
-            ) from None
-        except Exception as error:
-            self._warn(error)
-        keeper = asyncio.create_task(self._keep_connected())
-        try:
-            yield self
-        finally:
-            # A task group that is already failing swallows a cancellation.
-            while keeper.cancel():
-                await asyncio.wait([keeper], timeout=_TICK_SECONDS)
-            await self._drop()
+        async with aclosing(self):
+            try:
+                await self._check()
+            except errors.AuthenticationError:
+                raise SetupError(
+                    "Redis refused the password in redis_url, or wants one. Write the address as "
+                    "redis://:password@host:6379/0, with special characters percent-encoded."
+                ) from None
+            except Exception as error:
+                self._report(error)
+            keeper = asyncio.create_task(self._keep_checking())
+            try:
+                yield self
+            finally:
+                await stop(keeper)
+
+    async def aclose(self) -> None:
+        self.is_reachable = False
+        await asyncio.gather(self._servers.close(), *(p.close() for p in self._pipes.values()))
+
+    def key(self, name: str) -> str:
+        # In a cluster, a hash tag keeps the keys in one slot, where a script may use several.
+        tag = f"{{{self._gateway_name}}}:" if self._is_cluster else ""
+        return f"{self._name}:{tag}{name}"
 
     async def run(self, *command: str | bytes | int) -> Any:
-        if not self.is_up:
-            raise Unreachable
-        result = await self._queue(command)
-        if result is Unreachable:
-            raise Unreachable
-        return result
+        if not self.is_reachable:
+            raise Unavailable
+        try:
+            return await self._send(command)
+        except Exception as error:
+            # The keeper knows more about a refusal that is already being looked into.
+            if self.problem is None or not isinstance(error, ERROR_REPLIES):
+                self._report(error)
+            self._alarm.set()
+            raise Unavailable from None
 
-    def _queue(self, command: Command) -> "asyncio.Future[Any]":
-        self._unsent.append(command)
-        self._waiting.append(asyncio.get_running_loop().create_future())
-        self._has_work.set()
-        self._is_waiting.set()
-        return self._waiting[-1]
+    async def run_script(self, keys: Sequence[str], *arguments: str | int) -> Any:
+        return await self.run("EVALSHA", self._script.sha, len(keys), *keys, *arguments)
 
-    async def _keep_connected(self) -> None:
-        while True:
+    async def _send(self, command: Command, *, patient: bool = False) -> Any:
+        """Repeat a command only after a reply which says that it did not run."""
+        importer: Address | None = None
+        for _ in range(_ATTEMPTS):
+            address = importer or self._servers.current
+            commands = [("ASKING",), command] if importer else [command]
             try:
-                if not self.is_up:
-                    await self._connect()
-                    logger.info("Redis is back for %s.", self.name)
-                await _until_one_fails(self._write(), self._read(), self._watch(), self._beat())
+                return await self._pipe(address).send(*commands, patient=patient)
+            except errors.NoScriptError:
+                await self._pipe(address).send(self._script.load, patient=patient)
+            except errors.MovedError as moved:
+                if importer:
+                    await asyncio.sleep(_PAUSE_SECONDS)  # The two nodes disagree for a moment.
+                importer, self._servers.current = None, self._servers.node(*moved.node_addr)
+            except errors.AskError as ask:
+                importer = self._servers.node(*ask.node_addr)
+            except errors.TryAgainError:
+                importer = None
+                await asyncio.sleep(_PAUSE_SECONDS)
+        raise errors.TryAgainError("the keys are still between two nodes")
+
+    def _pipe(self, address: Address | None) -> Pipe:
+        if address not in self._pipes:
+            self._pipes[address] = Pipe(self._servers.connection_to(address), self._alarm.set)
+        return self._pipes[address]
+
+    async def _keep_checking(self) -> None:
+        while True:
+            if self.problem:
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                seconds = _SENTINEL_SECONDS if self._servers.has_sentinels else _HEARTBEAT_SECONDS
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(seconds):
+                        await self._alarm.wait()
+            self._alarm.clear()
+            try:
+                await self._check()
             except Exception as error:
-                was_up = self.is_up
-                await self._drop()
-                if was_up:
-                    self._warn(error)
-                else:
-                    await asyncio.sleep(_RETRY_SECONDS)
+                self._report(error)
+                if not self.is_reachable or isinstance(error, errors.ClusterDownError):
+                    self._servers.try_another()
+                elif isinstance(error, errors.ReadOnlyError):
+                    # After a failover, a new connection to the same name reaches the new master.
+                    await self._pipes.pop(self._servers.current).close()
 
-    async def _connect(self) -> None:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            await self._connection.disconnect(nowait=True)  # It may hold half an exchange.
-            await self._send(self._on_connect)
-            for _ in self._on_connect:
-                await self._connection.read_response()
-        self.is_up, self._silent_ticks = True, 0
+    async def _check(self) -> None:
+        await self._servers.ask_sentinels()
+        if self.problem or self._surveyed is not self._pipe(self._servers.current):
+            await self._survey()
+        # A write, since a read-only or full Redis still answers PING.
+        await self._send(("SET", self.key("heartbeat"), 1, "EX", 5), patient=True)
+        if self._is_cluster:
+            self._servers.remember(await self._send(("CLUSTER", "SLOTS"), patient=True))
+        if self.problem:
+            logger.info("Redis is back for %s.", self._name)
+        self.problem = None
 
-    async def _drop(self) -> None:
-        self.is_up = False
-        self._unsent.clear()
-        while self._waiting:
-            self._settle(Unreachable)
-        with suppress(Exception):
-            await self._connection.disconnect(nowait=True)
+    async def _survey(self) -> None:
+        """Learn what kind of Redis this is, and what it forbids."""
+        try:
+            # Two keys in different slots, which only a cluster minds.
+            await self._send(("EXISTS", f"{self._name}:{{a}}", f"{self._name}:{{b}}"), patient=True)
+            self._is_cluster = False
+        except errors.ClusterCrossSlotError:
+            self._is_cluster = True
+        except errors.NoPermissionError:
+            pass
+        missing = await self._missing_permissions()
+        self.is_reachable = True  # In a cluster, only those commands went to the keys' own node.
+        if missing:
+            raise _Forbidden(f"The Redis user lacks permission for {', '.join(missing)}.")
+        with suppress(errors.ResponseError):
+            info = await self._send(("INFO", "memory"), patient=True)
+            self.max_memory = int(info.partition(b"\nmaxmemory:")[2].partition(b"\r")[0] or 0)
+        self._surveyed = self._pipe(self._servers.current)
 
-    async def _write(self) -> None:
-        while await self._has_work.wait():
-            self._has_work.clear()
-            commands, self._unsent = self._unsent, []
-            await self._send(commands)
+    async def _missing_permissions(self) -> list[str]:
+        needs = ["SET KEY 1 EX 5", "EXISTS KEY", *self._needs]
+        needs += ["CLUSTER SLOTS", "ASKING"] if self._is_cluster else []
+        commands: list[Command] = [
+            *(tuple(self._fill_in(need)) for need in needs),
+            self._script.load,
+            ("EVALSHA", self._script.sha, 0),
+        ]
+        missing = []
+        for command in commands:
+            try:
+                await self._send(command, patient=True)
+            except errors.NoPermissionError as error:
+                is_keys = "to access" in str(error)
+                missing.append("the gateway's keys" if is_keys else str(command[0]))
+            except errors.ResponseError as error:
+                if "unknown command" in str(error):
+                    raise
+        return list(dict.fromkeys(missing))
 
-    async def _read(self) -> None:
-        """This listens even when nothing was asked, so that a restart is noticed at once."""
-        while True:
-            self._settle(await self._connection.read_response())
-            self._silent_ticks = 0
+    def _fill_in(self, need: str) -> list[str]:
+        """Put a scratch key for each word such as KEY or LIST-KEY."""
+        return [self.key(f"try-{w.lower()}") if w.endswith("KEY") else w for w in need.split()]
 
-    async def _watch(self) -> None:
-        while await self._is_waiting.wait():
-            await asyncio.sleep(_TICK_SECONDS)
-            if not self._waiting:
-                self._is_waiting.clear()
-                continue
-            self._silent_ticks += 1
-            if self._silent_ticks >= _TICKS:
-                raise TimeoutError
-
-    async def _beat(self) -> None:
-        while True:
-            await asyncio.sleep(_HEARTBEAT_SECONDS)
-            await self._queue(self._heartbeat)
-
-    async def _send(self, commands: Sequence[Command]) -> None:
-        packed = self._connection.pack_commands(commands)
-        await self._connection.send_packed_command(packed, check_health=False)
-
-    def _settle(self, reply: object) -> None:
-        if not (waiter := self._waiting.popleft()).cancelled():
-            waiter.set_result(reply)
-
-    def _warn(self, error: Exception) -> None:
-        # A Redis that does not know a command quotes its arguments, the password among them.
-        cause = str(error).partition(", with args")[0] or "no answer in time"
-        logger.warning("Redis is unreachable for %s: %s", self.name, cause)
-
-
-async def _until_one_fails(*jobs: Coroutine[Any, Any, None]) -> None:
-    try:
-        async with asyncio.TaskGroup() as group:
-            for job in jobs:
-                group.create_task(job)
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    def _report(self, error: Exception) -> None:
+        self.is_reachable &= isinstance(error, ERROR_REPLIES)
+        problem = _describe(error)
+        if problem != self.problem:
+            # A Redis that does not know a command quotes its arguments, the password among them.
+            cause = str(error).partition(", with args")[0]
+            if isinstance(error, _Forbidden):
+                cause = "ACL SETUSER grants it"
+            logger.warning("%s For %s: %s", problem, self._name, cause)
+        self.problem = problem
 
 
-def _connection_to(url: str) -> AbstractConnection:
-    try:
-        # A bare / ? or # in a password would make part of it the host, which errors then show.
-        parts = urlsplit(url)
-        if parts.scheme != "unix" and "@" in url and "@" not in parts.netloc:
-            raise ValueError
-        pool = ConnectionPool.from_url(url, retry=Retry(NoBackoff(), 0))
-        pool.connection_kwargs.update(socket_timeout=None, decode_responses=False)
-        return pool.connection_class(**pool.connection_kwargs)
-    except (ValueError, TypeError, RedisError):
-        # The library's message may quote part of the password.
-        raise SetupError(
-            "Bad setting redis_url: write it as redis://:password@host:6379/0, with any "
-            "special characters in the password percent-encoded."
-        ) from None
+def _describe(error: Exception) -> str:
+    if isinstance(error, _Forbidden):
+        return str(error)
+    for kind, sentence in _REFUSALS.items():
+        if isinstance(error, kind):
+            return sentence
+    return (
+        "Redis refuses the gateway's commands."
+        if isinstance(error, ERROR_REPLIES)
+        else _UNREACHABLE
+    )

@@ -3,12 +3,15 @@
 import math
 import time
 from array import array
-from bisect import bisect_right
-from collections import OrderedDict
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from fanlight.capabilities.ports import Share
 from fanlight.capabilities.rates import Quota, Verdict, Window
+
+from .shares import Room, no_room, room_for
 
 _Key: TypeAlias = tuple[str, int, int, str | None]
 
@@ -83,29 +86,33 @@ class MemoryLimiter:
         return hits, used
 
 
+class _Entry(NamedTuple):
+    value: bytes
+    expiry: float
+    room: Room
+
+
 class MemoryStore:
-    """Expiring values. Past `capacity` bytes, the oldest go first."""
+    """Expiring values, of which each caller may keep a share."""
 
-    _OVERHEAD = 300  # Roughly what an entry costs beyond its value.
-
-    def __init__(self, capacity: int = 32 * 1024 * 1024) -> None:
-        self._capacity = capacity
-        self._size = 0
-        self._entries: OrderedDict[str, tuple[bytes, float]] = OrderedDict()
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}
         self._permanent: dict[str, bytes] = {}
+        # For each pool and each holder: its keys in order of expiry, and the bytes that they take.
+        self._keys: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+        self._used: Counter[str] = Counter()
 
     async def get(self, key: str) -> bytes | None:
         return _if_live(self._entries.get(key))
 
-    async def set(self, key: str, value: bytes, seconds: float) -> None:
-        self._remove(key)
-        self._entries[key] = (value, time.monotonic() + seconds)
-        self._size += len(value) + self._OVERHEAD
-        while self._entries:
-            oldest = next(iter(self._entries))
-            if self._size <= self._capacity and _if_live(self._entries[oldest]) is not None:
-                break
-            self._remove(oldest)
+    async def set(self, key: str, value: bytes, seconds: float, share: Share) -> None:
+        room = room_for(value, share)
+        replaced = self._remove(key)
+        if not self._make_room(room, may_drop=share.may_drop):
+            if replaced:
+                self._add(key, replaced)
+            raise no_room(share)
+        self._add(key, _Entry(value, time.monotonic() + seconds, room))
 
     async def setdefault(self, key: str, value: bytes) -> bytes:
         return self._permanent.setdefault(key, value)
@@ -113,11 +120,37 @@ class MemoryStore:
     async def pop(self, key: str) -> bytes | None:
         return _if_live(self._remove(key))
 
-    def _remove(self, key: str) -> tuple[bytes, float] | None:
+    def _make_room(self, room: Room, *, may_drop: bool) -> bool:
+        while (oldest := self._oldest(room.pool)) and _if_live(self._entries[oldest]) is None:
+            self._remove(oldest)
+        is_crowded = not may_drop and self._used[room.pool] > room.pool_limit / 2
+        holder_limit = room.crowded_limit if is_crowded else room.holder_limit
+        for group, limit in (room.holder, holder_limit), (room.pool, room.pool_limit):
+            while self._used[group] + room.size > limit and (oldest := self._oldest(group)):
+                if not may_drop and _if_live(self._entries[oldest]) is not None:
+                    return False
+                self._remove(oldest)
+        return True
+
+    def _oldest(self, group: str) -> str | None:
+        return self._keys[group][0][1] if group in self._keys else None
+
+    def _add(self, key: str, entry: _Entry) -> None:
+        self._entries[key] = entry
+        for group in entry.room.pool, entry.room.holder:
+            insort(self._keys[group], (entry.expiry, key))
+            self._used[group] += entry.room.size
+
+    def _remove(self, key: str) -> _Entry | None:
         if entry := self._entries.pop(key, None):
-            self._size -= len(entry[0]) + self._OVERHEAD
+            for group in entry.room.pool, entry.room.holder:
+                keys = self._keys[group]
+                del keys[bisect_left(keys, (entry.expiry, key))]
+                self._used[group] -= entry.room.size
+                if not keys:
+                    del self._keys[group], self._used[group]
         return entry
 
 
-def _if_live(entry: tuple[bytes, float] | None) -> bytes | None:
-    return entry[0] if entry and entry[1] > time.monotonic() else None
+def _if_live(entry: _Entry | None) -> bytes | None:
+    return entry.value if entry and entry.expiry > time.monotonic() else None

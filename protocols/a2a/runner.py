@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from fanlight.capabilities import (
     ApprovalRequired,
     Busy,
+    Caller,
     Context,
     Failure,
     TimedOut,
+    TooLarge,
     UnknownCapability,
 )
 from fanlight.capabilities.context import Ledger
@@ -18,7 +20,7 @@ from fanlight.capabilities.contracts import AnyContract
 from fanlight.capabilities.dispatch import Dispatcher
 
 from . import conversation
-from .store import TaskStore
+from .store import ANYONE, TaskStore
 from .tasks import Call, Task
 
 MOST_RUNNING = 256
@@ -51,7 +53,7 @@ class Runner:
 
     async def run(self, task: Task, call: Call, context: Context) -> Task:
         """Nobody has the task's id before it ends, so one write to the store is enough."""
-        return await self._record(await self._attempt(task, call, context))
+        return await self._record(await self._attempt(task, call, context), context.caller)
 
     def check_room(self) -> None:
         if len(self._running) >= MOST_RUNNING:
@@ -77,10 +79,10 @@ class Runner:
             end.result()
         return Run(task, end, stored.done() and stored.result())
 
-    async def skip(self, task: Task, failure: Failure) -> Run:
+    async def skip(self, task: Task, failure: Failure, caller: Caller = ANYONE) -> Run:
         """End a task without making its call."""
         end: asyncio.Future[Task] = asyncio.get_running_loop().create_future()
-        end.set_result(await self._record(task.fail(failure)))
+        end.set_result(await self._record(task.fail(failure), caller))
         return Run(task, end, is_stored=False)
 
     async def drain(self) -> None:
@@ -110,21 +112,22 @@ class Runner:
         stored: "asyncio.Future[bool]",
     ) -> Task:
         attempt = asyncio.create_task(self._attempt(task, call, context))
+        caller = context.caller
         try:
             await asyncio.sleep(0)
             # The status line cannot be sent before the limiter's verdict is in the ledger.
             while self._is_limited(contract) and not (context.ledger.quotas or attempt.done()):
                 await asyncio.wait([attempt], timeout=0.002)
             if attempt.done():
-                return await self._record(attempt.result())
-            stored.set_result(await self._save(task))
+                return await self._record(attempt.result(), caller)
+            stored.set_result(await self._save(task, caller))
             if not stored.result():
-                return await self._record(await attempt)
+                return await self._record(await attempt, caller)
             ended = await (self._race_with_cancel(task, attempt) if task.cancelable else attempt)
-            return await self._record(ended, retry=True)
+            return await self._record(ended, caller, retry=True)
         except asyncio.CancelledError:
             stopped = "The gateway shut down during this call. It may or may not have taken effect."
-            return await self._record(task.fail(TimedOut(stopped)))
+            return await self._record(task.fail(TimedOut(stopped)), caller)
         finally:
             if attempt.cancel():
                 # The handler's clean-up may need services that close after the drain.
@@ -164,29 +167,30 @@ class Runner:
             return task.fail(failure)
         return conversation.complete(task, call, output)
 
-    async def _record(self, task: Task, *, retry: bool = False) -> Task:
+    async def _record(self, task: Task, caller: Caller, *, retry: bool = False) -> Task:
         """A result is worth sending even if it cannot be kept. A question is not."""
-        if await self._save(task):
+        try:
+            await self._tasks.save(task, caller)
             return task
-        if not task.is_over:
-            advice = "This call needs confirming, and the task cannot be kept now. Send it again."
-            task = task.fail(Busy(advice, retry_after=1))
+        except (Busy, TooLarge) as refusal:
+            if not task.is_over:
+                task = task.fail(refusal)
         if retry:
-            retrying = asyncio.create_task(self._save_later(task))
+            retrying = asyncio.create_task(self._save_later(task, caller))
             self._retrying.add(retrying)
             retrying.add_done_callback(self._retrying.discard)
         return task
 
-    async def _save_later(self, task: Task) -> None:
+    async def _save_later(self, task: Task, caller: Caller) -> None:
         """The store still says "working", and a caller who polls has no other way to the result."""
         for _ in range(_GRACE_SECONDS * 2):
             await asyncio.sleep(0.5)
-            if await self._save(task):
+            if await self._save(task, caller):
                 return
 
-    async def _save(self, task: Task) -> bool:
+    async def _save(self, task: Task, caller: Caller) -> bool:
         try:
-            await self._tasks.save(task)
-        except Busy:
+            await self._tasks.save(task, caller)
+        except (Busy, TooLarge):
             return False
         return True

@@ -1,17 +1,19 @@
 """Tasks in the gateway's store, where every replica finds them until they expire."""
 
 import time
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from fanlight.capabilities import TimedOut
-from fanlight.capabilities.ports import Store
+from fanlight.capabilities import Caller, TimedOut, TooLarge
+from fanlight.capabilities.ports import Share, Store
 from fanlight.capabilities.shapes import encode_json
 
-from .tasks import Task
+from .tasks import Message, Task
 
 # A change to the fields of `Task` needs a new version here.
 _PREFIX = "a2a:v1"
+ANYONE = Caller("anonymous")
 
 
 class TaskStore:
@@ -26,11 +28,23 @@ class TaskStore:
         self._seconds = seconds
         self._format = TypeAdapter(Task)
 
-    async def save(self, task: Task) -> None:
+    async def save(self, task: Task, caller: Caller = ANYONE) -> None:
+        """Keep a task in the share of its owner, or else of `caller`.
+
+        An open task is never dropped for another, so it may be refused: `Busy` or `TooLarge`.
+        """
+        holder = Caller(task.owner, authenticated=True) if task.owner else caller
+        share = Share("ended tasks" if task.is_over else "open tasks", holder, task.is_over)
         seconds = self._seconds + (max(task.deadline - time.time(), 0) if task.deadline else 0)
         if task.cancelable:
-            await self._store.set(_ticket(task), b"1", seconds)
-        await self._store.set(f"{_PREFIX}:task:{task.id}", encode_json(task), seconds)
+            await self._store.set(_ticket(task), b"1", seconds, share)
+        key = f"{_PREFIX}:task:{task.id}"
+        try:
+            await self._store.set(key, encode_json(task), seconds, share)
+        except TooLarge as refusal:
+            if not task.is_over:
+                raise
+            await self._store.set(key, encode_json(_without_outcome(task, refusal)), seconds, share)
 
     async def load(self, task_id: str) -> Task | None:
         stored = await self._store.get(f"{_PREFIX}:task:{task_id}")
@@ -44,6 +58,15 @@ class TaskStore:
 
     async def claim(self, task: Task) -> bool:
         return await self._store.pop(_ticket(task)) is not None
+
+
+def _without_outcome(task: Task, refusal: TooLarge) -> Task:
+    """The state stays, or a caller might repeat a write that has run."""
+    lost = TooLarge(
+        f"The call has ended, but its outcome was too large to keep. {refusal.message} "
+        "Only a send that waits, or its stream, gets an outcome of this size."
+    )
+    return replace(task, result=None, notice=Message([lost.message, lost.to_json()]))
 
 
 def _ticket(task: Task) -> str:

@@ -1,14 +1,25 @@
 import time
+from contextlib import ExitStack
 
+import pytest
 from redis import Redis
 
+from fanlight.capabilities import capability, confirm_with_caller
+from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.stores.memory import MemoryStore
 from fanlight.protocols.a2a.store import TaskStore
 from fanlight.protocols.a2a.tasks import Call, Message, Task
+from support.redis import RedisServer
 from support.waiting import wait_until
 
 from . import shop
-from .peer import Peer, call, output, params, talk_to
+from .peer import Peer, call, failure, output, params, state, talk_to
+
+
+@capability(read_only=True)
+async def text(size: int) -> str:
+    """Give a result of any size."""
+    return "x" * size
 
 
 def make_task(task_id="t", **fields):
@@ -66,12 +77,49 @@ def test_the_callers_context_id_is_kept(peer):
     assert peer.result("SendMessage", request)["task"]["contextId"] == "our-talk"
 
 
-async def test_a_full_store_drops_the_oldest_tasks():
-    tasks = TaskStore(MemoryStore(capacity=10_000), 60)
-    for n in range(100):
-        await tasks.save(make_task(str(n)))
-    assert await tasks.load("0") is None
-    assert (await tasks.load("99")).id == "99"
+@pytest.fixture(params=["memory", "redis", "small redis"])
+def crowd(request):
+    """A gateway that takes each caller's address from a header."""
+    with ExitStack() as stack:
+        settings = {"trusted_proxies": ["127.0.0.1"], "no_code_mode": True}
+        if request.param != "memory":
+            memory = "256mb" if request.param == "redis" else "16mb"
+            flags = ("--maxmemory", memory, "--maxmemory-policy", "volatile-lru")
+            settings["redis_url"] = stack.enter_context(RedisServer(*flags)).url
+        capabilities = [shop.refund, text]
+        gateway = Gateway(
+            capabilities=capabilities, approver=confirm_with_caller, settings=Settings(**settings)
+        )
+        yield stack.enter_context(talk_to(gateway))
+
+
+def test_large_results_of_many_callers_push_out_no_waiting_task_or_token(crowd, order):
+    refund = {"order_id": order, "cents": 5}
+    waiting, small = crowd.send(call("refund", **refund)), crowd.send(call("text", size=1))
+    token = crowd.request("POST", "/api/refund", json=refund).json()["approvalToken"]
+    for n in range(90):
+        large = params(call("text", size=400_000))
+        reply = crowd.rpc("SendMessage", large, headers={"x-forwarded-for": f"203.0.113.{n}"})
+        assert output(reply.json()["result"]["task"]) == {"result": "x" * 400_000}
+    assert crowd.get(small) == small
+    assert output(crowd.send("yes", task=waiting)) == {"refunded": 5}
+    assert crowd.request("POST", "/api/refund", {"approval-token": token}, json=refund).is_success
+
+
+def test_a_result_too_large_to_keep_is_sent_whole_and_a_later_get_says_so(crowd):
+    sent = crowd.send(call("text", size=9_000_000))
+    assert output(sent) == {"result": "x" * 9_000_000}
+    kept = crowd.get(sent)
+    assert (state(kept), "artifacts" in kept) == ("COMPLETED", False)
+    words, refusal = kept["status"]["message"]["parts"]
+    assert ("too large to keep" in words["text"], refusal["data"]["_tag"]) == (True, "TooLarge")
+
+
+def test_a_caller_with_too_many_open_tasks_is_told_so_and_loses_none():
+    with talk_to(shop.build(no_code_mode=True)) as peer:
+        tasks = [peer.send(call("refund", order_id="x" * 300_000, cents=5)) for _ in range(6)]
+        assert "no room for more of your open tasks" in failure(tasks[-1])["message"]
+        assert output(peer.send("yes", task=tasks[0])) == {"refunded": 5}
 
 
 async def test_a_task_whose_process_died_reads_as_failed():

@@ -130,6 +130,7 @@ async def test_an_ordinary_request_is_one_command_to_redis():
         RedisServer() as redis,
         serve_app(bank.make(redis_url=redis.url, no_code_mode=True)) as url,
     ):
+        redis.client().config_resetstat()
         await asyncio.gather(*(call(url, p, "add", SUM) for p in ("rest", "mcp", "rpc")))
         commands = redis.client().info("commandstats")
     assert commands["cmdstat_evalsha"]["calls"] == 3

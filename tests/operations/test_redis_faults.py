@@ -1,56 +1,28 @@
 import asyncio
 import logging
+import random
+import socket
 import time
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from types import SimpleNamespace
 
-import httpx
 import pytest
 import trustme
 
+from fanlight.capabilities import Caller
+from fanlight.capabilities.ports import Share
+from fanlight.capabilities.rates import Rate, Window
+from fanlight.gateway import Settings
 from fanlight.gateway.errors import SetupError
-from fanlight.gateway.stores import link
+from fanlight.gateway.stores.backend import open_backend
 from support import bank
 from support.redis import RedisServer
+from support.sharing import MANUAL_RULES, PAYMENT, assert_shared, grant_as_in_the_manual, replica
 from support.traffic import message
 from support.waiting import eventually, free_port
 
-PAYMENT = {"name": "ann", "cents": 5}
 PASSWORD = "s3cret/p@ss"
 ENCODED = "s3cret%2Fp%40ss"
-
-
-class Replica:
-    def __init__(self, client):
-        self._client = client
-
-    def post(self, path, body, caller="203.0.113.1", **headers):
-        return self._client.post(path, json=body, headers={"x-forwarded-for": caller} | headers)
-
-    async def admitted(self, tries, caller):
-        calls = (self.post("/api/whoami", {}, caller) for _ in range(tries))
-        statuses = [answer.status_code for answer in await asyncio.gather(*calls)]
-        assert set(statuses) <= {200, 429}
-        return statuses.count(200)
-
-    async def health(self):
-        answer = await self._client.get("/-/health")
-        assert answer.status_code == 200
-        return answer.json()["status"]
-
-    async def becomes(self, status):
-        async def is_so():
-            return await self.health() == status
-
-        await eventually(is_so)
-
-
-@asynccontextmanager
-async def replica(redis_url):
-    settings = {"request_limit": "10/minute", "trusted_proxies": ["127.0.0.1"]}
-    async with bank.make(redis_url=redis_url, no_code_mode=True, **settings) as gateway:
-        transport = httpx.ASGITransport(gateway)
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
-            yield Replica(client)
 
 
 @pytest.mark.parametrize(("fault", "repair"), [("kill", "start"), ("pause", "resume")])
@@ -81,28 +53,48 @@ async def test_limits_hold_through_a_fault_and_are_shared_again_after_it(fault, 
             assert redeemed.status_code == {"kill": 403, "pause": 200}[fault]
 
 
-async def test_a_request_waits_for_a_hung_redis_once_and_under_300_ms(monkeypatch):
-    monkeypatch.setattr(link, "_HEARTBEAT_SECONDS", 600)  # The request must be first to notice.
+@asynccontextmanager
+async def proxy_to(redis):
+    """A proxy that can hang. From then on it notes each command that is sent to it in vain."""
+    proxy = SimpleNamespace(is_hung=False, unanswered=[])
+
+    async def pass_on(reader, writer):
+        with closing(writer), suppress(ConnectionError):
+            while data := await reader.read(65536):
+                if proxy.is_hung:
+                    proxy.unanswered.append(data)
+                else:
+                    writer.write(data)
+
+    async def serve(reader, writer):
+        replies, commands = await asyncio.open_connection("127.0.0.1", redis.port)
+        await asyncio.gather(pass_on(reader, commands), pass_on(replies, writer))
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        proxy.url = f"redis://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        yield proxy
+
+
+async def test_only_one_command_of_one_request_waits_for_a_hung_redis():
+    with RedisServer() as redis:
+        async with proxy_to(redis) as proxy, replica(proxy.url) as gateway:
+            send = message("a2a", "add", {"a": 1, "b": 2})  # It needs the limiter, then the store.
+            proxy.is_hung = True
+            answers = [(await gateway.post(*send)).json() for _ in range(5)]
+    assert {a["result"]["task"]["status"]["state"] for a in answers} == {"TASK_STATE_COMPLETED"}
+    # The gateway's own checks of Redis, which no request waits for, run no script and name no task.
+    sent = b"".join(proxy.unanswered)
+    assert (sent.count(b"EVALSHA"), b"a2a" in sent) == (1, False)
+
+
+async def test_a_hung_redis_is_given_up_on_before_a_timer_of_half_a_second():
     with RedisServer() as redis:
         async with replica(redis.url) as gateway:
-            # A2A needs the limiter, then the store.
-            send = message("a2a", "add", {"a": 1, "b": 2})
-            await gateway.post(*send)
-
-            # Add up the time that the links ask to wait, which a busy machine cannot stretch.
-            sleep, ticks, loop = asyncio.sleep, [], asyncio.get_running_loop()
-
-            async def counting(delay):
-                if asyncio.get_running_loop() is loop:  # Other tests' servers run in threads.
-                    ticks.append(delay)
-                await sleep(delay)
-
             redis.pause()
-            monkeypatch.setattr(asyncio, "sleep", counting)
-            answer = await gateway.post(*send)
-            waited = sum(ticks)
-    assert answer.json()["result"]["task"]["status"]["state"] == "TASK_STATE_COMPLETED"
-    assert 0 < waited < 0.3
+            request = asyncio.create_task(gateway.admitted(1, "203.0.113.2"))
+            for _ in range(20):  # In steps, so that a busy machine stretches both waits alike.
+                await asyncio.sleep(0.025)
+            assert (request.done(), await request) == (True, 1)
 
 
 async def test_a_stall_in_the_gateway_is_not_taken_for_a_hung_redis(redis_url, caplog):
@@ -115,20 +107,101 @@ async def test_a_stall_in_the_gateway_is_not_taken_for_a_hung_redis(redis_url, c
         assert (await burst, caplog.text) == (10, "")
 
 
-async def test_an_idle_gateway_notices_redis_arrive_lose_its_script_and_turn_read_only():
+async def test_a_gateway_that_starts_before_redis_finds_it():
     redis = RedisServer()
     async with replica(redis.url) as gateway:
-        assert (await gateway.health(), await gateway.admitted(12, "203.0.113.2")) == (
-            "degraded",
-            10,
-        )
+        assert await gateway.health() == "degraded"
+        assert await gateway.admitted(12, "203.0.113.2") == 10
         with redis:
             await gateway.becomes("ok")
-            redis.client().script_flush()
-            assert await gateway.admitted(12, "203.0.113.3") == 10
-            await gateway.becomes("ok")
-            redis.client().config_set("min-replicas-to-write", 1)
-            await gateway.becomes("degraded")
+
+
+async def test_lost_scripts_and_closed_idle_connections_go_unnoticed(caplog):
+    with RedisServer() as redis:
+        async with replica(redis.url) as one, replica(redis.url) as other:
+            redis.run("SCRIPT", "FLUSH")
+            assert (await one.post("/api/pay", PAYMENT)).status_code == 428
+            admin = redis.client()
+            assert admin.client_kill_filter(_type="normal", skipme=True) == 4
+            await eventually(lambda: len(admin.client_list()) == 5)
+            await assert_shared(one, other, "203.0.113.2")
+    assert caplog.text == ""
+
+
+async def test_an_idle_gateway_sends_only_a_heartbeat_on_each_connection():
+    with RedisServer() as redis:
+        async with replica(redis.url):
+            admin = redis.client()
+            admin.config_resetstat()
+
+            def calls():
+                stats = admin.info("commandstats")
+                return {name: stats[name]["calls"] for name in stats if "config" not in name}
+
+            await eventually(lambda: calls().get("cmdstat_set", 0) >= 2)
+            assert calls() | {"cmdstat_info": 0} == {"cmdstat_set": 2, "cmdstat_info": 0}
+
+
+@pytest.mark.parametrize(
+    ("fault", "repair", "problem"),
+    [
+        ("CONFIG SET maxmemory 1", "CONFIG SET maxmemory 0", "Redis is full."),
+        ("REPLICAOF 127.0.0.1 {unused}", "REPLICAOF NO ONE", "Redis is read-only."),
+        (
+            "ACL SETUSER default -time -llen",
+            "ACL SETUSER default +@all",
+            "The Redis user lacks permission for TIME, LLEN.",
+        ),
+        (
+            "CONFIG SET min-replicas-to-write 1",
+            "CONFIG SET min-replicas-to-write 0",
+            "Redis refuses the gateway's commands.",
+        ),
+    ],
+)
+async def test_a_refusal_is_named_and_limits_and_reads_go_on(fault, repair, problem, caplog):
+    windows = [Window("policy", Rate(3, 60), "ann")]
+    with RedisServer() as redis, socket.create_server(("127.0.0.1", 0)) as silent_master:
+        async with AsyncExitStack() as stack:
+            backend = await open_backend(Settings(redis_url=redis.url), stack)
+            await backend.tasks.set("task", b"1", 60, Share("tasks", Caller("ann")))
+            redis.run(*fault.format(unused=silent_master.getsockname()[1]).split())
+            assert [(await backend.limiter.take(windows)).allowed for _ in range(4)] == [1, 1, 1, 0]
+            await eventually(lambda: backend.problem() == problem)
+            assert (await backend.tasks.get("task"), backend.redis_is_up()) == (b"1", False)
+            redis.run(*repair.split())
+            await eventually(lambda: backend.problem() is None)
+    assert "unreachable" not in caplog.text
+
+
+async def test_a_redis_that_is_loading_is_named_and_waited_for(tmp_path):
+    slowly = ("--key-load-delay", 2000, "--loading-process-events-interval-bytes", 1024)
+    with RedisServer("--dir", tmp_path, *slowly) as redis:
+        redis.client().mset({str(n): random.Random(n).randbytes(1024) for n in range(5000)})
+        redis.run("SAVE")
+        redis.kill()
+        redis.start()
+        async with AsyncExitStack() as stack:
+            backend = await open_backend(Settings(redis_url=redis.url), stack)
+            await eventually(lambda: backend.problem() == "Redis is loading its data.")
+            redis.run("CONFIG", "SET", "key-load-delay", 0)
+            await eventually(lambda: backend.problem() is None)
+
+
+async def test_the_manuals_permissions_are_enough_and_each_that_is_missing_is_named(caplog):
+    with RedisServer() as redis:
+        url = grant_as_in_the_manual(redis).replace("/0", "/1")
+        async with replica(url) as one, replica(url) as other:
+            await assert_shared(one, other, "203.0.113.2")
+        assert (redis.run("ACL", "LOG"), caplog.text) == ([], "")
+
+        for rule in set(MANUAL_RULES) - {"+select", "+info", "+cluster|slots", "+asking"}:
+            grant_as_in_the_manual(redis, without=rule)
+            name = "the gateway's keys" if rule[0] == "~" else rule[1:].partition("|")[0].upper()
+            async with AsyncExitStack() as stack:
+                backend = await open_backend(Settings(name="bank", redis_url=url), stack)
+                assert backend.problem() == f"The Redis user lacks permission for {name}."
+                assert backend.problem() in caplog.text
 
 
 async def test_tls_and_a_password_work_and_no_log_shows_it(tmp_path, caplog):
