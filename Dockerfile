@@ -10,6 +10,7 @@ RUN python -m venv /opt/fanlight \
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/fanlight --create-home fanlight
 COPY --from=build /opt/fanlight /opt/fanlight
+COPY deploy/healthcheck.py /opt/healthcheck.py
 ENV PATH=/opt/fanlight/bin:$PATH \
     FANLIGHT_HOST=0.0.0.0 \
     FANLIGHT_CACHE_DIR=/var/lib/fanlight/cache
@@ -17,6 +18,6 @@ USER 10001:10001
 WORKDIR /var/lib/fanlight
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
-    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/-/health'); assert c.getresponse().status == 200"]
+    CMD ["python", "/opt/healthcheck.py", "1"]
 ENTRYPOINT ["fanlight"]
 CMD ["serve", "/docs"]

@@ -24,11 +24,7 @@ x-gateway: &gateway
     redis:
       condition: service_healthy
   healthcheck:
-    test:
-      - CMD
-      - python
-      - -c
-      - import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/-/health'); assert c.getresponse().status == 200
+    test: [CMD, python, /opt/healthcheck.py, "1"]
     interval: 5s
     timeout: 5s
     start_period: 60s
@@ -79,7 +75,7 @@ services:
 
   redis:
     image: redis:7-alpine
-    # All that it holds is short-lived. When it is full, old tasks go before busy rate windows.
+    # All that it holds is short-lived. The gateway keeps tasks and tokens under half of maxmemory.
     command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
     networks:
       store:

@@ -5,7 +5,9 @@ import itertools
 import json
 import os
 import re
+import socket
 import subprocess
+import sys
 from collections import Counter
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -16,7 +18,7 @@ import yaml
 from support.paths import ROOT
 from support.programs import program
 from support.redis import RedisServer
-from support.servers import nginx, serve
+from support.servers import FANLIGHT, nginx, serve
 from support.traffic import PROTOCOLS, call, new_address, send
 from support.waiting import eventually, free_port
 
@@ -34,6 +36,18 @@ def swap(text, old, new):
     return text.replace(old, new)
 
 
+def proxy(port, urls):
+    site = swap((ROOT / "deploy/nginx.conf").read_text(), "8080", f"127.0.0.1:{port}")
+    for name, url in zip(REPLICAS, urls, strict=True):
+        site = swap(site, f"{address_of(name)}:8000", url.removeprefix("http://"))
+    return nginx(site, port)
+
+
+def is_healthy(pid):
+    check = [sys.executable, ROOT / "deploy/healthcheck.py", str(pid)]
+    return subprocess.run(check, capture_output=True).returncode == 0
+
+
 @pytest.fixture(scope="module")
 def stack():
     with ExitStack() as running:
@@ -47,10 +61,7 @@ def stack():
             replicas.append(running.enter_context(serve("--app", "support.bank:gateway", env=env)))
 
         port = free_port()
-        site = swap((ROOT / "deploy/nginx.conf").read_text(), "8080", f"127.0.0.1:{port}")
-        for name, replica in zip(REPLICAS, replicas, strict=True):
-            site = swap(site, f"{address_of(name)}:8000", replica.url.removeprefix("http://"))
-        running.enter_context(nginx(site, port))
+        running.enter_context(proxy(port, [replica.url for replica in replicas]))
         yield SimpleNamespace(url=f"http://127.0.0.1:{port}", replicas=replicas)
 
 
@@ -106,6 +117,28 @@ async def test_the_proxy_leaves_sizes_to_the_gateway(stack):
     assert (large.status, large.json()["error"]["data"]["_tag"]) == (413, "TooLarge")
     long = await send(stack.url, f"/api/get_account?owner={'%F0%9F%90%80' * 2000}")
     assert long.json()["_tag"] == "NoSuchAccount"
+
+
+async def test_the_proxy_logs_a_replica_that_is_down_without_the_callers_query(stack, capfd):
+    port = free_port()
+    with socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{down.getsockname()[1]}"
+        with proxy(port, [f"http://{address}", stack.replicas[1].url]):
+            answer = await send(f"http://127.0.0.1:{port}", "/api/get_account?owner=private")
+    log = capfd.readouterr().err
+    assert (answer.json()["_tag"], "private" in log) == ("NoSuchAccount", False)
+    assert f"GET /api/get_account 404, from {address}, " in log
+
+
+def test_the_images_health_check_finds_the_gateways_port_and_no_other(stack):
+    assert is_healthy(stack.replicas[0].process.pid)
+    # Under an init process, as with `docker run --init`.
+    with serve("--app", "support.bank:gateway", command=["timeout", "60", *FANLIGHT]) as served:
+        assert served.url
+        assert is_healthy(served.process.pid)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as not_listening:
+        assert not is_healthy(not_listening.pid)
 
 
 async def test_stopping_a_replica_under_load_drops_nothing(stack):
