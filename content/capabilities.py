@@ -1,4 +1,7 @@
-"""The built-in capabilities over a folder. Their docstrings are what a model reads."""
+"""The built-in capabilities over a folder. Their docstrings are what a model reads.
+
+None is async: a wrong name or a large folder can cost each of them milliseconds.
+"""
 
 from itertools import pairwise
 from typing import Annotated, Any
@@ -7,18 +10,20 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from fanlight.capabilities import Capability, Context, capability, inject
+from fanlight.capabilities.threads import cpu_bound
 
 from . import shapes
 from .answers import choose_quotes, compose
 from .failures import AmbiguousPage, NoPath, ResourceNotFound, UnknownPage, UnknownPrompt
 from .library import ContentOptions, Library
-from .reading import list_part, read_part
+from .reading import counted_part, list_part, read_part
 from .search.excerpts import excerpt
 from .search.passages import heading_at
 from .shapes import page_of, prompt_of, section_of
 
 Name = Annotated[str, Field(min_length=1, max_length=2000)]
 OptionalText = Annotated[str | None, Field(max_length=2000)]
+PageCount = Annotated[int, Field(ge=1, le=1000)]
 
 _GRAPH_FAILURES = (UnknownPage, AmbiguousPage)
 _PAGES_PER_ANSWER = 5
@@ -45,6 +50,7 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
     """The two capabilities whose schema depends on a setting."""
 
     @capability(read_only=True)
+    @cpu_bound
     def search(
         query: Annotated[str, Field(max_length=max_chars)],
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
@@ -83,6 +89,7 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
         return {"matches": matches, "total": results.total, "weak": results.weak}
 
     @capability(read_only=True)
+    @cpu_bound
     def ask(
         question: Annotated[str, Field(min_length=1, max_length=max_chars)],
         *,
@@ -113,7 +120,8 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
 
 
 @capability(read_only=True, raises=[ResourceNotFound, AmbiguousPage])
-async def read(
+@cpu_bound
+def read(
     id: Name,
     section: OptionalText = None,
     cursor: OptionalText = None,
@@ -149,23 +157,38 @@ async def read(
 
 
 @capability(read_only=True, raises=_GRAPH_FAILURES)
-async def backlinks(
-    slug: Name, *, library: Library = inject(), context: Context = inject()
+@cpu_bound
+def backlinks(
+    slug: Name,
+    cursor: OptionalText = None,
+    limit: PageCount = 1000,
+    *,
+    library: Library = inject(),
+    context: Context = inject(),
 ) -> shapes.Backlinks:
     """List the pages that link to a page, once each. They show where its subject is used.
 
     Args:
         slug: The page: its id, route, URL, source path or unique file name.
+        cursor: The `nextCursor` of the previous call, if that was not null.
+        limit: The most pages to return.
     """
     snapshot = library.snapshot
-    edges = snapshot.backlinks(snapshot.find(_local(slug, context), UnknownPage))
-    return {"backlinks": [{"kind": k, "page": page_of(p, context.base_url)} for p, k in edges]}
+    kinds = snapshot.graph.incoming[snapshot.find(_local(slug, context), UnknownPage)]
+    pages, next_cursor = list_part(list(kinds), cursor, limit)
+    return {
+        "backlinks": [{"kind": kinds[p], "page": page_of(p, context.base_url)} for p in pages],
+        "nextCursor": next_cursor,
+    }
 
 
 @capability(read_only=True, raises=_GRAPH_FAILURES)
+@cpu_bound
 def neighbors(
     slug: Name,
     depth: Annotated[int, Field(ge=1, le=2)] = 1,
+    cursor: OptionalText = None,
+    limit: PageCount = 1000,
     *,
     library: Library = inject(),
     context: Context = inject(),
@@ -175,27 +198,48 @@ def neighbors(
     Args:
         slug: The page: its id, route, URL, source path or unique file name.
         depth: 1 for direct links; 2 adds those pages' own neighbors, and can be long.
+        cursor: The `nextCursor` of the previous call, if that was not null.
+        limit: The most pages to return.
     """
     snapshot = library.snapshot
     near = snapshot.neighbors(snapshot.find(_local(slug, context), UnknownPage), depth)
-    return {"neighbors": [{"distance": d, "node": page_of(p, context.base_url)} for d, p in near]}
+    part, next_cursor = counted_part(near, cursor, limit, snapshot.digest)
+    return {
+        "neighbors": [{"distance": d, "node": page_of(p, context.base_url)} for d, p in part],
+        "nextCursor": next_cursor,
+    }
 
 
 @capability(read_only=True, raises=_GRAPH_FAILURES)
+@cpu_bound
 def mentions(
-    slug: Name, *, library: Library = inject(), context: Context = inject()
+    slug: Name,
+    cursor: OptionalText = None,
+    limit: Annotated[int, Field(ge=1, le=200)] = 200,
+    *,
+    library: Library = inject(),
+    context: Context = inject(),
 ) -> shapes.Mentions:
     """List the pages that name a page's title or alias in their prose without linking to it.
 
+    If `nextCursor` is not null there may be more, even after a short list.
+
     Args:
         slug: The page: its id, route, URL, source path or unique file name.
+        cursor: The `nextCursor` of the previous call, if that was not null.
+        limit: The most pages to return.
     """
     snapshot = library.snapshot
-    found = snapshot.mentions(snapshot.find(_local(slug, context), UnknownPage))
-    return {"mentions": [{"excerpt": e, "page": page_of(p, context.base_url)} for p, e in found]}
+    page = snapshot.find(_local(slug, context), UnknownPage)
+    found, next_cursor = snapshot.unlinked.part(page, cursor, limit)
+    return {
+        "mentions": [{"excerpt": e, "page": page_of(p, context.base_url)} for p, e in found],
+        "nextCursor": next_cursor,
+    }
 
 
 @capability(read_only=True, raises=[*_GRAPH_FAILURES, NoPath])
+@cpu_bound
 def path(
     start: Annotated[Name, Field(alias="from")],
     to: Name,
@@ -226,10 +270,11 @@ def path(
 
 
 @capability(name="listPages", read_only=True)
-async def list_pages(
+@cpu_bound
+def list_pages(
     prefix: OptionalText = None,
     cursor: OptionalText = None,
-    limit: Annotated[int, Field(ge=1, le=1000)] = 100,
+    limit: PageCount = 100,
     *,
     library: Library = inject(),
     context: Context = inject(),
@@ -250,15 +295,15 @@ async def list_pages(
 
 
 @capability(name="listPrompts", read_only=True)
-async def list_prompts(
-    *, library: Library = inject(), context: Context = inject()
-) -> shapes.PromptList:
+@cpu_bound
+def list_prompts(*, library: Library = inject(), context: Context = inject()) -> shapes.PromptList:
     """List the prompts and skills that come with the documentation. Fetch one with getPrompt."""
     return {"prompts": [prompt_of(prompt, context.base_url) for prompt in library.snapshot.prompts]}
 
 
 @capability(name="getPrompt", read_only=True, raises=[UnknownPrompt])
-async def get_prompt(
+@cpu_bound
+def get_prompt(
     slug: Name,
     arguments: dict[str, str] | None = None,
     *,

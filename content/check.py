@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import Any
 
 from .assembly import Assembly
@@ -13,7 +12,7 @@ from .mishaps import Attempt
 from .options import ContentOptions
 from .pages import Page, make_pages
 from .rendering import rendering_problem
-from .resolver import Anchors, Resolver, split_target
+from .resolver import Resolver, anchors_of, split_target
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +94,6 @@ def check_folder(options: ContentOptions) -> Report:
 
 def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[Problem, bool]]:
     """Each broken link, and whether its page exists and only its anchor is missing."""
-    anchors = cache(Anchors)
     included = {
         origin.file
         for page in pages
@@ -104,12 +102,12 @@ def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[P
     }
     for page in pages:
         for link in page.document.links:
-            target = resolver.resolve(page, link)
+            target, fragment = resolver.resolve(page, link), split_target(link)[1]
             if target is page and page.source_path in included:
                 continue  # The anchor may be meant for the page that includes this one.
             if target is None:
                 message = f"broken link: {link.target}"
-            elif isinstance(target, Page) and anchors(target).find(split_target(link)[1]) is None:
+            elif isinstance(target, Page) and anchors_of(target).find(fragment) is None:
                 message = f"broken anchor: {link.target} ({target.source_path} has no such anchor)"
             else:
                 continue

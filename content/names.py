@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 from .markdown.headings import skeleton
 from .pages import INDEX_NAMES, Page
-from .search.terms import prepare
+from .search.terms import prepare, unfolded
+from .spelling import Spellings
 
 _EXTENSION = re.compile(r"\.(?:md|mdx|markdown|html?)$", re.IGNORECASE)
 _NUMBER_PREFIX = re.compile(r"(?<=/)\d+[-_. ]+(?=[^\W\d])")
@@ -55,13 +56,20 @@ class Names:
     def first_in(self, folder: str) -> Page | None:
         return self._first_in.get(loosely(folder))
 
+    def ending_in(self, segment: str) -> list[Page]:
+        return self._last.get(segment, [])
+
+    def spelled_like(self, segment: str, limit: int) -> list[str]:
+        """Last segments of routes, the most alike first."""
+        return self._spellings.like(segment, limit)
+
     def called(self, name: str) -> list[Page]:
         """The pages whose route ends in this name, or else whose title or alias it is."""
-        route = _route_of("/" + name).casefold()
-        ending = self._last.get(posixpath.basename(route), [])
+        written = _route_of("/" + name)
+        route = written.casefold()
+        ending = self.ending_in(posixpath.basename(route))
         if exact := [page for page in ending if page.route_path.casefold().endswith(route)]:
-            spelled = [page for page in exact if page.route_path.endswith(_route_of("/" + name))]
-            return spelled or exact
+            return [page for page in exact if page.route_path.endswith(written)] or exact
         return self._by_words.get(_letters(_EXTENSION.sub("", name)), []) if route != "/" else []
 
     def find(self, name: str) -> list[Page]:
@@ -78,7 +86,7 @@ class Names:
     def _find(self, name: str) -> list[Page]:
         if authority := _AUTHORITY.match(name):
             # The docs may be published under a prefix, which is no part of the route.
-            parts = name[authority.end() :].strip("/").split("/")[-64:]
+            parts = name[authority.end() :].strip("/").split("/")[-self._most_segments :]
             tails = ("/" + "/".join(parts[n:]) for n in range(len(parts)))
             return next(([page] for page in map(self._at_address, tails) if page), [])
         if scheme := _SCHEME.match(name):
@@ -94,6 +102,15 @@ class Names:
     def _at_address(self, path: str) -> Page | None:
         # As an address, `/guide.md` is the page at `/guide`, whichever file that came from.
         return self.routes.get(path) or self.routes.get(_EXTENSION.sub("", path)) or self.at(path)
+
+    @cached_property
+    def _most_segments(self) -> int:
+        """Of any address, with one more for an `index.html`."""
+        return 1 + max((route.count("/") for route in self._loose), default=0)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self._last)
 
     @cached_property
     def _first_in(self) -> dict[str, Page]:
@@ -115,7 +132,7 @@ def _composed(name: str) -> str:
 
 def _letters(name: str) -> str:
     """As `skeleton`, but C, C++ and C# stay three names."""
-    return skeleton(prepare(name))
+    return skeleton(prepare(unfolded(name)))
 
 
 def _route_of(path: str) -> str:

@@ -5,18 +5,22 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 from urllib.parse import quote
+from weakref import WeakKeyDictionary
 
 from .documents import Document, Source
 from .folder import Problem
 from .markdown.headings import Heading
 from .options import ContentOptions
 
+T = TypeVar("T")
+
 INDEX_NAMES = ("index", "_index", "readme")
 """The files that take their folder's route, strongest claim first."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Page:
     id: str
     title: str
@@ -61,6 +65,19 @@ class Page:
     def text(self) -> str:
         """As written, with no front matter and with includes expanded."""
         return self.document.text
+
+
+def per_page(compute: Callable[[Page], T]) -> Callable[[Page], T]:
+    """Keep a function's result for as long as its page lives. The result must not hold the page."""
+    results: WeakKeyDictionary[Page, T] = WeakKeyDictionary()
+
+    def kept(page: Page) -> T:
+        try:
+            return results[page]
+        except KeyError:
+            return results.setdefault(page, compute(page))
+
+    return kept
 
 
 def make_pages(

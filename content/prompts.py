@@ -3,6 +3,7 @@
 import posixpath
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from .markdown.front_matter import Argument
 from .pages import Page
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s]+)\s*\}\}")
+_MOST_FILLED_CHARS = 4_000_000
+"""A placeholder that comes many times multiplies what a caller sends."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,10 @@ class Prompt:
         ]
         if issues:
             raise InvalidInput.of(issues)
+        uses = Counter(_PLACEHOLDER.findall(self.page.text))
+        if sum(len(value) * uses[name] for name, value in declared.items()) > _MOST_FILLED_CHARS:
+            message = f"These values would add over {_MOST_FILLED_CHARS:,} characters to the prompt"
+            raise InvalidInput.of([("arguments", message)])
         return _PLACEHOLDER.sub(lambda match: declared.get(match[1], match[0]), self.page.text)
 
 

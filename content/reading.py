@@ -1,10 +1,10 @@
 """Read a page by section and in parts, and list pages in parts."""
 
 import base64
-import difflib
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import TypeVar
 from urllib.parse import unquote
 
 from fanlight.capabilities import InvalidInput
@@ -12,8 +12,11 @@ from fanlight.capabilities import InvalidInput
 from .failures import ResourceNotFound
 from .markdown.plain import shorten
 from .markdown.syntax import Span, splits
-from .pages import Page, route_order
-from .resolver import Anchors
+from .pages import Page, per_page, route_order
+from .resolver import anchors_of
+from .spelling import Spellings
+
+T = TypeVar("T")
 
 _CURSOR = re.compile(r"(\d{1,12})-(\d{1,12})-([0-9a-f]{8})")
 
@@ -23,7 +26,7 @@ def read_part(
 ) -> tuple[str, str | None]:
     """Some of a page's text, and the cursor for the rest. A cursor remembers its section."""
     if cursor:
-        start, end = _resume(page, cursor)
+        start, end = _resume(cursor, page.digest, len(page.text))
     else:
         start, end = _section(page, section) if section else (0, len(page.text))
     if end - start <= max_chars:
@@ -36,45 +39,65 @@ def list_part(
     pages: Sequence[Page], cursor: str | None, limit: int
 ) -> tuple[Sequence[Page], str | None]:
     """Some pages and the cursor for the rest. It names a route, so an edit skips none."""
-    start = 0
-    if cursor:
-        try:
-            route = base64.urlsafe_b64decode(cursor + "==").decode()
-        except ValueError:
-            route = ""
-        if not route.startswith("/"):
-            raise _bad_cursor("This is not a nextCursor from listPages")
-        start = bisect_right(pages, route_order(route), key=lambda p: route_order(p.route_path))
+    start = position_after(pages, cursor)
     part = pages[start : start + limit]
-    if start + limit >= len(pages):
-        return part, None
-    return part, base64.urlsafe_b64encode(part[-1].route_path.encode()).decode().rstrip("=")
+    return part, cursor_after(part[-1]) if start + limit < len(pages) else None
+
+
+def cursor_after(page: Page) -> str:
+    return base64.urlsafe_b64encode(page.route_path.encode()).decode().rstrip("=")
+
+
+def position_after(pages: Sequence[Page], cursor: str | None) -> int:
+    """Where to go on in a list of pages that is in route order."""
+    if not cursor:
+        return 0
+    try:
+        route = base64.urlsafe_b64decode(cursor + "==").decode()
+    except ValueError:
+        route = ""
+    if not route.startswith("/"):
+        raise _bad_cursor("This is not a nextCursor from this capability")
+    return bisect_right(pages, route_order(route), key=lambda page: route_order(page.route_path))
+
+
+def counted_part(
+    items: Sequence[T], cursor: str | None, limit: int, digest: str
+) -> tuple[Sequence[T], str | None]:
+    """Some of a list in any order. Its cursor is a position, so it holds only for this digest."""
+    start = _resume(cursor, digest, len(items))[0] if cursor else 0
+    end = start + limit
+    return items[start:end], f"{end}-{len(items)}-{digest[:8]}" if end < len(items) else None
 
 
 def _section(page: Page, name: str) -> Span:
     """From a heading to the next that is not below it."""
     wanted = unquote(name).strip().lstrip("#").strip()
-    anchor = Anchors(page).find(wanted)
+    anchor = anchors_of(page).find(wanted)
     if anchor == "":
         return 0, len(page.text)
     for n, heading in enumerate(page.outline):
         if heading.anchor == anchor:
             later = (other.start for other in page.outline[n + 1 :] if other.level <= heading.level)
             return heading.start, next(later, len(page.text))
-    anchors = [heading.anchor for heading in page.outline]
     raise ResourceNotFound(
         f"{page.id} has no section {shorten(name, 200)!r}. Use one of the suggested anchors, or "
         "leave out section to read the whole page.",
-        suggestions=difflib.get_close_matches(wanted[:200].lower(), anchors, 10, cutoff=0),
+        suggestions=_spellings(page).like(wanted, 10),
     )
 
 
-def _resume(page: Page, cursor: str) -> Span:
+@per_page
+def _spellings(page: Page) -> Spellings:
+    return Spellings(heading.anchor for heading in page.outline)
+
+
+def _resume(cursor: str, digest: str, length: int) -> Span:
     match = _CURSOR.fullmatch(cursor)
-    if match and not page.digest.startswith(match[3]):
+    if match and not digest.startswith(match[3]):
         raise _bad_cursor("The page has changed, or the cursor is another page's")
-    if not match or not int(match[1]) < int(match[2]) <= len(page.text):
-        raise _bad_cursor("This is not a nextCursor from read")
+    if not match or not int(match[1]) < int(match[2]) <= length:
+        raise _bad_cursor("This is not a nextCursor from this capability")
     return int(match[1]), int(match[2])
 
 

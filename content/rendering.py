@@ -17,7 +17,7 @@ The author's own HTML passes through, so the rendered result must be sanitised.
 
 import logging
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from operator import attrgetter
 from urllib.parse import quote
 
@@ -31,7 +31,7 @@ from .markdown.structure import OPTIONS
 from .markdown.syntax import apply_edits, wikilink_label
 from .mishaps import Attempt
 from .pages import Page
-from .resolver import Anchors, split_target
+from .resolver import anchors_of, split_target
 from .snapshot import Snapshot, asset_route
 
 log = logging.getLogger("fanlight.content")
@@ -82,12 +82,11 @@ def _warn(problem: Problem) -> None:
 def _link_edits(
     snapshot: Snapshot, page: Page, base_url: str, address_of: Callable[[Page], str]
 ) -> Iterator[tuple[int, int, str]]:
-    anchors = cache(Anchors)
     for link in page.document.links:
         target = snapshot.resolver.resolve(page, link)
         path, fragment = split_target(link)
         if isinstance(target, Page):
-            found = anchors(target).find(fragment)
+            found = anchors_of(target).find(fragment)
             if found is None:
                 found = slugify(fragment) if link.form == "wiki" else fragment
             yield _edit(page, link, base_url + address_of(target) if path else "", found)

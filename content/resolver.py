@@ -10,8 +10,8 @@ from .markdown.headings import skeleton
 from .markdown.links import Link
 from .markdown.syntax import is_markdown
 from .names import Names
-from .pages import Page
-from .search.terms import STEMS
+from .pages import Page, per_page
+from .search.terms import STEMS, unfolded
 from .versions import Versions
 
 _STATIC_FOLDERS = ("/public", "/static", "/assets")
@@ -137,7 +137,10 @@ class Anchors:
             return fragment
         if fragment.startswith((":~:", "fn:", "fn-", "fnref")):
             return fragment  # A browser's text fragment, or a footnote.
-        return self._loose.get(skeleton(fragment))
+        return self._loose.get(skeleton(unfolded(fragment)))
+
+
+anchors_of = per_page(Anchors)
 
 
 def _stems(words: str) -> str:

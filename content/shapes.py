@@ -56,6 +56,7 @@ class Backlink(TypedDict):
 
 class Backlinks(TypedDict):
     backlinks: list[Backlink]
+    nextCursor: str | None
 
 
 class Neighbor(TypedDict):
@@ -65,6 +66,7 @@ class Neighbor(TypedDict):
 
 class Neighbors(TypedDict):
     neighbors: list[Neighbor]
+    nextCursor: str | None
 
 
 class Mention(TypedDict):
@@ -74,6 +76,7 @@ class Mention(TypedDict):
 
 class Mentions(TypedDict):
     mentions: list[Mention]
+    nextCursor: str | None
 
 
 PathEdge = TypedDict("PathEdge", {"from": str, "to": str, "kind": EdgeKind})

@@ -6,23 +6,25 @@ import posixpath
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from .failures import AmbiguousPage, ResourceNotFound, UnknownPage, UnknownPrompt
 from .folder import Folder
 from .graph import Edge, Graph
 from .markdown.plain import shorten
-from .mentions import Mention, find_mentions
+from .mentions import Mention, Mentions
 from .names import Names
 from .pages import Page, route_order
 from .prompts import Prompt, collect_prompts
 from .resolver import Resolver
 from .search.index import SearchIndex, any_of, phrase
 from .search.queries import parse_query
+from .spelling import Spellings
 from .versions import Versions
 
 _MAX_CANDIDATES = 25
-_COMPARED_BY_SPELLING = 500
+_COMPARED_BY_SPELLING, _COMPARED_CHARS = 20, 64
 
 
 class Snapshot:
@@ -37,6 +39,7 @@ class Snapshot:
         self.versions = Versions(pages)
         self.resolver = Resolver(pages, self.names, self.versions, files)
         self.graph = Graph(pages, self.names, self.resolver)
+        self.unlinked = Mentions(index, self.graph, self.versions)
         self.prompts = collect_prompts(pages)
         self.assets = {asset_route(file): file for file in sorted(self.graph.files)}
         """The images and other files that pages refer to: their paths, by route."""
@@ -70,19 +73,22 @@ class Snapshot:
     def closest(self, name: str, limit: int = 5) -> list[Page]:
         """The pages that a wrong name most likely meant."""
         path = name.rpartition("://")[2].strip("/").casefold()[-200:]
-        last = posixpath.splitext(posixpath.basename(path))[0]
+        last = posixpath.splitext(posixpath.basename(path))[0][:_COMPARED_CHARS]
         terms = parse_query(path, self.index).terms
         found, _ = self.index.top_pages(any_of([phrase("title", term.stems) for term in terms]), 30)
-        scores = dict.fromkeys(self.pages[:_COMPARED_BY_SPELLING], 0.0)
-        scores |= {page: 0.4 * score / found[0][0] for score, page in found}
+        scores = {page: 0.4 * score / found[0][0] for score, page in found}
+        segments = {posixpath.basename(page.route_path).casefold() for page in scores}
         matcher = difflib.SequenceMatcher(b=last)
-        for page in scores:
-            segment = posixpath.basename(page.route_path).casefold()
-            scores[page] += 0.7 * (len(last) > 3 and segment[:4] == last[:4])
+        for segment in sorted(segments.union(self.names.spelled_like(last, _COMPARED_BY_SPELLING))):
+            likeness = 0.7 * (len(last) > 3 and segment[:4] == last[:4])
             matcher.set_seq1(segment)
             if matcher.real_quick_ratio() > 0.6 and matcher.quick_ratio() > 0.6:
-                scores[page] += ratio if (ratio := matcher.ratio()) > 0.6 else 0
-        return sorted(filter(scores.get, scores), key=lambda page: -scores[page])[:limit]
+                likeness += ratio if (ratio := matcher.ratio()) > 0.6 else 0
+            for page in self.names.ending_in(segment) if likeness else ():
+                scores[page] = scores.get(page, 0) + likeness
+        return sorted(scores, key=lambda page: (-scores[page], route_order(page.route_path)))[
+            :limit
+        ]
 
     def scope(self, prefix: str) -> str:
         """A caller's prefix as the text that each route, with a slash added, must start with."""
@@ -105,8 +111,7 @@ class Snapshot:
         return self.graph.neighbors(page, depth)
 
     def mentions(self, page: Page) -> Iterator[Mention]:
-        copies = self.versions.copies(page)
-        return (m for m in find_mentions(page, self.index, self.graph) if m.page not in copies)
+        return self.unlinked.of(page)
 
     def asset(self, route: str) -> Path | None:
         """The real file, which is checked anew: a link may have taken its place."""
@@ -120,10 +125,16 @@ class Snapshot:
         on_page = [prompt for prompt in self.prompts if prompt.page in pages]
         if found := prompts.get(name) or (on_page[0] if len(on_page) == 1 else None):
             return found
+        wrong = name[:_COMPARED_CHARS].lower()
+        alike = self._prompt_spellings.like(wrong, _COMPARED_BY_SPELLING)
         raise UnknownPrompt(
             f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",
-            suggestions=difflib.get_close_matches(name[:200].lower(), prompts, 5, cutoff=0.4),
+            suggestions=difflib.get_close_matches(wrong, alike, 5, cutoff=0.4),
         )
+
+    @cached_property
+    def _prompt_spellings(self) -> Spellings:
+        return Spellings(prompt.name for prompt in self.prompts)
 
     def _range(self, start: str) -> range:
         def position(text: str) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .names import loosely
-from .pages import Page
+from .pages import Page, per_page
 
 _NUMBERED = re.compile(r"\d{4}-\d\d-\d\d|(?:v|version-)\d+(?:\.(?:\d+|x))*|\d+(?:\.(?:\d+|x))+")
 _RELEASED = frozenset({"latest", "stable", "current"})
@@ -53,6 +53,7 @@ class Versions:
         return max(copies, key=_recency, default=None)
 
 
+@per_page
 def version_of(page: Page) -> str:
     return _split(page)[1]
 

@@ -1,27 +1,52 @@
 """Pick the part of a chunk that answers a query."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..documents import Document
 from ..markdown.syntax import Span
+from ..pages import Page, per_page
 from .index import Chunk
 from .passages import SENTENCE_END, blocks, by_length, heading_at, words_of
-from .queries import ParsedQuery, Term
+from .queries import ParsedQuery, Term, occurring, searchable
 
 EXCERPT_CHARS = 400
 
 
+class _Passage(NamedTuple):
+    """A chunk as plain text on one line, with the span and the searchable text of each sentence."""
+
+    text: str
+    spans: list[Span]
+    sentences: list[str]
+
+
 def excerpt(query: ParsedQuery, chunk: Chunk) -> str:
     """The best sentences of a chunk, as plain text on one line."""
+    known = _passages(chunk.page)
+    if chunk.start not in known:
+        known[chunk.start] = _passage(chunk)
+    text, spans, sentences = known[chunk.start]
+    if len(text) <= EXCERPT_CHARS:
+        return text
+    terms = occurring(query.terms + query.phrases, "\n".join(sentences))
+    start, end = _best_run(spans, [occurring(terms, part) for part in sentences], EXCERPT_CHARS)
+    return text[start:end].strip()
+
+
+@per_page
+def _passages(page: Page) -> dict[int, _Passage]:
+    """Those that have been shown, by where they start."""
+    return {}
+
+
+def _passage(chunk: Chunk) -> _Passage:
     page = chunk.page
     text = words_of(page.document, *body_of(page.document, chunk.start, chunk.end))
     text = " ".join(text.split()) or page.description or page.title
-    if len(text) <= EXCERPT_CHARS:
-        return text
     cuts = [0, *(gap.end() for gap in SENTENCE_END.finditer(text)), len(text)]
     spans = [part for span in pairwise(cuts) for part in by_length(text, *span, EXCERPT_CHARS // 2)]
-    start, end = _best_run(spans, [query.matched(text[a:b]) for a, b in spans], EXCERPT_CHARS)
-    return text[start:end].strip()
+    return _Passage(text, spans, [searchable(text[start:end]) for start, end in spans])
 
 
 def body_of(document: Document, start: int, end: int) -> Span:

@@ -4,15 +4,30 @@ import math
 import re
 import string
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from .index import SearchIndex
-from .terms import CJK, CJK_RUN, CJK_STOP_WORDS, STEMS, STOP_WORDS, WORDS, humps, is_cjk, prepare
+from .terms import (
+    CJK,
+    CJK_RUN,
+    CJK_STOP_WORDS,
+    STEMS,
+    STOP_WORDS,
+    WORDS,
+    humps,
+    is_cjk,
+    prepare,
+    unfolded,
+)
 
 _MAX_TERMS, _MAX_PHRASES, _MAX_CORRECTIONS = 48, 8, 4
-_EXACT = re.compile(rf'"[^"]+"|`[^`]+`|[{CJK}]{{3,}}|[^\W_]++(?:[-_./:@=]++[^\W_]++)+')
+_PHRASE_STEMS, _ALL_PHRASE_STEMS = 12, 32
+"""A phrase costs by its length, and most of all where its words are common."""
+_EXACT = re.compile(
+    rf'"[^"]+"|`[^`]+`|[{CJK}]{{3,}}|(?<![^\W_{CJK}])[^\W_]{{1,100}}+(?:[-_./:@=]++[^\W_]++)+'
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,16 +57,24 @@ class ParsedQuery:
 
     def matched(self, text: str) -> list[Term]:
         """The terms and phrases that occur in some text."""
-        text = prepare(text).lower()
-        return [
-            term
-            for term in self.terms + self.phrases
-            if term.needle in text and (len(term.needle) > 3 or _starts_a_word(term.needle, text))
-        ]
+        return occurring(self.terms + self.phrases, searchable(text))
+
+
+def searchable(text: str) -> str:
+    return prepare(text).lower()
+
+
+def occurring(terms: Sequence[Term], text: str) -> list[Term]:
+    """The terms that occur in a searchable text."""
+    return [
+        term
+        for term in terms
+        if term.needle in text and (len(term.needle) > 3 or _starts_a_word(term.needle, text))
+    ]
 
 
 def parse_query(text: str, index: SearchIndex) -> ParsedQuery:
-    text = text.encode(errors="replace").decode()
+    text = unfolded(text.encode(errors="replace").decode())
     text, guesses = _correct(text, index)
     every = [word for word in WORDS.analyze(prepare(text)) if not is_cjk(word)]
     grams = list(dict.fromkeys(_bigrams(text)))[:_MAX_TERMS]
@@ -67,15 +90,23 @@ def parse_query(text: str, index: SearchIndex) -> ParsedQuery:
     return ParsedQuery(
         text=text,
         terms=tuple(term for term in terms.values() if term.stems),
-        phrases=tuple(term for term in phrases if len(term.stems) > 1),
+        phrases=tuple(_affordable(phrases)),
         pairs=tuple((STEMS.analyze(a)[0], STEMS.analyze(b)[0]) for a, b in adjacent),
         words=tuple(words),
         guesses=guesses,
     )
 
 
+def _affordable(phrases: list[Term]) -> Iterator[Term]:
+    room = _ALL_PHRASE_STEMS
+    for phrase in phrases:
+        if 1 < len(phrase.stems) <= room:
+            room -= len(phrase.stems)
+            yield phrase
+
+
 def _term(words: str, index: SearchIndex) -> Term:
-    stems = tuple(STEMS.analyze(words)[:_MAX_TERMS])
+    stems = tuple(STEMS.analyze(words)[:_PHRASE_STEMS])
     count = min(map(index.chunks_with_stem, stems), default=0)
     rarity = math.log(1 + (max(index.chunk_count - count, 0) + 0.5) / (count + 0.5))
     # The stemmer can change a last letter: "proxy" and "proxies" both give "proxi".
@@ -86,7 +117,10 @@ def _term(words: str, index: SearchIndex) -> Term:
 
 
 def _starts_a_word(needle: str, text: str) -> bool:
-    return any(not before[-1:].isalnum() for before in text.split(needle)[:-1])
+    at = text.find(needle)
+    while at > 0 and text[at - 1].isalnum():
+        at = text.find(needle, at + 1)
+    return at >= 0
 
 
 def _bigrams(text: str) -> Iterator[str]:
@@ -101,13 +135,13 @@ def _bigrams(text: str) -> Iterator[str]:
 def _correct(text: str, index: SearchIndex) -> tuple[str, int]:
     """Replace words that no page has with ones that some page has."""
     words = WORDS.analyze(prepare(text))
-    unknown = [
+    unknown = (
         word
         for word in dict.fromkeys(words)
         if word not in STOP_WORDS and not is_cjk(word) and not _is_known(word, index)
-    ]
+    )
     guesses = 0
-    for word in unknown[:_MAX_CORRECTIONS]:
+    for word in islice(unknown, _MAX_CORRECTIONS):
         written = re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE)
         if written and (guess := _guess(written[0], index, last=word == words[-1])):
             text = text[: written.start()] + guess + text[written.end() :]
@@ -122,7 +156,7 @@ def _is_known(word: str, index: SearchIndex) -> bool:
 def _guess(written: str, index: SearchIndex, *, last: bool) -> str | None:
     word = written.lower()
     if 4 <= len(word) <= 30 and not word.isdigit():
-        count, nearest = max((index.pages_with_word(edit), edit) for edit in _edits(word))
+        count, nearest = max((index.pages_with_word(edit), edit) for edit in _edits(word, index))
         if count:
             return nearest
     if parts := humps(written):
@@ -134,12 +168,14 @@ def _guess(written: str, index: SearchIndex, *, last: bool) -> str | None:
     return next((" ".join(two) for two in halves if all(map(index.pages_with_word, two))), None)
 
 
-def _edits(word: str) -> set[str]:
+def _edits(word: str, index: SearchIndex) -> set[str]:
     """Everything one slip away. In a short word, a changed letter usually makes another word."""
     letters = set(string.ascii_lowercase + word)
     edits = set()
     for n in range(len(word) + 1):
         head, tail = word[:n], word[n:]
+        if n > 2 and not index.words_starting(head, 1):
+            break  # The slip lies in the head.
         edits.add(head + tail[1:2] + tail[:1] + tail[2:])
         if n or len(word) > 5:
             edits.update(head + letter + tail for letter in letters)

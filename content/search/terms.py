@@ -30,6 +30,7 @@ _CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
 _ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
+_MOST_GROWTH = 200
 
 
 def _words() -> TextAnalyzerBuilder:
@@ -49,6 +50,12 @@ def prepare(text: str) -> str:
     if "+" not in text and "#" not in text:
         return text
     return _SYMBOLIC.sub(lambda symbol: "sharp " if symbol[0] == "#" else "plusplus ", text)
+
+
+def unfolded(text: str) -> str:
+    """A caller's text, cut if folding would multiply it: one ligature can hold 18 letters."""
+    folded, limit = unicodedata.normalize("NFKC", text), len(text) + _MOST_GROWTH
+    return text if len(folded) <= limit else folded[:limit]
 
 
 def humps(text: str) -> str:

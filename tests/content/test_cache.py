@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from fanlight.content import builder, documents
 from fanlight.content.library import Library
 from fanlight.content.search import index
+from fanlight.content.search.vector_store import VectorStore
 
 FILES = {"a.md": "---\naliases: [x]\n---\n# Alpha\n\nwalrus [b](b.md) `c`", "b.md": "narwhal"}
 
@@ -68,6 +70,37 @@ def test_a_damaged_cache_is_built_again(options, pattern, work):
     assert work == []
 
 
+def flip_bytes(file):
+    """In place, keeping the file's size and time."""
+    before, data = file.stat(), file.read_bytes()
+    with file.open("r+b") as opened:
+        opened.write(data.replace(b"walrus", b"walrux"))
+        opened.seek(len(data) // 2)
+        opened.write(bytes(byte ^ 1 for byte in data[len(data) // 2 :][:8]))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("pattern", ["sources", "manifest", "*.idx", "*.term", "*.fast"])
+def test_changed_bytes_reach_neither_a_running_library_nor_the_next(options, pattern, caplog):
+    running = Library(options)
+    for file in options.cache_dir.rglob(pattern):
+        flip_bytes(file)
+    for library in (running, Library(options)):
+        (hit,) = library.search("walrus", 10).hits
+        assert hit.page.text == "# Alpha\n\nwalrus [b](b.md) `c`"
+    assert caplog.messages == ["The cache is damaged, and is being built again."]
+
+
+def test_a_changed_vector_is_not_used(tmp_path):
+    with closing(VectorStore(tmp_path, "model")) as store:
+        store.put(b"one", b"first vector")
+        store.put(b"two", b"second vector")
+    (file,) = tmp_path.glob("*.sqlite")
+    file.write_bytes(file.read_bytes().replace(b"first", b"worst"))
+    with closing(VectorStore(tmp_path, "model")) as store:
+        assert (store.get(b"one"), store.get(b"two")) == (None, b"second vector")
+
+
 def test_a_build_that_fails_midway_is_not_cached(options, monkeypatch):
     library = Library(options)
     (options.root / "b.md").write_text("penguin")
@@ -75,6 +108,7 @@ def test_a_build_that_fails_midway_is_not_cached(options, monkeypatch):
         patch.setattr(index, "_entries", lambda key, page: 1 / 0)
         library.refresh()
     assert library.snapshot.find("b").text == "narwhal"
+    assert library.stale == "Rebuilding the docs failed, so their last good build is served."
     assert titles(options, "penguin") == ["B"]
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from fanlight.capabilities import InvalidInput
 from fanlight.content.failures import NoPath, UnknownPage
 
 FILES = {
@@ -64,3 +65,32 @@ async def test_mentions_are_whole_words_in_prose_on_pages_that_do_not_link(serve
         "/slanted": "The pin list matters.",
         "/wrapped": "Commit the LOCK file to git.",
     }
+
+
+async def follow(call, name, **arguments):
+    """Each part of a paged list."""
+    parts, cursor = [], None
+    while cursor or not parts:
+        result = await call(name, cursor=cursor, **arguments)
+        parts.append(result[name])
+        cursor = result["nextCursor"]
+    return parts
+
+
+@pytest.mark.parametrize("name", ["backlinks", "neighbors", "mentions"])
+async def test_following_the_cursor_gives_each_page_once(serve, name):
+    linking = {f"link{n}.md": "[it](hub.md)" for n in range(4)}
+    call = await serve({"hub.md": "", **linking, **{f"name{n}.md": "The hub." for n in range(4)}})
+    (whole,) = await follow(call, name, slug="hub")
+    assert len(whole) == 4
+    assert await follow(call, name, slug="hub", limit=2) == [whole[:2], whole[2:]]
+    assert await follow(call, name, slug="hub", limit=3) == [whole[:3], whole[3:]]
+    with pytest.raises(InvalidInput, match="not a nextCursor"):
+        await call(name, slug="hub", cursor="made up")
+
+
+async def test_one_call_of_mentions_reads_only_so_many_pages(serve):
+    in_code = {f"{n:03}.md": "`hub`" for n in range(500)}
+    call = await serve({"hub.md": "", **in_code, "last.md": "İİ: the hub."})
+    first, (mention,) = await follow(call, "mentions", slug="hub")
+    assert (first, mention["excerpt"]) == ([], "İİ: the hub.")

@@ -46,3 +46,11 @@ def test_an_unknown_prompt_gets_suggestions(load, name, suggestions):
     with pytest.raises(UnknownPrompt) as raised:
         load(FILES).prompt(name)
     assert raised.value.suggestions == suggestions
+
+
+async def test_a_value_is_not_multiplied_without_bound(serve):
+    front = "---\nkind: prompt\narguments: [{name: x}]\n---\n"
+    call = await serve({"echo.md": front + "{{x}}" * 1000})
+    assert (await call("getPrompt", slug="echo", arguments={"x": "a"}))["text"] == "a" * 1000
+    with pytest.raises(InvalidInput, match="would add over 4,000,000 characters"):
+        await call("getPrompt", slug="echo", arguments={"x": "a" * 4001})

@@ -43,6 +43,11 @@ def test_an_unknown_section_suggests_anchors(page_of):
     assert raised.value.suggestions[0] == "linux"
 
 
+def test_a_wrong_page_among_many_suggests_the_one_spelled_alike(load):
+    snapshot = load({**{f"a{n}.md": "" for n in range(510)}, "zookeeper.md": "# Other"})
+    assert [page.id for page in snapshot.closest("zokeepr")] == ["docs://zookeeper"]
+
+
 @pytest.mark.parametrize(("section", "whole"), [(None, TEXT), ("set-up", SETUP)])
 def test_following_the_cursor_gives_the_text_exactly_once(page_of, section, whole):
     page = page_of(TEXT)
