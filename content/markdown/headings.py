@@ -47,7 +47,8 @@ def slugify(text: str) -> str:
 def skeleton(name: str) -> str:
     """Only the letters and digits, on which every generator's anchors and slugs agree."""
     if not name.isascii():
-        name = unicodedata.normalize("NFKD", name)
+        # One at a time: sorting a long run of combining marks takes quadratic time.
+        name = "".join(unicodedata.normalize("NFKD", character) for character in name)
     return _NOT_ALPHANUMERIC.sub("", name.casefold())
 
 
