@@ -55,7 +55,7 @@ async def fetch(
     client: httpx2.AsyncClient, request: httpx2.Request, auth: httpx2.Auth | None, limit: int
 ) -> Reply:
     """A successful answer of at most `limit` bytes, or a `Fault`."""
-    sent = []
+    sent: list[tuple[str, httpx2.URL]] = []
     try:
         while len(sent) <= _MOST_REDIRECTS and (request.method, request.url) not in sent:
             sent.append((request.method, request.url))
