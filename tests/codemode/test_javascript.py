@@ -88,6 +88,8 @@ async def test_a_statement_is_not_a_result(run, code):
         ("\nnew URL('nope')", "ExecutionFailure", 2),
         ("class E extends Error {\n  constructor() { super('x') }\n}\nthrow new E()", "ExecutionFailure", 4),
         ("setTimeout(() => {\n  throw new Error('late')\n})", "ExecutionFailure", 2),
+        ("enum E { A }\n\nthrow new Error(E[0])", "ExecutionFailure", 3),
+        ("".join(f"const v{n}: number = {n}\n" for n in range(1500)) + "throw Error()", "ExecutionFailure", 1501),
         ("throw null", "ExecutionFailure", None),
         ("throw new Proxy({}, { getPrototypeOf() { throw 1 } })", "ExecutionFailure", None),
         ("const m = new Map(); m.set('m', m); return m", "InvalidDataValue", None),

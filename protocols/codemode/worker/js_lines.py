@@ -13,7 +13,8 @@ _FRAME = re.compile(r"at .*? ?\((?:<input>:(\d+):\d+|native|eval_script[:\d]*)\)
 _MISSING_NAME = re.compile(r"'?([\w$]+)'? is (?:not defined|not initialized|read-only)")
 _MISSING_PROPERTY = re.compile(r"cannot (?:read|set) property '(.+)' of ")
 _ENGINE_ERRORS = ("TypeError", "ReferenceError", "RangeError", "InternalError")
-_MOST_ALIGNED = 3000
+# Aligning two texts takes quadratic time.
+_MOST_ALIGNED = 500
 
 
 def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
@@ -28,16 +29,26 @@ def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
     if name not in _ENGINE_ERRORS or at_a_call:
         return line
     if found := _MISSING_NAME.match(message):
-        return _only_line(source, lambda before, word: word == found[1] and before != ".")
+        return _only_line(
+            source, lambda before, word: word == found[1] and before not in (".", "?.")
+        )
     if key := _MISSING_PROPERTY.match(message):
-        return _only_line(source, lambda before, word: word == key[1] and before in ".[")
+        return _only_line(
+            source, lambda before, word: word == key[1] and before in (".", "?.", "[")
+        )
     return line if f"{name}(" in source.split("\n")[line - 1] else None
 
 
 def original_line(line: int, stripped: str, original: str) -> int | None:
     """Stripping types reprints the program, so find the line's words again in what was sent."""
     after, before = _words(stripped), _words(original)
-    if len(before) > _MOST_ALIGNED:
+    # The words that are left keep their order, so one is placed when both ends agree on it.
+    first, last = _lines_in_order(after, before), _lines_in_order(after[::-1], before[::-1])[::-1]
+    if len(first) == len(after):
+        placed = zip(after, first, last, strict=True)
+        if found := next((a for (_, here), a, b in placed if here == line and a == b), None):
+            return found
+    if max(len(before), len(after)) > _MOST_ALIGNED:
         return None
     matcher = difflib.SequenceMatcher(
         None, [word for word, _ in after], [word for word, _ in before]
@@ -70,8 +81,18 @@ def _words(source: str) -> list[tuple[str, int]]:
     return [(word.text, bisect.bisect(breaks, word.start) + 1) for word in words]
 
 
+def _lines_in_order(wanted: list[tuple[str, int]], words: list[tuple[str, int]]) -> list[int]:
+    """The line on which each wanted word next occurs, until one does not."""
+    lines: list[int] = []
+    for word, line in words:
+        if len(lines) < len(wanted) and word == wanted[len(lines)][0]:
+            lines.append(line)
+    return lines
+
+
 def _only_line(source: str, matches: Callable[[str, str], bool]) -> int | None:
     tokens = tokens_of(source)
     starts = [t.start for b, t in pairwise(tokens) if matches(b.text, t.text)]
-    lines = {source.count("\n", 0, start) + 1 for start in starts}
-    return lines.pop() if len(lines) == 1 else None
+    if not starts or "\n" in source[starts[0] : starts[-1]]:
+        return None
+    return source.count("\n", 0, starts[0]) + 1

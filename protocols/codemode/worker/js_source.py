@@ -5,19 +5,30 @@ Nothing here adds or removes a line break, so errors keep their line numbers.
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import takewhile
 
+from ..wire import Fault
+from .engine import ProgramError
 from .js_tokens import Token, statements_of, tokens_of
 
-_DECLARATIONS = {"function", "const", "let", "var", "class", "interface", "type", "enum", "declare"}
-_CONTROL = {"if", "else", "for", "while", "do", "switch", "try", "throw", "return", "import", "{"}
+_KEYWORD_DECLARATIONS = {"const", "let", "var", "class"}
+_DECLARATIONS = _KEYWORD_DECLARATIONS | {"interface", "type", "enum", "declare", "abstract"}
+_CONTROL = {
+    *("if", "else", "for", "while", "do", "switch", "try", "catch", "finally"),
+    *("throw", "return", "import", "{"),
+}
 # As the last statement, these are there for their effect.
 _EFFECTS = {"setTimeout", "setInterval", "delete", "with", "debugger"}
-_ASSIGNMENT = re.compile(r"\+\+|--|(?:\*\*|\?\?|&&|\|\||[-+*%&|^])?=")
+_ASSIGNMENT = re.compile(r"(?:\*\*|\?\?|&&|\|\||<<|>>>?|[-+*/%&|^])?=")
+_TARGET = r"(?:[\w$]+|\() (?:\. [\w$#]+ |[(\[!] )*+"
+_STEP = re.compile(rf"(?:\+\+|--) {_TARGET}|{_TARGET}(?:\+\+|--) ")
 _FUNCTION = re.compile(r"(?:async )?(?:function |(?:< .*> )?\( (?::.*)?=> |[\w$]+ => )")
 # JavaScript reads a statement that starts like this as a block, which nobody means.
-_OBJECT = re.compile(r"""\{\s*(?:\.\.\.|[\w$]+\s*[:,}]|(["'])[^"'\n]*\1\s*:)""")
-_MODULE_WORD = re.compile(r"\b(?:export|import|module)\b")
+_OBJECT = re.compile(r'\{ (?:\.\.\. |[\w$]+ [:,}] |" : )')
+_LONG_INTEGER = re.compile(r"[1-9][0-9_]{15,}|0[xX][0-9a-fA-F_]{14,}|0[oObB][0-7_]{18,}")
+_NEEDS_A_LOOK = re.compile(rf"(?<![\w.])(?:(?:export|import|module)\b|{_LONG_INTEGER.pattern})")
+# With no string, comment or pattern in it, the line cannot be part of one, nor hide a brace.
+_PLAIN_RETURN = re.compile(r"""return [^;'"`/\r\u2028\u2029]*;?""")
 
 
 def as_function(body: str) -> str:
@@ -28,16 +39,17 @@ def as_function(body: str) -> str:
 def as_body(source: str) -> str:
     if source.startswith("#!"):
         source = f"//{source[2:]}"
-    if _ends_in_return(source) and not _MODULE_WORD.search(source):
+    if _ends_in_return(source) and not _NEEDS_A_LOOK.search(source):
         return source
     tokens = tokens_of(source)
+    _check_integers(source, tokens)
     edits: list[tuple[int, int, str]] = []
     statements: list[list[Token]] = []
     entry = None
-    for statement in statements_of(source, tokens):
+    for statement in statements_of(tokens):
         words, start = [token.text for token in statement[:4]], statement[0].start
         if words[:2] in (["import", "type"], ["export", "{"]):
-            edits.append((start, statement[-1].end, ""))
+            edits.append((start, statement[-1].end, ";"))
         elif words[:2] == ["export", "default"] or words == ["module", ".", "exports", "="]:
             rest = statement[2 if words[0] == "export" else 4 :]
             name = _function_name(rest)
@@ -50,20 +62,50 @@ def as_body(source: str) -> str:
             statements.append(statement)
 
     last = statements[-1] if statements else None
-    if last and _is_expression(source, last) and not _defers_to(entry, last):
-        edits.append((last[0].start, last[0].start, "return __last("))
-        edits.append((last[-1].end, last[-1].end, ")"))
+    if last and _is_expression(last, tokens) and not _defers_to(entry, last):
+        edits.append((last[0].start, last[0].start, "return __last(("))
+        edits.append((last[-1].end, last[-1].end, "))"))
     elif entry := entry or _uncalled_function(statements, tokens):
         edits.append((len(source), len(source), f"\n;return __last({entry})"))
-    for start, end, text in sorted(edits, reverse=True):
-        source = source[:start] + text + "\n" * source.count("\n", start, end) + source[end:]
-    return source
+    pieces: list[str] = []
+    at = 0
+    for start, end, text in sorted(edits):
+        pieces += source[at:start], text, "\n" * source.count("\n", start, end)
+        at = end
+    return "".join(pieces) + source[at:]
 
 
 def _ends_in_return(source: str) -> bool:
     """The common case, which needs no closer look."""
     last = source.rstrip().rpartition("\n")[2]
-    return last.startswith("return ") and last.count("{") == last.count("}")
+    return bool(_PLAIN_RETURN.fullmatch(last)) and last.count("{") == last.count("}")
+
+
+def _check_integers(source: str, tokens: list[Token]) -> None:
+    """Refuse an integer that the engine would round, or that could never equal a BigInt."""
+    for at, token in enumerate(tokens):
+        if _LONG_INTEGER.fullmatch(token.text):
+            beside = {other.text for other in tokens[max(at - 1, 0) : at + 2]}
+            if not _fits_number(token.text, is_compared=bool(beside & {"===", "!==", "case"})):
+                digits = token.text[:100]
+                message = (
+                    f"{digits} is beyond 2^53, where a Number is not exact. "
+                    f"Write {digits}n for a BigInt, or use an exponent for a float."
+                )
+                line = source.count("\n", 0, token.start) + 1
+                raise ProgramError(Fault("ParseError", message, line))
+
+
+def _fits_number(literal: str, *, is_compared: bool) -> bool:
+    """A round one, such as 10^18 written out, is a quantity and not an id."""
+    try:
+        value = int(literal, 0)
+        is_round = value == 2**53 or len(str(value).rstrip("0")) <= 15
+    except ValueError:  # Thousands of digits, or a misplaced separator.
+        return False
+    if value < 2**53:
+        return True
+    return is_round and not is_compared and (value >= 10**21 or float(value) == value)
 
 
 def _defers_to(entry: str | None, statement: list[Token]) -> bool:
@@ -71,21 +113,39 @@ def _defers_to(entry: str | None, statement: list[Token]) -> bool:
     return entry is not None and all(token.text != entry for token in statement)
 
 
-def _is_expression(source: str, statement: list[Token]) -> bool:
+def _is_expression(statement: list[Token], tokens: list[Token]) -> bool:
     words = [token.text for token in statement]
     if words == ["{"]:
-        return bool(_OBJECT.match(source, statement[0].start))
+        inside = [token for token in tokens if token.start >= statement[0].start]
+        return bool(_OBJECT.match(_outline(inside[:3])))
     if _function_name(statement) or words[0] in _CONTROL | _EFFECTS or words[1:2] == [":"]:
         return False
-    if words[0] in _DECLARATIONS - {"function"} and len(words) > 1 and words[1] != ".":
-        return False
-    head = words[: words.index("=>")] if "=>" in words else words
-    return not any(_ASSIGNMENT.fullmatch(word) for word in head)
+    return not (_is_declaration(statement) or _is_assignment(statement))
+
+
+def _is_declaration(statement: list[Token]) -> bool:
+    """TypeScript's words are also fine names for variables."""
+    first, *rest = statement[:2]
+    is_named = any(t.kind == "word" and t.text not in ("in", "instanceof", "as") for t in rest)
+    return first.text in (_DECLARATIONS if is_named else _KEYWORD_DECLARATIONS)
+
+
+def _is_assignment(expression: list[Token]) -> bool:
+    """In a sequence, the last part decides."""
+    commas = [at for at, token in enumerate(expression) if token.text == ","]
+    part = expression[commas[-1] + 1 :] if commas else expression
+    head = takewhile(lambda token: token.text not in ("=>", "?"), part)
+    return any(_ASSIGNMENT.fullmatch(t.text) for t in head) or bool(_STEP.fullmatch(_outline(part)))
+
+
+def _outline(tokens: list[Token]) -> str:
+    """The tokens as text to match, in which every literal is a quotation mark."""
+    return "".join('" ' if token.kind == "literal" else f"{token.text} " for token in tokens)
 
 
 def _function_name(statement: list[Token]) -> str | None:
     """The name that a statement gives to a function, if that is what it does."""
-    text = " ".join(token.text for token in statement[:40]) + " "
+    text = _outline(statement[:40])
     if declared := re.match(r"(?:async )?function (?:\* )?([\w$]+) ", text):
         return declared[1]
     bound = re.match(r"(?:const|let|var) ([\w$]+) (?::.*? )?= ", text)
@@ -95,8 +155,8 @@ def _function_name(statement: list[Token]) -> str | None:
 def _uncalled_function(statements: list[list[Token]], tokens: list[Token]) -> str | None:
     """The function that the program defines and expects to have called for it."""
     uses = defaultdict(list)
-    for before, token in pairwise(tokens):
-        if before.text != ".":
+    for at, token in enumerate(tokens):
+        if not at or tokens[at - 1].text not in (".", "?."):
             uses[token.text].append(token.start)
     unused = [
         name
@@ -108,7 +168,7 @@ def _uncalled_function(statements: list[list[Token]], tokens: list[Token]) -> st
         return "main"
     only_declares = all(
         _function_name(statement)
-        or (statement[0].text in _DECLARATIONS and all(t.text != "await" for t in statement))
+        or (_is_declaration(statement) and all(t.text != "await" for t in statement))
         for statement in statements
     )
     return unused[-1] if unused and only_declares else None

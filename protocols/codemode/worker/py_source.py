@@ -13,15 +13,28 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NOT_IN_TYPING = ("TypedDict", "NotRequired", "Required")
 _MODULES = {"asyncio": "_concurrency", "tools": "tools"}
 _TAKE_A_KEY = ("sorted", "sort", "min", "max", "groupby")
-_F_STRING = re.compile(r"""\bf(["'])((?:\{\{|\{[^{}\n]*\}|\\.|(?!\1).)*+)\1""")
+_STRING_OR_COMMENT = re.compile(
+    r"""\bf(["'])(?!\1\1)((?:\{\{|\{[^{}\n]*+\}|\\.|(?!\1).)*+)(\1?)
+    |(["]{3}|'{3}|["'])(?s:\\.|(?!\4).)*+\4?
+    |\#.*""",
+    re.VERBOSE,
+)
+_INDENTED = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]")
 _HOLE = re.compile(r"\{\{|\{[^{}]*\}")
+_LEAVE = """\
+try: pass
+except BaseException as _error:
+    _failed, {manager} = {manager}, None
+    if not await _failed.__aexit__(type(_error), _error, None): raise
+finally:
+    if {manager} is not None: await {manager}.__aexit__(None, None, None)"""
 
 
 class Source:
     """`text` is what Monty is given, and `line` leads back from it to what was sent."""
 
     def __init__(self, code: str) -> None:
-        self.text = textwrap.dedent(code) if code.lstrip("\n")[:1] in (" ", "\t") else code
+        self.text = textwrap.dedent(code) if _INDENTED.match(code) else code
         self._tree: ast.Module | None = None
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -134,7 +147,7 @@ class _Rewriter(ast.NodeTransformer):
         return [self.visit(statement) for statement in _parsed("\n".join(lines), node)]
 
     def visit_AsyncWith(self, node: ast.AsyncWith) -> list[ast.stmt]:
-        """Monty has no `async with`. This form serves a semaphore, a lock and a task group."""
+        """Monty has no `async with`."""
         self.generic_visit(node)
         body = node.body
         for position, item in reversed(list(enumerate(node.items))):
@@ -142,8 +155,7 @@ class _Rewriter(ast.NodeTransformer):
             target = f"{ast.unparse(item.optional_vars)} = " if item.optional_vars else ""
             outer = _parsed(
                 f"{manager} = {ast.unparse(item.context_expr)}\n"
-                f"{target}await {manager}.__aenter__()\n"
-                f"try: pass\nfinally: await {manager}.__aexit__(None, None, None)",
+                f"{target}await {manager}.__aenter__()\n" + _LEAVE.format(manager=manager),
                 node,
             )
             cast(ast.Try, outer[-1]).body, body = body, outer
@@ -154,18 +166,19 @@ def _parse(text: str) -> ast.Module:
     try:
         return ast.parse(text)
     except SyntaxError:
-        return ast.parse(_F_STRING.sub(_requoted, text))
+        return ast.parse(_STRING_OR_COMMENT.sub(_requoted, text))
 
 
 def _requoted(literal: re.Match[str]) -> str:
     """Python 3.11 cannot read an f-string that uses its own quotes again inside braces."""
-    quote = literal[1]
+    if not (quote := literal[1]):
+        return literal[0]
     other = "'" if quote == '"' else '"'
 
     def swap(hole: re.Match[str]) -> str:
         return hole[0] if other in hole[0] else hole[0].replace(quote, other)
 
-    return f"f{quote}{_HOLE.sub(swap, literal[2])}{quote}"
+    return f"f{quote}{_HOLE.sub(swap, literal[2])}{literal[3]}"
 
 
 def _return_last(body: list[ast.stmt]) -> None:
@@ -201,10 +214,10 @@ def _as_lambda(function: ast.expr) -> ast.expr:
     """For `key=counts.get` and `map(str.lower, ...)`, whose methods Monty can only call."""
     if not isinstance(function, ast.Attribute):
         return function
-    owner = ast.unparse(function.value)
-    if owner == "str":
+    if isinstance(function.value, ast.Name) and function.value.id == "str":
         return ast.parse(f"lambda _text: _text.{function.attr}()", mode="eval").body
-    return ast.parse(f"lambda *_all: ({owner}).{function.attr}(*_all)", mode="eval").body
+    bind = ast.parse(f"lambda _owner: lambda *_all: _owner.{function.attr}(*_all)", mode="eval")
+    return ast.Call(bind.body, [function.value], [])
 
 
 def _takes_tools(function: _Function) -> bool:
