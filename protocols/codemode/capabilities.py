@@ -8,13 +8,14 @@ from typing_extensions import TypedDict
 from fanlight.capabilities import Busy, Context, TooLarge, capability, inject
 from fanlight.capabilities.contracts import AnyCapability
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.threads import cpu_bound
 
 from . import wire
 from .catalogue import describe_execute
 from .options import SandboxOptions
 from .outcomes import ExecuteError, Execution
 from .process import START_SECONDS
-from .sandbox import Sandbox, open_sandbox
+from .sandbox import WRITE_SECONDS, Sandbox, open_sandbox
 from .toolbox import toolbox_of
 
 __all__ = ["Sandbox", "code_mode_capabilities", "open_sandbox"]
@@ -43,6 +44,7 @@ class FoundTools(TypedDict):
 
 
 @capability(name="searchTools", read_only=True)
+@cpu_bound
 def search_tools(
     query: Annotated[str, Field(max_length=2000)] = "",
     limit: Annotated[int, Field(ge=1, le=50)] = 8,
@@ -77,8 +79,8 @@ def code_mode_capabilities(options: SandboxOptions) -> list[AnyCapability]:
         raises=[ExecuteError, Busy, TooLarge],
         limit=options.limit,
         total_limit=options.total_limit,
-        # The sandbox keeps its own time: a start, a wait in the queue, and the run.
-        timeout=START_SECONDS + 2 * options.wall_seconds + 1,
+        # The sandbox keeps its own time: a start, a wait in the queue, the run, and its writes.
+        timeout=START_SECONDS + 2 * options.wall_seconds + WRITE_SECONDS + 1,
         interruptible=True,
         describe=lambda visible: describe_execute(toolbox_of(visible), options),
     )

@@ -18,7 +18,8 @@ loop over or filter tool calls in one step.
 
 `code` is the body of an async JavaScript or TypeScript function: `await tools.name({{ ... }})`, \
 then `return` JSON data. `Promise.all` overlaps calls, and `console.log` goes to `logs`. A failed \
-call throws an error with `_tag`, `message` and the failure's fields.
+call throws an error with `_tag`, `message` and the failure's fields. An integer beyond 2^53 is a \
+`bigint`.
 With `language: "python"` (a subset): `await tools.name(key=value)` gives dicts, and \
 `asyncio.gather`, `print`, `return` and `except ToolError as e: e._tag` work.
 There is no network, file, package or state between runs. Limits: {o.wall_seconds:g} s, \
@@ -29,7 +30,9 @@ _MORE = """
 {count:,} more tools are not shown. Find them by their job with `searchTools`, here or in code.\
 """
 
-_FAILURE = """\
+_PREAMBLE = """\
+// Where a `number` is an integer beyond 2^53, it is a `bigint`, in outputs and in inputs.
+
 /** What a failed call throws. The failure's own fields are there too. */
 interface ToolError extends Error {
   _tag: string;
@@ -55,7 +58,7 @@ def _declarations(toolbox: Toolbox) -> str:
             target = "".join(f'["{step}"]' for step in signature.path)
             lines.append(f"  {key(signature.contract.name)}: Tools{target};")
     body = "\n".join(["interface Tools {", *lines, "}"])
-    return f"{_FAILURE}\n{body}\n\ndeclare const tools: Tools;\n"
+    return f"{_PREAMBLE}\n{body}\n\ndeclare const tools: Tools;\n"
 
 
 @lru_cache(maxsize=8)

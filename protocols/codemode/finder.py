@@ -10,6 +10,9 @@ from .signatures import Signature
 
 _WEIGHTS = {"about": 1.0, "inputs": 0.3}
 _MOST_TERMS = 40
+# Each costs an automaton, whose size grows faster than the word.
+_MOST_SLIPS = 5
+_SLIP_LETTERS = range(5, 31)
 
 # An API and the person who asks for it seldom choose the same verb.
 _SYNONYMS = [
@@ -65,12 +68,14 @@ class Finder:
         query = query.strip().removeprefix("tools.")
         if query in ("", "*") or not self._signatures:
             return self._signatures
+        terms = self._terms(query)
+        slips = [term for term in terms if self._may_be_slip(term)][:_MOST_SLIPS]
         clauses = [
             (
                 tantivy.Occur.Should,
-                tantivy.Query.boost_query(self._match(field, term), weight * boost),
+                tantivy.Query.boost_query(self._match(field, term, term in slips), weight * boost),
             )
-            for term, weight in self._terms(query).items()
+            for term, weight in terms.items()
             for field, boost in _WEIGHTS.items()
         ]
         hits = self._searcher.search(tantivy.Query.boolean_query(clauses), len(self._signatures))
@@ -84,11 +89,15 @@ class Finder:
         related = [word for group in self._synonyms if group & set(terms) for word in group]
         return dict.fromkeys(related, _SYNONYM_WEIGHT) | dict.fromkeys(terms, 1.0)
 
-    def _match(self, field: str, term: str) -> tantivy.Query:
+    def _may_be_slip(self, term: str) -> bool:
         """A word that no tool has may be a slip of one letter."""
-        if len(term) < 5 or any(self._searcher.doc_freq(other, term) for other in _WEIGHTS):
-            return tantivy.Query.term_query(self._schema, field, term, "freq")
-        return tantivy.Query.fuzzy_term_query(self._schema, field, term)
+        is_known = any(self._searcher.doc_freq(field, term) for field in _WEIGHTS)
+        return len(term) in _SLIP_LETTERS and not is_known
+
+    def _match(self, field: str, term: str, is_slip: bool) -> tantivy.Query:
+        if is_slip:
+            return tantivy.Query.fuzzy_term_query(self._schema, field, term)
+        return tantivy.Query.term_query(self._schema, field, term, "freq")
 
 
 def _fields_of(signature: Signature) -> dict[str, str]:

@@ -14,7 +14,7 @@ class ToolCall(TypedDict):
     """One call that the program made. `error` is the `_tag` of its failure."""
 
     name: str
-    status: Literal["ok", "failed", "cancelled"]
+    status: Literal["ok", "failed", "cancelled", "running"]
     error: NotRequired[str]
 
 

@@ -48,6 +48,9 @@ class Worker(asyncio.Protocol):
     ) -> None:
         self.listener: Listener | None = None
         self.ready = False
+        self.has_room = asyncio.Event()
+        """Clear while the worker is behind with reading what it was sent."""
+        self.has_room.set()
         self._on_ready, self._on_gone = on_ready, on_gone
         self._frames = wire.Unpacker(most=max(options.result_bytes, options.log_bytes) + 65536)
         self._transport: asyncio.Transport | None = None
@@ -91,6 +94,12 @@ class Worker(asyncio.Protocol):
                     raise ValueError("An idle worker has nothing to say.")
         except ValueError:
             self.kill()
+
+    def pause_writing(self) -> None:
+        self.has_room.clear()
+
+    def resume_writing(self) -> None:
+        self.has_room.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.kill()

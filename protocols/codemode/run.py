@@ -5,27 +5,29 @@ import contextvars
 import json
 import signal
 from collections import deque
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError, from_json
 
-from fanlight.capabilities import Failure, InvalidInput, UnknownCapability
+from fanlight.capabilities import Context, Failure, InvalidInput, UnknownCapability
+from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.shapes import encode_json
 
 from ..nesting import is_too_deep
 from . import wire
+from .integers import make_exact
 from .languages import language_advice
 from .options import SandboxOptions
 from .outcomes import ExecuteError, Execution, ToolCall
 from .process import Worker
+from .signatures import Signature
 from .toolbox import Toolbox
-
-CallTool: TypeAlias = Callable[[str, object], Awaitable[Any]]
+from .turns import Turns
 
 _MOST_LEVELS = 64
 _TAKE_SECONDS = 3.0
+_COSTLY_BYTES = 16 * 1024
 _FAULT = TypeAdapter(wire.Fault)
 _KIND_OF: dict[type[Failure], wire.Kind] = {
     UnknownCapability: "UnknownTool",
@@ -39,42 +41,60 @@ class NotTaken(Exception):
 
 class Run:
     def __init__(
-        self, worker: Worker, toolbox: Toolbox, call: CallTool, options: SandboxOptions
+        self,
+        worker: Worker,
+        toolbox: Toolbox,
+        dispatcher: Dispatcher,
+        context: Context,
+        turns: Turns,
+        options: SandboxOptions,
     ) -> None:
-        self._worker, self._toolbox, self._call, self._options = worker, toolbox, call, options
+        self.writes: list[asyncio.Task[None]] = []
+        """The calls that outlive the program, since stopping would leave them half done."""
+        self._worker, self._toolbox, self._options = worker, toolbox, options
+        self._dispatcher, self._context, self._turns = dispatcher, context, turns
         # Frames arrive outside the request's task, whose trace the inner calls belong to.
-        self._context = contextvars.copy_context()
+        self._variables = contextvars.copy_context()
         self._loop = asyncio.get_running_loop()
         self._over: asyncio.Future[None] = self._loop.create_future()
         self._output = Execution(result=None, logs=[], toolCalls=[], truncated=False)
         self._log_room = options.log_bytes
         self._data_room = options.result_bytes * wire.TOTAL_DATA
         self._queued: deque[tuple[int, bytes]] = deque()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._failures: dict[int, Failure] = {}
+        self._running: dict[int, tuple[asyncio.Task[None], Context]] = {}
+        self._failures: dict[int, tuple[type[Failure], str]] = {}
+        """Only the type and the message: a traceback would keep the call's input in memory."""
         self._unawaited: list[int] | None = None
         """The calls still going when the program returned; None until it has."""
         self._fault: wire.Fault | None = None
         self._taken = False
         self._deadline = self._loop.call_later(_TAKE_SECONDS, self._end)
 
-    async def finish(self, program: wire.Program) -> Execution:
-        """Run the program. A worker that does not end it cleanly is killed."""
+    async def play(self, program: wire.Program) -> None:
+        """Run the program to its end. A worker that does not end it cleanly is killed."""
         self._worker.listener = self
         self._worker.send(wire.RUN, 0, encode_json(program))
         try:
             await self._over
         finally:
             self._end()
+            self._stop_calls()
         if not self._taken:
             raise NotTaken
+
+    async def outcome(self, program: wire.Program, patience: float) -> Execution:
+        """Give the result or raise the failure, once the writes or the patience have ended."""
+        if self.writes:
+            await asyncio.wait(self.writes, timeout=patience)
+        # A call that is still going must not change what has been reported.
+        calls = self._output["toolCalls"] = [call.copy() for call in self._output["toolCalls"]]
         self._report_unawaited()
         if self._fault is None:
             return self._output
         kind, message, line, _ = self._fault
         if advice := language_advice(program):
             message = f"{message.rstrip('.')}. {advice}"
-        logs, calls = self._output["logs"], self._output["toolCalls"]
+        logs = self._output["logs"]
         raise ExecuteError(message, kind=kind, line=line, logs=logs, tool_calls=calls)
 
     def heard(self, kind: bytes, number: int, payload: bytes) -> None:
@@ -121,10 +141,16 @@ class Run:
             self._worker.listener = None
             self._worker.kill()
         self._queued.clear()
-        while self._tasks:
-            self._tasks.pop().cancel()
         if not self._over.done():
             self._over.set_result(None)
+
+    def _stop_calls(self) -> None:
+        for number, (task, context) in self._running.items():
+            if context.ledger.must_finish:
+                self._output["toolCalls"][number]["status"] = "running"
+                self.writes.append(task)
+            else:
+                task.cancel()
 
     def _accept_call(self, number: int, payload: bytes) -> None:
         calls = self._output["toolCalls"]
@@ -135,29 +161,43 @@ class Run:
         name = self._toolbox.name_of(dotted[:300].decode(errors="replace"))
         calls.append(ToolCall(name=name, status="cancelled"))
         self._queued.append((number, arguments))
-        if len(self._tasks) < self._options.concurrent_calls:
-            self._tasks.add(self._loop.create_task(self._serve(), context=self._context.copy()))
+        self._start_call()
 
-    async def _serve(self) -> None:
-        """Take calls until none is waiting. There are at most `concurrent_calls` of these."""
-        while self._queued:
+    def _start_call(self) -> None:
+        has_room = len(self._running) < self._options.concurrent_calls
+        if self._queued and has_room and self._worker.alive:
             number, arguments = self._queued.popleft()
-            record = self._output["toolCalls"][number]
-            try:
-                output = await self._call(record["name"], _input_of(arguments))
-                kind, reply = wire.REPLY, _encoded(output)
-                record["status"] = "ok"
-            except Failure as failure:
-                kind, reply = wire.REFUSAL, _encoded(failure.to_json())
-                record.update({"status": "failed", "error": type(failure).__name__})
-                self._failures[number] = failure
-            # A handler may swallow its cancellation, and the worker may be another run's by now.
-            if self._over.done():
-                return
-            self._worker.send(kind, number, reply)
-            if self._queued:
-                await asyncio.sleep(0)  # Calls that never wait must not keep other requests out.
-        self._tasks.discard(asyncio.current_task())
+            # Its own ledger says whether this call has gone too far to be stopped.
+            context = self._context.for_program()
+            serving = self._serve(number, arguments, context)
+            task = self._loop.create_task(serving, context=self._variables.copy())
+            self._running[number] = task, context
+
+    async def _serve(self, number: int, arguments: bytes, context: Context) -> None:
+        record = self._output["toolCalls"][number]
+        try:
+            kind, data = wire.REPLY, await self._call(record["name"], arguments, context)
+            record["status"] = "ok"
+        except Failure as failure:
+            kind, data = wire.REFUSAL, failure.to_json()
+            record.update({"status": "failed", "error": type(failure).__name__})
+            self._failures[number] = type(failure), failure.message
+        del self._running[number]
+        if not self._over.done():  # Or else the worker may be another run's by now.
+            self._worker.send(kind, number, _encoded(data))
+            self._start_call()
+
+    async def _call(self, name: str, arguments: bytes, context: Context) -> Any:
+        signature = self._toolbox.signature_of(name)
+        is_write = signature is not None and not signature.contract.interruptible
+        if is_write and len(arguments) < _COSTLY_BYTES:
+            # At once, so that it is made even if the program's next line throws.
+            data = _input_of(arguments, signature)
+        else:
+            await self._worker.has_room.wait()  # Unread replies must not pile up.
+            async with self._turns.take(context.caller.id):
+                data = _input_of(arguments, signature)
+        return await self._dispatcher.call(name, data, context)
 
     def _log(self, entry: bytes) -> None:
         if self._log_room > 0:
@@ -183,12 +223,12 @@ class Run:
     def _accept_fault(self, fault: wire.Fault) -> None:
         kind, message, line, call = fault
         if call is not None and call in self._failures:
-            failure, name = self._failures[call], self._output["toolCalls"][call]["name"]
-            kind = _KIND_OF.get(type(failure), "ToolFailure")
-            message = f"{name} failed with {type(failure).__name__}: {failure.message}"
-            if isinstance(failure, UnknownCapability):
-                message = failure.message
-        elif message.startswith("TypeError") and self._tasks:
+            (failure, reason), name = self._failures[call], self._output["toolCalls"][call]["name"]
+            kind = _KIND_OF.get(failure, "ToolFailure")
+            message = f"{name} failed with {failure.__name__}: {reason}"
+            if failure is UnknownCapability:
+                message = reason
+        elif message.startswith("TypeError") and self._running:
             message = f"{message.rstrip('.')}. A tool call was still running: is an await missing?"
         self._fail(kind, message, line)
 
@@ -200,10 +240,13 @@ class Run:
         finished: set[str] = set()
         for number in self._unawaited or ():
             name = calls[number]["name"]
-            if failure := self._failures.get(number):
-                self._warn(name, f"failed with {type(failure).__name__}: {failure.message}")
+            if number in self._failures:
+                failure, reason = self._failures[number]
+                self._warn(name, f"failed with {failure.__name__}: {reason}")
             elif calls[number]["status"] == "cancelled":
                 self._warn(name, "was cancelled before it finished.")
+            elif calls[number]["status"] == "running":
+                self._warn(name, "is still running.")
             elif not quiet and name not in finished:
                 finished.add(name)
                 self._warn(name, "finished, but its output is not in the result.")
@@ -219,11 +262,14 @@ def _encoded(data: object) -> bytes:
         return json.dumps(data, ensure_ascii=False).encode(errors="replace")
 
 
-def _input_of(arguments: bytes) -> object:
+def _input_of(arguments: bytes, signature: Signature | None) -> object:
     try:
-        return _data_of(arguments)
+        data = _data_of(arguments)
     except ValueError as error:
         raise InvalidInput.of([("", f"The input cannot be sent: {error}")]) from None
+    if signature and signature.integers:
+        make_exact(data, signature.integers)
+    return data
 
 
 def _data_of(payload: bytes) -> Any:

@@ -7,6 +7,7 @@ from functools import cached_property
 from fanlight.capabilities.contracts import AnyContract
 
 from .forms import ANY, Form, Object, form_of
+from .integers import Place, integer_places
 from .stubs import stub_of
 from .typescript import access, comment, key, type_of
 
@@ -25,6 +26,10 @@ class Signature:
     @cached_property
     def gives(self) -> Form:
         return form_of(self.contract.output.schema, output=True)
+
+    @cached_property
+    def integers(self) -> Place | None:
+        return integer_places([self.takes])
 
     @cached_property
     def summary(self) -> str:

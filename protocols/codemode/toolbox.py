@@ -26,6 +26,7 @@ class Toolbox:
             path = self._free_path(contract, plain, registered)
             self._names[".".join(path)] = contract.name
             self.signatures.append(Signature(contract, path))
+        self._by_name = {signature.contract.name: signature for signature in self.signatures}
         self.listed = " ".join(self._names)
         self.groups = list(dict.fromkeys(_identifier(c.path[0]) for c in contracts if c.path[1:]))
         for contract in contracts:
@@ -39,6 +40,9 @@ class Toolbox:
         respelt = ".".join(map(_identifier, dotted.split(".")))
         return self._names.get(respelt) or dotted.replace(".", "_")
 
+    def signature_of(self, name: str) -> Signature | None:
+        return self._by_name.get(name)
+
     @cached_property
     def finder(self) -> "Finder":
         from .finder import Finder  # Most gateways are never asked, and need not load tantivy.
@@ -47,8 +51,7 @@ class Toolbox:
 
     @cached_property
     def interfaces(self) -> dict[str, str]:
-        by_name = {signature.contract.name: signature.typescript for signature in self.signatures}
-        return {dotted: by_name[name] for dotted, name in self._names.items()}
+        return {dotted: self._by_name[name].typescript for dotted, name in self._names.items()}
 
     def _free_path(
         self, contract: AnyContract, plain: set[str], registered: set[str]

@@ -21,6 +21,8 @@ def type_of(form: Form, *, comments: bool = False) -> str:
     match form:
         case Scalar(name):
             return "number" if name == "integer" else name
+        case Constant(int(value)) if abs(value) >= 2**53:
+            return f"{value}n"
         case Constant(value):
             return json.dumps(value)
         case Union(options):

@@ -1,46 +1,23 @@
 """Workers: runaways, fair shares, deaths and clean-up."""
 
 import asyncio
-import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
+from fanlight.capabilities import capability
 from support.paths import write_files
 from support.servers import serve, serve_app
 from support.waiting import eventually, wait_until
 
+from .outside import children, posting, processes
+
 HOLD = "await tools.hold(); return 1"
-
-
-def processes():
-    """The parent and command of each live process, by id."""
-    table = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,stat=,args="], text=True)
-    rows = (line.split(None, 3) for line in table.splitlines())
-    return {int(row[0]): (int(row[1]), row[-1]) for row in rows if row[2][0] != "Z"}
-
-
-def children(parent=None, named="codemode.worker"):
-    parent = parent or os.getpid()
-    return {pid for pid, (ppid, words) in processes().items() if ppid == parent and named in words}
-
-
-def posting(url, code):
-    """A connection that has sent a program and reads nothing."""
-    address, body = urlsplit(url), json.dumps({"code": code})
-    client = socket.create_connection((address.hostname, address.port))
-    client.sendall(
-        f"POST /api/execute HTTP/1.1\r\nHost: {address.netloc}\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-    )
-    return client
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +114,31 @@ async def test_cancelled_runs_give_back_their_workers_and_places(new_gateway, ru
                 task.cancel()
             await eventually(lambda: shop.inside == 0)
         assert (await run_on(gateway, "return 1"))["result"] == 1
+
+
+async def test_calls_that_never_wait_let_other_work_in_between(new_gateway, run_on):
+    order = []
+
+    @capability(read_only=True)
+    async def instant() -> None:
+        order.append("call")
+        asyncio.get_running_loop().call_soon(order.append, "other")
+
+    async with new_gateway(instant) as gateway:
+        code = "await Promise.all(Array.from({length: 20}, () => tools.instant()))"
+        await asyncio.gather(run_on(gateway, code), run_on(gateway, code))
+    assert order == ["call", "other"] * 40
+
+
+async def test_replies_do_not_pile_up_for_a_program_that_reads_none(new_gateway, run_on):
+    @capability(read_only=True)
+    async def large() -> str:
+        return "x" * 2_000_000
+
+    code = "for (let n = 0; n < 50; n++) tools.large(); setTimeout(() => { for (;;); })"
+    async with new_gateway(large, program_cpu_seconds=0.3) as gateway:
+        fault = await run_on(gateway, code)
+    assert [call["status"] for call in fault["toolCalls"][25:]] == ["cancelled"] * 25
 
 
 def test_a_client_that_disconnects_cancels_its_calls(new_gateway, shop):

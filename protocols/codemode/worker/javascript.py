@@ -10,18 +10,24 @@ from typing import TypedDict
 from ..wire import Fault, Limits, Program, out_of_cpu
 from . import js_lines
 from .engine import GUEST, ONLY_TOOLS, ProgramError, out_of_memory
-from .host import Host
+from .host import Event, Host
 from .js_source import as_body, as_function
 from .quickjs import Instance, QuickJS, Stop, StripError
 
 # They share one scope, which programs cannot see. The last one returns `receive`.
-_SCRIPTS = ("values.js", "globals.js", "url.js", "runtime.js")
+_SCRIPTS = ("integers.js", "values.js", "globals.js", "url.js", "runtime.js")
 # `f<T>(x)` is also valid JavaScript, as two comparisons.
 _TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*[(`]")
 _IMPORT = re.compile(r"^[ \t]*import\b(?!\s*[(.])", re.MULTILINE)
 _NO_MEMORY = ("out of memory", "string too long", "invalid string length")
 # The engine alone fills half of the smallest memory limit.
 _LEAST_HOARD = 8 * 1024 * 1024
+# Leaves a comma before each number in JSON, and zeros for its digits.
+_NUMBERS = bytes.maketrans(b"123456789:[- ", b"000000000,,,,")
+_BIGINT_ADVICE = (
+    "An integer beyond 2^53 is a BigInt, which mixes only with others: write `id + 1n`, "
+    "and compare with `<`."
+)
 _ABSENT = re.compile(r"'?(fetch|require|process|XMLHttpRequest|WebSocket|Deno|Bun|window)'? is not")
 
 
@@ -84,7 +90,7 @@ class _Run:
                 if self._instance.is_full():  # A job that cannot be queued is dropped in silence.
                     raise ProgramError(out_of_memory(host.limits)) from None
                 raise
-            self._turn(b'["%b",%d,%b]' % event)
+            self._turn(_message_of(event))
 
     def _start(self) -> None:
         """Plain JavaScript runs as it was written, which is quicker and keeps its lines."""
@@ -176,6 +182,8 @@ class _Run:
             return Fault("InvalidDataValue", f"{message}.", line)
         if _ABSENT.match(message) or ("module" in message and name == "ReferenceError"):
             message = f"{message}. {ONLY_TOOLS}"
+        if name == "TypeError" and "bigint" in message.lower():
+            message = f"{message}. {_BIGINT_ADVICE}"
         return Fault("ExecutionFailure", f"{name or 'Uncaught'}: {message}", line, thrown["call"])
 
     def _unparsed(self, reason: str, refusal: _Thrown) -> Fault:
@@ -197,6 +205,14 @@ class _Run:
         if line is not None and self._evaluated != self._source:
             line = js_lines.original_line(line, self._evaluated, self._source)
         return line and min(line, self._code.rstrip().count("\n") + 1)
+
+
+def _message_of(event: Event) -> bytes:
+    """The engine's parser would round a long integer, so such a message goes as a string."""
+    message = b'["%b",%d,%b]' % event
+    if b"," + b"0" * 16 in message.translate(_NUMBERS):
+        return json.dumps(message.decode(), ensure_ascii=False).encode()
+    return message
 
 
 def _position(refusal: _Thrown) -> int | None:

@@ -5,10 +5,14 @@ import resource
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 # How much more CPU a run may burn, outside an engine's reach, before the kernel ends the worker.
 _GRACE_SECONDS = 1.0
+
+# On a contended core, a worker gets a third of what the gateway does.
+_NICENESS = 5
 
 _interrupts: list[Callable[[], None]] = []
 
@@ -21,6 +25,14 @@ def start() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGPROF})
     for watch in (_watch_gateway, _watch_cpu):
         threading.Thread(target=watch, daemon=True).start()
+
+
+def give_way() -> None:
+    """Lower the priority of this thread, which runs the programs, and of its children."""
+    niceness = os.nice(_NICENESS)
+    # Linux may share the CPU between sessions first, and each worker leads its own.
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 @contextmanager

@@ -127,6 +127,7 @@ async function start(source) {
 }
 
 return function receive(message) {
+  if (typeof message === "string") message = parse(message, readInteger);
   const kind = message[0];
   if (kind === "t") fireTimer(message[1]);
   else if (kind === "r" || kind === "f") settle(message[1], message[2], kind === "f");

@@ -3,11 +3,10 @@
 // A program can overwrite any global, so these scripts keep their own copies of the main ones.
 const { Error, Promise, Proxy, String } = globalThis;
 const { assign, create, defineProperty } = Object;
-const { stringify } = JSON;
 const TOO_LARGE = Symbol();
 
 function plain(_key, value) {
-  if (typeof value !== "object") return typeof value === "bigint" ? String(value) : value;
+  if (typeof value !== "object") return typeof value === "bigint" ? writeBigInt(value) : value;
   if (value === null || value.constructor === Object || Array.isArray(value)) return value;
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set || value instanceof Iterator) return [...value];
@@ -34,7 +33,7 @@ function encode(value, most = Infinity) {
   const counted = (key, inner) => {
     if (typeof inner === "string" || Array.isArray(inner)) least += inner.length;
     if (inner !== undefined && least++ > most) throw TOO_LARGE;
-    return plain(key, inner);
+    return isUnsafe(inner) ? writeUnsafe(inner) : plain(key, inner);
   };
   let json;
   try {
