@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, Self
 
@@ -62,6 +62,7 @@ class Link:
         """What is wrong, in a sentence that anyone may read."""
         self.max_memory = 0
         """The server's `maxmemory`, or 0 if it has none or will not say."""
+        self.on_problem: Callable[[], None] = lambda: None
         self._name = f"fanlight:v1:{gateway_name}:{part}"
         self._gateway_name = gateway_name
         self._script = script
@@ -95,6 +96,9 @@ class Link:
         self.is_reachable = False
         await asyncio.gather(self._servers.close(), *(p.close() for p in self._pipes.values()))
 
+    def check_soon(self) -> None:
+        self._alarm.set()
+
     def key(self, name: str) -> str:
         # In a cluster, a hash tag keeps the keys in one slot, where a script may use several.
         tag = f"{{{self._gateway_name}}}:" if self._is_cluster else ""
@@ -109,7 +113,7 @@ class Link:
             # The keeper knows more about a refusal that is already being looked into.
             if self.problem is None or not isinstance(error, ERROR_REPLIES):
                 self._report(error)
-            self._alarm.set()
+            self.check_soon()
             raise Unavailable from None
 
     async def run_script(self, keys: Sequence[str], *arguments: str | int) -> Any:
@@ -138,7 +142,7 @@ class Link:
 
     def _pipe(self, address: Address | None) -> Pipe:
         if address not in self._pipes:
-            self._pipes[address] = Pipe(self._servers.connection_to(address), self._alarm.set)
+            self._pipes[address] = Pipe(self._servers.connection_to(address), self.check_soon)
         return self._pipes[address]
 
     async def _keep_checking(self) -> None:
@@ -225,6 +229,7 @@ class Link:
             if isinstance(error, _Forbidden):
                 cause = "ACL SETUSER grants it"
             logger.warning("%s For %s: %s", problem, self._name, cause)
+            self.on_problem()
         self.problem = problem
 
 

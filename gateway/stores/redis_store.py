@@ -89,6 +89,8 @@ class RedisStore:
     def __init__(self, url: str, gateway_name: str, limiter_link: Link) -> None:
         self.link = Link(url, gateway_name, "store", _ACCOUNT, _NEEDS)
         self._limiter_link = limiter_link
+        # The limiter is busier, so it is the first to learn that a server has failed.
+        limiter_link.on_problem = self.link.check_soon
 
     async def get(self, key: str) -> bytes | None:
         return await self._run("GET", key)

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from fanlight.capabilities import Caller, TimedOut, TooLarge
 from fanlight.capabilities.ports import Share, Store
@@ -50,7 +51,8 @@ class TaskStore:
         stored = await self._store.get(f"{_PREFIX}:task:{task_id}")
         if stored is None:
             return None
-        task = self._format.validate_json(stored)
+        # On a result of many small objects, `validate_json` takes three times as long.
+        task = self._format.validate_python(from_json(stored))
         if task.deadline and task.deadline < time.time():
             lost = "The process that ran this task stopped. It may or may not have taken effect."
             return task.fail(TimedOut(lost))

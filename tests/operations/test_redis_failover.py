@@ -13,6 +13,7 @@ from support.redis import QUICK_SYNC, RedisServer, cluster, sentinel
 from support.sharing import PAYMENT, assert_shared, grant_as_in_the_manual, replica
 from support.waiting import eventually
 
+MASTER = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "main")
 REPLICAS = ("SENTINEL", "REPLICAS", "main")
 
 
@@ -111,6 +112,8 @@ async def test_sentinel_is_followed_through_a_failover(master_dies):
                 def users():
                     return [client["user"] for client in new.client().client_list()]
 
+                # A promotion closes every connection, so the new master is asked only after it.
+                await eventually(lambda: int(watcher.run(*MASTER)[1]) == new.port)
                 await eventually(lambda: users().count("fanlight") == 4)
                 await asyncio.gather(one.becomes("ok"), other.becomes("ok"))
                 assert (await other.post("/api/pay", PAYMENT, **token)).status_code == 200
