@@ -53,6 +53,7 @@ class _Components:
 
     def __init__(self) -> None:
         self.schemas: dict[str, Schema] = {}
+        self._failures: dict[type[Failure], Schema] = {}
 
     def add(self, schema: Schema, owner: str) -> Schema:
         """Move a schema's `$defs` here, and return it pointing at them."""
@@ -67,9 +68,11 @@ class _Components:
             prefix = f"{owner}{attempt if attempt > 1 else ''}."
 
     def failure(self, failure: type[Failure], owner: str) -> Schema:
-        schema, tag = dict(failure_schema(failure)), failure.__name__
-        definitions = schema.pop("$defs", {}) | {tag: schema}
-        return self.add({"$ref": f"#/$defs/{tag}", "$defs": definitions}, owner)
+        if failure not in self._failures:
+            schema, tag = dict(failure_schema(failure)), failure.__name__
+            root = {"$ref": f"#/$defs/{tag}", "$defs": schema.pop("$defs", {}) | {tag: schema}}
+            self._failures[failure] = self.add(root, owner)
+        return self._failures[failure]
 
 
 def _key(prefix: str, name: str) -> str:
