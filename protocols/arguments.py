@@ -9,8 +9,8 @@ from fanlight.capabilities.schemas import Schema, types_of
 
 
 def from_text(text: str, schema: Schema) -> Any:
-    """Decode text as JSON, unless the schema takes strings. What fails is left to validation."""
-    if "string" in types_of(schema):
+    """Decode text as JSON, unless the schema takes it as it is. Validation judges the rest."""
+    if _is_choice(text, schema) or _takes_any_text(schema):
         return text
     try:
         return from_json(text, allow_inf_nan=False)
@@ -21,10 +21,10 @@ def from_text(text: str, schema: Schema) -> Any:
 def from_texts(texts: list[str], schema: Schema) -> Any:
     """Decode a parameter given once or more. A list takes one item each time, or JSON once."""
     whole = from_text(texts[-1], schema)
-    if len(texts) == 1 and (isinstance(whole, list) or "array" not in types_of(schema)):
+    is_whole = isinstance(whole, list) or _is_choice(texts[-1], schema)
+    if len(texts) == 1 and (is_whole or "array" not in types_of(schema)):
         return whole
-    branches = [schema, *schema.get("anyOf", ())]
-    items = (branch.get("items") for branch in branches if isinstance(branch, dict))
+    items = (branch.get("items") for branch in _branches(schema))
     item_schema = next((item for item in items if isinstance(item, dict)), {})
     return [from_text(text, item_schema) for text in texts]
 
@@ -42,12 +42,28 @@ def from_pairs(pairs: Iterable[tuple[str, str]], input_schema: Schema) -> dict[s
 def unstringify(arguments: dict[str, Any], input_schema: Schema) -> dict[str, Any]:
     """Decode each list or object that was sent as a JSON string where no string is allowed."""
     repaired = dict(arguments)
-    for name, value in arguments.items():
-        if isinstance(value, str):
+    for name in input_schema.get("properties", ()):
+        if isinstance(value := arguments.get(name), str):
             schema = _property(input_schema, name)
             if types_of(schema) & {"array", "object"}:
                 repaired[name] = from_text(value, schema)
     return repaired
+
+
+def _branches(schema: Schema) -> list[Schema]:
+    branches = [schema, *(schema.get("anyOf") or schema.get("oneOf") or ())]
+    return [branch for branch in branches if isinstance(branch, dict)]
+
+
+def _takes_any_text(schema: Schema) -> bool:
+    """Whether the schema takes strings, other than a few that it names."""
+    named = [b for b in _branches(schema) if "enum" in b or "const" in b]
+    others = [b for b in _branches(schema)[1:] if b not in named]
+    return "string" in types_of({"anyOf": others} if named else schema)
+
+
+def _is_choice(text: str, schema: Schema) -> bool:
+    return any(text in branch.get("enum", [branch.get("const")]) for branch in _branches(schema))
 
 
 def _property(input_schema: Schema, name: str) -> Schema:

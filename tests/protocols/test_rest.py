@@ -1,3 +1,5 @@
+from typing import Literal
+
 import httpx
 import pytest
 from openapi_spec_validator import validate
@@ -30,6 +32,17 @@ def test_a_post_gets_the_bare_output(http, path):
 def test_a_query_string_is_read_by_the_schema(http, tags):
     response = http.get(f"/api/get_account?owner=42&extra=5&{tags}")
     assert response.json() == {"owner": "42", "cents": 105, "tags": ["a", "7"]}
+
+
+def test_a_query_string_tells_a_named_text_from_the_other_types_beside_it():
+    @capability(read_only=True)
+    def pick(rows: list[int] | Literal["all"], size: Literal[1, 2] | Literal["3"]) -> list:
+        return [rows, size]
+
+    gateway = Gateway(capabilities=[pick], settings=Settings(no_code_mode=True))
+    with serve_app(gateway) as url:
+        assert httpx.get(f"{url}/api/pick?rows=all&size=1").json() == ["all", 1]
+        assert httpx.get(f"{url}/api/pick?rows=[4,5]&size=3").json() == [[4, 5], "3"]
 
 
 @pytest.mark.parametrize("name", ["slow_write", "execute"])
