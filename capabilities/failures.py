@@ -1,13 +1,16 @@
 """The failures that any call can have, whether or not its contract declares them."""
 
 import difflib
+import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, pairwise
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
+from .checks import MOST_ISSUES
 from .failure import Failure
 
 
@@ -26,7 +29,8 @@ class InvalidInput(Failure, status=400):
     @classmethod
     def of(cls, issues: Iterable[tuple[str, str]]) -> Self:
         """Build one from `(path, message)` pairs, with a message that names the first few."""
-        found = [Issue(path=path[:200], message=text[:500]) for path, text in issues][:20]
+        first = islice(issues, MOST_ISSUES)
+        found = [Issue(path=path[:200], message=text[:500]) for path, text in first]
         named = (f"{i['path']}: {i['message'].rstrip('.')}".removeprefix(": ") for i in found[:3])
         return cls(f"Invalid input. {'; '.join(named)}.", issues=found)
 
@@ -48,9 +52,19 @@ class UnknownCapability(Failure, status=404):
     def among(cls, name: str, known: Iterable[str]) -> Self:
         name = name[:128]
         by_folded = {candidate.casefold(): candidate for candidate in known}
-        close = [by_folded[key] for key in difflib.get_close_matches(name.casefold(), by_folded)]
+        close = [by_folded[key] for key in _closest(name.casefold(), by_folded)]
         advice = f"Did you mean {close[0]!r}?" if close else "Use a name from the listing."
         return cls(f"No capability is named {name!r}. {advice}", suggestions=close)
+
+
+def _closest(name: str, known: Iterable[str]) -> list[str]:
+    """`difflib` is slow, so it ranks only the names that share most pairs of letters."""
+    pairs = set(pairwise(name))
+
+    def likeness(other: str) -> float:
+        return len(pairs.intersection(pairwise(other))) / (len(name) + len(other))
+
+    return difflib.get_close_matches(name, heapq.nlargest(10, known, key=likeness))
 
 
 class MethodNotAllowed(Failure, status=405):

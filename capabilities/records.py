@@ -8,8 +8,10 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import to_json
 
+from .input_schemas import Exact
 from .schemas import Schema, Untitled
 from .signatures import REQUIRED, DefinitionError, Parameter
+from .validation import Validator
 
 
 class Record:
@@ -34,11 +36,12 @@ class Record:
             config = ConfigDict(extra=extra, allow_inf_nan=False)
             self._model: type[BaseModel] = create_model(owner, __config__=config, **fields)
             self.schema: Schema = self._model.model_json_schema(
-                schema_generator=Untitled, mode=mode
+                schema_generator=Exact if mode == "validation" else Untitled, mode=mode
             )
         except PydanticUserError as error:
             raise not_json(owner, error) from error
         del self.schema["title"]
+        self._validator = Validator(self._model)
         self.wire_names = {
             name: _wire_name(self._model.model_fields[slot]) for slot, name in self._names.items()
         }
@@ -46,7 +49,7 @@ class Record:
     def parse(self, data: object) -> dict[str, Any]:
         """Validate wire data into Python values, keyed by Python name."""
         # JSON mode gives every surface one set of rules, strict models included.
-        values = self._model.__pydantic_validator__.validate_json(to_json(data)).__dict__
+        values = self._validator.validate(to_json(data)).__dict__
         return {name: values[slot] for slot, name in self._names.items()}
 
     def rename(self, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,24 @@
 """The input and output of a contract: a schema, and the conversion that enforces it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, Protocol
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, PydanticSerializationError, to_json
 
+from .checks import MOST_ISSUES
+from .effort import OutOfTries
 from .failures import InvalidInput
 from .records import Record, not_json
 from .schemas import Schema, Untitled
 from .signatures import Parameter
+from .validation import faults_in
+
+_AMBIGUOUS = (
+    "The input nests too many values that could each be of several types. Send a smaller one, "
+    "or ask the gateway's operator to give that union a discriminator"
+)
 
 
 class Input(Protocol):
@@ -40,11 +49,17 @@ class TypedInput:
         self.schema = self.record.schema
 
     def parse(self, arguments: object) -> dict[str, Any]:
+        enough = len(self.parameters) + MOST_ISSUES
+        if isinstance(arguments, dict) and len(arguments) > enough:
+            # So many keys cannot all be arguments, and a few of the others show the fault.
+            known = {n: arguments[n] for n in self.schema["properties"] if n in arguments}
+            arguments = dict(islice(arguments.items(), enough)) | known
         try:
             return self.record.parse(arguments)
         except ValidationError as error:
-            details = error.errors(include_url=False, include_input=False)
-            raise InvalidInput.of(map(self._issue, details)) from None
+            raise InvalidInput.of(map(self._issue, faults_in(error))) from None
+        except OutOfTries:
+            raise InvalidInput.of([("", _AMBIGUOUS)]) from None
         except PydanticSerializationError:
             raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
 
