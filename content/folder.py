@@ -3,6 +3,7 @@
 import copy
 import errno
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,8 @@ from .options import ContentError, ContentOptions
 
 _PRIVATE_NAMES = frozenset({"node_modules", "_drafts"})
 _BAD_ROOTS = {FileNotFoundError: "does not exist", NotADirectoryError: "is a file, not a folder"}
+_MOST_MARKS = 1000
+_LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
 
 
 class Stamp(NamedTuple):
@@ -125,7 +128,7 @@ class Folder:
                 raise OSError(errno.ESTALE, "Another file has taken its place")
             if (size := status.st_size) > self.max_file_bytes:
                 raise Unreadable(f"its {size:,} bytes exceed the {self.max_file_bytes:,} limit")
-            return unicodedata.normalize("NFC", decode(file.read(size)))
+            return _composed(decode(file.read(size)))
 
     def is_blocked(self, path: str, seen: Stamp) -> bool:
         try:
@@ -188,6 +191,14 @@ class Folder:
 
     def _allows(self, path: str) -> bool:
         return not any(map(_is_private, path.split("/"))) and not self._is_excluded(path)
+
+
+def _composed(text: str) -> str:
+    # Normalising sorts each run of combining marks, in quadratic time.
+    for run in () if text.isascii() else _LONG_RUN.findall(text):
+        if sum(map(bool, map(unicodedata.combining, run))) > _MOST_MARKS:
+            raise Unreadable(f"it stacks over {_MOST_MARKS:,} combining marks")
+    return unicodedata.normalize("NFC", text)
 
 
 def _is_private(name: str) -> bool:

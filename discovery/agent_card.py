@@ -6,6 +6,7 @@ from typing import Any
 
 from fanlight.capabilities.contracts import AnyCapability
 from fanlight.capabilities.identity import Identity
+from fanlight.content.questions import takes_questions
 
 from .forms import parameters
 
@@ -75,7 +76,7 @@ def _card(
     key_required: dict[str, Any],
 ) -> dict[str, Any]:
     skills = [_skill(c) | ({} if c.contract.public else key_required) for c in capabilities]
-    answers = any(skill["id"] == "ask" for skill in skills)
+    answers = any(_TEXT in skill["inputModes"] for skill in skills)
     modes = [_TEXT, _JSON] if answers else [_JSON]
     usage = (
         'Call a skill with the data part {"capability": <skill id>, "input": {...}}; '
@@ -107,7 +108,7 @@ def _skill(capability: AnyCapability) -> dict[str, Any]:
         "open-world": contract.open_world,
         "needs-approval": contract.approval is not None,
     }
-    modes = [_TEXT, _JSON] if contract.name == "ask" else [_JSON]
+    modes = [_TEXT, _JSON] if takes_questions(contract) else [_JSON]
     # A skill has no field for a schema, so its description outlines the input.
     outline = ", ".join(f"{name}: {types}" for name, types in parameters(capability).items())
     return {

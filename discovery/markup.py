@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import pyromark
 
+from fanlight.content.mishaps import Attempt
 from fanlight.content.rendering import PORTABLE_OPTIONS
 
 from .highlighting import highlight
@@ -49,7 +50,10 @@ def to_html(markdown: str) -> str:
         budget -= len(code)
         return code_block(code, language if budget > 0 else None)
 
-    html = pyromark.html(markdown, options=PORTABLE_OPTIONS, highlight=block)
+    with Attempt() as parsing:
+        html = pyromark.html(markdown, options=PORTABLE_OPTIONS, highlight=block)
+    if parsing.mishap:
+        return code_block(markdown, None)
     steps = (-1 if closing else 1 for closing in _NESTING_TAG.findall(html))
     if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _DEEPEST:
         html = code_block(markdown, None)

@@ -64,7 +64,7 @@ class Agent:
         if not await self._claim(task, context):
             raise TaskNotCancelable("The task has just moved on. Get it to see its state.")
         canceled = task.become("canceled")
-        await self._tasks.save(canceled)
+        await self._tasks.save(canceled, context.caller)
         return canceled
 
     async def subscribe(self, task_id: str, context: Context) -> Stream:
@@ -95,13 +95,13 @@ class Agent:
         task = replace(asked.become("working"), history=history)
         if not conversation.confirms(send.message):
             reason = 'The reply was not a plain "yes", so the call was declined and did not run.'
-            return await self._runner.skip(task, ApprovalDenied(reason))
+            return await self._runner.skip(task, ApprovalDenied(reason), context.caller)
         try:
             return await self._runner.start(task, asked.pending, context)
         except RateLimited:
             # Limits come before approval, so the token is unspent and the question stands.
             with suppress(Busy):
-                await self._tasks.save(asked)
+                await self._tasks.save(asked, context.caller)
             raise
 
     async def _claim(self, task: Task, context: Context) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from fanlight.capabilities import ApprovalRequired, InvalidInput
+from fanlight.content.questions import ASK
 
 from .tasks import Call, Message, Part, Task
 
@@ -20,7 +21,7 @@ def call_in(message: Message) -> Call:
         texts = [part for part in message.parts if isinstance(part, str)]
         if not texts:
             raise _invalid(f"Send a question as a text part, or {CALL_FORM}")
-        return Call("ask", {"question": "\n".join(texts)}, is_question=True)
+        return Call(ASK, {"question": "\n".join(texts)}, is_question=True)
     if len(calls) > 1:
         raise _invalid("A message makes one call. Send a message for each")
     name, arguments = calls[0]["capability"], calls[0].get("input")

@@ -18,9 +18,10 @@ from fanlight.capabilities import (
 from fanlight.capabilities.context import Ledger
 from fanlight.capabilities.contracts import AnyContract
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.content.questions import ASK, takes_questions
 
 from . import conversation
-from .store import ANYONE, TaskStore
+from .store import TaskStore
 from .tasks import Call, Task
 
 MOST_RUNNING = 256
@@ -79,7 +80,7 @@ class Runner:
             end.result()
         return Run(task, end, stored.done() and stored.result())
 
-    async def skip(self, task: Task, failure: Failure, caller: Caller = ANYONE) -> Run:
+    async def skip(self, task: Task, failure: Failure, caller: Caller) -> Run:
         """End a task without making its call."""
         end: asyncio.Future[Task] = asyncio.get_running_loop().create_future()
         end.set_result(await self._record(task.fail(failure), caller))
@@ -153,6 +154,10 @@ class Runner:
         return attempt.result()
 
     async def _attempt(self, task: Task, call: Call, context: Context) -> Task:
+        if call.is_question and not self._may_answer(context):
+            advice = f"This agent has no docs to answer from. Send {conversation.CALL_FORM}."
+            names = [c.name for c in self._dispatcher.registry.visible(context)]
+            return task.fail(UnknownCapability(advice, suggestions=names[:10]))
         try:
             output = await self._dispatcher.call(call.capability, call.input, context)
         except ApprovalRequired as required:
@@ -160,12 +165,13 @@ class Runner:
         except Failure as failure:
             if failure in context.ledger.refusals:
                 raise
-            if call.is_question and isinstance(failure, UnknownCapability):
-                advice = f"This agent has no docs to answer from. Send {conversation.CALL_FORM}."
-                names = [c.name for c in self._dispatcher.registry.visible(context)]
-                return task.fail(UnknownCapability(advice, suggestions=names[:10]))
             return task.fail(failure)
         return conversation.complete(task, call, output)
+
+    def _may_answer(self, context: Context) -> bool:
+        registry = self._dispatcher.registry
+        found = registry.find(ASK, context)
+        return takes_questions(found.contract) if found else ASK in registry
 
     async def _record(self, task: Task, caller: Caller, *, retry: bool = False) -> Task:
         """A result is worth sending even if it cannot be kept. A question is not."""

@@ -14,7 +14,6 @@ from .tasks import Message, Task
 
 # A change to the fields of `Task` needs a new version here.
 _PREFIX = "a2a:v1"
-ANYONE = Caller("anonymous")
 
 
 class TaskStore:
@@ -29,7 +28,7 @@ class TaskStore:
         self._seconds = seconds
         self._format = TypeAdapter(Task)
 
-    async def save(self, task: Task, caller: Caller = ANYONE) -> None:
+    async def save(self, task: Task, caller: Caller) -> None:
         """Keep a task in the share of its owner, or else of `caller`.
 
         An open task is never dropped for another, so it may be refused: `Busy` or `TooLarge`.

@@ -35,6 +35,21 @@ def test_a_gateway_without_docs_says_how_to_call_it():
     assert "ledger" not in found["suggestions"]
 
 
+def test_an_ask_that_takes_no_question_is_an_ordinary_skill():
+    @capability(read_only=True)
+    async def ask(prompt: str) -> str:
+        return prompt
+
+    with talk_to(Gateway(capabilities=[ask])) as peer:
+        card = peer.request("GET", "/.well-known/agent-card.json").json()
+        assert (card["defaultInputModes"], "question" in card["description"]) == (
+            ["application/json"],
+            False,
+        )
+        assert failure(peer.send("Hello?"))["_tag"] == "UnknownCapability"
+        assert output(peer.send(call("ask", prompt="hi"))) == {"result": "hi"}
+
+
 def test_a_users_own_ask_answers_questions():
     @capability(read_only=True)
     async def ask(question: str) -> str:

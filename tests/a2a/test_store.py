@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from redis import Redis
 
-from fanlight.capabilities import capability, confirm_with_caller
+from fanlight.capabilities import Caller, capability, confirm_with_caller
 from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.stores.memory import MemoryStore
 from fanlight.protocols.a2a.store import TaskStore
@@ -124,7 +124,7 @@ def test_a_caller_with_too_many_open_tasks_is_told_so_and_loses_none():
 
 async def test_a_task_whose_process_died_reads_as_failed():
     tasks = TaskStore(MemoryStore(), 60)
-    await tasks.save(make_task(deadline=time.time() - 1))
+    await tasks.save(make_task(deadline=time.time() - 1), Caller("ann"))
     task = await tasks.load("t")
     assert (task.state, task.notice.parts[1]["_tag"]) == ("failed", "TimedOut")
 
@@ -133,7 +133,7 @@ async def test_the_stored_format_changes_only_with_its_version():
     store = MemoryStore()
     fields = {"notice": Message(["Sure?"], id="m"), "pending": Call("ring", {}, False, "token")}
     task = make_task(state="input-required", updated="noon", **fields)
-    await TaskStore(store, 60).save(task)
+    await TaskStore(store, 60).save(task, Caller("ann"))
     assert await store.get("a2a:v1:task:t") == (
         b'{"id":"t","context_id":"c","owner":null,"history":[],"state":"input-required",'
         b'"updated":"noon","notice":{"parts":["Sure?"],"role":"agent","id":"m"},"result":null,'

@@ -70,3 +70,11 @@ def test_unreadable_files_are_named_and_the_rest_is_served(options_for, caplog):
 def test_a_folder_with_nothing_to_serve_says_why(options_for, files, inside, message):
     with pytest.raises(ContentError, match=message):
         Library(ContentOptions(options_for(files).root / inside, "docs"))
+
+
+def test_a_file_that_stacks_thousands_of_combining_marks_is_skipped_by_name(check):
+    report = check({"index.md": "─" * 5000, "zalgo.md": "a" + "\u0301" * 900 + "\u0316" * 900})
+    assert (report.pages, list(map(str, report.unreadable))) == (
+        1,
+        ["zalgo.md: skipped: it stacks over 1,000 combining marks"],
+    )

@@ -35,7 +35,7 @@ def test_every_request_in_the_guide_works_as_written(site):
     assert rest["matches"][0]["title"] == search["matches"][0]["title"] == read["title"]
     assert mcp["result"]["structuredContent"] == rpc["result"] == rest
     assert a2a["result"]["task"]["artifacts"][0]["parts"][-1]["data"]["total"] == rest["total"]
-    assert list(backlinks) == ["backlinks"]
+    assert list(backlinks) == ["backlinks", "nextCursor"]
     assert page.startswith(f"# {read['title']}\n")
     assert json.loads(run)["result"][0]["title"] == read["title"]
 

@@ -49,3 +49,7 @@ def test_a_table_scrolls_and_aligns_without_inline_style():
 def test_a_page_nested_beyond_reason_is_shown_as_its_source():
     assert f"<code>{'&gt;' * 3000} a</code>" in to_html(">" * 3000 + " a")
     assert to_html("> a<br>\n\n" * 3000).count("<blockquote>") == 3000
+
+
+def test_markdown_that_makes_the_parser_panic_is_shown_as_its_source():
+    assert "&gt; --\n=\n&gt; {#a}" in to_html("\n> --\n=\n> {#a}\n> =")
