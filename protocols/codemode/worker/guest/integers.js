@@ -69,6 +69,7 @@ JSON.stringify = (value, replacer, space) => {
     lastWithoutBigInt = hasBigInt ? undefined : text;
     return text;
   } finally {
-    BigInt.prototype.toJSON = own;
+    if (own) BigInt.prototype.toJSON = own;
+    else delete BigInt.prototype.toJSON;
   }
 };
