@@ -49,7 +49,6 @@ class Dispatcher:
                     await self.approvals.check(contract, arguments, values, context)
                 for parameter, kind in capability.needs.items():
                     values[parameter] = context if kind is Context else self.services[kind]
-                context.ledger.must_finish |= not contract.interruptible
                 return contract.output.dump(await self._handle(capability, values, context))
             except (*STANDARD_FAILURES, *contract.raises):
                 raise
@@ -76,15 +75,17 @@ class Dispatcher:
         self, capability: AnyCapability, values: dict[str, Any], context: Context
     ) -> Any:
         seconds = capability.contract.timeout or self.timeout
-        deadline, has_started = asyncio.timeout(seconds), capability.is_async
+        deadline, has_started = asyncio.timeout(seconds), False
         try:
             async with deadline:
                 if capability.is_async:
-                    return await capability.handler(**values)
-                run = partial(contextvars.copy_context().run, _call_sync, capability, values)
-                threads = self.cpu_threads if capability.is_cpu_bound else self.threads
-                running = await threads.start(run, context.caller, capability.name)
+                    running = capability.handler(**values)
+                else:
+                    run = partial(contextvars.copy_context().run, _call_sync, capability, values)
+                    threads = self.cpu_threads if capability.is_cpu_bound else self.threads
+                    running = await threads.start(run, context.caller, capability.name)
                 has_started = True
+                context.ledger.must_finish |= not capability.contract.interruptible
                 result = await running
                 # A plain decorator around an async function looks sync from outside.
                 return await result if inspect.isawaitable(result) else result

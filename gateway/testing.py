@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
+from starlette.types import Scope
 
 from fanlight.capabilities import Caller, Context, Failure, Unauthorized
 from fanlight.capabilities.contracts import AnyContract
@@ -158,8 +159,8 @@ class _Call:
         url = f"{_BASE_URL}/api/{self.contract.name}"
         request = httpx.Request("POST", url, headers=self._headers)
         headers = [(name.lower(), value) for name, value in request.headers.raw]
-        scope = {"type": "http", "method": "POST", "path": request.url.path, "headers": headers}
-        scope |= {"query_string": b"", "client": ("127.0.0.1", 0)}
+        scope: Scope = {"type": "http", "method": "POST", "path": request.url.path}
+        scope.update({"headers": headers, "query_string": b"", "client": ("127.0.0.1", 0)})
         known = await self.gateway._runtime.auth.identify(scope, self._headers)
         caller = known or Caller(secrets.token_hex(8))
         if self.gateway.settings.private and not caller.authenticated:

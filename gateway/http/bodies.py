@@ -2,7 +2,6 @@
 
 import codecs
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,12 +9,9 @@ from pydantic_core import from_json
 
 from fanlight.capabilities import InvalidInput
 from fanlight.protocols.http import UnsupportedMediaType
-from fanlight.protocols.nesting import is_too_deep
+from fanlight.protocols.nesting import is_too_deep, levels_of
 
-# An exponent such as 1e999 is valid JSON, and decodes to infinity.
-_LARGE_EXPONENT = re.compile(rb"[eE]\+?\d\d")
-# With an exponent of one digit, a number needs about this many more to overflow.
-_SHORT_BODY = 290
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789E", b"000000000e")
 
 
 def check_media_type(headers: Mapping[str, str]) -> None:
@@ -33,19 +29,21 @@ def decode_body(body: bytes, max_depth: int) -> Any:
         if "recursion limit" in str(error):
             raise _too_deep(max_depth) from None
         raise _invalid(f"The body is not valid JSON in UTF-8: {error}") from None
-    is_suspect = (
-        len(body) > _SHORT_BODY
-        or body.count(b"[") + body.count(b"{") > max_depth
-        or _LARGE_EXPONENT.search(body)
-    )
-    if is_suspect and is_too_deep(payload, max_depth, _refuse_infinity):
+    if body.count(b"[") + body.count(b"{") > max_depth and is_too_deep(payload, max_depth):
         raise _too_deep(max_depth)
+    if _may_overflow(body) and any(map(_holds_infinity, levels_of(payload))):
+        raise _invalid("The body holds a number that is out of range")
     return payload
 
 
-def _refuse_infinity(values: list[Any]) -> None:
-    if math.inf in values or -math.inf in values:
-        raise _invalid("The body holds a number that is out of range")
+def _may_overflow(body: bytes) -> bool:
+    """A number such as 1e999 is valid JSON, and decodes to infinity."""
+    digits = body.translate(_DIGITS_TO_ZERO, b"+")
+    return b"0e00" in digits or b"0" * 290 in digits
+
+
+def _holds_infinity(values: list[Any]) -> bool:
+    return math.inf in values or -math.inf in values
 
 
 def _invalid(reason: str) -> InvalidInput:

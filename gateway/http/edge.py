@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
@@ -11,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from fanlight.capabilities import Context, Failure, InternalError, TimedOut, TooLarge, Unauthorized
 from fanlight.capabilities.ports import Limiter
 from fanlight.capabilities.rates import Rate, Window, refusal
+from fanlight.capabilities.turns import Company, Turns
 from fanlight.discovery import routes
 from fanlight.protocols.http import Endpoint, Exchange
 
@@ -28,7 +30,9 @@ from .replies import Reply
 
 logger = logging.getLogger("fanlight.http")
 
-_COSTLY_BODY_BYTES = 64 * 1024
+_COSTLY_BODY_BYTES = 16 * 1024
+# Decoding cannot be interrupted, so this keeps a stranger's stalls under 1% of the time.
+_STRANGERS_REST = 400
 _STOPPED = "The gateway stopped during this request. It may or may not have taken effect."
 
 
@@ -53,6 +57,8 @@ class Edge:
         self._proxies = Proxies(settings.trusted_proxies)
         self._origins = Origins(settings)
         self._patrol = Patrol()
+        self._company, self._turns = Company(), Turns()
+        self._decoding = Turns(rest=1), Turns(_STRANGERS_REST)
         self._request_rate = Rate.parse(settings.request_limit)
         self._page_rate = Rate.parse(settings.page_limit)
 
@@ -64,7 +70,9 @@ class Edge:
         context = Context(self._proxies.caller(scope, headers), endpoint.surface)
         context.approval_token = headers.get("approval-token")
         exchange = Exchange(scope, path, headers, context)
-        reply = Reply(send, context)
+        self._company.arrive(address := context.caller.id)
+        is_shared = self._limiter is not None and self._company.besides(address)
+        reply = Reply(send, context, partial(self._turns.wait, address) if is_shared else None)
         try:
             with Incoming(receive, reply, context.ledger, self._patrol) as incoming:
                 try:
@@ -107,9 +115,9 @@ class Edge:
         if scope["method"] == "OPTIONS" and (is_protocol or self._settings.private):
             await preflight(exchange.headers)(scope, incoming, reply)
             return
+        if reply.take_turn:
+            await reply.take_turn()
         await self._admit(endpoint, exchange, incoming, reply)
-
-        incoming.expect_no_more()
         app = await endpoint.respond(exchange)
         await app(scope, incoming, reply)
 
@@ -119,6 +127,7 @@ class Edge:
         """Identify the caller, read the body, and count the request, valid or not."""
         settings, context = self._settings, exchange.context
         is_protocol = endpoint is not self._pages
+        address = context.caller.id
         is_call = is_protocol or _is_search(exchange)
         counted = 0
         try:
@@ -130,11 +139,17 @@ class Edge:
                 )
                 # A plugin's route has no contract to say whether it can be interrupted.
                 context.ledger.must_finish = not is_protocol
+            incoming.expect_no_more()
             if len(exchange.body) > _COSTLY_BODY_BYTES:
                 counted = 1  # Before decoding, so that a caller over the limit costs no CPU.
                 await self._count(context, is_call, 1)
             if is_protocol and exchange.body:
-                self._decode(exchange)
+                if counted:
+                    is_trusted = context.caller.authenticated or self._limiter is None
+                    async with self._decoding[not is_trusted].take(address, self._company):
+                        self._decode(exchange)
+                else:
+                    self._decode(exchange)
                 if endpoint.is_batch(exchange):
                     reply.calls = self._batch_size(exchange)
         except Exception:

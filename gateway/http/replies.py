@@ -1,6 +1,6 @@
 """The way out: the headers that every response carries."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 from starlette.types import Message, Send
 
@@ -11,7 +11,11 @@ from fanlight.capabilities.rates import Quota
 class Reply:
     """The `send` that a response goes through."""
 
-    def __init__(self, send: Send, context: Context) -> None:
+    def __init__(
+        self, send: Send, context: Context, take_turn: Callable[[], Awaitable[None]] | None
+    ) -> None:
+        self.take_turn = take_turn
+        """Waits while the caller's other requests run. None when there is nobody to hold up."""
         self._send = send
         self._context = context
         self.headers = {
@@ -30,7 +34,13 @@ class Reply:
             self.status = message["status"]
         elif not message.get("more_body"):
             self.is_complete = True
+        elif self.take_turn:
+            return self._send_after(self.take_turn(), message)
         return self._send(message)
+
+    async def _send_after(self, turn: Awaitable[None], message: Message) -> None:
+        await turn
+        await self._send(message)
 
     def _start(self, message: Message) -> Message:
         ours, ledger, status = self.headers, self._context.ledger, message["status"]

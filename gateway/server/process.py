@@ -6,6 +6,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -46,6 +47,10 @@ def listen(host: str, port: int, upload_seconds: float) -> socket.socket:
 def serve(gateway: Gateway, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Run until a signal, then let the requests in flight finish."""
     server = _Server(gateway)
+    # A thread that computes keeps the event loop waiting this long each time that it needs the GIL.
+    sys.setswitchinterval(0.0005)
+    # By default, decoding a body of many small lists spends most of its time in collections.
+    gc.set_threshold(100_000)
 
     async def main() -> None:
         async with gateway:

@@ -80,6 +80,9 @@ class _Reader:
         reference = schema.get("$ref")
         if isinstance(reference, str) and reference not in trail:
             target = resolve(self._root, reference)
+            # A tagged union requires its tag beside the reference.
+            required = [*_part(target, "required", list), *_part(schema, "required", list)]
+            target = target | {"required": required}
             form = _both(self.read(target, (*trail, reference), level + 1), form)
         for part in _part(schema, "allOf", list):
             form = _both(form, self.read(part, trail, level + 1))

@@ -13,6 +13,7 @@ from pydantic_core import PydanticSerializationError, from_json
 from fanlight.capabilities import Context, Failure, InvalidInput, UnknownCapability
 from fanlight.capabilities.dispatch import Dispatcher
 from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.turns import Turns
 
 from ..nesting import is_too_deep
 from . import wire
@@ -23,7 +24,6 @@ from .outcomes import ExecuteError, Execution, ToolCall
 from .process import Worker
 from .signatures import Signature
 from .toolbox import Toolbox
-from .turns import Turns
 
 _MOST_LEVELS = 64
 _TAKE_SECONDS = 3.0

@@ -6,13 +6,13 @@ from contextlib import aclosing, asynccontextmanager
 
 from fanlight.capabilities import Busy, Context, TooLarge
 from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.turns import Turns
 
 from .options import SandboxOptions
 from .outcomes import Execution
 from .pool import Pool
 from .run import NotTaken, Run
 from .toolbox import toolbox_of
-from .turns import Turns
 from .wire import Language, Program
 
 # The longest that an answer waits for the writes that its program left behind.
@@ -23,7 +23,7 @@ class Sandbox:
     def __init__(self, pool: Pool, options: SandboxOptions) -> None:
         self._pool = pool
         self._options = options
-        self._turns = Turns()
+        self._turns = Turns(rest=1)
         self._writes: set[asyncio.Task[None]] = set()
 
     async def run(

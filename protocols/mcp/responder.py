@@ -116,7 +116,8 @@ class Responder:
             absent = modern and error.code == types.METHOD_NOT_FOUND
             return Reply(_error(request_id, error), 404 if absent else 200)
         except ValidationError as error:
-            issues = [(".".join(map(str, e["loc"])), e["msg"]) for e in error.errors()]
+            faults = error.errors(include_url=False, include_context=False, include_input=False)
+            issues = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in faults]
             bad_envelope = modern and any("_meta" in path for path, _ in issues)
             body = jsonrpc.error(request_id, InvalidInput.of(issues))
             return Reply(body, 400 if bad_envelope else 200)

@@ -18,6 +18,7 @@ from pydantic_core import from_json, to_json
 from referencing import Registry
 
 from fanlight.capabilities import InvalidInput
+from fanlight.capabilities.checks import MOST_ISSUES
 from fanlight.capabilities.schemas import Schema, map_children, resolve
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
@@ -85,8 +86,8 @@ class JsonInput:
             data = from_json(to_json(arguments), allow_inf_nan=False)
         except ValueError:
             raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
-        errors = islice(self._validator.iter_errors(data), 20)
-        if issues := dict.fromkeys(issue for error in errors for issue in _issues(error)):
+        found = (issue for error in self._validator.iter_errors(data) for issue in _issues(error))
+        if issues := dict.fromkeys(islice(found, 5 * MOST_ISSUES)):
             raise InvalidInput.of(issues)
         return {"arguments": data}
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import threading
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx
 
-from fanlight.capabilities import Caller, capability
+from fanlight.capabilities import Caller, Context, capability, inject
 from fanlight.gateway import Gateway, Settings
+from support import bank
 from support.paths import write_files
 from support.waiting import eventually
 
@@ -108,3 +109,43 @@ async def test_health_says_when_the_docs_are_stale(tmp_path):
         assert (health["pages"], str(tmp_path) in health["reasons"][0]) == (1, False)
         (tmp_path / "away").rename(tmp_path / "docs")
         await eventually(lambda: health_is("ok"))
+
+
+DENSE = {"query": [[]] * 340_000}
+
+
+@asynccontextmanager
+async def clients_of(gateway, count):
+    """Each has an address of its own."""
+    async with gateway, AsyncExitStack() as stack:
+        transports = (httpx.ASGITransport(gateway, client=(f"10.0.0.{n}", 1)) for n in range(count))
+        clients = (httpx.AsyncClient(transport=t, base_url="http://localhost") for t in transports)
+        yield [await stack.enter_async_context(client) for client in clients]
+
+
+async def test_a_stranger_must_rest_between_dense_bodies_only_while_others_are_calling():
+    async with clients_of(bank.make(no_code_mode=True, api_keys="k"), 3) as (ann, bob, keyed):
+        for _ in range(2):
+            assert (await ann.post("/api/add", json=DENSE)).status_code == 400
+        await bob.get("/-/health")
+        refused = await ann.post("/api/add", json=DENSE)
+        assert (refused.status_code, int(refused.headers["retry-after"]) > 5) == (429, True)
+        assert (await ann.get("/api/add?a=1&b=2")).json() == 3
+        for _ in range(2):
+            await bob.get("/-/health")
+            answer = await keyed.post("/api/add", json=DENSE, headers={"authorization": "Bearer k"})
+            assert answer.status_code == 400
+
+
+async def test_a_request_does_not_wait_behind_another_callers_burst():
+    served = []
+
+    @capability(read_only=True)
+    async def note(*, context: Context = inject()) -> None:
+        served.append(context.caller.id)
+
+    gateway = Gateway(capabilities=[note], settings=Settings(no_code_mode=True))
+    async with clients_of(gateway, 2) as (ann, bob):
+        await bob.get("/-/health")
+        await asyncio.gather(*(ann.get("/api/note") for _ in range(100)), bob.get("/api/note"))
+    assert (len(served), served.index("ip:10.0.0.1") < 3) == (101, True)
