@@ -27,12 +27,12 @@ from pydantic import create_model
 from search_scale import Writer, generate, path_of
 
 from fanlight.capabilities import capability
-from fanlight.content.markdown import headings, includes, links, plain, portable
-from fanlight.content.markdown.front_matter import split_front_matter
-from fanlight.content.markdown.structure import read_structure
+from fanlight.content.formats.markdown import headings, includes, links, plain, portable
+from fanlight.content.formats.markdown.front_matter import split_front_matter
+from fanlight.content.formats.markdown.structure import read_structure
 from fanlight.gateway import Gateway, Settings
+from fanlight.protocols.codemode.fences import unfenced
 from fanlight.protocols.codemode.worker.js_source import as_body
-from fanlight.protocols.codemode.worker.markdown import unfenced
 
 MEMORY_CAP, SECONDS_CAP = 2 << 30, 120
 # Ten times the input costs quadratic work a hundred times as much, so noise has some room.

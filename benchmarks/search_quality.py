@@ -17,7 +17,7 @@ from statistics import fmean
 from search_baseline import Fts5
 
 from fanlight.capabilities import capability, inject
-from fanlight.content.library import Library
+from fanlight.content.library.service import Library
 from fanlight.gateway import Gateway, Settings
 
 Scores = dict[str, list[float]]

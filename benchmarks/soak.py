@@ -22,7 +22,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from fanlight.capabilities.rates import Rate, Window
+from fanlight.capabilities.definition.rates import Rate, Window
 from fanlight.gateway.stores.memory import MemoryLimiter
 from support.paths import ROOT
 from support.redis import RedisServer

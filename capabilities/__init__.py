@@ -3,12 +3,14 @@
 The names in `__all__` are the public interface; the submodules are not.
 """
 
-from .approvals import ApprovalRequest, confirm_with_caller
-from .context import Caller, Context
-from .contracts import Capability, Contract
-from .decorators import capability, contract
-from .failure import Failure
-from .failures import (
+from .calls.approvals import ApprovalRequest, confirm_with_caller
+from .calls.callers import Caller
+from .calls.context import Context
+from .definition.contracts import Capability, Contract
+from .definition.decorators import capability, contract
+from .definition.failure import Failure
+from .definition.services import inject
+from .definition.standard_failures import (
     ApprovalDenied,
     ApprovalRequired,
     Busy,
@@ -20,8 +22,7 @@ from .failures import (
     Unauthorized,
     UnknownCapability,
 )
-from .services import inject
-from .signatures import DefinitionError
+from .errors import DefinitionError
 
 __all__ = [
     "ApprovalDenied",

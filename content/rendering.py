@@ -23,16 +23,16 @@ from urllib.parse import quote
 
 import pyromark
 
-from .folder import Problem
-from .markdown.headings import slugify
-from .markdown.links import Link
-from .markdown.portable import make_portable
-from .markdown.structure import OPTIONS
-from .markdown.syntax import apply_edits, wikilink_label
-from .mishaps import Attempt
-from .pages import Page
-from .resolver import anchors_of, split_target
+from .attempts import Attempt
+from .formats.markdown.headings import slugify
+from .formats.markdown.links import Link
+from .formats.markdown.portable import make_portable
+from .formats.markdown.structure import OPTIONS
+from .formats.markdown.syntax import apply_edits, wikilink_label
+from .links.resolver import anchors_of, split_target
+from .pages.page import Page
 from .snapshot import Snapshot, asset_route
+from .sources.source import Problem
 
 log = logging.getLogger("fanlight.content")
 
@@ -60,7 +60,7 @@ def portable_text(snapshot: Snapshot, page: Page, base_url: str) -> str:
 def rendering_problem(snapshot: Snapshot, page: Page) -> Problem | None:
     with Attempt() as attempt:
         _portable(snapshot, page, "")
-    return _problem(page, attempt) if attempt.mishap else None
+    return _problem(page, attempt) if attempt.error else None
 
 
 def _portable(snapshot: Snapshot, page: Page, base_url: str) -> str:
@@ -69,7 +69,7 @@ def _portable(snapshot: Snapshot, page: Page, base_url: str) -> str:
 
 
 def _problem(page: Page, attempt: Attempt) -> Problem:
-    message = f"served as written: it cannot be rendered ({attempt.mishap})"
+    message = f"served as written: it cannot be rendered ({attempt.error})"
     return Problem(page.source_path, None, message)
 
 

@@ -1,4 +1,4 @@
-"""The whole folder at one moment. A request holds one snapshot, and it never changes."""
+"""All of the docs at one moment. A request holds one snapshot from start to end."""
 
 import difflib
 import hashlib
@@ -10,26 +10,28 @@ from functools import cached_property
 from pathlib import Path
 
 from .failures import AmbiguousPage, ResourceNotFound, UnknownPage, UnknownPrompt
-from .folder import Folder
-from .graph import Edge, Graph
-from .markdown.plain import shorten
-from .mentions import Mention, Mentions
-from .names import Names
-from .pages import Page, route_order
-from .prompts import Prompt, collect_prompts
-from .resolver import Resolver
-from .search.index import SearchIndex, any_of, phrase
-from .search.queries import parse_query
+from .formats.markdown.plain import shorten
+from .index.queries import parse_query
+from .index.search_index import SearchIndex, any_of, phrase
+from .links.graph import Graph, LinkedPage
+from .links.mentions import MentionFinder, UnlinkedMention
+from .links.names import Names
+from .links.resolver import Resolver
+from .links.versions import Versions
+from .pages.page import Page, route_order
+from .pages.prompts import Prompt, collect_prompts
+from .sources.source import Source
 from .spelling import Spellings
-from .versions import Versions
 
 _MAX_CANDIDATES = 25
 _COMPARED_BY_SPELLING, _COMPARED_CHARS = 20, 64
 
 
 class Snapshot:
+    """The pages, their links and their index at one moment. It never changes."""
+
     def __init__(
-        self, name: str, folder: Folder, pages: Sequence[Page], files: set[str], index: SearchIndex
+        self, name: str, source: Source, pages: Sequence[Page], files: set[str], index: SearchIndex
     ) -> None:
         self.name = name
         self.pages = tuple(pages)
@@ -39,13 +41,13 @@ class Snapshot:
         self.versions = Versions(pages)
         self.resolver = Resolver(pages, self.names, self.versions, files)
         self.graph = Graph(pages, self.names, self.resolver)
-        self.unlinked = Mentions(index, self.graph, self.versions)
+        self.unlinked = MentionFinder(index, self.graph, self.versions)
         self.prompts = collect_prompts(pages)
         self.assets = {asset_route(file): file for file in sorted(self.graph.files)}
         """The images and other files that pages refer to: their paths, by route."""
         identity = repr((name, list(index.pages), list(self.assets)))
         self.digest = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        self._folder = folder
+        self._source = source
 
     def find(
         self, name: str, missing: type[ResourceNotFound | UnknownPage] = ResourceNotFound
@@ -101,22 +103,22 @@ class Snapshot:
         found = self._range(self.scope(prefix))
         return self.pages[found.start : found.stop]
 
-    def links(self, page: Page) -> list[Edge]:
-        return [Edge(*edge) for edge in self.graph.outgoing[page].items()]
+    def links(self, page: Page) -> list[LinkedPage]:
+        return [LinkedPage(*edge) for edge in self.graph.outgoing[page].items()]
 
-    def backlinks(self, page: Page) -> list[Edge]:
-        return [Edge(*edge) for edge in self.graph.incoming[page].items()]
+    def backlinks(self, page: Page) -> list[LinkedPage]:
+        return [LinkedPage(*edge) for edge in self.graph.incoming[page].items()]
 
     def neighbors(self, page: Page, depth: int = 1) -> list[tuple[int, Page]]:
         return self.graph.neighbors(page, depth)
 
-    def mentions(self, page: Page) -> Iterator[Mention]:
+    def mentions(self, page: Page) -> Iterator[UnlinkedMention]:
         return self.unlinked.of(page)
 
     def asset(self, route: str) -> Path | None:
         """The real file, which is checked anew: a link may have taken its place."""
         file = self.assets.get(unicodedata.normalize("NFC", route))
-        return self._folder.locate(file) if file else None
+        return self._source.locate(file) if file else None
 
     def prompt(self, name: str) -> Prompt:
         """The prompt with this name, or the one on the page with this name."""

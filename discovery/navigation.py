@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from fanlight.content.pages import Page
+from fanlight.content.pages.page import Page
 from fanlight.content.snapshot import Snapshot
 
 # A site with more entries than this shows only the branches around the open page.
@@ -66,6 +66,8 @@ class Branch:
 
 
 class Tree:
+    """Every page and folder of a snapshot, in reading order."""
+
     def __init__(self, snapshot: Snapshot | None, is_reserved: Callable[[str], bool]) -> None:
         self._is_reserved = is_reserved
         self.root = Node("/", "/", None)

@@ -12,8 +12,8 @@ from cachetools import LRUCache
 from starlette.datastructures import Headers
 
 from fanlight.capabilities import Caller
-from fanlight.capabilities.shapes import encode_json
-from fanlight.capabilities.threads import Threads
+from fanlight.capabilities.calls.threads import Threads
+from fanlight.capabilities.schemas import encode_json
 
 R = TypeVar("R", bound="Resource | None")
 

@@ -4,16 +4,17 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fanlight.content.markdown.plain import counted
+from fanlight.content.formats.markdown.plain import counted, one_line
+from fanlight.content.tools import names
 
 from . import routes, text
-from .view import View
+from .view import SiteView
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
-def render(template: str, view: View, **values: object) -> str:
+def render(template: str, view: SiteView, **values: object) -> str:
     return _environment().get_template(template).render(view=view, site=view.identity, **values)
 
 
@@ -31,12 +32,12 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals.update(routes=routes, link=text.markdown_link)
+    environment.globals.update(routes=routes, names=names, link=text.markdown_link)
     environment.filters.update(
         caption=text.caption,
         md=text.markdown_text,
         prose=text.markdown_prose,
-        one_line=text.one_line,
+        one_line=one_line,
         first_paragraph=text.first_paragraph,
         counted=counted,
     )

@@ -2,16 +2,10 @@
 
 import re
 
-from fanlight.content.markdown.plain import shorten
+from fanlight.content.formats.markdown.plain import one_line
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
 _CODE_OR_MARKDOWN = re.compile(rf"(?P<code>(?<!`)`[^`|]+`(?!`))|{_MARKDOWN.pattern}")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
-
-
-def one_line(text: str, limit: int = 200) -> str:
-    """Fold white space, and cut at a word so that the result is at most `limit` characters."""
-    return shorten(" ".join(_CONTROL.sub("", text).split()), limit)
 
 
 def caption(text: str, limit: int = 200) -> str:
@@ -37,8 +31,3 @@ def markdown_link(title: str, url: str, notes: str = "") -> str:
 
 def first_paragraph(text: str) -> str:
     return text.strip().partition("\n\n")[0]
-
-
-def slug(name: str) -> str:
-    """A name in the few characters that cards and skills allow."""
-    return "-".join(re.findall("[a-z0-9]+", name.lower()))[:48].strip("-") or "gateway"

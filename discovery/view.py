@@ -1,27 +1,22 @@
-"""The gateway as one caller sees it at one moment: what every document is written from."""
+"""The gateway and its pages as one caller sees them at one moment."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from fanlight.capabilities import Context
-from fanlight.capabilities.contracts import AnyCapability
-from fanlight.capabilities.identity import Identity
-from fanlight.capabilities.registry import Registry
+from fanlight.capabilities.definition.contracts import AnyCapability
+from fanlight.capabilities.features.declarations import WireProtocol
+from fanlight.capabilities.features.manifest import View
 from fanlight.content.snapshot import Snapshot
+
+from .navigation import Tree
 
 
 @dataclass(frozen=True, slots=True)
-class View:
-    identity: Identity
-    registry: Registry
-    context: Context
-    capabilities: tuple[AnyCapability, ...]
-    snapshot: Snapshot | None
+class SiteView(View):
+    """A `View` with the pages, for discovery's own documents."""
 
-    @property
-    def base_url(self) -> str:
-        return self.context.base_url
+    snapshot: Snapshot | None
+    tree: Tree
 
     @property
     def prefix(self) -> str:
@@ -29,20 +24,12 @@ class View:
         return urlsplit(self.base_url).path
 
     @property
-    def audience(self) -> Hashable:
-        """Callers share a cached document only when all of this is equal."""
-        return self.base_url, self.context.caller.authenticated
-
-    def url(self, path: str) -> str:
-        return self.base_url + path
-
-    def find(self, name: str) -> AnyCapability | None:
-        return self.registry.find(name, self.context)
+    def runner(self) -> AnyCapability | None:
+        """The capability that runs programs, if code mode is on."""
+        return next((c for c in self.capabilities if c.contract.runs_programs), None)
 
     def builtin(self, name: str) -> AnyCapability | None:
-        """The bundled capability of this name: a user's own `search` may take other arguments."""
-        found = self.find(name)
-        return found if found and found.__module__.startswith("fanlight.") else None
+        return self.registry.builtin(name, self.context)
 
-    def needs_key(self, capability: AnyCapability) -> bool:
-        return self.identity.private or not capability.contract.public
+    def protocol(self, surface: str) -> WireProtocol | None:
+        return next((p for p in self.manifest.protocols if p.surface == surface), None)

@@ -1,21 +1,26 @@
 """Compose capabilities and content into one ASGI app.
 
-The public interface is each `__all__`: this one, and those of `testing` and `interest`.
+The public interface is each `__all__`: this one, that of `testing`, and those of the features here.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import SetupError
-
 if TYPE_CHECKING:
+    from fanlight.capabilities.errors import SetupError
+    from fanlight.capabilities.features.plugins import Plugin
+
     from .app import Gateway
-    from .plugins import Plugin
-    from .settings import Settings
+    from .settings.model import Settings
 
 __all__ = ["Gateway", "Plugin", "Settings", "SetupError"]
 
-_MODULES = {"Gateway": ".app", "Plugin": ".plugins", "Settings": ".settings"}
+_MODULES = {
+    "Gateway": ".app",
+    "Plugin": "fanlight.capabilities.features.plugins",
+    "Settings": ".settings.model",
+    "SetupError": "fanlight.capabilities.errors",
+}
 
 if not TYPE_CHECKING:
     # Loaded on first use, so that `fanlight --help` imports no server code.

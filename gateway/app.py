@@ -12,27 +12,27 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from starlette.types import Receive, Scope, Send
 
 from fanlight.capabilities import Caller, Context
-from fanlight.capabilities.approvals import Approver
-from fanlight.capabilities.context import OPERATOR
-from fanlight.capabilities.contracts import AnyCapability
+from fanlight.capabilities.calls.approvals import Approver
+from fanlight.capabilities.calls.callers import OPERATOR
+from fanlight.capabilities.definition.contracts import AnyCapability
+from fanlight.capabilities.features.declarations import Feature
+from fanlight.capabilities.features.plugins import Plugin
 
+from .auth import Authenticator
 from .hosting import install
-from .http.auth import Authenticator
-from .plugins import Plugin
+from .http.compose import open_edge
+from .http.edge import Edge
 from .runtime import Definition, Runtime, open_runtime
-from .settings import Settings
-from .sources import load_settings
+from .settings.model import Settings
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
-
-    from .http.edge import Edge
 
 
 class _Open(NamedTuple):
     stack: AsyncExitStack
     runtime: Runtime
-    edge: "Edge"
+    edge: Edge
 
 
 class Gateway:
@@ -56,7 +56,7 @@ class Gateway:
         capabilities: Iterable[AnyCapability] = (),
         content: str | os.PathLike[str] | None = None,
         services: Mapping[Any, Any] | None = None,
-        plugins: Iterable[Plugin] = (),
+        plugins: Iterable[Plugin | Feature] = (),
         approver: Approver | None = None,
         authenticator: Authenticator | None = None,
         settings: Settings | None = None,
@@ -65,25 +65,37 @@ class Gateway:
             {key: getattr(settings, key) for key in settings.model_fields_set} if settings else {}
         )
         given = {"name": name, "docs": content}
-        self._chosen = chosen | {key: value for key, value in given.items() if value is not None}
-        self._definition = Definition(
-            settings=load_settings(self._chosen),
+        self.definition = Definition(
+            chosen=chosen | {key: value for key, value in given.items() if value is not None},
             plugins=[Plugin(capabilities=list(capabilities), services=services or {}), *plugins],
             approver=approver,
             authenticator=authenticator,
         )
-        self._definition.assemble()  # A mistake fails here, where it was made.
+        """What it is made from. Internal, like `runtime` and `with_settings`."""
+        self.definition.assemble()  # A mistake fails here, where it was made.
         self._open: _Open | None = None
         self._entries = 0
         self._changing = asyncio.Lock()
 
     @property
     def settings(self) -> Settings:
-        return self._definition.settings
+        """The settings in force, from all of their sources."""
+        return self.definition.settings
+
+    @property
+    def runtime(self) -> Runtime:
+        """The open services and the call path."""
+        return self._opened().runtime
+
+    def with_settings(self, flags: Mapping[str, Any]) -> Self:
+        """A copy of this gateway, with the command line's settings on top of its own."""
+        other = copy.copy(self)
+        other.definition = replace(self.definition, chosen={**self.definition.chosen, **flags})
+        return other
 
     def install(self, app: "Starlette", prefix: str = "") -> None:
         """Serve inside a Starlette or FastAPI app: under `prefix`, with the cards at its root."""
-        install(self, app, prefix)
+        install(self, self, self.definition.manifest, app, prefix)
 
     async def call(
         self,
@@ -97,7 +109,7 @@ class Gateway:
         context = Context(
             caller, "python", self.settings.public_url or "", approval_token=approval_token
         )
-        return await self._runtime.dispatcher.call(name, arguments or {}, context)
+        return await self.runtime.dispatcher.call(name, arguments or {}, context)
 
     async def __aenter__(self) -> Self:
         """Open the services. Entries that overlap share them, and the last to leave closes them."""
@@ -106,7 +118,7 @@ class Gateway:
         self._entries += 1
         try:
             async with self._changing:
-                self._open = self._open or await _open(self._definition)
+                self._open = self._open or await _open(self.definition)
         except BaseException:
             await self.__aexit__()
             raise
@@ -127,10 +139,6 @@ class Gateway:
         else:
             await send({"type": "websocket.close"})
 
-    @property
-    def _runtime(self) -> Runtime:
-        return self._opened().runtime
-
     def _opened(self) -> _Open:
         if self._open is None:
             raise RuntimeError(
@@ -138,13 +146,6 @@ class Gateway:
                 "or `gateway.install(app)` in place of mounting it."
             )
         return self._open
-
-    def _overridden(self, flags: Mapping[str, Any]) -> Self:
-        """This gateway, with the command line's settings on top of its own."""
-        other = copy.copy(self)
-        other._chosen = self._chosen | dict(flags)
-        other._definition = replace(self._definition, settings=load_settings(other._chosen))
-        return other
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -161,8 +162,6 @@ class Gateway:
 
 
 async def _open(definition: Definition) -> _Open:
-    from .http.compose import open_edge
-
     async with AsyncExitStack() as stack:
         runtime = await open_runtime(definition, stack)
         edge = await open_edge(runtime, stack)

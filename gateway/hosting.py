@@ -1,34 +1,39 @@
 """Put a gateway inside someone else's Starlette or FastAPI app."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from starlette.routing import BaseRoute, Match, NoMatchFound
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fanlight.discovery.routes import is_card
+from fanlight.capabilities.features.manifest import WELL_KNOWN, Manifest
 
 from .http.paths import route_path
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
 
-    from .app import Gateway
 
-
-def install(gateway: "Gateway", app: "Starlette", prefix: str) -> None:
+def install(
+    gateway: ASGIApp,
+    opened: AbstractAsyncContextManager[object],
+    manifest: Manifest,
+    app: "Starlette",
+    prefix: str,
+) -> None:
+    """Route the app's requests to the gateway, which is `opened` for the app's lifespan."""
     router, host_lifespan = app.router, app.router.lifespan_context
 
     @asynccontextmanager
     async def lifespan(host: Any) -> AsyncIterator[Any]:
         # The host starts first, since the gateway's services may rest on the host's.
-        async with host_lifespan(host) as state, gateway:
+        async with host_lifespan(host) as state, opened:
             yield state
 
     router.lifespan_context = lifespan
     if prefix := prefix.strip("/"):
-        router.routes.insert(0, _Prefixed(gateway, f"/{prefix}"))
+        router.routes.insert(0, _Prefixed(gateway, manifest, f"/{prefix}"))
     else:
         router.default = gateway  # The host's routes win, those added later too.
 
@@ -36,13 +41,15 @@ def install(gateway: "Gateway", app: "Starlette", prefix: str) -> None:
 class _Prefixed(BaseRoute):
     """Like `Mount`, but it never redirects, and answers for the cards at the root as well."""
 
-    def __init__(self, gateway: ASGIApp, prefix: str) -> None:
+    def __init__(self, gateway: ASGIApp, manifest: Manifest, prefix: str) -> None:
+        self._manifest = manifest
         self._gateway = gateway
         self._prefix = prefix
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         path = route_path(scope)
-        is_ours = scope["type"] == "http" and (self._is_inside(path) or is_card(path))
+        is_card = path.startswith(WELL_KNOWN) and self._manifest.is_card(path.removesuffix("/"))
+        is_ours = scope["type"] == "http" and (self._is_inside(path) or is_card)
         return (Match.FULL if is_ours else Match.NONE), {}
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -3,41 +3,62 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fanlight.capabilities import Context
-from fanlight.capabilities.approvals import Approvals, Approver
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
-from fanlight.capabilities.rates import Rate
-from fanlight.capabilities.registry import Registry
-from fanlight.capabilities.services import check_factories, open_services, require
-from fanlight.capabilities.tokens import Tokens
-from fanlight.content.library import Library
-from fanlight.content.options import ContentError
+from fanlight.capabilities.calls.approvals import Approvals, Approver
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.calls.tokens import Tokens
+from fanlight.capabilities.definition.contracts import check_not_a_command
+from fanlight.capabilities.definition.rates import Rate
+from fanlight.capabilities.definition.services import check_factories, open_services, require
+from fanlight.capabilities.features.declarations import Feature, OneShot
+from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.manifest import Manifest
+from fanlight.capabilities.features.plugins import Plugin
+from fanlight.capabilities.features.settings import CommonSettings
+from fanlight.capabilities.tasks.service import Tasks
+from fanlight.capabilities.tasks.store import TaskStore
 
-from .builtins import builtin_plugins
-from .errors import SetupError
-from .http.auth import Auth, Authenticator
-from .plugins import Plugin
-from .settings import Settings
+from .auth import Auth, Authenticator
+from .builtins import builtin_features
+from .observability.metrics import Metrics
+from .observability.traces import Traces
+from .settings.loading import load_settings
+from .settings.model import Settings
 from .stores.backend import Backend, open_backend
-from .telemetry import Telemetry
 
-_GIVEN = (Settings, Registry, Dispatcher, Telemetry)
+# A feature injects the settings by its own class for them.
+_SETTINGS = [kind for kind in Settings.__mro__ if issubclass(kind, CommonSettings)]
+_GIVEN = (*_SETTINGS, Identity, Manifest, OneShot, Registry, Dispatcher, Tasks)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Definition:
-    settings: Settings
-    plugins: Sequence[Plugin]
-    approver: Approver | None
-    authenticator: Authenticator | None
+    """All that a gateway is made from. Nothing in it is open."""
 
-    def assemble(self, *, one_shot: bool = False) -> Plugin:
+    chosen: Mapping[str, Any]
+    """The settings that code or flags gave."""
+    plugins: Sequence[Plugin | Feature] = ()
+    approver: Approver | None = None
+    authenticator: Authenticator | None = None
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.chosen)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        features = [*builtin_features(), *(p for p in self.plugins if isinstance(p, Feature))]
+        return Manifest([feature for feature in features if feature.is_on(self.settings)])
+
+    def assemble(self) -> Plugin:
         """Merge everything into one plugin, and refuse what cannot work together."""
-        plugins = [*self.plugins, *builtin_plugins(self.settings, one_shot=one_shot)]
+        plugins = [plugin for plugin in self.plugins if isinstance(plugin, Plugin)]
+        plugins += [feature.plugin(self.settings) for feature in self.manifest.features]
         capabilities = list(Registry(c for plugin in plugins for c in plugin.capabilities))
         services: dict[Any, Any] = {}
         for plugin in plugins:
@@ -46,7 +67,9 @@ class Definition:
                 kind: made for kind, made in plugin.services.items() if kind not in services
             }
         check_factories(services, _GIVEN)
+        commands = [name for feature in builtin_features() for name in feature.commands]
         for capability in capabilities:
+            check_not_a_command(capability.name, commands)
             require(capability.name, capability.needs, {*services, *_GIVEN, Context})
         routes = [route for plugin in plugins for route in plugin.routes]
         return Plugin(capabilities=capabilities, services=services, routes=routes)
@@ -54,56 +77,51 @@ class Definition:
 
 @dataclass(frozen=True, kw_only=True)
 class Runtime:
+    """An open gateway, apart from HTTP."""
+
     settings: Settings
-    identity: Identity
+    manifest: Manifest
     auth: Auth
     backend: Backend
     dispatcher: Dispatcher
-    telemetry: Telemetry
+    metrics: Metrics
     parts: Plugin
 
     @property
     def services(self) -> Mapping[Any, Any]:
         return self.dispatcher.services
 
-    @property
-    def library(self) -> Library | None:
-        return self.services.get(Library)
-
 
 async def open_runtime(
     definition: Definition, stack: AsyncExitStack, *, one_shot: bool = False
 ) -> Runtime:
-    settings, parts = definition.settings, definition.assemble(one_shot=one_shot)
-    auth = Auth(settings.api_keys, definition.authenticator)
-    if settings.code_mode_only and settings.no_code_mode:
-        raise SetupError("--code-mode-only and --no-code-mode rule each other out. Drop one.")
-
+    """Open the stores and the services. Closing `stack` closes them."""
+    settings, manifest, parts = definition.settings, definition.manifest, definition.assemble()
+    auth, metrics = Auth(settings.api_keys, definition.authenticator), Metrics()
     backend = await open_backend(settings, stack)
     secret = settings.secret.get_secret_value() if settings.secret else None
     tokens = Tokens(backend.approvals, lifetime=settings.approval_seconds, secret=secret)
-    registry, telemetry = Registry(parts.capabilities), Telemetry()
-    services: dict[Any, Any] = {Settings: settings, Registry: registry, Telemetry: telemetry}
+    services: dict[Any, Any] = dict.fromkeys(_SETTINGS, settings)
+    services |= {Manifest: manifest, OneShot: one_shot, Registry: Registry(parts.capabilities)}
+    services[Identity] = _identity(settings, accepts_keys=auth.is_configured)
     services[Dispatcher] = dispatcher = Dispatcher(
-        registry=registry,
+        registry=services[Registry],
         services=services,
         approvals=Approvals(definition.approver, tokens),
-        observer=telemetry,
+        listeners=(metrics, Traces()),
         limiter=None if settings.no_rate_limits else backend.limiter,
         timeout=settings.handler_seconds,
-        unmetered={"execute"},
     )
-    try:
-        await open_services(parts.services, services, stack)
-    except ContentError as error:
-        raise SetupError(str(error)) from None
+    services[Tasks] = tasks = Tasks(dispatcher, TaskStore(backend.tasks, settings.task_seconds))
+    await open_services(parts.services, services, stack)
+    stack.push_async_callback(tasks.runner.drain)  # While the services are still open.
     return Runtime(
         settings=settings,
-        identity=_identity(settings, accepts_keys=auth.is_configured),
+        manifest=manifest,
         auth=auth,
         backend=backend,
         dispatcher=dispatcher,
-        telemetry=telemetry,
+        metrics=metrics,
         parts=parts,
     )
 
@@ -122,7 +140,6 @@ def _identity(settings: Settings, *, accepts_keys: bool) -> Identity:
         public_url=settings.public_url,
         accepts_keys=accepts_keys,
         private=settings.private,
-        code_mode_only=settings.code_mode_only,
         request_limit=None if settings.no_rate_limits else Rate.parse(settings.request_limit),
         max_body_bytes=settings.max_body_bytes,
         max_batch=settings.max_batch,

@@ -6,17 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 from starlette.types import Scope
 
 from fanlight.capabilities import Caller, Context, Failure, Unauthorized
-from fanlight.capabilities.contracts import AnyContract
-from fanlight.capabilities.failures import failure_from_json
-from fanlight.capabilities.identity import MCP_VERSIONS
-from fanlight.capabilities.schemas import inline, types_of
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.definition.contracts import AnyContract
+from fanlight.capabilities.definition.standard_failures import failure_from_json
+from fanlight.capabilities.schemas import encode_json, inline, types_of
+from fanlight.protocols import jsonrpc
+from fanlight.protocols.codemode.names import EXECUTE
 from fanlight.protocols.commands.run import run
 from fanlight.protocols.commands.targets import Local
+from fanlight.protocols.mcp.versions import MCP_VERSIONS
 
 from .app import Gateway
 
@@ -57,12 +58,12 @@ async def call_everywhere(
     programs may call, `program`. The gateway is opened for the call if it is not open already.
     """
     async with gateway:
-        contracts = {c.name: c.contract for c in gateway._runtime.dispatcher.registry}
+        contracts = {c.name: c.contract for c in gateway.runtime.dispatcher.registry}
         if name not in contracts:
             raise LookupError(f"The gateway has no capability {name!r}, only {list(contracts)}.")
         call = _Call(gateway, contracts[name], json.loads(encode_json(arguments or {})), key)
         surfaces = [call.rest, call.rpc, call.mcp, call.a2a, call.cli, call.python]
-        if call.contract.sandbox and "execute" in contracts:
+        if call.contract.sandbox and any(c.runs_programs for c in contracts.values()):
             surfaces.append(call.program)
         return Results({surface.__name__: await surface() for surface in surfaces})
 
@@ -79,11 +80,11 @@ class _Call:
         return {"authorization": f"Bearer {self.key}"} if self.key else {}
 
     async def rest(self) -> Any:
-        response = await self._post(f"/api/{self.contract.name}", self.arguments)
+        response = await self._post(self._path("rest"), self.arguments)
         return response.json() if response.is_success else self._failure(response.json())
 
     async def rpc(self) -> Any:
-        return await self._rpc("/rpc", self.contract.name, self.arguments)
+        return await self._rpc("rpc", self.contract.name, self.arguments)
 
     async def mcp(self) -> Any:
         name, version = self.contract.name, MCP_VERSIONS[0]
@@ -93,7 +94,7 @@ class _Call:
         }
         params = {"name": name, "arguments": self.arguments, "_meta": meta}
         headers = {"mcp-protocol-version": version, "mcp-method": "tools/call", "mcp-name": name}
-        result = await self._rpc("/mcp", "tools/call", params, headers)
+        result = await self._rpc("mcp", "tools/call", params, headers)
         if isinstance(result, Failure):
             return result
         if result.get("isError"):
@@ -105,7 +106,7 @@ class _Call:
     async def a2a(self) -> Any:
         part = {"data": {"capability": self.contract.name, "input": self.arguments}}
         message = {"messageId": secrets.token_hex(8), "role": "ROLE_USER", "parts": [part]}
-        result = await self._rpc("/a2a", "SendMessage", {"message": message})
+        result = await self._rpc("a2a", "SendMessage", {"message": message})
         if isinstance(result, Failure):
             return result
         task = result["task"]
@@ -115,14 +116,14 @@ class _Call:
 
     async def cli(self) -> Any:
         try:
-            target = Local(self.gateway._runtime.dispatcher, await self._context("cli"))
+            target = Local(self.gateway.runtime.dispatcher, await self._context("cli"))
         except Failure as failure:
             return failure
         failed, text = await run(target, self.contract.name, ["--json"], self.arguments)
         return self._failure(json.loads(text)) if failed else json.loads(text)
 
     async def python(self) -> Any:
-        dispatcher = self.gateway._runtime.dispatcher
+        dispatcher = self.gateway.runtime.dispatcher
         try:
             context = await self._context("python")
             output = await dispatcher.call(self.contract.name, self.arguments, context)
@@ -133,35 +134,39 @@ class _Call:
     async def program(self) -> Any:
         name, arguments = json.dumps(self.contract.name), json.dumps(self.arguments)
         params = {"code": _PROGRAM.format(name=name, arguments=arguments)}
-        reply = await self._rpc("/rpc", "execute", params)
+        reply = await self._rpc("rpc", EXECUTE, params)
         if isinstance(reply, Failure):
             return reply
         result = reply["result"]
         return self._failure(result["failure"]) if "failure" in result else result["output"]
 
-    async def _post(self, path: str, body: object, headers: Any = ()) -> httpx.Response:
+    def _path(self, surface: str) -> str:
+        protocols = self.gateway.runtime.manifest.protocols
+        return next(p.path_to(self.contract.name) for p in protocols if p.surface == surface)
+
+    async def _post(self, path: str, body: object, headers: Any = ()) -> httpx2.Response:
         # A new address each time, so that one surface's call does not use up the next one's limit.
         address = f"fd00:{secrets.token_hex(2)}:{secrets.token_hex(2)}::1"
-        transport = httpx.ASGITransport(self.gateway, client=(address, 0))
-        async with httpx.AsyncClient(transport=transport, headers=self._headers) as http:
+        transport = httpx2.ASGITransport(self.gateway, client=(address, 0))
+        async with httpx2.AsyncClient(transport=transport, headers=self._headers) as http:
             return await http.post(_BASE_URL + path, json=body, headers=headers)
 
-    async def _rpc(self, path: str, method: str, params: object, headers: Any = ()) -> Any:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        reply = (await self._post(path, request, headers)).json()
+    async def _rpc(self, surface: str, method: str, params: object, headers: Any = ()) -> Any:
+        request = jsonrpc.request(method, params)
+        reply = (await self._post(self._path(surface), request, headers)).json()
         if "result" in reply:
             return reply["result"]
         data = reply["error"].get("data")
         return self._failure(data if isinstance(data, dict) else reply["error"])
 
-    async def _context(self, surface: Any) -> Context:
+    async def _context(self, surface: str) -> Context:
         """Check the key as HTTP does, for a surface that has no request of its own."""
-        url = f"{_BASE_URL}/api/{self.contract.name}"
-        request = httpx.Request("POST", url, headers=self._headers)
+        url = _BASE_URL + self._path("rest")
+        request = httpx2.Request("POST", url, headers=self._headers)
         headers = [(name.lower(), value) for name, value in request.headers.raw]
         scope: Scope = {"type": "http", "method": "POST", "path": request.url.path}
         scope.update({"headers": headers, "query_string": b"", "client": ("127.0.0.1", 0)})
-        known = await self.gateway._runtime.auth.identify(scope, self._headers)
+        known = await self.gateway.runtime.auth.identify(scope, self._headers)
         caller = known or Caller(secrets.token_hex(8))
         if self.gateway.settings.private and not caller.authenticated:
             raise Unauthorized

@@ -9,9 +9,9 @@ from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from fanlight.capabilities import Capability, Contract
-from fanlight.capabilities.shapes import TypedInput, TypedOutput
+from fanlight.capabilities.definition.shapes import TypedInput, TypedOutput
 
-from .rest.connection import Connection
+from .rest.client import NotAGateway, RestClient
 
 __all__ = ["Client"]
 
@@ -31,14 +31,16 @@ class Client:
     def __init__(
         self, url: str, *, key: str | None = None, http: httpx.AsyncClient | None = None
     ) -> None:
-        self._connection = Connection(url, key=key, http=http)
+        self._rest = RestClient(url, key, http or httpx.AsyncClient(timeout=60))
+        self._owns_http = http is None
         self._approval_token: str | None = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
-        await self._connection.aclose()
+        if self._owns_http:
+            await self._rest.http.aclose()
 
     def with_approval(self, token: str) -> Self:
         """This client, sending the token from an `ApprovalRequired`."""
@@ -59,15 +61,19 @@ class Client:
         self, action: Contract[P, R] | Capability[P, R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R: ...
     async def call(self, action: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """Call a contract or a capability with its own arguments, and return its output type."""
         contract = action.contract if isinstance(action, Capability) else action
         if not isinstance(contract.input, TypedInput) or not isinstance(
             contract.output, TypedOutput
         ):
             raise TypeError(f"{contract.name} was not declared with @contract or @capability.")
         arguments = _to_data(contract.input.bind(args, kwargs))
-        data = await self._connection.call(
-            contract.name, arguments, self._approval_token, contract.raises
-        )
+        try:
+            data = await self._rest.call(
+                contract.name, arguments, self._approval_token, contract.raises
+            )
+        except NotAGateway as error:
+            raise httpx.DecodingError(str(error)) from None
         return contract.output.parse(data)
 
 

@@ -6,17 +6,15 @@ the result as an `Exchange`, and only translates.
 """
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from starlette.responses import Response
 from starlette.types import ASGIApp, Scope
 
 from fanlight.capabilities import Busy, Context, Failure, RateLimited, Unauthorized
-from fanlight.capabilities.context import Surface
-from fanlight.capabilities.failures import MethodNotAllowed
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
+from fanlight.capabilities.schemas import encode_json
 
 
 class OriginNotAllowed(Failure, status=403):
@@ -45,6 +43,8 @@ TRANSPORT_FAILURES: tuple[type[Failure], ...] = (
 
 @dataclass(slots=True)
 class Exchange:
+    """A request that the edge has admitted."""
+
     scope: Scope
     path: str
     """The path inside the gateway, without any prefix or trailing slash."""
@@ -62,14 +62,7 @@ class Exchange:
 
 
 class Endpoint(ABC):
-    """One protocol's routes."""
-
-    surface: ClassVar[Surface]
-
-    @staticmethod
-    @abstractmethod
-    def claims(path: str) -> bool:
-        """Whether this protocol answers at a path, given without a trailing slash."""
+    """Translates one protocol's requests into calls. A `WireProtocol` says where it answers."""
 
     @abstractmethod
     async def respond(self, exchange: Exchange) -> ASGIApp:
@@ -78,16 +71,21 @@ class Endpoint(ABC):
         A `Failure` raised here goes to `refuse`. The task is cancelled if the client disconnects.
         """
 
-    @abstractmethod
     def refuse(self, failure: Failure, exchange: Exchange) -> Response:
         """Put a refusal of the whole request in this protocol's own error form."""
+        return failure_response(failure)
 
     def is_batch(self, exchange: Exchange) -> bool:
         """Whether the payload is a list of calls, each of which counts against the limit."""
         return False
 
-    def lifespan(self) -> AbstractAsyncContextManager[object]:
-        return nullcontext()
+    def yields_to_page(self, method: str, path: str) -> bool:
+        """Whether a page at this path, if there is one, should get the request."""
+        return False
+
+    def logged_path(self, path: str) -> str:
+        """The path without any secret that it holds."""
+        return path
 
 
 def json_response(data: object, status: int = 200) -> Response:

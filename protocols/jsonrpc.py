@@ -25,6 +25,10 @@ def id_of(message: object) -> RequestId:
     return found if type(found) in (str, int, float) else None
 
 
+def request(method: str, params: object) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
 def result(request_id: RequestId, value: object) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": request_id, "result": value}
 

@@ -1,29 +1,27 @@
-"""`/rpc`: JSON-RPC 2.0 for browsers. The method is a capability's name, and params its input."""
+"""JSON-RPC 2.0 for browsers. The method is a capability's name, and params its input."""
 
 import asyncio
 from typing import Any
 
 from starlette.responses import Response
 
-from fanlight.capabilities import Context, Failure, InvalidInput
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.failures import MethodNotAllowed
+from fanlight.capabilities import Context, Failure, InvalidInput, inject
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
+from fanlight.capabilities.features.declarations import Feature, HttpExample, WireProtocol
 
 from . import jsonrpc
 from .http import Endpoint, Exchange, json_response
 
+_PATH = "/rpc"
 _EXPECTED = 'Send {"jsonrpc": "2.0", "id": 1, "method": "<capability>", "params": {...}}'
 
 
 class RpcEndpoint(Endpoint):
-    surface = "rpc"
+    """Calls the capability that each message's method names."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher = inject()) -> None:
         self._dispatcher = dispatcher
-
-    @staticmethod
-    def claims(path: str) -> bool:
-        return path == "/rpc"
 
     def is_batch(self, exchange: Exchange) -> bool:
         return isinstance(exchange.payload, list) and bool(exchange.payload)
@@ -61,3 +59,15 @@ class RpcEndpoint(Endpoint):
         else:
             answer = jsonrpc.result(request_id, output)
         return answer if "id" in message else None
+
+
+FEATURE = Feature(
+    protocol=WireProtocol(
+        title="JSON-RPC",
+        surface="rpc",
+        path=_PATH,
+        open=RpcEndpoint,
+        usage=f"At `$base{_PATH}`. The method is a capability's name, and a list is a batch.",
+        example=lambda view, call, program: call and HttpExample(_PATH, jsonrpc.request(*call)),
+    )
+)

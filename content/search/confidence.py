@@ -6,9 +6,9 @@ are set to give up on about one answerable question in twenty.
 
 import math
 
-from .index import Chunk
-from .passages import words_of
-from .queries import ParsedQuery
+from ..index.passages import words_of
+from ..index.queries import ParsedQuery
+from ..index.search_index import Chunk
 
 _FULL_VOCABULARY_CHUNKS = 200
 _NEARLY_ALL = 0.8

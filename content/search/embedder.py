@@ -11,7 +11,7 @@ from huggingface_hub.errors import EntryNotFoundError
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from ..options import ContentError
+from fanlight.capabilities.errors import SetupError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -51,7 +51,7 @@ def model_files(model: str) -> tuple[Path, Path] | None:
         return None
     weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
     if weights is None or not (folder / "tokenizer.json").is_file():
-        raise ContentError(f"The model folder {folder} needs a tokenizer.json and a model.onnx.")
+        raise SetupError(f"The model folder {folder} needs a tokenizer.json and a model.onnx.")
     return folder / "tokenizer.json", weights
 
 

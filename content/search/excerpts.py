@@ -3,12 +3,12 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..documents import Document
-from ..markdown.syntax import Span
-from ..pages import Page, per_page
-from .index import Chunk
-from .passages import SENTENCE_END, blocks, by_length, heading_at, words_of
-from .queries import ParsedQuery, Term, occurring, searchable
+from ..formats.markdown.syntax import Span
+from ..index.passages import SENTENCE_END, blocks, by_length, heading_at, words_of
+from ..index.queries import ParsedQuery, Term, occurring, searchable
+from ..index.search_index import Chunk
+from ..pages.documents import Document
+from ..pages.page import Page, per_page
 
 EXCERPT_CHARS = 400
 

@@ -8,13 +8,13 @@ from typing import Protocol, TypeVar
 
 from tantivy import Query
 
-from ..pages import Page
+from ..index.passages import chunks
+from ..index.queries import ParsedQuery, parse_query
+from ..index.search_index import Chunk, any_of, phrase, within
+from ..links.versions import version_of
+from ..pages.page import Page
 from ..snapshot import Snapshot
-from ..versions import version_of
 from .confidence import is_weak
-from .index import Chunk, any_of, phrase, within
-from .passages import chunks
-from .queries import ParsedQuery, parse_query
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class Ranking:
     query: ParsedQuery
     hits: list[Hit]
     total: int
@@ -53,7 +53,7 @@ class Results:
 
 def rank(
     snapshot: Snapshot, text: str, limit: int, prefix: str = "", meaning: Meaning | None = None
-) -> Results:
+) -> Ranking:
     index, query, scope = snapshot.index, parse_query(text, snapshot.index), snapshot.scope(prefix)
     depth = (30 + limit) * snapshot.versions.most_copies
     clauses = _clauses(query, "text")
@@ -82,7 +82,7 @@ def rank(
     hits = _hits(chosen, chunk_scores)
     best, similarity = by_chunk[0] if by_chunk else None, by_meaning[0][0] if by_meaning else None
     weak = not hits or is_weak(query, best, index.chunk_count, similarity)
-    return Results(query, hits, len(ranked) + max(0, matching - len(scores)), weak)
+    return Ranking(query, hits, len(ranked) + max(0, matching - len(scores)), weak)
 
 
 def _clauses(query: ParsedQuery, field: str) -> list[Query]:

@@ -12,12 +12,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..options import ContentOptions, cache_root
-from ..pages import Page
+from ..index.passages import chunks, heading_at, trails, words_of
+from ..index.search_index import Chunk
+from ..pages.page import Page
+from ..settings import DocsSettings
 from ..snapshot import Snapshot
 from .embedder import DEFAULT_MODEL, Embedder, model_files
-from .index import Chunk
-from .passages import chunks, heading_at, trails, words_of
 from .vector_store import VectorStore
 
 log = logging.getLogger("fanlight.content")
@@ -60,10 +60,10 @@ class Vectors:
 
 
 class Semantic:
-    def __init__(self, options: ContentOptions) -> None:
-        self._model = options.semantic_model or DEFAULT_MODEL
+    def __init__(self, settings: DocsSettings) -> None:
+        self._model = settings.semantic_model or DEFAULT_MODEL
         model_files(self._model)  # A wrong folder fails the start, not the background thread.
-        self._directory = cache_root(options.cache_dir) / "vectors"
+        self._directory = settings.cache_root / "vectors"
         self._changed = threading.Condition()
         self._wanted: Snapshot | None = None
         self._ready: Vectors | None = None

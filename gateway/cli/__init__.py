@@ -4,26 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..errors import SetupError
-
-USAGE = """\
-usage: fanlight COMMAND [ARGUMENTS]
-
-Serve Markdown and typed Python functions to every kind of agent.
-
-commands:
-  serve [DOCS]     serve REST, MCP, A2A and the site over HTTP
-  mcp [DOCS]       serve MCP over standard input and output
-  check DOCS       report broken links, orphans and files that could not be read
-  interest export  write the confirmed sign-ups as CSV
-  CAPABILITY ...   call a capability, such as search, read, ask or execute
-
-Capabilities come from --docs DOCS, --app MODULE:ATTRIBUTE, --upstreams FILE or --url URL.
-Add one of those to this command to list them, and --help to any command for its flags.
-
-examples:
-  fanlight serve ./docs
-  fanlight search "rate limits" --docs ./docs"""
+from .usage import USAGE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,12 +18,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"fanlight {version('fanlight')}")
         return 0
 
+    from fanlight.capabilities.errors import DefinitionError, SetupError
+
     from .commands import run
 
     try:
         status = run(words)
         sys.stdout.flush()
-    except SetupError as error:
+    except (SetupError, DefinitionError) as error:
         print(f"fanlight: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -1,7 +1,10 @@
 """What a server prints when it starts."""
 
-import json
 import socket
+from string import Template
+
+from fanlight.content.formats.markdown.plain import counted
+from fanlight.content.library.service import Library
 
 from ..http.origins import is_wildcard
 from ..runtime import Runtime
@@ -16,21 +19,10 @@ def banner(runtime: Runtime, listener: socket.socket) -> str:
 
     capabilities = len(list(runtime.dispatcher.registry))
     served = f"{capabilities} {'capability' if capabilities == 1 else 'capabilities'}"
-    if runtime.library:
-        pages = len(runtime.library.snapshot.pages)
-        served = f"{pages} {'page' if pages == 1 else 'pages'} and {served}"
-    client = {"mcpServers": {name: {"type": "http", "url": f"{base}/mcp"}}}
-    return f"""\
-Fanlight is serving {served} on {local}
-
-  Site    {base}/
-  Guide   {base}/llms.txt
-  MCP     {base}/mcp
-  A2A     {base}/a2a
-  REST    {base}/openapi.json
-
-Add it to an MCP client with either line:
-
-  claude mcp add --transport http {name} {base}/mcp
-  {json.dumps(client)}
-"""
+    if library := runtime.services.get(Library):
+        served = f"{counted(len(library.snapshot.pages), 'page')} and {served}"
+    features = runtime.manifest.features
+    lines = [f"  {label:7} {base}{path}" for f in features for label, path in f.addresses.items()]
+    advice = [Template(f.advice).substitute(name=name, base=base) for f in features if f.advice]
+    parts = [f"Fanlight is serving {served} on {local}", "\n".join(lines), *advice]
+    return "\n\n".join(parts) + "\n"

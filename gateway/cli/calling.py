@@ -3,18 +3,21 @@
 import asyncio
 import os
 import sys
-from contextlib import aclosing, redirect_stdout
+from contextlib import redirect_stdout
 from typing import Any
 
 from fanlight.capabilities import Context, Failure
-from fanlight.capabilities.context import OPERATOR
+from fanlight.capabilities.calls.callers import OPERATOR
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.errors import SetupError
 from fanlight.protocols.commands.run import list_commands, run
 from fanlight.protocols.commands.targets import Local, Remote, Target
+from fanlight.protocols.rest.client import NotAGateway, RestClient
 
-from ..errors import SetupError
-from ..logs import configure_logs
-from . import USAGE
+from ..observability.logs import configure_logs
 from .flags import Parser
+from .loading import has_source, load_gateway, without_http
+from .usage import USAGE
 
 KEY_VARIABLE = "FANLIGHT_CLIENT_KEY"
 _SOURCES = ("docs", "app", "upstreams", "semantic")
@@ -41,8 +44,8 @@ def _take(parser: Parser, words: list[str]) -> tuple[dict[str, Any], list[str]]:
     return vars(found), rest
 
 
-class _Hushed(Local):
-    """What a handler prints is no part of the command's output."""
+class _QuietLocal(Local):
+    """Runs commands in this process, and sends what a handler prints to standard error."""
 
     async def call(self, name: str, arguments: object, approval_token: str | None) -> Any:
         with redirect_stdout(sys.stderr):
@@ -50,15 +53,13 @@ class _Hushed(Local):
 
 
 async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
-    from .loading import has_source, load_gateway, without_http
-
     gateway = load_gateway(flags)
     name = words[0] if words else None
-    for capability in gateway._definition.assemble().capabilities:
+    for capability in gateway.definition.assemble().capabilities:
         if capability.name == name:
             free = set(_OTHERS) - capability.contract.input.schema["properties"].keys()
             others, words = _take(Parser(name, "", free, add_help=False), words)
-            gateway = gateway._overridden(others)
+            gateway = gateway.with_settings(others)
             break
     else:
         if not has_source(gateway):
@@ -67,20 +68,18 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
                 "--docs, --app, --upstreams or --url; see `fanlight --help`."
             )
     configure_logs(gateway.settings, quiet=True)
-    async with without_http(gateway, one_shot=True) as runtime:
+    async with without_http(gateway, one_shot=True) as services:
         context = Context(OPERATOR, "cli", gateway.settings.public_url or "")
-        return await _run(_Hushed(runtime.dispatcher, context), words)
+        return await _run(_QuietLocal(services[Dispatcher], context), words)
 
 
 async def _call_remote(url: str, words: list[str]) -> int:
-    import httpx
-
-    from fanlight.protocols.rest.connection import Connection
+    import httpx2
 
     try:
-        async with aclosing(Connection(url, key=os.environ.get(KEY_VARIABLE))) as connection:
-            return await _run(Remote(connection), words)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        async with httpx2.AsyncClient(timeout=60) as http:
+            return await _run(Remote(RestClient(url, os.environ.get(KEY_VARIABLE), http)), words)
+    except (httpx2.HTTPError, httpx2.InvalidURL, NotAGateway) as error:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise SetupError(f"No gateway answered at {url}: {cause}") from None
 

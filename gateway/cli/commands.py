@@ -1,81 +1,72 @@
-"""The fixed commands. Each imports what it needs once its flags have been read."""
+"""Find the command that the words name: `serve`, a feature's, or a capability."""
 
-import asyncio
-import json
-import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NoReturn
 
-from fanlight.capabilities import DefinitionError
-from fanlight.content.options import ContentError
+from fanlight.capabilities.features.commands import Flags
+from fanlight.capabilities.features.manifest import Manifest
+from fanlight.capabilities.features.settings import Mark
 
-from ..errors import SetupError
-from ..logs import configure_logs
-from ..sources import load_settings
-from .flags import ALL, HTTP_ONLY, Parser, command_first
+from ..builtins import builtin_features
+from ..observability.logs import configure_logs
+from ..runtime import Definition
+from ..settings.model import Settings, marked
+from .calling import call
+from .flags import ALL, Parser, command_first
+from .loading import load_gateway, require_source, without_http
 
 
 def run(words: list[str]) -> int:
-    fixed = {command.__name__: command for command in (serve, mcp, check, interest)}
-    words = command_first(words)
-    try:
-        if words[0] in fixed:
-            return fixed[words[0]](words[1:])
-        from .calling import call
-
-        return call(words)
-    except (DefinitionError, ContentError) as error:
-        raise SetupError(str(error)) from None
+    name, *rest = words = command_first(words)
+    commands = {"serve": _serve} | {
+        name: command
+        for feature in builtin_features()
+        for name, command in feature.commands.items()
+    }
+    return commands[name](_CommandLine(name, rest)) if name in commands else call(words)
 
 
-def serve(words: list[str]) -> int:
-    parser = Parser("serve", "Serve REST, MCP, A2A and the site over HTTP.", ALL).takes_docs()
-    flags = vars(parser.parse_args(words))
+def _serve(command: "_CommandLine") -> int:
+    flags = command.parse("Serve REST, MCP, A2A and the site over HTTP.", ALL)
     from .server import run_server
 
     return run_server(flags)
 
 
-def mcp(words: list[str]) -> int:
-    settings = [name for name in ALL if name not in HTTP_ONLY]
-    parser = Parser("mcp", "Serve MCP over standard input and output.", settings).takes_docs()
-    flags = vars(parser.parse_args(words))
-    from fanlight.protocols.mcp.stdio import serve_stdio
+class _CommandLine:
+    """The `CommandLine` that a feature's command gets."""
 
-    from .loading import load_gateway, require_source, without_http
+    def __init__(self, name: str, words: list[str]) -> None:
+        self._name, self._words = name, words
 
-    gateway = load_gateway(flags)
-    require_source(gateway, "fanlight mcp ./docs")
-    configure_logs(gateway.settings, quiet=True)
+    def parse(
+        self,
+        description: str,
+        settings: Iterable[str] | None = None,
+        own: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> Flags:
+        names = list(settings or (name for name in ALL if name not in marked(Mark.HTTP_ONLY)))
+        parser = Parser(self._name, description, names)
+        if "docs" in names:
+            parser.add_argument("docs", nargs="?", metavar="DOCS", help="the folder of Markdown")
+            parser.usage = "%(prog)s [DOCS] [options]"
+        for argument, options in (own or {}).items():
+            parser.add_argument(argument, **options)
+        return vars(parser.parse_args(self._words))
 
-    async def main() -> None:
-        async with without_http(gateway, one_shot=False) as runtime:
-            await serve_stdio(runtime.dispatcher, runtime.identity, runtime.library)
+    def fail(self, message: str) -> NoReturn:
+        Parser(self._name, "", ()).error(message)
 
-    # The protocol has the file descriptor; whatever a service prints must not reach it.
-    with redirect_stdout(sys.stderr):
-        asyncio.run(main())
-    return 0
+    def settings(self, flags: Flags) -> tuple[Settings, Manifest]:
+        definition = Definition(chosen=flags)
+        return definition.settings, definition.manifest
 
+    def factories(self, flags: Flags) -> Mapping[Any, Any]:
+        return load_gateway(flags).definition.assemble().services
 
-def check(words: list[str]) -> int:
-    description = "Report broken links, orphans and unreadable files. Faults give exit status 1."
-    parser = Parser("check", description, ("docs", "exclude", "max_file_bytes")).takes_docs()
-    parser.add_argument("--json", action="store_true", help="Print the report as JSON.")
-    flags = vars(parser.parse_args(words))
-    as_json = flags.pop("json", False)
-    settings = load_settings(flags)
-    if settings.docs is None:
-        parser.error("name the folder to check")
-    from fanlight.content.check import check_folder
-
-    from ..builtins import content_options
-
-    report = check_folder(content_options(settings, one_shot=True))
-    print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
-    return 1 if report.faulty else 0
-
-
-def interest(words: list[str]) -> int:
-    from ..interest import command
-
-    return command.run(words)
+    def open(self, flags: Flags) -> AbstractAsyncContextManager[Mapping[Any, Any]]:
+        gateway = load_gateway(flags)
+        require_source(gateway, f"fanlight {self._name} ./docs")
+        configure_logs(gateway.settings, quiet=True)
+        return without_http(gateway, one_shot=False)

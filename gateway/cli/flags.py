@@ -4,20 +4,18 @@ import argparse
 from collections.abc import Iterable
 from typing import Any, NoReturn, get_origin
 
-from ..errors import SetupError
-from ..settings import SECRET_SETTINGS, Settings, split_list
-from ..sources import TABLES
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.settings import Mark, split_list
 
-ALL = tuple(n for n in Settings.model_fields if n not in (*SECRET_SETTINGS, *TABLES))
+from ..settings.model import Settings, marked
+
+ALL = tuple(n for n in Settings.model_fields if n not in marked(Mark.NO_FLAG))
 SWITCHES = tuple(n for n in ALL if Settings.model_fields[n].annotation is bool)
-HTTP_ONLY = (
-    *("host", "port", "workers", "trusted_proxies", "allowed_origins", "private"),
-    *("public_metrics", "request_limit", "page_limit", "execute_limit", "execute_total_limit"),
-    *("max_body_bytes", "max_json_depth", "upload_seconds", "task_seconds", "drain_seconds"),
-)
 
 
 class Parser(argparse.ArgumentParser):
+    """Reads a command's flags, one for each of the settings given."""
+
     def __init__(
         self, command: str, description: str, settings: Iterable[str], *, add_help: bool = True
     ) -> None:
@@ -30,11 +28,6 @@ class Parser(argparse.ArgumentParser):
         )
         for name in settings:
             self._add_setting(name)
-
-    def takes_docs(self) -> "Parser":
-        self.add_argument("docs", nargs="?", metavar="DOCS", help="the folder of Markdown")
-        self.usage = "%(prog)s [DOCS] [options]"
-        return self
 
     def error(self, message: str) -> NoReturn:
         raise SetupError(f"{message}; see `{self.prog} --help`.")

@@ -7,20 +7,24 @@ from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.settings import Mark
+
 from ..app import Gateway
-from ..errors import SetupError
-from ..runtime import Runtime, open_runtime
-from ..sources import load_settings
+from ..runtime import open_runtime
+from ..settings.loading import load_settings
+from ..settings.model import marked
 
 
 def load_gateway(flags: Mapping[str, Any]) -> Gateway:
     settings = load_settings(flags)
-    return _import(settings.app)._overridden(flags) if settings.app else Gateway(settings=settings)
+    if settings.app:
+        return _import(settings.app).with_settings(flags)
+    return Gateway(settings=settings)
 
 
 def has_source(gateway: Gateway) -> bool:
-    settings = gateway.settings
-    return any((settings.docs, settings.app, settings.upstreams, settings.interest))
+    return any(getattr(gateway.settings, name) for name in marked(Mark.SOURCE))
 
 
 def require_source(gateway: Gateway, example: str) -> None:
@@ -29,13 +33,13 @@ def require_source(gateway: Gateway, example: str) -> None:
 
 
 @asynccontextmanager
-async def without_http(gateway: Gateway, *, one_shot: bool) -> AsyncIterator[Runtime]:
-    """Standard output is for the command's result, so what a service prints goes elsewhere."""
+async def without_http(gateway: Gateway, *, one_shot: bool) -> AsyncIterator[Mapping[Any, Any]]:
+    """Open the gateway's services. What they print goes to standard error."""
     stack = AsyncExitStack()
     try:
         with redirect_stdout(sys.stderr):
-            runtime = await open_runtime(gateway._definition, stack, one_shot=one_shot)
-        yield runtime
+            runtime = await open_runtime(gateway.definition, stack, one_shot=one_shot)
+        yield runtime.services
     finally:
         with redirect_stdout(sys.stderr):
             await stack.aclose()

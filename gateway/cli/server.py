@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from fanlight.capabilities.errors import SetupError
+
 from ..app import Gateway
-from ..errors import SetupError
-from ..logs import configure_logs
+from ..observability.logs import configure_logs
 from ..server.process import listen, serve
 from .banner import banner
 from .loading import load_gateway, require_source
@@ -41,4 +42,4 @@ def _work(flags: Mapping[str, Any], listener: socket.socket, say: Callable[[str]
 
 
 def _serve(gateway: Gateway, listener: socket.socket, say: Callable[[str], None]) -> None:
-    serve(gateway, listener, on_ready=lambda: say(banner(gateway._runtime, listener)))
+    serve(gateway, listener, on_ready=lambda: say(banner(gateway.runtime, listener)))

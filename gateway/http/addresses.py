@@ -47,7 +47,7 @@ class Proxies:
     def caller(self, scope: Scope, headers: Mapping[str, str]) -> Caller:
         address, forwarded = _peer(scope), headers.get("x-forwarded-for")
         if forwarded and self._trusts(address):
-            # Each proxy appends what it saw. Left of the first stranger, it is all hearsay.
+            # Entries left of the first untrusted address can be forged, so ignore them.
             for hop in reversed(forwarded.split(",")):
                 if len(hop) > 64 or parse_address(hop) is None:
                     break

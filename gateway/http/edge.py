@@ -1,163 +1,109 @@
-"""Admit each request, then hand it to a protocol or to the pages."""
+"""Route each request to a protocol or to the pages, and see that it gets an answer."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from fanlight.capabilities import Context, Failure, InternalError, TimedOut, TooLarge, Unauthorized
-from fanlight.capabilities.ports import Limiter
-from fanlight.capabilities.rates import Rate, Window, refusal
-from fanlight.capabilities.turns import Company, Turns
-from fanlight.discovery import routes
+from fanlight.capabilities import Context, Failure, InternalError, TimedOut
+from fanlight.capabilities.calls.events import Tracker
+from fanlight.capabilities.calls.turns import Company, Turns
+from fanlight.capabilities.features.manifest import HEALTH_PATH
 from fanlight.protocols.http import Endpoint, Exchange
 
-from ..logs import log_request
-from ..settings import Settings
-from ..telemetry import Telemetry
+from ..observability.logs import log_request
+from ..observability.traces import continue_trace
+from ..runtime import Runtime
 from .addresses import Proxies
-from .auth import Auth
-from .bodies import check_media_type, decode_body
-from .incoming import Incoming, Patrol
+from .admission import Admission
+from .health import health_response
+from .incoming import Incoming, Watchdog
 from .origins import Origins, preflight
+from .outgoing import Outgoing
 from .pages import Pages
-from .paths import HEALTH, route_path
-from .replies import Reply
+from .paths import route_path
 
 logger = logging.getLogger("fanlight.http")
 
-_COSTLY_BODY_BYTES = 16 * 1024
-# Decoding cannot be interrupted, so this keeps a stranger's stalls under 1% of the time.
-_STRANGERS_REST = 400
 _STOPPED = "The gateway stopped during this request. It may or may not have taken effect."
 
 
 class Edge:
-    """The ASGI app of a running gateway."""
+    """The ASGI app of an open gateway. `endpoints` holds each protocol's, by its surface."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        protocols: Sequence[Endpoint],
-        pages: Pages,
-        auth: Auth,
-        limiter: Limiter | None,
-        telemetry: Telemetry,
-    ) -> None:
-        self._settings = settings
-        self._protocols = protocols
-        self._pages = pages
-        self._auth = auth
-        self._limiter = limiter
-        self._telemetry = telemetry
-        self._proxies = Proxies(settings.trusted_proxies)
-        self._origins = Origins(settings)
-        self._patrol = Patrol()
+    def __init__(self, runtime: Runtime, endpoints: Mapping[str, Endpoint]) -> None:
+        self._runtime, self._settings = runtime, runtime.settings
+        self._endpoints = endpoints
+        self._pages = Pages(runtime)
+        self._proxies = Proxies(self._settings.trusted_proxies)
+        self._origins = Origins(self._settings)
+        self._watchdog = Watchdog()
         self._company, self._turns = Company(), Turns()
-        self._decoding = Turns(rest=1), Turns(_STRANGERS_REST)
-        self._request_rate = Rate.parse(settings.request_limit)
-        self._page_rate = Rate.parse(settings.page_limit)
+        self._admission = Admission(runtime, self._pages, self._company)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.perf_counter()
+        started, tracker = time.perf_counter(), Tracker()
         headers = _headers_of(scope)
         path = route_path(scope).rstrip("/") or "/"
-        endpoint = self._endpoint_for(scope["method"], path)
-        context = Context(self._proxies.caller(scope, headers), endpoint.surface)
+        surface, endpoint = self._route(scope["method"], path)
+        context = Context(self._proxies.caller(scope, headers), surface, listeners=(tracker,))
         context.approval_token = headers.get("approval-token")
         exchange = Exchange(scope, path, headers, context)
         self._company.arrive(address := context.caller.id)
-        is_shared = self._limiter is not None and self._company.besides(address)
-        reply = Reply(send, context, partial(self._turns.wait, address) if is_shared else None)
+        is_shared = not self._settings.no_rate_limits and self._company.besides(address)
+        take_turn = partial(self._turns.wait, address) if is_shared else None
+        outgoing = Outgoing(send, context, tracker, take_turn)
         try:
-            with Incoming(receive, reply, context.ledger, self._patrol) as incoming:
+            with Incoming(receive, outgoing, self._watchdog) as incoming:
                 try:
-                    with self._telemetry.continue_trace(headers):
-                        await self._serve(endpoint, exchange, incoming, reply)
+                    with continue_trace(headers):
+                        await self._serve(endpoint, exchange, incoming, outgoing)
                 except ClientDisconnect:
                     pass
                 except Exception as error:
-                    await self._refuse(error, endpoint, exchange, incoming, reply)
+                    await self._refuse(error, endpoint, exchange, incoming, outgoing)
         except asyncio.CancelledError:
-            if not reply.status:
-                await endpoint.refuse(TimedOut(_STOPPED), exchange)(scope, receive, reply)
+            if not outgoing.status:
+                await endpoint.refuse(TimedOut(_STOPPED), exchange)(scope, receive, outgoing)
             raise
         finally:
             # 499 is the usual name for a client that left before any answer.
-            status, seconds = reply.status or 499, time.perf_counter() - started
-            self._telemetry.count_request(context.surface, status)
-            if path != HEALTH:
-                log_request(scope["method"], path, status, seconds, context)
+            status, seconds = outgoing.status or 499, time.perf_counter() - started
+            self._runtime.metrics.count_request(surface, status)
+            if path != HEALTH_PATH:
+                logged = endpoint.logged_path(path[:200])
+                log_request(scope["method"], logged, status, seconds, context)
 
-    def _endpoint_for(self, method: str, path: str) -> Endpoint:
-        for endpoint in self._protocols:
-            if endpoint.claims(path):
-                if endpoint.surface == "rest" and method != "POST" and self._pages.adopts(path):
-                    break
-                return endpoint
-        return self._pages
+    def _route(self, method: str, path: str) -> tuple[str, Endpoint]:
+        if protocol := self._runtime.manifest.protocol_at(path):
+            endpoint = self._endpoints[protocol.surface]
+            if not (endpoint.yields_to_page(method, path) and self._pages.site.has_page(path)):
+                return protocol.surface, endpoint
+        return "site", self._pages
 
     async def _serve(
-        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, reply: Reply
+        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, outgoing: Outgoing
     ) -> None:
         scope, is_protocol = exchange.scope, endpoint is not self._pages
-        if exchange.path == HEALTH:
+        if exchange.path == HEALTH_PATH:
             # Probes carry no key, use any Host, and must never be throttled.
-            await self._pages.health()(scope, incoming, reply)
+            await health_response(self._runtime)(scope, incoming, outgoing)
             return
 
-        self._check_origin(exchange, reply, is_protocol)
+        self._check_origin(exchange, outgoing, is_protocol)
         # A browser sends no key with a preflight.
         if scope["method"] == "OPTIONS" and (is_protocol or self._settings.private):
-            await preflight(exchange.headers)(scope, incoming, reply)
+            await preflight(exchange.headers)(scope, incoming, outgoing)
             return
-        if reply.take_turn:
-            await reply.take_turn()
-        await self._admit(endpoint, exchange, incoming, reply)
+        if outgoing.take_turn:
+            await outgoing.take_turn()
+        await self._admission.admit(endpoint, exchange, incoming, outgoing)
         app = await endpoint.respond(exchange)
-        await app(scope, incoming, reply)
-
-    async def _admit(
-        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, reply: Reply
-    ) -> None:
-        """Identify the caller, read the body, and count the request, valid or not."""
-        settings, context = self._settings, exchange.context
-        is_protocol = endpoint is not self._pages
-        address = context.caller.id
-        is_call = is_protocol or _is_search(exchange)
-        counted = 0
-        try:
-            if self._auth.is_configured:
-                await self._identify(exchange)
-            if exchange.scope["method"] not in ("GET", "HEAD"):
-                exchange.body = await incoming.read(
-                    exchange.headers, settings.max_body_bytes, settings.upload_seconds
-                )
-                # A plugin's route has no contract to say whether it can be interrupted.
-                context.ledger.must_finish = not is_protocol
-            incoming.expect_no_more()
-            if len(exchange.body) > _COSTLY_BODY_BYTES:
-                counted = 1  # Before decoding, so that a caller over the limit costs no CPU.
-                await self._count(context, is_call, 1)
-            if is_protocol and exchange.body:
-                if counted:
-                    is_trusted = context.caller.authenticated or self._limiter is None
-                    async with self._decoding[not is_trusted].take(address, self._company):
-                        self._decode(exchange)
-                else:
-                    self._decode(exchange)
-                if endpoint.is_batch(exchange):
-                    reply.calls = self._batch_size(exchange)
-        except Exception:
-            if not counted:
-                await self._count(context, is_call, 1)
-            raise
-        if self._limiter is not None and reply.calls > counted:
-            await self._count(context, is_call, reply.calls - counted)
+        await app(scope, incoming, outgoing)
 
     async def _refuse(
         self,
@@ -165,80 +111,43 @@ class Edge:
         endpoint: Endpoint,
         exchange: Exchange,
         incoming: Incoming,
-        reply: Reply,
+        outgoing: Outgoing,
     ) -> None:
         if not isinstance(error, Failure):
             request_id = exchange.context.request_id
             logger.error("The request failed.", exc_info=error, extra={"request_id": request_id})
             error = InternalError(request_id=request_id)
-        if reply.status:
+        if outgoing.status:
             return
         response = endpoint.refuse(error, exchange)
-        reply.headers[b"cache-control"] = b"no-store"
+        outgoing.headers[b"cache-control"] = b"no-store"
         if not incoming.is_cut_short(exchange.headers):
-            await response(exchange.scope, incoming, reply)
+            await response(exchange.scope, incoming, outgoing)
             return
-        reply.headers[b"connection"] = b"close"
+        outgoing.headers[b"connection"] = b"close"
         head = {"status": response.status_code, "headers": response.raw_headers}
-        await reply({"type": "http.response.start", **head})
-        await reply({"type": "http.response.body", "body": response.body, "more_body": True})
+        await outgoing({"type": "http.response.start", **head})
+        await outgoing({"type": "http.response.body", "body": response.body, "more_body": True})
         await incoming.discard(self._settings.upload_seconds)
-        await reply({"type": "http.response.body"})
+        await outgoing({"type": "http.response.body"})
 
-    def _check_origin(self, exchange: Exchange, reply: Reply, is_protocol: bool) -> None:
+    def _check_origin(self, exchange: Exchange, outgoing: Outgoing, is_protocol: bool) -> None:
         scope, headers = exchange.scope, exchange.headers
-        host = headers.get("host", "")
+        host, is_card = headers.get("host", ""), self._runtime.manifest.is_card
         # With a public URL, pages hold nothing of the caller's Host and are public anyway.
         if is_protocol or not self._settings.public_url:
             self._origins.check_host(scope, host)
         scheme = self._proxies.scheme(scope, headers)
         exchange.context.base_url = self._origins.base_url(scope, host, scheme)
         if is_protocol:
-            reply.headers[b"vary"] = b"Authorization, Origin"
+            outgoing.headers[b"vary"] = b"Authorization, Origin"
             if "origin" in headers:
-                reply.headers |= self._origins.check_origin(headers)
+                outgoing.headers |= self._origins.check_origin(headers)
         elif self._settings.private:
             # Preflights and 401s never reach the site, which allows every origin.
-            reply.headers[b"access-control-allow-origin"] = b"*"
-        elif "origin" in headers and scope["method"] == "GET" and not _is_card(exchange.path):
+            outgoing.headers[b"access-control-allow-origin"] = b"*"
+        elif "origin" in headers and scope["method"] == "GET" and not is_card(exchange.path):
             self._origins.check_reader(headers)
-
-    async def _identify(self, exchange: Exchange) -> None:
-        context = exchange.context
-        known = await self._auth.identify(exchange.scope, exchange.headers)
-        context.caller = known or context.caller
-        if self._settings.private and not context.caller.authenticated:
-            raise Unauthorized
-
-    def _decode(self, exchange: Exchange) -> None:
-        check_media_type(exchange.headers)
-        exchange.malformed = True
-        exchange.payload = decode_body(exchange.body, self._settings.max_json_depth)
-        exchange.malformed = False
-
-    def _batch_size(self, exchange: Exchange) -> int:
-        most = self._settings.max_batch
-        if len(exchange.payload) > most:
-            raise TooLarge(f"A batch holds at most {most} calls. Send it in parts.")
-        return max(len(exchange.payload), 1)
-
-    async def _count(self, context: Context, is_call: bool, cost: int) -> None:
-        if self._limiter is None:
-            return
-        policy, rate = ("api", self._request_rate) if is_call else ("pages", self._page_rate)
-        verdict = await self._limiter.take([Window(policy, rate, context.caller.id)], cost)
-        context.ledger.quotas += verdict.quotas
-        if not verdict.allowed:
-            raise refusal(verdict, cost)
-
-
-def _is_search(exchange: Exchange) -> bool:
-    """The search page calls `search` when it has a query, so it counts as that call."""
-    return exchange.path == routes.SEARCH and bool(exchange.scope.get("query_string"))
-
-
-def _is_card(path: str) -> bool:
-    return path == routes.MCP_CARD or routes.is_card(path)
 
 
 def _headers_of(scope: Scope) -> dict[str, str]:

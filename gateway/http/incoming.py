@@ -1,4 +1,4 @@
-"""The way in: a request's body, and the client stalling or hanging up."""
+"""Read a request's body, and notice when its client stalls or hangs up."""
 
 import asyncio
 import time
@@ -10,18 +10,17 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from fanlight.capabilities import TooLarge
-from fanlight.capabilities.context import Ledger
 from fanlight.protocols.http import UploadStalled
 
-from .replies import Reply
+from .outgoing import Outgoing
 
-_ROUND_SECONDS = 0.05
+_CHECK_SECONDS = 0.05
 _STALLS_IN_AN_UPLOAD = 6
 _SILENCE_AFTER_REFUSAL_SECONDS = 0.5
 
 
-class Patrol:
-    """Looks in on the requests in flight. Most end between two rounds, and so cost no timer."""
+class Watchdog:
+    """Checks the requests in flight on one timer, which is cheaper than a timer for each."""
 
     def __init__(self) -> None:
         self.requests: set[Incoming] = set()
@@ -34,9 +33,9 @@ class Patrol:
 
     def _schedule(self) -> None:
         self._is_on = True
-        asyncio.get_running_loop().call_later(_ROUND_SECONDS, self._make_round)
+        asyncio.get_running_loop().call_later(_CHECK_SECONDS, self._check_all)
 
-    def _make_round(self) -> None:
+    def _check_all(self) -> None:
         self._is_on = False
         if self.requests:
             self._schedule()
@@ -46,16 +45,15 @@ class Patrol:
 
 
 class Incoming:
-    """Cancels the block that it guards when the client goes, unless a handler must finish.
+    """A request's `receive`, which gives the body again once the edge has read it.
 
-    It is also the `receive` for that block, which gives the body once more.
+    As a context manager, it cancels its block when the client goes, unless a handler must finish.
     """
 
-    def __init__(self, receive: Receive, reply: Reply, ledger: Ledger, patrol: Patrol) -> None:
+    def __init__(self, receive: Receive, outgoing: Outgoing, watchdog: Watchdog) -> None:
         self._receive = receive
-        self._reply = reply
-        self._ledger = ledger
-        self._patrol = patrol
+        self._outgoing = outgoing
+        self._watchdog = watchdog
         self._body: bytes | None = b""
         self._has_ended = False
         self._stalls_at: float | None = None
@@ -65,11 +63,11 @@ class Incoming:
 
     def __enter__(self) -> Self:
         self._task = asyncio.current_task()
-        self._patrol.add(self)
+        self._watchdog.add(self)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> bool:
-        self._patrol.requests.discard(self)
+        self._watchdog.requests.discard(self)
         if self._watcher:
             self._watcher.cancel()
         return self._take_back_interrupt() and kind is asyncio.CancelledError
@@ -95,7 +93,7 @@ class Incoming:
         return self._body
 
     def expect_no_more(self) -> None:
-        """From here on, the only news from the client is that it has gone."""
+        """Mark the request as read, so that the client is watched for a disconnect."""
         self._is_answering = True
 
     def is_cut_short(self, headers: Mapping[str, str]) -> bool:
@@ -104,7 +102,7 @@ class Incoming:
         return has_body and not self._has_ended and not self._is_answering
 
     async def discard(self, seconds: float) -> None:
-        """Closing on unread data resets the connection, and the client loses its answer."""
+        """Read and drop the rest of the body. Closing on unread data would lose the answer."""
         last_moment = time.monotonic() + seconds
         with suppress(UploadStalled, ClientDisconnect):
             while not self._has_ended:
@@ -138,7 +136,7 @@ class Incoming:
     async def _interrupt_on_disconnect(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
-        if not self._reply.is_complete and not self._ledger.must_finish:
+        if not self._outgoing.is_complete and not self._outgoing.tracker.must_finish:
             self._interrupt()
 
     def _interrupt(self) -> None:

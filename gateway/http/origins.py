@@ -10,7 +10,7 @@ from starlette.types import Scope
 
 from fanlight.protocols.http import HostNotAllowed, OriginNotAllowed
 
-from ..settings import Settings
+from ..settings.model import Settings
 from .addresses import parse_address
 
 _HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
@@ -38,6 +38,8 @@ def is_wildcard(name: str) -> bool:
 
 
 class Origins:
+    """Checks a request's Host and Origin, and works out the gateway's own address."""
+
     def __init__(self, settings: Settings) -> None:
         self._public_url = settings.public_url
         self._public_name = _name_in(urlsplit(settings.public_url or "").netloc)

@@ -1,11 +1,6 @@
-"""The gateway's own paths."""
+"""The path of a request within the gateway."""
 
 from starlette.types import Scope
-
-HEALTH = "/-/health"
-METRICS = "/-/metrics"
-DECLARATIONS = "/-/tools.d.ts"
-OPENAPI = "/openapi.json"
 
 
 def route_path(scope: Scope) -> str:

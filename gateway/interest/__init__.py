@@ -1,12 +1,11 @@
 """`joinInterest`: a sign-up list with its own storage, mail and pages, as one plugin."""
 
 from os import PathLike
-from typing import TYPE_CHECKING
 
+from fanlight.capabilities.features.plugins import Plugin
+
+from .feature import make_plugin
 from .settings import DAILY_CAP, DATABASE, InterestSettings
-
-if TYPE_CHECKING:
-    from fanlight.gateway import Plugin
 
 __all__ = ["join_interest"]
 
@@ -18,7 +17,7 @@ def join_interest(
     database: str | PathLike[str] = DATABASE,
     title: str | None = None,
     daily_cap: int = DAILY_CAP,
-) -> "Plugin":
+) -> Plugin:
     """Make the plugin for `Gateway(plugins=[...])`. The gateway needs a public URL.
 
     Args:
@@ -28,9 +27,6 @@ def join_interest(
         title: What mail and pages call the list. The default is the public URL's host.
         daily_cap: Sign-ups taken, and mails sent, in any 24 hours.
     """
-    # Every gateway imports this package for its settings, and few need the rest.
-    from .plugin import interest_plugin
-
     settings = InterestSettings.model_validate(
         {
             "smtp_url": smtp_url,
@@ -40,4 +36,4 @@ def join_interest(
             "daily_cap": daily_cap,
         }
     )
-    return interest_plugin(settings)
+    return make_plugin(settings)

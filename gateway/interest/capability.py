@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from fanlight.capabilities import Context, contract, inject
 
 from .form import Answers, Consent, Details, Email, Line
-from .postman import Postman
+from .mailer import Mailer
 from .signups import Signups
 
 
@@ -52,10 +52,10 @@ def sign_up(
     answers: dict[str, str] | None = None,
     *,
     signups: Signups = inject(),
-    postman: Postman = inject(),
+    mailer: Mailer = inject(),
     context: Context = inject(),
 ) -> Receipt:
     details = Details(consent=consent, name=name, answers=answers or {})
     signups.add(email, details, context.base_url)
-    postman.wake()
+    mailer.wake()
     return RECEIPT

@@ -1,29 +1,33 @@
 """`fanlight interest export`."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from fanlight.capabilities import Busy
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.commands import CommandLine, Flags
 
-from ..cli.flags import Parser
-from ..errors import SetupError
 from .database import Database
 from .export import as_csv
 from .settings import InterestSettings
 from .signups import confirmed
 
 
-def run(words: list[str]) -> int:
-    parser = Parser("interest", "Write the confirmed sign-ups to standard output.", ["app"])
-    parser.add_argument("action", choices=["export"], help="Write them as CSV.")
-    parser.add_argument(
-        "--database", type=Path, metavar="FILE", help="The SQLite file, if not the gateway's own."
-    )
-    flags = vars(parser.parse_args(words))
+def export(command: CommandLine) -> int:
+    own: dict[str, dict[str, Any]] = {
+        "action": {"choices": ["export"], "help": "Write them as CSV."},
+        "--database": {
+            "type": Path,
+            "metavar": "FILE",
+            "help": "The SQLite file, if not the gateway's own.",
+        },
+    }
+    flags = command.parse("Write the confirmed sign-ups to standard output.", ["app"], own)
     del flags["action"]
-    database = Database.open(flags.get("database") or _configured_file(flags), create=False)
+    database = Database.open(
+        flags.get("database") or _configured_file(command, flags), create=False
+    )
     try:
         signups = confirmed(database)
     except Busy as failure:
@@ -33,12 +37,9 @@ def run(words: list[str]) -> int:
     return 0
 
 
-def _configured_file(flags: Mapping[str, Any]) -> Path:
+def _configured_file(command: CommandLine, flags: Flags) -> Path:
     """Ask the gateway without starting it, so that an export sends no mail."""
-    from ..cli.loading import load_gateway
-
-    services = load_gateway(flags)._definition.assemble().services
-    settings: InterestSettings | None = services.get(InterestSettings)
+    settings: InterestSettings | None = command.factories(flags).get(InterestSettings)
     if settings is None:
         raise SetupError(
             "joinInterest is not set up here. Run this beside the fanlight.toml that has the "

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from fanlight.capabilities import Busy
+from fanlight.capabilities.errors import SetupError
 
-from ..errors import SetupError
 from .schema import APPLICATION_ID, STEPS, VERSION
 
 logger = logging.getLogger("fanlight.interest")

@@ -5,7 +5,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid, parseaddr
 
-from .outbox import Tokens
+from .outbox import LinkTokens
 from .templating import templates
 
 CONFIRM = "/-/interest/confirm"
@@ -28,7 +28,7 @@ class Letterhead:
     def domain(self) -> str:
         return self.address.rpartition("@")[2]
 
-    def confirmation(self, email: str, base_url: str, tokens: Tokens) -> bytes:
+    def confirmation(self, email: str, base_url: str, tokens: LinkTokens) -> bytes:
         # Tokens go in the query, because paths are logged.
         confirm = f"{base_url}{CONFIRM}?token={tokens.confirm}"
         unsubscribe = f"{base_url}{UNSUBSCRIBE}?token={tokens.unsubscribe}"

@@ -25,7 +25,7 @@ _NEXT = f"""
     ORDER BY due_at LIMIT 1"""
 
 
-class Tokens(NamedTuple):
+class LinkTokens(NamedTuple):
     """The secrets in one mail's links. Only their digests are stored."""
 
     confirm: str
@@ -55,12 +55,12 @@ class Outbox:
             row = db.run(_NEXT, daily_cap=self._daily_cap).fetchone()
             return Signup.from_row(row) if row else None
 
-    def issue(self, signup: Signup) -> Tokens | None:
+    def issue(self, signup: Signup) -> LinkTokens | None:
         """Record a mail before it goes, so that its links work however the sending ends.
 
         There are no tokens for a sign-up that has just been withdrawn or confirmed.
         """
-        tokens = Tokens(secrets.token_hex(20), secrets.token_hex(20))
+        tokens = LinkTokens(secrets.token_hex(20), secrets.token_hex(20))
         with self._database.transaction() as db:
             inserted = db.run(
                 """INSERT INTO mails
@@ -73,7 +73,7 @@ class Outbox:
             )
             return tokens if inserted.rowcount else None
 
-    def retract(self, tokens: Tokens) -> None:
+    def retract(self, tokens: LinkTokens) -> None:
         """Forget a mail that certainly did not go."""
         with self._database.transaction() as db:
             sql = "DELETE FROM mails WHERE confirm_digest = :digest"

@@ -4,15 +4,16 @@ from collections.abc import AsyncIterator
 from urllib.parse import urlsplit
 
 from fanlight.capabilities import inject
-from fanlight.gateway import Plugin, Settings
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.plugins import Plugin
+from fanlight.capabilities.features.settings import CommonSettings
 
-from ..errors import SetupError
 from .capability import sign_up
 from .database import Database
 from .mail import Letterhead
+from .mailer import Mailer
 from .outbox import Outbox
 from .pages import ROUTES
-from .postman import Postman
 from .settings import InterestSettings
 from .signups import Signups
 
@@ -26,14 +27,14 @@ def interest_plugin(settings: InterestSettings) -> Plugin:
             Letterhead: make_letterhead,
             Database: open_database,
             Signups: open_signups,
-            Postman: open_postman,
+            Mailer: open_mailer,
         },
         routes=ROUTES,
     )
 
 
 def make_letterhead(
-    options: InterestSettings = inject(), settings: Settings = inject()
+    options: InterestSettings = inject(), settings: CommonSettings = inject()
 ) -> Letterhead:
     # Without it, links would be built from the Host header, which the caller chooses.
     if settings.public_url is None:
@@ -53,11 +54,11 @@ def open_signups(options: InterestSettings = inject(), database: Database = inje
     return Signups(database, options.daily_cap)
 
 
-async def open_postman(
+async def open_mailer(
     options: InterestSettings = inject(),
     database: Database = inject(),
     letterhead: Letterhead = inject(),
-) -> AsyncIterator[Postman]:
-    postman = Postman(Outbox(database, options.daily_cap), letterhead, options.smtp_url)
-    async with postman.running():
-        yield postman
+) -> AsyncIterator[Mailer]:
+    mailer = Mailer(Outbox(database, options.daily_cap), letterhead, options.smtp_url)
+    async with mailer.running():
+        yield mailer

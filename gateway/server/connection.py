@@ -10,17 +10,17 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from .transport import JoiningTransport
 
 _MAX_HEAD_BYTES = 64 * 1024
-_LAST_CALL_SECONDS = 1
+_IDLE_GRACE_SECONDS = 1
 _UPGRADING = (b"upgrade", b"connection", b"proxy-connection")
 
 
-class Connection(HttpToolsProtocol):
-    """Bounds, in time and size, whatever a client sends that no request is reading."""
+class HttpConnection(HttpToolsProtocol):
+    """uvicorn's connection, with limits on the time and size of a request's head."""
 
     def __init__(self, *arguments: Any, head_seconds: float, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._head_seconds = head_seconds
-        self._cutoff: asyncio.TimerHandle | None = None
+        self._timeout: asyncio.TimerHandle | None = None
         self._is_in_head = False
         self._head_bytes = 0
         self._declined_upgrade = b""
@@ -33,7 +33,7 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._unset_keepalive_if_required()
-        self._reprieve()
+        self._cancel_timeout()
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -51,7 +51,7 @@ class Connection(HttpToolsProtocol):
                 self.parser, self._declined_upgrade = httptools.HttpRequestParser(self), b""
         if self._head_bytes > _MAX_HEAD_BYTES:
             self._reject(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE)
-        elif self._cutoff is None and (self.cycle is None or self.cycle.response_complete):
+        elif self._timeout is None and (self.cycle is None or self.cycle.response_complete):
             self._close_in(self._head_seconds)
 
     def on_message_begin(self) -> None:
@@ -63,8 +63,8 @@ class Connection(HttpToolsProtocol):
         if self.parser.should_upgrade():
             self._declined_upgrade = self._head_without_upgrade()
             return
-        if self._cutoff:
-            self._reprieve()
+        if self._timeout:
+            self._cancel_timeout()
         super().on_headers_complete()
         # Trailers would be added to the request's headers, and a proxy does not vet them.
         self.headers = []
@@ -85,7 +85,7 @@ class Connection(HttpToolsProtocol):
         else:
             self.deadline = 0  # No keep-alive after that answer.
             if not self._is_in_head:
-                self._close_in(_LAST_CALL_SECONDS)
+                self._close_in(_IDLE_GRACE_SECONDS)
 
     def _head_without_upgrade(self) -> bytes:
         method = self.parser.get_method()
@@ -105,10 +105,10 @@ class Connection(HttpToolsProtocol):
         self.transport.close()
 
     def _close_in(self, seconds: float) -> None:
-        self._reprieve()
-        self._cutoff = self.loop.call_later(seconds, self.transport.close)
+        self._cancel_timeout()
+        self._timeout = self.loop.call_later(seconds, self.transport.close)
 
-    def _reprieve(self) -> None:
-        if self._cutoff:
-            self._cutoff.cancel()
-            self._cutoff = None
+    def _cancel_timeout(self) -> None:
+        if self._timeout:
+            self._timeout.cancel()
+            self._timeout = None

@@ -14,10 +14,11 @@ from typing import Any, cast
 
 import uvicorn
 
+from fanlight.capabilities.errors import SetupError
+
 from ..app import Gateway
-from ..errors import SetupError
-from ..trace_export import export_traces
-from .connection import Connection
+from ..observability.export import export_traces
+from .connection import HttpConnection
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -69,7 +70,7 @@ def serve(gateway: Gateway, listener: socket.socket, on_ready: Callable[[], None
 class _Server(uvicorn.Server):
     def __init__(self, gateway: Gateway) -> None:
         settings = gateway.settings
-        self._connect = partial(Connection, head_seconds=2 * settings.upload_seconds)
+        self._connect = partial(HttpConnection, head_seconds=2 * settings.upload_seconds)
         config = uvicorn.Config(
             gateway,
             http=cast(type[asyncio.Protocol], self._connect),

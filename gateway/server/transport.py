@@ -5,7 +5,7 @@ from typing import Any
 
 
 class JoiningTransport:
-    """uvicorn writes the two separately, and a write is the largest cost of a small request."""
+    """Joins uvicorn's two writes into one, since a write is the largest cost of a small request."""
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self._transport = transport

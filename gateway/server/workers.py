@@ -14,9 +14,9 @@ from multiprocessing.process import BaseProcess
 from typing import TypeAlias
 
 from fanlight.capabilities import DefinitionError
+from fanlight.capabilities.errors import SetupError
 
-from ..errors import SetupError
-from ..telemetry import SHARED_METRICS_VARIABLE
+from ..observability.metrics import SHARED_METRICS_VARIABLE
 from .process import STOP_SIGNALS
 
 Work: TypeAlias = Callable[[socket.socket, Callable[[str], None]], None]

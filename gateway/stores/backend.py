@@ -4,36 +4,38 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from fanlight.capabilities.ports import Limiter, Store
+from fanlight.capabilities.calls.ports import Limiter, Store
+from fanlight.capabilities.features.declarations import Health
 
-from ..settings import Settings
+from ..settings.model import Settings
 from .memory import MemoryLimiter, MemoryStore
 
 
 @dataclass(frozen=True, slots=True)
 class Backend:
+    """Where limits, approvals and tasks are kept."""
+
     limiter: Limiter
     approvals: Store
     tasks: Store
-    redis_is_up: Callable[[], bool] | None = None
-    problem: Callable[[], str | None] = lambda: None
-    """What is wrong with Redis, in a sentence that anyone may read."""
+    health: Callable[[], Health] = lambda: Health({})
 
 
 async def open_backend(settings: Settings, stack: AsyncExitStack) -> Backend:
     if settings.redis_url is None:
         return Backend(MemoryLimiter(), MemoryStore(), MemoryStore())
 
-    from .redis import RedisLimiter
-    from .redis_store import RedisStore
+    from .redis.limiter import RedisLimiter
+    from .redis.store import RedisStore
 
     url = settings.redis_url.get_secret_value()
     limiter = RedisLimiter(url, settings.name)
-    store = RedisStore(url, settings.name, limiter.link)
-    for link in limiter.link, store.link:
-        await stack.enter_async_context(link.open())
+    store = RedisStore(url, settings.name, limiter.client)
+    for client in limiter.client, store.client:
+        await stack.enter_async_context(client.open())
 
-    def problem() -> str | None:
-        return limiter.link.problem or store.link.problem
+    def health() -> Health:
+        problem = limiter.client.problem or store.client.problem
+        return Health({"redis": "down" if problem else "up"}, problem)
 
-    return Backend(limiter, store, store, lambda: problem() is None, problem)
+    return Backend(limiter, store, store, health)

@@ -8,8 +8,8 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from fanlight.capabilities.ports import Share
-from fanlight.capabilities.rates import Quota, Verdict, Window
+from fanlight.capabilities.calls.ports import Share
+from fanlight.capabilities.definition.rates import Quota, Verdict, Window
 
 from .shares import Room, no_room, room_for
 

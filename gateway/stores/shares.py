@@ -8,9 +8,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from fanlight.capabilities import Busy, TooLarge
-from fanlight.capabilities.ports import Share
-
-from ..settings import KIB, MIB
+from fanlight.capabilities.calls.ports import Share
+from fanlight.capabilities.features.settings import KIB, MIB
 
 # With this much memory, the pools have the sizes below. Together they take under half of it.
 USUAL_MEMORY = 256 * MIB

@@ -1,21 +1,31 @@
-"""The A2A operations: send, stream, get, cancel and subscribe."""
+"""A2A's sends and streams, as operations on the gateway's tasks."""
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
-from fanlight.capabilities import ApprovalDenied, Busy, Context, InvalidInput, RateLimited
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities import (
+    ApprovalDenied,
+    Context,
+    InvalidInput,
+    UnknownCapability,
+)
+from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.schemas import encode_json
+from fanlight.capabilities.tasks.runner import BackgroundCall
+from fanlight.capabilities.tasks.service import HEARTBEAT_SECONDS, Tasks, owner_of
+from fanlight.capabilities.tasks.task import (
+    Message,
+    Task,
+    TaskCall,
+    new_id,
+)
+from fanlight.content.tools.names import ASK, takes_questions
 
 from . import conversation
-from .errors import TaskNotCancelable, TaskNotFound, UnsupportedOperation
-from .runner import MOST_RUNNING, POLL_SECONDS, Run, Runner
-from .store import TaskStore
-from .tasks import Message, Task, new_id
+from .errors import UnsupportedOperation
 
-_KEEP_ALIVE_SECONDS = 15
 _LARGEST_KEPT_MESSAGE = 16 * 1024
 
 Stream: TypeAlias = tuple[Task, AsyncIterator[Task | None]]
@@ -24,6 +34,8 @@ Stream: TypeAlias = tuple[Task, AsyncIterator[Task | None]]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Send:
+    """A request to send a message, in either version."""
+
     message: Message
     task_id: str
     context_id: str
@@ -32,15 +44,17 @@ class Send:
 
 
 class Agent:
-    def __init__(self, runner: Runner, tasks: TaskStore) -> None:
-        self._runner = runner
-        self._tasks = tasks
-        self._subscribers = 0
+    """Turns messages into tasks, and replies into answers to them."""
+
+    def __init__(self, tasks: Tasks, registry: Registry) -> None:
+        self._tasks, self._runner = tasks, tasks.runner
+        self._registry = registry
 
     async def send(self, send: Send, context: Context) -> Task:
         if send.blocking and not send.task_id:
             call = conversation.call_in(send.message)
-            return await self._runner.run(_new_task(send, context), call, context)
+            if not self._lacks_answerer(call, context):
+                return await self._runner.run(_new_task(send, context), call, context, conversation)
         run = await self._start(send, context)
         # A task that could not be stored could not be fetched later, so its caller waits.
         return await run.wait() if send.blocking or not run.is_stored else run.task
@@ -49,87 +63,49 @@ class Agent:
         run = await self._start(send, context)
         return run.task, _follow(run)
 
-    async def get(self, task_id: str, context: Context) -> Task:
-        task = await self._tasks.load(task_id)
-        if task is None or task.owner not in (None, _owner(context)):
-            raise TaskNotFound
-        return task
-
-    async def cancel(self, task_id: str, context: Context) -> Task:
-        task = await self.get(task_id, context)
-        if task.is_over:
-            raise TaskNotCancelable(f"The task is {task.state} already.")
-        if not task.cancelable:
-            raise TaskNotCancelable("This call may change things, so it runs to its end.")
-        if not await self._claim(task, context):
-            raise TaskNotCancelable("The task has just moved on. Get it to see its state.")
-        canceled = task.become("canceled")
-        await self._tasks.save(canceled, context.caller)
-        return canceled
-
     async def subscribe(self, task_id: str, context: Context) -> Stream:
-        task = await self.get(task_id, context)
+        task = await self._tasks.get(task_id, context.caller)
         if task.is_over:
             raise UnsupportedOperation(f"The task is {task.state} already. Get it instead.")
-        if self._subscribers >= MOST_RUNNING:
-            raise Busy("Too many streams are open. Get the task instead.", retry_after=1)
-        return task, self._poll(task)
+        return task, self._tasks.follow(task)
 
-    async def _start(self, send: Send, context: Context) -> Run:
+    async def _start(self, send: Send, context: Context) -> BackgroundCall:
         self._runner.check_room()
         if send.task_id:
             return await self._resume(send, context)
-        call = conversation.call_in(send.message)
-        return await self._runner.start(_new_task(send, context), call, context)
+        task, call = _new_task(send, context), conversation.call_in(send.message)
+        if not self._lacks_answerer(call, context):
+            return await self._runner.start(task, call, context, conversation)
+        advice = f"This agent has no docs to answer from. Send {conversation.CALL_FORM}."
+        names = [capability.name for capability in self._registry.visible(context)[:10]]
+        failure = UnknownCapability(advice, suggestions=names)
+        return await self._runner.skip(task, failure, context.caller)
 
-    async def _resume(self, send: Send, context: Context) -> Run:
-        asked = await self.get(send.task_id, context)
+    async def _resume(self, send: Send, context: Context) -> BackgroundCall:
+        asked = await self._tasks.get(send.task_id, context.caller)
         if send.context_id not in ("", asked.context_id):
             raise InvalidInput.of([("message.contextId", "The task belongs to another context")])
-        if asked.pending is None or not await self._claim(asked, context):
-            raise UnsupportedOperation(
-                "The task is not waiting for a message. Get it to see its state, or send this "
-                "message without a taskId to start a new one."
-            )
-        history = [*asked.history, *_kept(asked.notice), *_kept(send.message)]
-        task = replace(asked.become("working"), history=history)
-        if not conversation.confirms(send.message):
-            reason = 'The reply was not a plain "yes", so the call was declined and did not run.'
-            return await self._runner.skip(task, ApprovalDenied(reason), context.caller)
-        try:
-            return await self._runner.start(task, asked.pending, context)
-        except RateLimited:
-            # Limits come before approval, so the token is unspent and the question stands.
-            with suppress(Busy):
-                await self._tasks.save(asked, context.caller)
-            raise
+        reason = 'The reply was not a plain "yes", so the call was declined and did not run.'
+        refusal = None if conversation.confirms(send.message) else ApprovalDenied(reason)
+        said = [*_kept(asked.notice), *_kept(send.message)]
+        if run := await self._tasks.answer(asked, said, refusal, context, conversation):
+            return run
+        raise UnsupportedOperation(
+            "The task is not waiting for a message. Get it to see its state, or send this "
+            "message without a taskId to start a new one."
+        )
 
-    async def _claim(self, task: Task, context: Context) -> bool:
-        # A disconnect after this point would leave a task that nobody can move on.
-        context.ledger.must_finish = True
-        return await self._tasks.claim(task)
-
-    async def _poll(self, task: Task) -> AsyncIterator[Task | None]:
-        self._subscribers += 1
-        try:
-            polls = 0
-            while task.state == "working":
-                await asyncio.sleep(POLL_SECONDS)
-                polls += 1
-                if polls * POLL_SECONDS % _KEEP_ALIVE_SECONDS == 0:
-                    yield None
-                seen = await self._tasks.load(task.id)
-                if seen is None:
-                    raise TaskNotFound
-                task = seen
-            yield task
-        finally:
-            self._subscribers -= 1
+    def _lacks_answerer(self, call: TaskCall, context: Context) -> bool:
+        if not call.is_question:
+            return False
+        found = self._registry.find(ASK, context)
+        # One that this caller may not use is the call path's to refuse.
+        return not takes_questions(found.contract) if found else ASK not in self._registry
 
 
-async def _follow(run: Run) -> AsyncIterator[Task | None]:
+async def _follow(run: BackgroundCall) -> AsyncIterator[Task | None]:
     while not run.end.done():
-        await asyncio.wait([run.end], timeout=_KEEP_ALIVE_SECONDS)
+        await asyncio.wait([run.end], timeout=HEARTBEAT_SECONDS)
         if not run.end.done():
             yield None
     yield run.end.result()
@@ -139,14 +115,9 @@ def _new_task(send: Send, context: Context) -> Task:
     return Task(
         id=new_id(),
         context_id=send.context_id or new_id(),
-        owner=_owner(context),
+        owner=owner_of(context.caller),
         history=_kept(send.message),
     )
-
-
-def _owner(context: Context) -> str | None:
-    # Anonymous callers share addresses and change them, so an address proves nothing.
-    return context.caller.id if context.caller.authenticated else None
 
 
 def _kept(message: Message | None) -> list[Message]:

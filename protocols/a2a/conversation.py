@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from fanlight.capabilities import ApprovalRequired, InvalidInput
-from fanlight.content.questions import ASK
-
-from .tasks import Call, Message, Part, Task
+from fanlight.capabilities.tasks.task import Message, Part, Task, TaskCall
+from fanlight.content.tools.names import ASK
 
 CALL_FORM = 'a data part {"capability": name, "input": {...}}'
 
@@ -14,20 +13,20 @@ _YES_WORDS = {"yes", "y", "confirm", "confirmed", "approve", "approved"}
 _EXACT_INTEGERS = 2**53
 
 
-def call_in(message: Message) -> Call:
+def call_in(message: Message) -> TaskCall:
     """A data part that names a capability calls it. Otherwise the text is a question."""
     calls = [part for part in message.parts if isinstance(part, dict) and "capability" in part]
     if not calls:
         texts = [part for part in message.parts if isinstance(part, str)]
         if not texts:
             raise _invalid(f"Send a question as a text part, or {CALL_FORM}")
-        return Call(ASK, {"question": "\n".join(texts)}, is_question=True)
+        return TaskCall(ASK, {"question": "\n".join(texts)}, is_question=True)
     if len(calls) > 1:
         raise _invalid("A message makes one call. Send a message for each")
     name, arguments = calls[0]["capability"], calls[0].get("input")
     if not isinstance(name, str) or calls[0].keys() - {"capability", "input"}:
         raise _invalid(f"A call is {CALL_FORM}, with a string for the name and no other keys")
-    return Call(name, {} if arguments is None else _restore_integers(arguments))
+    return TaskCall(name, {} if arguments is None else _restore_integers(arguments))
 
 
 def confirms(message: Message) -> bool:
@@ -35,14 +34,14 @@ def confirms(message: Message) -> bool:
     return all(map(_is_yes, message.parts))
 
 
-def complete(task: Task, call: Call, output: Any) -> Task:
+def complete(task: Task, call: TaskCall, output: Any) -> Task:
     # 0.3 takes only objects as data, and 1.0 clients read a null as a part with no content.
     data = output if isinstance(output, dict) else {"result": output}
     text = _answer_text(output) if call.is_question else None
     return task.become("completed", result=[text, data] if text else [data])
 
 
-def ask_to_confirm(task: Task, call: Call, required: ApprovalRequired) -> Task:
+def ask_to_confirm(task: Task, call: TaskCall, required: ApprovalRequired) -> Task:
     """The token stays with the task, so an answer can confirm this call and no other."""
     text = f'{required.prompt} Reply "yes" on this task to confirm. Any other reply declines.'
     data = {"_tag": "ApprovalRequired", "message": text, "prompt": required.prompt}

@@ -1,49 +1,38 @@
-"""The routes `/a2a` and `/a2a/rest`."""
+"""A2A over HTTP: find the operation, perform it, and write its answer on the request's wire."""
 
 import asyncio
 import importlib
+import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 from starlette.responses import Response, StreamingResponse
 
-from fanlight.capabilities import Failure, InvalidInput
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.ports import Store
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities import Failure, InvalidInput, inject
+from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.schemas import encode_json
+from fanlight.capabilities.tasks.service import Tasks
+from fanlight.capabilities.tasks.task import Task
 
 from .. import jsonrpc
 from ..http import Endpoint, Exchange, failure_response
 from . import errors, routing
 from .agent import Agent, Send, Stream
-from .runner import Runner
-from .store import TaskStore
-from .tasks import Task
 from .wires import Json, LegacyRpc, Rpc, Wire
 
+_TASK_ID = re.compile(r"(?<=/tasks/)[^/:]+")
 _STREAM_HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}
 
 
 class A2aEndpoint(Endpoint):
-    surface = "a2a"
+    """Answers both versions of A2A, over JSON-RPC and HTTP+JSON."""
 
-    def __init__(self, dispatcher: Dispatcher, store: Store, task_seconds: float) -> None:
-        tasks = TaskStore(store, task_seconds)
-        self._runner = Runner(dispatcher, tasks)
-        self._agent = Agent(self._runner, tasks)
+    def __init__(self, tasks: Tasks = inject(), registry: Registry = inject()) -> None:
+        self._tasks = tasks
+        self._agent = Agent(tasks, registry)
 
-    @staticmethod
-    def claims(path: str) -> bool:
-        if path.endswith((".md", ".html")):
-            return False  # A page in a folder called a2a/rest.
-        return path == routing.RPC_PATH or f"{path}/".startswith(f"{routing.REST_PATH}/")
-
-    @asynccontextmanager
-    async def lifespan(self) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            await self._runner.drain()
+    def logged_path(self, path: str) -> str:
+        # Whoever knows an anonymous task's id can read the task.
+        return _TASK_ID.sub("{id}", path)
 
     async def respond(self, exchange: Exchange) -> Response:
         wire, request_id = routing.wire_of(exchange), jsonrpc.id_of(exchange.payload)
@@ -88,8 +77,8 @@ class A2aEndpoint(Endpoint):
         task_id, history_length = read_task_query(params)
         if operation == "subscribe":
             return await agent.subscribe(task_id, context), history_length
-        act = agent.get if operation == "get" else agent.cancel
-        return await act(task_id, context), history_length
+        act = self._tasks.get if operation == "get" else self._tasks.cancel
+        return await act(task_id, context.caller), history_length
 
 
 async def _read_send(params: Json, wire: Wire) -> Send:

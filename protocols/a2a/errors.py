@@ -5,17 +5,10 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from fanlight.capabilities import Failure, InvalidInput
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import encode_json
+from fanlight.capabilities.tasks.task import TaskNotCancelable, TaskNotFound
 
 from ..http import UnsupportedMediaType
-
-
-class TaskNotFound(Failure, status=404):
-    """No task of yours has that id. Tasks expire; send the message again for a new one."""
-
-
-class TaskNotCancelable(Failure, status=400):
-    """The task cannot be canceled."""
 
 
 class PushNotificationNotSupported(Failure, status=400):

@@ -10,10 +10,10 @@ from google.protobuf.message import Message as Proto
 from pydantic.alias_generators import to_camel
 
 from fanlight.capabilities import InvalidInput
+from fanlight.capabilities.tasks.task import Message, Part
 
 from .agent import Send
 from .errors import ContentTypeNotSupported, PushNotificationNotSupported
-from .tasks import Message, Part
 from .wires import Json
 
 P = TypeVar("P", bound=Proto)

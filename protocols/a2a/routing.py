@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 from starlette.datastructures import QueryParams
 
 from fanlight.capabilities import Failure, InvalidInput
-from fanlight.capabilities.failures import MethodNotAllowed
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 
 from ..http import Exchange
 from .errors import (
@@ -16,10 +16,8 @@ from .errors import (
     UnsupportedOperation,
     VersionNotSupported,
 )
+from .paths import CARD_PATH, REST_PATH, RPC_PATH
 from .wires import Json, LegacyRest, LegacyRpc, Rpc, Wire
-
-RPC_PATH = "/a2a"
-REST_PATH = "/a2a/rest"
 
 Operation: TypeAlias = Literal["send", "stream", "get", "cancel", "subscribe"]
 _Named: TypeAlias = Operation | Literal["list", "push", "card"]
@@ -87,7 +85,7 @@ def route(exchange: Exchange) -> tuple[Operation, Json]:
 
 def _rpc(exchange: Exchange) -> tuple[_Named, Any]:
     if exchange.method != "POST":
-        advice = "Send JSON-RPC with POST. The agent's card is at /.well-known/agent-card.json."
+        advice = f"Send JSON-RPC with POST. The agent's card is at {CARD_PATH}."
         raise MethodNotAllowed(advice, allow=["POST"])
     match request := exchange.payload:
         case {"jsonrpc": "2.0", "method": str(method)} if _is_id(request.get("id")):
@@ -127,5 +125,5 @@ def _not_offered(named: str) -> Failure:
     if named == "list":
         return UnsupportedOperation("Tasks are not listed. Keep a task's id, and get it by that.")
     return UnsupportedOperation(
-        "There is no extended card. Fetch /.well-known/agent-card.json with your key instead."
+        f"There is no extended card. Fetch {CARD_PATH} with your key instead."
     )

@@ -3,10 +3,10 @@
 from typing import Any, ClassVar, TypeAlias
 
 from fanlight.capabilities import Failure
+from fanlight.capabilities.tasks.task import Message, Part, State, Task
 
 from .. import jsonrpc
 from . import errors
-from .tasks import Message, Part, State, Task
 
 Json: TypeAlias = dict[str, Any]
 

@@ -1,24 +1,24 @@
 """The capabilities of code mode: `searchTools` and `execute`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from fanlight.capabilities import Busy, Context, TooLarge, capability, inject
-from fanlight.capabilities.contracts import AnyCapability
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.threads import cpu_bound
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.threads import cpu_bound
+from fanlight.capabilities.definition.contracts import AnyCapability
 
 from . import wire
-from .catalogue import describe_execute
-from .options import SandboxOptions
-from .outcomes import ExecuteError, Execution
-from .process import START_SECONDS
-from .sandbox import WRITE_SECONDS, Sandbox, open_sandbox
-from .toolbox import toolbox_of
-
-__all__ = ["Sandbox", "code_mode_capabilities", "open_sandbox"]
+from .catalogue.descriptions import describe_execute
+from .catalogue.toolbox import toolbox_of
+from .names import EXECUTE, SEARCH_TOOLS
+from .sandbox.outcomes import ExecuteError, Execution
+from .sandbox.process import START_SECONDS
+from .sandbox.service import WRITE_SECONDS, Sandbox
+from .settings import CodeModeSettings
 
 
 def _respell(language: object) -> object:
@@ -43,7 +43,7 @@ class FoundTools(TypedDict):
     total: int
 
 
-@capability(name="searchTools", read_only=True)
+@capability(name=SEARCH_TOOLS, read_only=True)
 @cpu_bound
 def search_tools(
     query: Annotated[str, Field(max_length=2000)] = "",
@@ -72,17 +72,18 @@ def search_tools(
     return FoundTools(tools=tools, total=len(found))
 
 
-def code_mode_capabilities(options: SandboxOptions) -> list[AnyCapability]:
-    """Both capabilities. They need the `Sandbox` that `open_sandbox(options)` yields."""
+def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:
+    """Both capabilities. They inject `Sandbox`."""
 
     @capability(
+        name=EXECUTE,
         raises=[ExecuteError, Busy, TooLarge],
-        limit=options.limit,
-        total_limit=options.total_limit,
+        limit=settings.execute_limit,
+        total_limit=settings.execute_total_limit,
         # The sandbox keeps its own time: a start, a wait in the queue, the run, and its writes.
-        timeout=START_SECONDS + 2 * options.wall_seconds + WRITE_SECONDS + 1,
+        timeout=START_SECONDS + 2 * settings.program_wall_seconds + WRITE_SECONDS + 1,
         interruptible=True,
-        describe=lambda visible: describe_execute(toolbox_of(visible), options),
+        describe=lambda visible: describe_execute(toolbox_of(visible), settings),
     )
     async def execute(
         code: str,
@@ -100,4 +101,4 @@ def code_mode_capabilities(options: SandboxOptions) -> list[AnyCapability]:
         """
         return await sandbox.run(code, language, dispatcher, context)
 
-    return [search_tools, execute]
+    return [search_tools, replace(execute.contract, runs_programs=True).implement(execute.handler)]

@@ -10,9 +10,10 @@ from typing import Any, NoReturn
 
 from fanlight.capabilities import InvalidInput
 from fanlight.capabilities.schemas import Schema, types_of
-from fanlight.content.markdown.decoding import Unreadable, decode
+from fanlight.content.sources.decoding import Unreadable, decode
 
 from ..arguments import from_text, from_texts
+from ..codemode.names import EXECUTE
 from .targets import Command
 
 # A parameter with one of these names is set by position or through --input.
@@ -61,7 +62,7 @@ def parse(
         parser.error(f"unexpected {values[len(open_keys)]!r}; quote a value that holds spaces")
     for key, text in zip(open_keys, values, strict=False):
         arguments[key] = from_texts([text], properties[key])
-    if name == "execute" and "code" in properties:
+    if name == EXECUTE and "code" in properties:
         _read_program(arguments, given.get("file"))
     return Invocation(arguments, given["json"], given["yes"])
 
@@ -81,7 +82,7 @@ def _parser(
     parser.add_argument("--json", action="store_true", help="print the output as JSON")
     parser.add_argument("--yes", action="store_true", help="confirm an approval without asking")
     parser.add_argument("--input", metavar="JSON", help="the whole input, as a JSON object")
-    if name == "execute":
+    if name == EXECUTE:
         parser.add_argument("--file", help="read the program from a file, or - for standard input")
     for key, schema in properties.items():
         if flags := _flags(key):

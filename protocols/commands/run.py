@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Failure, UnknownCapability
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import encode_json
 
 from .parsing import Invocation, parse
 from .targets import Target

@@ -1,23 +1,26 @@
 """Where a command runs: in this process, or on a gateway at a URL."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from fanlight.capabilities import Context
-from fanlight.capabilities.dispatch import Dispatcher
+from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.schemas import Schema, inline
 
-if TYPE_CHECKING:
-    from ..rest.connection import Connection
+from ..rest.client import RestClient
 
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """What the command line needs to know of a capability."""
+
     description: str
     input: Schema
 
 
 class Target(Protocol):
+    """Where commands run."""
+
     async def commands(self) -> dict[str, Command]: ...
 
     async def call(self, name: str, arguments: object, approval_token: str | None) -> Any: ...
@@ -25,6 +28,8 @@ class Target(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Local:
+    """Runs commands in this process."""
+
     dispatcher: Dispatcher
     context: Context
 
@@ -41,11 +46,13 @@ class Local:
 
 @dataclass(frozen=True, slots=True)
 class Remote:
-    connection: "Connection"
+    """Runs commands on a gateway at a URL."""
+
+    client: RestClient
 
     async def commands(self) -> dict[str, Command]:
-        operations = await self.connection.operations()
+        operations = await self.client.operations()
         return {name: Command(description, schema) for name, description, schema in operations}
 
     async def call(self, name: str, arguments: object, approval_token: str | None) -> Any:
-        return await self.connection.call(name, arguments, approval_token)
+        return await self.client.call(name, arguments, approval_token)

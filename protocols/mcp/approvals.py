@@ -9,8 +9,8 @@ from mcp.types import (
 )
 
 from fanlight.capabilities import ApprovalDenied, ApprovalRequired, InvalidInput
-from fanlight.capabilities.approvals import Approvals
-from fanlight.capabilities.tokens import BadSignature
+from fanlight.capabilities.calls.approvals import Approvals
+from fanlight.capabilities.calls.tokens import BadSignature
 
 from .requests import Request, Result
 from .revisions import is_modern

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from mcp.types import ContentBlock
 from pydantic import TypeAdapter, ValidationError
 
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import encode_json
 
 from .passthrough import Block
 

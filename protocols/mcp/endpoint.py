@@ -6,29 +6,19 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 
 from fanlight.capabilities import Failure, InvalidInput
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.failures import MethodNotAllowed
-from fanlight.capabilities.identity import Identity
-from fanlight.content.library import Library
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 
 from .. import jsonrpc
 from ..http import Endpoint, Exchange, json_response
+from .responder import Responder
 
 
 class McpEndpoint(Endpoint):
-    """Every reply is JSON, which every client must take, whatever its Accept header says."""
+    """Answers MCP over HTTP, always in JSON: every client must take it, whatever it accepts."""
 
-    surface = "mcp"
-
-    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
-        # The SDK takes half a second to import, and commands that serve nothing import this too.
-        from .responder import Responder
-
-        self._responder = Responder(dispatcher, identity, library)
-
-    @staticmethod
-    def claims(path: str) -> bool:
-        return path == "/mcp"
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._responder = Responder(dispatcher)
 
     def is_batch(self, exchange: Exchange) -> bool:
         return isinstance(exchange.payload, list)

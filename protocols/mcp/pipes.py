@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout, suppress
 
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import encode_json
 
 
 class Pipes:

@@ -6,7 +6,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.types import PaginatedRequestParams
 
 from fanlight.capabilities import Context, InvalidInput
-from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.features.identity import Identity
 
 # No state outlives a message, so the SDK's slot for lifespan state holds the call's context.
 Request: TypeAlias = ServerRequestContext[Context]

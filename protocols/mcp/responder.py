@@ -16,20 +16,21 @@ from mcp.shared.transport_context import TransportContext
 from pydantic import ValidationError
 
 from fanlight.capabilities import Context, Failure, InternalError, InvalidInput
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import MCP_VERSIONS, Identity
-from fanlight.content.library import Library
+from fanlight.capabilities.calls.dispatch import Dispatcher
 
 from .. import jsonrpc
 from ..arguments import from_text
 from . import revisions
 from .server import build_server
 from .tools import Tools
+from .versions import MCP_VERSIONS
 
 logger = logging.getLogger("fanlight.mcp")
 
 
 class Reply(NamedTuple):
+    """The answer to a message or a batch."""
+
     body: Any
     """None when the message needs no answer."""
     status: int = 200
@@ -40,9 +41,11 @@ _ACCEPTED = Reply(None, 202)
 
 
 class Responder:
-    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
-        self._tools = Tools(dispatcher, identity)
-        self._server = build_server(dispatcher, identity, library, self._tools)
+    """Answers MCP messages, for either transport."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._tools = Tools(dispatcher)
+        self._server = build_server(dispatcher, self._tools)
         self._connections = {version: _connect(version) for version in MCP_VERSIONS}
 
     async def answer(

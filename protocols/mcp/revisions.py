@@ -8,8 +8,9 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import HEADER_MISMATCH, PROTOCOL_VERSION_META_KEY
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from fanlight.capabilities.identity import MCP_VERSIONS
 from fanlight.capabilities.schemas import Schema
+
+from .versions import MCP_VERSIONS
 
 # What the specification says to assume of a client that names no revision.
 DEFAULT_VERSION = "2025-03-26"

@@ -1,5 +1,6 @@
 """The SDK's server, with a handler for each method that the gateway serves."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from mcp import types
@@ -9,15 +10,17 @@ from opentelemetry import context as otel_context
 from opentelemetry import propagate
 
 from fanlight.capabilities import Context
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
-from fanlight.capabilities.registry import Registry
-from fanlight.content.library import Library
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.features.identity import Identity
+from fanlight.content.library.service import Library
+from fanlight.content.tools.names import ASK, READ, SEARCH
 
-from .completion import Completion
-from .prompts import Prompts
+from ..codemode.names import EXECUTE, SEARCH_TOOLS
+from .docs.completion import Completion
+from .docs.prompts import Prompts
+from .docs.resources import Resources
 from .requests import Request
-from .resources import Resources
+from .settings import McpSettings
 from .tools import Tools
 
 
@@ -28,15 +31,14 @@ class _Server(Server[Context]):
         return {"name": self.name, "version": self.version}
 
 
-def build_server(
-    dispatcher: Dispatcher, identity: Identity, library: Library | None, tools: Tools
-) -> Server[Context]:
+def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
+    identity, library = dispatcher.services[Identity], dispatcher.services.get(Library)
     server = _Server(
         identity.name,
         version=identity.version,
         description=identity.description,
         website_url=identity.public_url,
-        instructions=_instructions(identity, dispatcher.registry, has_pages=library is not None),
+        instructions=_instructions(identity, dispatcher.services),
     )
     server.middleware[:] = [_trace]
     add, listing = server.add_request_handler, types.PaginatedRequestParams
@@ -71,23 +73,23 @@ async def _trace(ctx: Request, call_next: CallNext) -> HandlerResult:
         otel_context.detach(token)
 
 
-def _instructions(identity: Identity, registry: Registry, *, has_pages: bool) -> str:
-    advice = [identity.description]
-    if identity.code_mode_only:
+def _instructions(identity: Identity, services: Mapping[Any, Any]) -> str:
+    advice, settings = [identity.description], services[McpSettings]
+    if settings.code_mode_only:
         advice.append(
-            "Every tool here is called from a program: find signatures with `searchTools`, "
-            "then run the program with `execute`."
+            f"Every tool here is called from a program: find signatures with `{SEARCH_TOOLS}`, "
+            f"then run the program with `{EXECUTE}`."
         )
     else:
-        if has_pages:
+        if Library in services:
             advice.append(
-                "Find pages with `search`, then `read` one by its id; pass `section` to get only "
-                "that part. `ask` answers a question with quotes. Cite a page by its url."
+                f"Find pages with `{SEARCH}`, then `{READ}` one by its id; pass `section` to get "
+                f"only that part. `{ASK}` answers a question with quotes. Cite a page by its url."
             )
-        if "execute" in registry:
+        if not settings.no_code_mode:
             advice.append(
                 "When a task needs several calls, or a small part of a large result, make the "
-                "calls from one program with `execute`."
+                f"calls from one program with `{EXECUTE}`."
             )
     advice.append("A failed call gives JSON whose `message` says what to do next.")
     return "\n\n".join(filter(None, advice))

@@ -6,20 +6,20 @@ from typing import Any
 from pydantic_core import from_json
 
 from fanlight.capabilities import Context, InvalidInput, TooLarge
-from fanlight.capabilities.context import OPERATOR
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
-from fanlight.content.library import Library
+from fanlight.capabilities.calls.callers import OPERATOR
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.events import Tracker
+from fanlight.capabilities.features.identity import Identity
 
 from .. import jsonrpc
 from .pipes import Pipes, claim_standard_streams
 from .responder import Responder
 
 
-async def serve_stdio(dispatcher: Dispatcher, identity: Identity, library: Library | None) -> None:
+async def serve_stdio(dispatcher: Dispatcher) -> None:
     """Serve until standard input ends and every request read by then has its answer."""
     with claim_standard_streams() as pipes:
-        await _Conversation(Responder(dispatcher, identity, library), identity, pipes).run()
+        await _Conversation(Responder(dispatcher), dispatcher.services[Identity], pipes).run()
 
 
 class _Conversation:
@@ -28,7 +28,7 @@ class _Conversation:
         self._identity = identity
         self._pipes = pipes
         self._version: str | None = None
-        self._running: dict[jsonrpc.RequestId, tuple[asyncio.Task[Any], Context]] = {}
+        self._running: dict[jsonrpc.RequestId, tuple[asyncio.Task[Any], Tracker]] = {}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -39,7 +39,8 @@ class _Conversation:
                     code = jsonrpc.PARSE_ERROR if isinstance(failure, InvalidInput) else None
                     await self._pipes.send(jsonrpc.error(None, failure, code))
                     continue
-                context = Context(OPERATOR, "mcp", self._identity.public_url or "")
+                base_url, tracker = self._identity.public_url or "", Tracker()
+                context = Context(OPERATOR, "mcp", base_url, listeners=(tracker,))
                 match payload:
                     case {"method": "initialize"}:
                         # In turn, because it settles the revision of the lines behind it.
@@ -48,7 +49,7 @@ class _Conversation:
                         self._cancel(jsonrpc.id_of({"id": target}))
                     case _:
                         task = group.create_task(self._answer(payload, context))
-                        self._track(jsonrpc.id_of(payload), task, context)
+                        self._track(jsonrpc.id_of(payload), task, tracker)
 
     def _decode(self, line: bytes) -> Any:
         try:
@@ -70,13 +71,13 @@ class _Conversation:
             await self._pipes.send(body)
         return body
 
-    def _track(self, key: jsonrpc.RequestId, task: asyncio.Task[Any], context: Context) -> None:
+    def _track(self, key: jsonrpc.RequestId, task: asyncio.Task[Any], tracker: Tracker) -> None:
         if key is not None:
-            self._running[key] = task, context
+            self._running[key] = task, tracker
             task.add_done_callback(lambda _: self._running.pop(key, None))
 
     def _cancel(self, key: jsonrpc.RequestId) -> None:
         if key in self._running:
-            task, context = self._running[key]
-            if not context.ledger.must_finish:
+            task, tracker = self._running[key]
+            if not tracker.must_finish:
                 task.cancel()

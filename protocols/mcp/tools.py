@@ -7,22 +7,24 @@ from mcp.shared.inbound import x_mcp_header_map
 from mcp.types import CallToolRequestParams, PaginatedRequestParams
 
 from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Context, Failure
-from fanlight.capabilities.contracts import AnyCapability, AnyContract
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.identity import Identity
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.events import Tracker
+from fanlight.capabilities.definition.contracts import AnyContract
+from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.schemas import inline
 
 from ..arguments import unstringify
+from ..codemode.names import EXECUTE, SEARCH_TOOLS
 from . import approvals, blocks, schemas
 from .passthrough import WithContent
 from .requests import Request, Result, cache_hint, refuse_cursor
+from .settings import McpSettings
 
-CODE_MODE_TOOLS = ("searchTools", "execute")
 # Upstream tools come and go, and a server without sessions cannot announce it.
 _LISTING_SECONDS = 10
 
 
-class Tool:
+class McpTool:
     """What a contract looks like on MCP, worked out once."""
 
     def __init__(self, contract: AnyContract) -> None:
@@ -59,29 +61,27 @@ class Tool:
 
 
 class Tools:
-    def __init__(self, dispatcher: Dispatcher, identity: Identity) -> None:
+    """Lists the capabilities as tools, and calls them."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._registry = dispatcher.registry
-        self._identity = identity
-        self._tools: WeakKeyDictionary[AnyContract, Tool] = WeakKeyDictionary()
-        self._listings: dict[bool, tuple[tuple[AnyCapability, ...], list[Result]]] = {}
+        self._identity: Identity = dispatcher.services[Identity]
+        self._code_mode_only: bool = dispatcher.services[McpSettings].code_mode_only
+        self._tools: WeakKeyDictionary[AnyContract, McpTool] = WeakKeyDictionary()
 
-    def find(self, name: str, context: Context) -> Tool | None:
+    def find(self, name: str, context: Context) -> McpTool | None:
         capability = self._registry.find(name, context)
         return self._tool(capability.contract) if capability else None
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
         refuse_cursor(params)
-        context = request.lifespan_context
-        visible = self._registry.visible(context)
-        cached = self._listings.get(context.caller.authenticated)
-        if cached is None or cached[0] is not visible:
-            cached = visible, self._listing(visible, context)
-            self._listings[context.caller.authenticated] = cached
-        return {"tools": cached[1], **cache_hint(self._identity, request, _LISTING_SECONDS)}
+        tools = self._registry.listing(request.lifespan_context, self._listing)
+        return {"tools": tools, **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
     async def on_call(self, request: Request, params: CallToolRequestParams) -> Result:
-        context = request.lifespan_context
+        tracker = Tracker()
+        request.lifespan_context.listeners += (tracker,)
         try:
             return await self._call(request, params)
         except ApprovalRequired as required:
@@ -93,7 +93,7 @@ class Tools:
             return _failed(denied)
         except Failure as failure:
             # The gateway's own limits refuse the request itself, so that HTTP can say 429.
-            if failure in context.ledger.refusals:
+            if tracker.refusals:
                 raise
             return _failed(failure)
 
@@ -108,17 +108,17 @@ class Tools:
         assert tool, "the call path refuses whatever `find` does not find"
         return tool.result(data, request.protocol_version)
 
-    def _tool(self, contract: AnyContract) -> Tool:
+    def _tool(self, contract: AnyContract) -> McpTool:
         if (tool := self._tools.get(contract)) is None:
-            tool = self._tools[contract] = Tool(contract)
+            tool = self._tools[contract] = McpTool(contract)
         return tool
 
-    def _listing(self, visible: tuple[AnyCapability, ...], context: Context) -> list[Result]:
+    def _listing(self, context: Context) -> list[Result]:
         return [
             self._tool(capability.contract).definition
             | {"description": self._registry.describe(capability, context)}
-            for capability in visible
-            if capability.name in CODE_MODE_TOOLS or not self._identity.code_mode_only
+            for capability in self._registry.visible(context)
+            if capability.name in (SEARCH_TOOLS, EXECUTE) or not self._code_mode_only
         ]
 
 

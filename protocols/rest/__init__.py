@@ -1,1 +1,1 @@
-"""REST at `/api/<name>`, the OpenAPI document that describes it, and the caller's side."""
+"""REST, the OpenAPI document and UTCP manual that describe it, and the caller's side."""

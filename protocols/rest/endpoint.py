@@ -1,41 +1,34 @@
-"""`/api/<name>`: JSON in, the bare output back."""
+"""REST: JSON in, and the bare output back."""
 
-import re
 from urllib.parse import parse_qsl
 
 from starlette.responses import Response
 
-from fanlight.capabilities import Failure, InvalidInput
-from fanlight.capabilities.dispatch import Dispatcher
-from fanlight.capabilities.failures import MethodNotAllowed
+from fanlight.capabilities import InvalidInput, inject
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 from fanlight.capabilities.schemas import inline
 
 from ..arguments import from_pairs
-from ..http import Endpoint, Exchange, failure_response, json_response
-
-# No capability's name holds a dot or a slash, which leaves `/api/page.md` to the docs.
-_ROUTE = re.compile(r"/api/[^/.]+")
+from ..http import Endpoint, Exchange, json_response
+from .paths import API
 
 
 class RestEndpoint(Endpoint):
-    surface = "rest"
+    """Calls the capability that the path names, with the body or the query string as its input."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher = inject()) -> None:
         self._dispatcher = dispatcher
 
-    @staticmethod
-    def claims(path: str) -> bool:
-        return _ROUTE.fullmatch(path) is not None
+    def yields_to_page(self, method: str, path: str) -> bool:
+        return method != "POST" and path.removeprefix(API) not in self._dispatcher.registry
 
     async def respond(self, exchange: Exchange) -> Response:
-        name = exchange.path.removeprefix("/api/")
+        name = exchange.path.removeprefix(API)
         arguments = exchange.payload
         if exchange.method != "POST" or not exchange.body:
             arguments = self._from_query(name, exchange)
         return json_response(await self._dispatcher.call(name, arguments, exchange.context))
-
-    def refuse(self, failure: Failure, exchange: Exchange) -> Response:
-        return failure_response(failure)
 
     def _from_query(self, name: str, exchange: Exchange) -> object:
         contract = self._dispatcher.registry.authorise(name, exchange.context).contract

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Context, Failure
-from fanlight.capabilities.contracts import AnyContract
-from fanlight.capabilities.failure import failure_schema
-from fanlight.capabilities.failures import STANDARD_FAILURES
-from fanlight.capabilities.identity import Identity
-from fanlight.capabilities.registry import Registry
+from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Failure
+from fanlight.capabilities.definition.contracts import AnyContract
+from fanlight.capabilities.definition.failure import failure_schema
+from fanlight.capabilities.definition.standard_failures import STANDARD_FAILURES
+from fanlight.capabilities.features.manifest import View
 from fanlight.capabilities.schemas import Schema, inline, map_children, types_of
 
 from ..http import TRANSPORT_FAILURES
+from .paths import API
 
 _RETRY_AFTER = {"description": "Seconds to wait.", "schema": {"type": "integer"}}
 _APPROVAL_TOKEN = {
@@ -23,10 +23,11 @@ _APPROVAL_TOKEN = {
 }
 
 
-def openapi(registry: Registry, identity: Identity, context: Context) -> dict[str, Any]:
+def openapi(view: View) -> dict[str, Any]:
+    registry, identity, context = view.registry, view.identity, view.context
     components = _Components()
     paths = {
-        f"/api/{capability.name}": _path_item(
+        API + capability.name: _path_item(
             capability.contract, registry.describe(capability, context), components
         )
         for capability in registry.visible(context)

@@ -31,22 +31,22 @@ class UpstreamTimeout(Failure, status=504):
 FAILURES = (UpstreamError, UpstreamTooLarge, UpstreamUnavailable, UpstreamTimeout)
 
 
-class Fault(Exception):
+class UpstreamFault(Exception):
     """Its text may quote the upstream, so it is scrubbed before it goes anywhere."""
 
 
-class Rejected(Fault):
+class Rejected(UpstreamFault):
     def __init__(self, text: str, status: int | None = None) -> None:
         super().__init__(text)
         self.status = status
 
 
-class Oversized(Fault):
+class Oversized(UpstreamFault):
     def __init__(self) -> None:
         super().__init__("its answer is too large")
 
 
-class Unreachable(Fault): ...
+class Unreachable(UpstreamFault): ...
 
 
 class NotDelivered(Unreachable):

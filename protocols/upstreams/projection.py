@@ -4,25 +4,25 @@ import asyncio
 from typing import Any
 
 from fanlight.capabilities import Capability, Contract, Failure
-from fanlight.capabilities.contracts import AnyCapability
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.definition.contracts import AnyCapability
+from fanlight.capabilities.schemas import encode_json
 
 from ..mcp.passthrough import with_content
 from .config.entries import Config
 from .failures import (
     FAILURES,
-    Fault,
     Oversized,
     Rejected,
     UpstreamError,
+    UpstreamFault,
     UpstreamTimeout,
     UpstreamTooLarge,
     UpstreamUnavailable,
 )
-from .link import Link
 from .names import Naming
 from .schemas import JsonInput, JsonOutput
-from .tools import Answer, Tool
+from .supervisor import Supervisor
+from .tools import Tool, ToolResult
 
 # The call path has a timeout too. Ours must come first, since it names the upstream.
 _MARGIN_SECONDS = 5
@@ -31,13 +31,18 @@ _LONGEST_MESSAGE = 2000
 
 class Projection:
     def __init__(
-        self, config: Config, link: Link, tool: Tool, naming: Naming, path: tuple[str, str]
+        self,
+        config: Config,
+        supervisor: Supervisor,
+        tool: Tool,
+        naming: Naming,
+        path: tuple[str, str],
     ) -> None:
-        self._link, self._tool, self._naming, self._path = link, tool, naming, path
+        self._supervisor, self._tool, self._naming, self._path = supervisor, tool, naming, path
         self._name = "_".join(path)
-        self._upstream, self._policy = link.entry.name, link.entry.policy
+        self._upstream, self._policy = supervisor.entry.name, supervisor.entry.policy
         self._secrets = config.secrets
-        manual = (link.entry.manual, naming.group)
+        manual = (supervisor.entry.manual, naming.group)
         names = (f"{naming.group}.{naming.qualified}", naming.original, self._name)
         self._processors = [p for p in config.processors if p.covers(manual, names)]
 
@@ -67,19 +72,19 @@ class Projection:
     async def call(self, arguments: dict[str, Any]) -> Any:
         try:
             async with asyncio.timeout(self._policy.timeout):
-                return self._result(await self._link.call(self._tool, arguments))
+                return self._result(await self._supervisor.call(self._tool, arguments))
         except TimeoutError:
             failure: Failure = UpstreamTimeout(
                 f"{self._upstream} did not answer in {self._policy.timeout:g} s. "
                 "The call may or may not have taken effect.",
                 upstream=self._upstream,
             )
-        except Fault as fault:
+        except UpstreamFault as fault:
             failure = self._failure(fault)
         # Raised out here, so that it does not carry the unscrubbed error as its context.
         raise failure
 
-    def _result(self, answer: Answer) -> Any:
+    def _result(self, answer: ToolResult) -> Any:
         if len(encode_json(answer.data)) > self._policy.max_bytes:
             raise Oversized
         data = self._secrets.scrub(answer.data)
@@ -90,7 +95,7 @@ class Projection:
             return data
         return with_content(data, self._secrets.scrub(answer.blocks))
 
-    def _failure(self, fault: Fault) -> Failure:
+    def _failure(self, fault: UpstreamFault) -> Failure:
         upstream = self._upstream
         text = self._secrets.scrub_text(str(fault)).strip()[:_LONGEST_MESSAGE]
         if isinstance(fault, Rejected):

@@ -3,13 +3,11 @@
 import json
 import math
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.protocols import Validator
@@ -18,8 +16,10 @@ from pydantic_core import from_json, to_json
 from referencing import Registry
 
 from fanlight.capabilities import InvalidInput
-from fanlight.capabilities.checks import MOST_ISSUES
-from fanlight.capabilities.schemas import Schema, map_children, resolve
+from fanlight.capabilities.schemas import Schema, inline, map_children
+from fanlight.capabilities.schemas.checks import MOST_ISSUES
+
+MOST_PARTS = 1000
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _PYTHON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "str": "string"}
@@ -39,40 +39,11 @@ _KINDS = {keyword: kind for kind, words in _KEYWORDS.items() for keyword in word
 def clean(schema: Schema) -> Schema:
     """Valid JSON Schema 2020-12 with no reference. What is not understood allows anything."""
     try:
-        cleaned = _clean(expand(schema, schema))
+        cleaned = _clean(inline(schema, room=MOST_PARTS))
         to_json(cleaned)
     except (RecursionError, ValueError):
         return {}  # Too deep or not Unicode, which would break every listing that held it.
     return cleaned
-
-
-def expand(schema: Schema, root: Schema, room: int = 1000) -> Schema:
-    """Replace references until the schema has about `room` parts, and keep only a type after.
-
-    The nearest go first. In a large API nearly every type leads to every other, and going
-    deep would spend everything on the first property.
-    """
-    queue: deque[tuple[Schema, tuple[str, ...]]] = deque()
-
-    def enqueue(child: Schema, trail: tuple[str, ...]) -> Schema:
-        nonlocal room
-        room -= 1
-        queue.append((dict(child), trail))
-        return queue[-1][0]
-
-    top = enqueue(schema, ("#",))
-    while queue:
-        node, trail = queue.popleft()
-        while isinstance(reference := node.pop("$ref", None), str):
-            target = resolve(root, unquote(reference))
-            if reference in trail or room <= 0:
-                target = {key: target[key] for key in ("type", "nullable") if key in target}
-            node.update(target | node)
-            trail += (reference,)
-        node.pop("$defs", None)
-        node.pop("definitions", None)
-        node.update(map_children(node, partial(enqueue, trail=trail)))
-    return top
 
 
 class JsonInput:

@@ -5,16 +5,16 @@ import logging
 from collections.abc import AsyncIterator
 
 from fanlight.capabilities import inject
-from fanlight.capabilities.contracts import AnyCapability
-from fanlight.capabilities.registry import Registry
+from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.definition.contracts import AnyCapability
 
 from .config.entries import Config, Entry
 from .config.templates import Server
-from .link import Connect, Link
 from .manuals.connection import open_manual
+from .mcp.connection import open_server
 from .names import Naming
 from .projection import Projection
-from .servers.connection import open_server
+from .supervisor import Connect, Supervisor
 from .tools import Tool
 
 logger = logging.getLogger("fanlight.upstreams")
@@ -42,38 +42,44 @@ class _Names:
 class Upstreams:
     def __init__(self, config: Config, registry: Registry) -> None:
         self._config, self._registry = config, registry
-        self._links = [Link(entry, _connector(entry), self._on_tools) for entry in config.entries]
+        self._supervisors = [
+            Supervisor(entry, _connector(entry), self._on_tools) for entry in config.entries
+        ]
         self._names = _Names(registry)
-        self._served: dict[Link, list[AnyCapability]] = {link: [] for link in self._links}
+        self._served: dict[Supervisor, list[AnyCapability]] = {
+            supervisor: [] for supervisor in self._supervisors
+        }
         self._started = False
 
     @property
     def down(self) -> tuple[str, ...]:
-        return tuple(link.entry.name for link in self._links if not link.is_up)
+        return tuple(
+            supervisor.entry.name for supervisor in self._supervisors if not supervisor.is_up
+        )
 
     async def start(self) -> None:
-        await asyncio.gather(*(link.start() for link in self._links))
+        await asyncio.gather(*(supervisor.start() for supervisor in self._supervisors))
         self._started = True
         # In the file's order, not the order of arrival, which would decide a clash by chance.
-        for link in self._links:
-            if link.tools:
-                self._on_tools(link)
+        for supervisor in self._supervisors:
+            if supervisor.tools:
+                self._on_tools(supervisor)
 
     async def close(self) -> None:
-        await asyncio.gather(*(link.stop() for link in self._links))
+        await asyncio.gather(*(supervisor.stop() for supervisor in self._supervisors))
 
-    def _on_tools(self, link: Link) -> None:
+    def _on_tools(self, supervisor: Supervisor) -> None:
         if not self._started:
             return
         old = [capability.name for served in self._served.values() for capability in served]
-        self._served[link] = self._capabilities(link)
+        self._served[supervisor] = self._capabilities(supervisor)
         new = [capability for served in self._served.values() for capability in served]
         self._registry.update(add=new, remove=old)
 
-    def _capabilities(self, link: Link) -> list[AnyCapability]:
-        entry, policy = link.entry, link.entry.policy
+    def _capabilities(self, supervisor: Supervisor) -> list[AnyCapability]:
+        entry, policy = supervisor.entry, supervisor.entry.policy
         tools: dict[str, Tool] = {}
-        for tool in link.tools:
+        for tool in supervisor.tools:
             name = self._config.secrets.scrub_text(tool.name)
             while name in tools:
                 name += "_"
@@ -91,7 +97,7 @@ class Upstreams:
             found = {pattern for pattern in patterns if naming.matches(pattern, "_".join(path))}
             unused -= found
             if found.intersection(policy.allow) and found.isdisjoint(policy.deny):
-                projection = Projection(self._config, link, tools[name], naming, path)
+                projection = Projection(self._config, supervisor, tools[name], naming, path)
                 capabilities.append(projection.capability())
         for pattern in sorted(unused):
             logger.warning("%s has no tool that matches %r.", entry.name, pattern)

@@ -5,8 +5,7 @@ from typing import Any, Protocol
 
 from pydantic_core import from_json
 
-from fanlight.capabilities.schemas import Schema
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import Schema, encode_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +24,7 @@ class Tool:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ToolResult:
     data: Any
     blocks: list[dict[str, Any]] | None = None
     """The same answer as MCP content, when it came as that."""
@@ -37,8 +36,8 @@ class Connection(Protocol):
 
     async def list_tools(self) -> list[Tool]: ...
 
-    async def call(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
-        """Raises a `Fault`, or `InvalidInput` for a value that the transport cannot carry."""
+    async def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+        """Raises `UpstreamFault`, or `InvalidInput` for a value the transport cannot carry."""
 
     async def wait_for_change(self) -> None:
         """Return when the tools are worth listing again. Raise when the connection has ended."""

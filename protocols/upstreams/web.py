@@ -12,9 +12,9 @@ from typing import Any
 
 import httpx2
 
+from .config.secrets import Secrets
 from .config.templates import ApiKey, Auth, Basic, OAuth2
 from .failures import Oversized, Rejected, Unreachable, reason_of
-from .secrets import Secrets
 from .tools import as_data
 
 _MOST_REDIRECTS = 5
@@ -22,7 +22,7 @@ _ERROR_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     response: httpx2.Response
     body: bytes
 
@@ -53,8 +53,8 @@ def _tls() -> SSLContext:
 
 async def fetch(
     client: httpx2.AsyncClient, request: httpx2.Request, auth: httpx2.Auth | None, limit: int
-) -> Reply:
-    """A successful answer of at most `limit` bytes, or a `Fault`."""
+) -> HttpReply:
+    """A successful answer of at most `limit` bytes, or a `UpstreamFault`."""
     sent: list[tuple[str, httpx2.URL]] = []
     try:
         while len(sent) <= _MOST_REDIRECTS and (request.method, request.url) not in sent:
@@ -77,7 +77,7 @@ async def fetch(
     raise Rejected("it redirects in a loop", response.status_code)
 
 
-async def _read(response: httpx2.Response, limit: int) -> Reply:
+async def _read(response: httpx2.Response, limit: int) -> HttpReply:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
@@ -85,7 +85,7 @@ async def _read(response: httpx2.Response, limit: int) -> Reply:
             raise Oversized
         if not response.is_success and len(body) > _ERROR_BYTES:
             break
-    reply, status = Reply(response, bytes(body)), response.status_code
+    reply, status = HttpReply(response, bytes(body)), response.status_code
     if response.next_request:
         raise Rejected(f"HTTP {status}, a redirect to another site, which is not followed", status)
     if not response.is_success:

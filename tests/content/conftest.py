@@ -3,20 +3,21 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from fanlight.content.check import check_folder
-from fanlight.content.library import ContentOptions, Library
+from fanlight.content.library.check import check_docs
+from fanlight.content.library.service import Library
+from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 
 
 @pytest.fixture
 def options_for(tmp_path):
-    """Write files into a new folder, and give the options that serve it."""
+    """Write files into a new folder, and give the settings that serve it."""
     numbers = itertools.count()
 
     def make(files, **options):
         folder = write_files(tmp_path / f"docs-{next(numbers)}", files)
-        return ContentOptions(folder, "docs", **{"cache_dir": tmp_path / "cache", **options})
+        return DocsSettings(docs=folder, **{"cache_dir": tmp_path / "cache", **options})
 
     return make
 
@@ -34,7 +35,7 @@ def page_of(load):
 
 @pytest.fixture
 def check(options_for):
-    return lambda files, **options: check_folder(options_for(files, **options))
+    return lambda files, **options: check_docs(options_for(files, **options))
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ async def serve(options_for):
 
         async def open_gateway(files):
             settings = Settings(no_watch=True, no_rate_limits=True)
-            gateway = Gateway("docs", content=options_for(files).root, settings=settings)
+            gateway = Gateway("docs", content=options_for(files).docs, settings=settings)
             await stack.enter_async_context(gateway)
             return lambda name, **arguments: gateway.call(name, arguments)
 

@@ -1,12 +1,8 @@
-"""The port that each language implements."""
+"""What the engines of both languages share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
 
-from ..wire import Fault, Limits, Program
-
-if TYPE_CHECKING:
-    from .host import Host
+from ..wire import Fault, Limits
 
 GUEST = Path(__file__).with_name("guest")
 ONLY_TOOLS = "There is no network, file, environment or package here: use `tools`."
@@ -18,17 +14,6 @@ class ProgramError(Exception):
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)
         self.fault = fault
-
-
-class Engine(Protocol):
-    def prepare(self) -> None:
-        """Throw the last run's interpreter away and build the next, while nobody is waiting."""
-
-    def run(self, program: Program, host: "Host") -> None:
-        """Give `host` the program's result and see its calls out, or raise `ProgramError`."""
-
-    def interrupt(self) -> None:
-        """Stop the program, from another thread: it has used up this process's CPU time."""
 
 
 def out_of_memory(limits: Limits) -> Fault:

@@ -6,10 +6,10 @@ import select
 import socket
 import time
 from collections import deque
-from typing import NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 
 from .. import wire
-from ..wire import Fault
+from ..wire import Fault, Program
 from . import watchdog
 from .engine import ProgramError
 
@@ -148,3 +148,16 @@ class Host:
         if self._data_sent > (total := most * wire.TOTAL_DATA):
             message = f"The program sent more than {total:,} bytes of JSON in all. Send less."
             raise ProgramError(Fault("InvalidDataValue", message))
+
+
+class Engine(Protocol):
+    """Runs programs in one language."""
+
+    def prepare(self) -> None:
+        """Throw the last run's interpreter away and build the next, while nobody is waiting."""
+
+    def run(self, program: Program, host: Host) -> None:
+        """Give `host` the program's result and see its calls out, or raise `ProgramError`."""
+
+    def interrupt(self) -> None:
+        """Stop the program, from another thread: it has used up this process's CPU time."""

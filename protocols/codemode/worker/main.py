@@ -6,11 +6,11 @@ import socket
 from pathlib import Path
 
 from .. import wire
+from ..fences import unfenced
 from . import watchdog
-from .engine import Engine, ProgramError
-from .host import Channel, Host
+from .engine import ProgramError
+from .host import Channel, Engine, Host
 from .javascript import JavaScript
-from .markdown import unfenced
 
 
 def main(channel: int, cache: str, limits: wire.Limits) -> None:

@@ -30,7 +30,7 @@ finally:
     if {manager} is not None: await {manager}.__aexit__(None, None, None)"""
 
 
-class Source:
+class PythonSource:
     """`text` is what Monty is given, and `line` leads back from it to what was sent."""
 
     def __init__(self, code: str) -> None:

@@ -16,7 +16,7 @@ from .. import wire
 from ..wire import Fault, Limits, Program, out_of_cpu
 from .engine import GUEST, ONLY_TOOLS, ProgramError, out_of_memory
 from .host import TIMER, Host
-from .py_source import Source
+from .py_source import PythonSource
 
 _PRELUDE = """\
 import json, _concurrency, _runtime
@@ -90,7 +90,7 @@ class _Run:
     ) -> None:
         self._interrupted = interrupted
         self._session, self._program, self._host = session, program, host
-        self._source = Source(program["code"])
+        self._source = PythonSource(program["code"])
         self._printed = ""
         self._futures: dict[int, int] = {}
         """Monty's id for each tool call, by the call's number."""

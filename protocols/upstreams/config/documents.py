@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Any, TypeVar
 
 import json5
 import yaml
+import yamlcore
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from fanlight.content.markdown.decoding import Unreadable, decode
+from fanlight.content.sources.decoding import Unreadable, decode
 
 T = TypeVar("T")
 
@@ -21,6 +23,7 @@ MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 _MOST_VALUES = 5_000_000
 # The parser that takes comments is hundreds of times slower, and meant for hand-written files.
 _LONGEST_LENIENT = 100_000
+_TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 _JSON_START = re.compile(r"\s*[{\[/]")
 
 
@@ -102,36 +105,30 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """YAML 1.2, as OpenAPI asks: dates, `no` and `on` stay text."""
-
-    def construct_flag(self, node: yaml.ScalarNode) -> Any:
-        return {"true": True, "false": False}.get(node.value.lower(), node.value)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_flag)
-for _tag in ("timestamp", "value", "binary"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
-
-
 def _parse_yaml(text: str) -> Any:
-    try:
-        loaded = yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
-        raise Malformed(f"{where}this is neither JSON nor YAML") from None
+    """Read YAML 1.2, as OpenAPI asks, with the merge keys that hand-written files use."""
+    loader = getattr(yamlcore, "CCoreLoader", yamlcore.CoreLoader)(text)
     values = 0
 
-    def plain(value: Any) -> Any:
+    def plain(node: yaml.Node) -> Any:
         nonlocal values
         if (values := values + 1) > _MOST_VALUES:
             raise Malformed("its aliases expand to too much")
-        if isinstance(value, dict):
-            return {str(key): plain(item) for key, item in value.items()}
-        return [plain(item) for item in value] if isinstance(value, list | tuple | set) else value
+        if isinstance(node, yaml.ScalarNode):
+            return loader.construct_object(node) if node.tag in _TYPED else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item) for item in node.value]
+        mapping = {str(key.value): plain(value) for key, value in node.value}
+        merged = mapping.pop("<<", [])
+        return dict(ChainMap(mapping, *(merged if isinstance(merged, list) else [merged])))
 
-    return plain(loaded)
+    try:
+        root = loader.get_single_node()
+        return root and plain(root)
+    except (yaml.YAMLError, ValueError, LookupError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        raise Malformed(f"{where}this is neither JSON nor YAML") from None
 
 
 def _describe(error: ErrorDetails) -> str:

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import BeforeValidator, ConfigDict, Field, PositiveInt
 from pydantic.alias_generators import to_camel
 
-from ..postprocessing import Processor
-from ..secrets import Secrets
+from .postprocessing import Processor
+from .secrets import Secrets
 from .templates import Model, Server, Template
 from .variables import Scope
 

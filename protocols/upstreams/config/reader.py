@@ -8,10 +8,12 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, Field, TypeAdapter
 
-from ..postprocessing import Processor
-from ..secrets import Secrets
+from fanlight.capabilities.errors import SetupError
+
 from .documents import Malformed, at, parse, read_text, validate
 from .entries import Config, Entry, Policy
+from .postprocessing import Processor
+from .secrets import Secrets
 from .templates import Auth, Model, Server, Text, read_template
 from .variables import Scope, read_dotenv
 
@@ -75,7 +77,16 @@ _MCP_MANUAL, _SERVER = TypeAdapter(_McpManual), TypeAdapter(Server)
 _AUTH: TypeAdapter[Auth | None] = TypeAdapter(Auth | None)
 
 
-def read_config(path: Path) -> Config:
+def load_config(path: Path) -> Config:
+    """Read a UTCP configuration or an `mcpServers` file. Nothing is started or fetched."""
+    try:
+        return _read_config(path.absolute())
+    except Malformed as error:
+        line = "".join(c if c.isprintable() else " " for c in f"{path}: {error}.")
+        raise SetupError(line) from None
+
+
+def _read_config(path: Path) -> Config:
     data = parse(read_text(path), unique_keys=True)
     file = validate(_FILE, data)
     if file.manual_call_templates is None and file.servers is None:

@@ -11,8 +11,8 @@ from typing import Any
 
 from dotenv import dotenv_values
 
-from ..secrets import Secrets
 from .documents import Malformed, at, read_text
+from .secrets import Secrets
 
 _UTCP = re.compile(r"\$\{(\w+)\}|\$(?!ref\b)(\w+)", re.ASCII)
 _PLAIN = re.compile(r"\$\{(?:env:)?([\w:.-]+?)(?::-([^}]*))?\}", re.ASCII)

@@ -8,15 +8,15 @@ from typing import Any
 
 import httpx2
 
+from ..cli import commands
 from ..config.documents import MAX_DOCUMENT_BYTES, Malformed, at, read_bytes, text_of
 from ..config.entries import Entry
 from ..config.templates import Auth, CliTemplate, FileTemplate, HttpTemplate, Template, TextTemplate
 from ..failures import Oversized, Rejected, Unreachable
-from ..tools import Answer, Tool, as_data
-from ..web import Credentials, Reply, fetch, new_client
-from . import commands
+from ..tools import Tool, ToolResult, as_data
+from ..web import Credentials, HttpReply, fetch, new_client
 from .reading import read_manual
-from .requests import answer_of, build_request
+from .requests import build_request, result_of
 
 logger = logging.getLogger("fanlight.upstreams")
 
@@ -59,11 +59,11 @@ class Manual:
                 self._warn(listing.left_out)
         return self._tools
 
-    async def call(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
+    async def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
         template, limit = tool.target, self._entry.policy.max_bytes
         if isinstance(template, HttpTemplate):
             try:
-                return answer_of(await self._request(template, arguments, limit), template)
+                return result_of(await self._request(template, arguments, limit), template)
             except Unreachable:
                 self._in_doubt.set()
                 raise
@@ -71,7 +71,9 @@ class Manual:
         properties = tool.inputs.get("properties", {})
         defaults = {name: schema.get("default") for name, schema in properties.items()}
         text = (await self._run(template, defaults | arguments, limit)).decode(errors="replace")
-        return Answer(as_data(text.rstrip("\r\n")) if isinstance(template, CliTemplate) else text)
+        return ToolResult(
+            as_data(text.rstrip("\r\n")) if isinstance(template, CliTemplate) else text
+        )
 
     async def wait_for_change(self) -> None:
         """After a call finds nobody there, the manual is fetched again to see if it is down."""
@@ -81,7 +83,7 @@ class Manual:
 
     async def _request(
         self, template: HttpTemplate, arguments: Mapping[str, Any], limit: int
-    ) -> Reply:
+    ) -> HttpReply:
         credentials = None
         if auth := template.auth:
             fresh = Credentials(auth, self._entry.scope.secrets)

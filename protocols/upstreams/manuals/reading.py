@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter
 
+from ..cli.shell import arguments_of
 from ..config.documents import Malformed, parse, validate
 from ..config.entries import Entry
 from ..config.templates import CliTemplate, HttpTemplate, Model, OAuth2, Template, read_template
+from ..openapi.operations import OpenApi, is_openapi
+from ..openapi.security import check_address
 from ..schemas import clean
 from ..tools import Tool, as_data
-from .openapi import OpenApi, is_openapi
 from .requests import PLACEHOLDER
-from .security import check_address
-from .shell import arguments_of
 
 
 class _Described(Model):
@@ -30,15 +30,15 @@ _DESCRIBED = TypeAdapter(_Described)
 
 
 @dataclass
-class Listing:
+class ManualTools:
     tools: list[Tool] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """The names of the tools that are not served, by the reason."""
 
 
-def read_manual(text: str, entry: Entry, manual: Template, address: str) -> Listing:
+def read_manual(text: str, entry: Entry, manual: Template, address: str) -> ManualTools:
     """`address` is where the text was fetched from, if it was."""
-    listing = Listing()
+    listing = ManualTools()
     for label, make in _makers(_document(text, manual), entry, manual, address):
         try:
             listing.tools.append(make())

@@ -9,11 +9,12 @@ from urllib.parse import quote, urlencode
 import httpx2
 
 from fanlight.capabilities import InvalidInput
-from fanlight.capabilities.shapes import encode_json
+from fanlight.capabilities.schemas import encode_json
+from fanlight.content.sources.decoding import exact_text
 
 from ..config.templates import HttpTemplate
-from ..tools import Answer, as_data, as_text
-from ..web import Reply
+from ..tools import ToolResult, as_data, as_text
+from ..web import HttpReply
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _HEADER_VALUE = re.compile(r"[ -~]*")
@@ -39,26 +40,26 @@ def build_request(
     return client.build_request(template.http_method, url, headers=headers, **body)
 
 
-def answer_of(reply: Reply, template: HttpTemplate) -> Answer:
+def result_of(reply: HttpReply, template: HttpTemplate) -> ToolResult:
     kind = reply.media_type
     if not reply.body:
-        return Answer(None)
+        return ToolResult(None)
     if kind == "text/event-stream":
         stream = httpx2.Response(200, headers={"content-type": kind}, content=reply.body + b"\n\n")
         stream.request = reply.response.request
         events = httpx2.EventSource(stream, max_event_size=None)
         wanted = (e for e in events if e.data and template.event_type in (None, e.event))
-        return Answer([as_data(event.data) for event in wanted])
+        return ToolResult([as_data(event.data) for event in wanted])
     if kind.endswith(("ndjson", "jsonl")):
         lines = filter(str.strip, reply.text.split("\n"))
-        return Answer([as_data(line, scalars=True) for line in lines])
+        return ToolResult([as_data(line, scalars=True) for line in lines])
     if kind.endswith("json"):
-        return Answer(as_data(reply.text, scalars=True))
-    if kind.startswith("text/") or _is_text(reply.body):
-        return Answer(reply.text)
+        return ToolResult(as_data(reply.text, scalars=True))
+    if kind.startswith("text/") or exact_text(reply.body) is not None:
+        return ToolResult(reply.text)
     file = {"mimeType": kind, "data": base64.b64encode(reply.body).decode()}
     media = kind.partition("/")[0]
-    return Answer(file, [{"type": media, **file}] if media in ("image", "audio") else None)
+    return ToolResult(file, [{"type": media, **file}] if media in ("image", "audio") else None)
 
 
 def _address(url: str, rest: dict[str, Any]) -> str:
@@ -116,10 +117,3 @@ def _query(name: str, value: Any, styles: Mapping[str, str]) -> Iterator[tuple[s
             yield from _query(f"{name}[{key}]" if style == "deepObject" else key, item, {})
     elif value is not None:
         yield name, as_text(value)
-
-
-def _is_text(body: bytes) -> bool:
-    try:
-        return "\0" not in body.decode()
-    except UnicodeDecodeError:
-        return False

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fanlight.capabilities import InvalidInput
-from fanlight.content.library import ContentOptions, Library
+from fanlight.content.library.service import Library
+from fanlight.content.settings import DocsSettings
 from support.paths import write_files
 
 FILLER = "Nothing here matters much to anyone at all. " * 12
@@ -30,7 +31,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    return Library(ContentOptions(write_files(tmp_path_factory.mktemp("docs"), FILES), "docs"))
+    return Library(DocsSettings(docs=write_files(tmp_path_factory.mktemp("docs"), FILES)))
 
 
 def routes(library, query, prefix=""):

@@ -1,10 +1,14 @@
 import os
 import sys
 import threading
+from pathlib import Path
 
 import pytest
+from huggingface_hub import hf_hub_download
 
-from fanlight.content.library import ContentError, Library, open_library
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.manifest import Manifest
+from fanlight.content.library.service import Library, open_library
 
 FILES = {
     "pets.md": "# Pets\n\nDogs and cats need daily meals and fresh water.",
@@ -25,14 +29,16 @@ def embedder():
     return embedder
 
 
+def opened(settings, one_shot=True):
+    return open_library(settings, Manifest([]), one_shot)
+
+
 def first(library, query, prefix=""):
     return [hit.page.title for hit in library.search(query, 1, prefix).hits]
 
 
 async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
-    async with open_library(
-        options_for(FILES, semantic=True, one_shot=True, watch=False)
-    ) as library:
+    async with opened(options_for(FILES, semantic=True)) as library:
         assert first(library, "feeding a puppy") == ["Pets"]
         assert first(library, "feeding a puppy", "/money") != ["Pets"]
         assert first(library, "--xq-zed") == ["Flags"]
@@ -42,7 +48,7 @@ async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
 async def test_search_is_lexical_until_the_vectors_are_ready(options_for, embedder, monkeypatch):
     release, embed = threading.Event(), embedder.Embedder.embed
     monkeypatch.setattr(embedder.Embedder, "embed", lambda *a: release.wait() and embed(*a))
-    async with open_library(options_for(FILES, semantic=True, watch=False)) as library:
+    async with opened(options_for(FILES, semantic=True), one_shot=False) as library:
         assert (first(library, "invoices"), first(library, "puppy")) == (["Billing"], [])
         release.set()
         library.semantic.wait()
@@ -50,13 +56,13 @@ async def test_search_is_lexical_until_the_vectors_are_ready(options_for, embedd
 
 
 async def test_only_changed_text_is_embedded_again(options_for, embedder, monkeypatch):
-    async with open_library(options_for(FILES, semantic=True, one_shot=True, watch=False)):
+    async with opened(options_for(FILES, semantic=True)):
         pass
     texts, embed = [], embedder.Embedder.embed
     monkeypatch.setattr(embedder.Embedder, "embed", lambda e, t: texts.append(t) or embed(e, t))
-    options = options_for(FILES, semantic=True, one_shot=True, watch=False)
-    async with open_library(options) as library:
-        (options.root / "sky.md").write_text("Planets circle stars.")
+    options = options_for(FILES, semantic=True)
+    async with opened(options) as library:
+        (options.docs / "sky.md").write_text("Planets circle stars.")
         library.refresh()
         library.semantic.wait()
         assert [text for text in texts if text] == ["Sky: Planets circle stars."]
@@ -66,26 +72,22 @@ async def test_only_changed_text_is_embedded_again(options_for, embedder, monkey
 async def test_a_local_model_works_with_an_unwritable_cache(options_for, embedder, tmp_path):
     model = tmp_path / "model"
     model.mkdir()
-    files = embedder._download(embedder.DEFAULT_MODEL)
-    for name, file in zip(("tokenizer.json", "model.onnx"), files, strict=True):
-        (model / name).symlink_to(file)
-    options = options_for(
-        FILES, semantic=True, semantic_model=str(model), one_shot=True, watch=False
-    )
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        file = Path(hf_hub_download(embedder.DEFAULT_MODEL, name, local_files_only=True))
+        (model / file.name).symlink_to(file)
+    options = options_for(FILES, semantic=True, semantic_model=str(model))
     options.cache_dir.write_text("a file in the directory's place")
-    async with open_library(options) as library:
+    async with opened(options) as library:
         assert first(library, "feeding a puppy") == ["Pets"]
 
 
 async def test_a_broken_model_leaves_search_lexical(options_for, embedder, tmp_path, caplog):
-    options = options_for(
-        FILES, semantic=True, semantic_model=str(tmp_path), one_shot=True, watch=False
-    )
-    with pytest.raises(ContentError, match=r"needs a tokenizer\.json and a model\.onnx"):
+    options = options_for(FILES, semantic=True, semantic_model=str(tmp_path))
+    with pytest.raises(SetupError, match=r"needs a tokenizer\.json and a model\.onnx"):
         Library(options)
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("garbage")
-    async with open_library(options) as library:
+    async with opened(options) as library:
         assert first(library, "invoices") == ["Billing"]
     assert "Search stays lexical" in caplog.text
 
@@ -93,5 +95,5 @@ async def test_a_broken_model_leaves_search_lexical(options_for, embedder, tmp_p
 def test_a_missing_extra_is_named(options_for, monkeypatch):
     monkeypatch.delitem(sys.modules, "fanlight.content.search.semantic", raising=False)
     monkeypatch.setitem(sys.modules, "numpy", None)
-    with pytest.raises(ContentError, match="needs the `semantic` extra"):
+    with pytest.raises(SetupError, match="needs the `semantic` extra"):
         Library(options_for(FILES, semantic=True))

@@ -1,0 +1,74 @@
+"""What the call path tells its listeners: metrics, traces, tasks and the transport."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..definition.failure import Failure
+from ..definition.rates import Quota
+from ..definition.standard_failures import RateLimited
+from .callers import Caller
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """One call, as its listeners see it."""
+
+    name: str
+    """The capability's, or "(unknown)": callers choose names freely, and metrics must not."""
+    arguments: object
+    caller: Caller
+    surface: str
+    request_id: str
+    listeners: "Sequence[Listener]"
+    began: float = field(default_factory=time.perf_counter)
+
+
+class Listener:
+    """Hears a call's events, in this order. Each runs in the call's own task, and must be quick."""
+
+    def on_start(self, call: Call) -> None:
+        """The call has entered the call path."""
+
+    def on_limit(self, call: Call, quotas: Sequence[Quota], refusal: RateLimited | None) -> None:
+        """The capability's own limits, if it has any, have decided."""
+
+    def on_wait(self, call: Call) -> None:
+        """The call is waiting for approval."""
+
+    def on_run(self, call: Call, *, interruptible: bool) -> None:
+        """The handler has begun."""
+
+    def on_progress(
+        self, call: Call, done: float, total: float | None, message: str | None
+    ) -> None:
+        """The handler has said how far it is."""
+
+    def on_end(self, call: Call, error: BaseException | None) -> None:
+        """The call has returned, raised a `Failure`, or been cancelled."""
+
+
+class Tracker(Listener):
+    """Remembers what a transport must know of its calls."""
+
+    def __init__(self) -> None:
+        self.quotas: list[Quota] = []
+        self.refusals: list[RateLimited] = []
+        """By the gateway's own limits, and not those that a handler raised."""
+        self.must_finish = False
+        """A handler has begun that a cancellation would leave half done."""
+
+    def on_limit(self, call: Call, quotas: Sequence[Quota], refusal: RateLimited | None) -> None:
+        self.quotas += quotas
+        if refusal:
+            self.refusals.append(refusal)
+
+    def on_run(self, call: Call, *, interruptible: bool) -> None:
+        self.must_finish |= not interruptible
+
+
+def outcome_of(error: BaseException | None) -> str:
+    """How a call ended, in one word. A failure's message can quote arguments, so it is left out."""
+    if error is None:
+        return "ok"
+    return type(error).__name__ if isinstance(error, Failure) else "cancelled"

@@ -1,0 +1,110 @@
+"""The ordered set of capabilities, and who may see which."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from ..definition.contracts import AnyCapability, Capability, Contract
+from ..definition.signatures import name_of
+from ..definition.standard_failures import Unauthorized, UnknownCapability
+from ..errors import DefinitionError
+from .context import PROGRAM, Context
+
+T = TypeVar("T")
+
+_KEPT_LISTINGS = 256
+
+
+class Registry:
+    """Holds the capabilities, in the order of every listing. `version` changes with them."""
+
+    def __init__(self, capabilities: Iterable[AnyCapability] = ()) -> None:
+        self.version = 0
+        self._by_name: dict[str, AnyCapability] = {}
+        self._lock = threading.Lock()
+        self.update(add=capabilities)
+
+    def update(self, *, add: Iterable[AnyCapability] = (), remove: Iterable[str] = ()) -> None:
+        """Apply the whole change, or none of it."""
+        removed = set(remove)
+        changed = {name: kept for name, kept in self._by_name.items() if name not in removed}
+        for capability in add:
+            _check_kind(capability)
+            if capability.name in changed:
+                raise DefinitionError(
+                    f"Two capabilities are named {capability.name!r} (the first is from "
+                    f"{changed[capability.name].__module__}). Rename one, or pass it name=."
+                )
+            changed[capability.name] = capability
+        self._by_name = changed
+        self._listings: LRUCache[Hashable, Any] = LRUCache(_KEPT_LISTINGS)
+        self.version += 1
+
+    def __iter__(self) -> Iterator[AnyCapability]:
+        return iter(self._by_name.values())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def listing(self, context: Context, build: Callable[[Context], T]) -> T:
+        """What `build` makes for this caller's audience, kept until the capabilities change."""
+        listings, key = self._listings, (build, context.audience)
+        with self._lock:
+            listing: T | None = listings.get(key)
+        if listing is None:
+            listing = build(context)
+            with self._lock:
+                listings[key] = listing
+        return listing
+
+    def visible(self, context: Context) -> tuple[AnyCapability, ...]:
+        """What this caller may list and call."""
+        return self.listing(context, self._allowed)
+
+    def builtin(self, name: str, context: Context) -> AnyCapability | None:
+        """Fanlight's own capability of this name. The operator's may take other arguments."""
+        found = self.find(name, context)
+        return found if found and found.__module__.startswith("fanlight.") else None
+
+    def find(self, name: str, context: Context) -> AnyCapability | None:
+        capability = self._by_name.get(name)
+        return capability if capability and _allows(capability, context) else None
+
+    def authorise(self, name: str, context: Context) -> AnyCapability:
+        if capability := self.find(name, context):
+            return capability
+        # A program has no way to present a key, so what it cannot call does not exist there.
+        if name in self._by_name and context.surface != PROGRAM:
+            raise Unauthorized
+        raise UnknownCapability.among(name, (c.name for c in self.visible(context)))
+
+    def describe(self, capability: AnyCapability, context: Context) -> str:
+        """The description that a tool listing gives this caller."""
+        contract = capability.contract
+        return (
+            contract.describe(self.visible(context)) if contract.describe else contract.description
+        )
+
+    def _allowed(self, context: Context) -> tuple[AnyCapability, ...]:
+        return tuple(capability for capability in self if _allows(capability, context))
+
+
+def _allows(capability: AnyCapability, context: Context) -> bool:
+    contract = capability.contract
+    return (contract.public or context.caller.authenticated) and (
+        contract.sandbox or context.surface != PROGRAM
+    )
+
+
+def _check_kind(candidate: object) -> None:
+    if isinstance(candidate, Contract):
+        raise DefinitionError(
+            f"{candidate.name} is a contract with no handler. Register the function that "
+            f"@{candidate.name}.implement decorates instead."
+        )
+    if not isinstance(candidate, Capability):
+        raise DefinitionError(
+            f"{name_of(candidate)} is not a capability. Decorate it with @capability."
+        )

@@ -1,0 +1,116 @@
+"""A contract says what an action is; a capability is a contract with its handler."""
+
+import inspect
+import re
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+
+from ..errors import DefinitionError
+from .failure import Failure
+from .rates import Rate
+from .services import INJECTED, needs_of
+from .shapes import Input, Output, TypedInput
+from .signatures import name_of, parameters_of
+
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+R_co = TypeVar("R_co", covariant=True)
+S = TypeVar("S")
+
+# What every MCP client, URL path and shell takes unchanged.
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,127}")
+# A gateway refuses the names of its other commands as it is assembled.
+_COMMAND_NAMES = ("serve", "mcp", "check")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contract(Generic[P, R_co]):
+    """A named action's input, output, failures and annotations. Make one with `@contract`."""
+
+    name: str
+    description: str
+    input: Input = field(repr=False)
+    output: Output = field(repr=False)
+    raises: tuple[type[Failure], ...] = ()
+    read_only: bool = False
+    idempotent: bool = False
+    destructive: bool = False
+    open_world: bool = False
+    sandbox: bool = False
+    public: bool = True
+    approval: str | None = None
+    limit: Rate | None = None
+    total_limit: Rate | None = None
+    timeout: float | None = None
+    interruptible: bool = False
+    """Whether the call stops when its client disconnects or its program ends."""
+    describe: "Callable[[Sequence[AnyCapability]], str] | None" = None
+    """Writes the listed description from the capabilities that the reader may see."""
+    path: tuple[str, ...] = ()
+    """Where programs find it under `tools`: `(name,)` unless it belongs to a group."""
+    aliases: tuple[tuple[str, ...], ...] = ()
+    """Other paths that reach it in programs. They are never listed, and yield to any `path`."""
+    runs_programs: bool = False
+    """Whether it is code mode's way in, whose limits guard against strangers alone."""
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.name):
+            raise DefinitionError(
+                f"{self.name!r} cannot name a capability. Pass name= with up to 128 ASCII "
+                "letters, digits, underscores and dashes, starting with a letter."
+            )
+        check_not_a_command(self.name, _COMMAND_NAMES)
+        if self.read_only and self.destructive:
+            raise DefinitionError(f"{self.name} cannot be both read_only and destructive.")
+        object.__setattr__(self, "path", self.path or (self.name,))
+
+    def implement(self, handler: Callable[Q, S]) -> "Capability[Q, S]":
+        """Pair this contract with a handler that takes its arguments, plus any services."""
+        if isinstance(self.input, TypedInput):
+            declared = [parameter.name for parameter in self.input.parameters]
+            taken = [p.name for p in parameters_of(handler) if p.default is not INJECTED]
+            if set(taken) != set(declared):
+                raise DefinitionError(
+                    f"{name_of(handler)} takes ({', '.join(taken)}), but the contract "
+                    f"{self.name} has ({', '.join(declared)}). Make them the same; "
+                    "a service needs the default `inject()`."
+                )
+        return Capability(self, handler)
+
+
+class Capability(Generic[P, R_co]):
+    """A contract and its handler. Calling it runs the bare handler, as a unit test wants."""
+
+    def __init__(self, contract: Contract[..., Any], handler: Callable[P, R_co]) -> None:
+        if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+            raise DefinitionError(f"{name_of(handler)} yields. Return a list instead.")
+        update_wrapper(self, handler, updated=())
+        self.contract = contract
+        self.handler = handler
+        self.needs = needs_of(handler)
+        self.is_async = inspect.iscoroutinefunction(handler)
+        self.is_cpu_bound = getattr(handler, "is_cpu_bound", False) is True
+
+    @property
+    def name(self) -> str:
+        return self.contract.name
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co:
+        return self.handler(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Capability {self.name}>"
+
+
+def check_not_a_command(name: str, commands: Container[str]) -> None:
+    if name in commands:
+        raise DefinitionError(
+            f"{name!r} is reserved for the `fanlight {name}` command. "
+            "Rename the function, or pass name=."
+        )
+
+
+AnyContract: TypeAlias = Contract[..., Any]
+AnyCapability: TypeAlias = Capability[..., Any]

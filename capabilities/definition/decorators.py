@@ -1,0 +1,135 @@
+"""`@contract` and `@capability`: turn a typed function into a definition."""
+
+import re
+import string
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+
+from ..errors import DefinitionError
+from .contracts import AnyCapability, AnyContract, Capability, Contract
+from .failure import Failure
+from .rates import Rate
+from .services import INJECTED
+from .shapes import TypedInput, TypedOutput
+from .signatures import docstring_of, name_of, parameters_of, return_type_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Options(TypedDict, total=False):
+    name: str
+    read_only: bool
+    idempotent: bool
+    destructive: bool
+    open_world: bool
+    raises: Sequence[type[Failure]]
+    approval: str
+    sandbox: bool
+    public: bool
+    limit: str
+    total_limit: str
+    timeout: float
+    interruptible: bool
+    describe: Callable[[Sequence[AnyCapability]], str]
+
+
+class _ContractDecorator(Protocol):
+    def __call__(self, function: Callable[P, R], /) -> Contract[P, R]: ...
+
+
+class _CapabilityDecorator(Protocol):
+    def __call__(self, function: Callable[P, R], /) -> Capability[P, R]: ...
+
+
+@overload
+def contract(function: Callable[P, R], /, **options: Unpack[Options]) -> Contract[P, R]: ...
+@overload
+def contract(**options: Unpack[Options]) -> _ContractDecorator: ...
+def contract(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
+    """Declare an action without its handler. The function's body never runs."""
+    if function is None:
+        return lambda function: _declare(function, options)
+    return _declare(function, options)
+
+
+@overload
+def capability(function: Callable[P, R], /, **options: Unpack[Options]) -> Capability[P, R]: ...
+@overload
+def capability(**options: Unpack[Options]) -> _CapabilityDecorator: ...
+def capability(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
+    """Declare an action, with the function as its handler."""
+    if function is None:
+        return lambda function: capability(function, **options)
+    return _declare(function, options).implement(function)
+
+
+def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
+    if not callable(function):
+        raise DefinitionError(f"Options go by keyword, as in name={function!r}.")
+    name = options.get("name", name_of(function))
+    if unknown := options.keys() - Options.__optional_keys__:
+        known = ", ".join(Options.__annotations__)
+        raise DefinitionError(f"{name}: unknown option {min(unknown)!r}. Choose from {known}.")
+
+    docstring = docstring_of(function)
+    parameters = [p for p in parameters_of(function) if p.default is not INJECTED]
+    read_only = options.get("read_only", False)
+    return Contract(
+        name=name,
+        description=docstring.description,
+        input=TypedInput(name, parameters, docstring.parameters),
+        output=TypedOutput(name, return_type_of(function)),
+        raises=_failures(name, options.get("raises", ())),
+        read_only=read_only,
+        idempotent=options.get("idempotent", read_only),
+        destructive=options.get("destructive", False),
+        open_world=options.get("open_world", False),
+        sandbox=options.get("sandbox", read_only),
+        public=options.get("public", True),
+        approval=_prompt(name, options.get("approval"), [p.name for p in parameters]),
+        limit=_rate(name, options.get("limit")),
+        total_limit=_rate(name, options.get("total_limit")),
+        timeout=_seconds(name, options.get("timeout")),
+        interruptible=options.get("interruptible", read_only),
+        describe=options.get("describe"),
+    )
+
+
+def _failures(name: str, raises: object) -> tuple[type[Failure], ...]:
+    if not isinstance(raises, Sequence) or not all(
+        isinstance(entry, type) and issubclass(entry, Failure) for entry in raises
+    ):
+        raise DefinitionError(f"{name}: raises= takes a list of Failure subclasses.")
+    return tuple(raises)
+
+
+def _prompt(name: str, template: object, parameters: list[str]) -> str | None:
+    if template is None:
+        return None
+    if not isinstance(template, str) or not template:
+        raise DefinitionError(f"{name}: approval= takes the question to ask, as text.")
+    try:
+        placeholders = [part[1] for part in string.Formatter().parse(template)]
+    except ValueError:
+        raise DefinitionError(f"{name}: the approval text has a lone brace. Double it.") from None
+    for placeholder in placeholders:
+        if placeholder is not None and re.split(r"[.\[]", placeholder)[0] not in parameters:
+            raise DefinitionError(
+                f"{name}: the approval text uses {{{placeholder}}}, which is not one of its "
+                f"parameters ({', '.join(parameters)})."
+            )
+    return template
+
+
+def _seconds(name: str, timeout: object) -> float | None:
+    if timeout is None or (isinstance(timeout, int | float) and timeout > 0):
+        return timeout
+    raise DefinitionError(f"{name}: timeout= takes a number of seconds above zero.")
+
+
+def _rate(name: str, text: object) -> Rate | None:
+    try:
+        return None if text is None else Rate.parse(str(text))
+    except ValueError as error:
+        raise DefinitionError(f"{name}: {error}") from None

@@ -1,0 +1,145 @@
+"""The failures that any call can have, whether or not its contract declares them."""
+
+import difflib
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError
+from typing_extensions import TypedDict
+
+from ..schemas.checks import MOST_ISSUES
+from .failure import Failure
+
+
+class Issue(TypedDict):
+    """One fault in the input. `path` is dotted, such as `items.0.price`, or empty."""
+
+    path: str
+    message: str
+
+
+class InvalidInput(Failure, status=400):
+    """The input does not fit the capability's schema. Correct it and call again."""
+
+    issues: list[Issue]
+
+    @classmethod
+    def of(cls, issues: Iterable[tuple[str, str]]) -> Self:
+        """Build one from `(path, message)` pairs, with a message that names the first few."""
+        first = islice(issues, MOST_ISSUES)
+        found = [Issue(path=path[:200], message=text[:500]) for path, text in first]
+        named = (f"{i['path']}: {i['message'].rstrip('.')}".removeprefix(": ") for i in found[:3])
+        return cls(f"Invalid input. {'; '.join(named)}.", issues=found)
+
+
+class Unauthorized(Failure, status=401):
+    """This needs a valid key. Send it as `Authorization: Bearer <key>`."""
+
+
+class ApprovalDenied(Failure, status=403):
+    """This call needs approval, and was not approved."""
+
+
+class UnknownCapability(Failure, status=404):
+    """No capability has that name."""
+
+    suggestions: list[str]
+
+    @classmethod
+    def among(cls, name: str, known: Iterable[str]) -> Self:
+        name = name[:128]
+        by_folded = {candidate.casefold(): candidate for candidate in known}
+        close = [by_folded[key] for key in _closest(name.casefold(), by_folded)]
+        advice = f"Did you mean {close[0]!r}?" if close else "Use a name from the listing."
+        return cls(f"No capability is named {name!r}. {advice}", suggestions=close)
+
+
+def _closest(name: str, known: Iterable[str]) -> list[str]:
+    """`difflib` is slow, so it ranks only the names that share most pairs of letters."""
+    pairs = set(pairwise(name))
+
+    def likeness(other: str) -> float:
+        return len(pairs.intersection(pairwise(other))) / (len(name) + len(other))
+
+    return difflib.get_close_matches(name, heapq.nlargest(10, known, key=likeness))
+
+
+class MethodNotAllowed(Failure, status=405):
+    """This route does not take that HTTP method."""
+
+    allow: list[str]
+
+
+class TooLarge(Failure, status=413):
+    """The request is over a size limit. Send less at a time."""
+
+
+class ApprovalRequired(Failure, status=428):
+    """This call needs confirming. Repeat it unchanged, with the approval token."""
+
+    approval_token: Annotated[str, Field(alias="approvalToken")]
+    prompt: str
+
+
+class RateLimited(Failure, status=429):
+    """Too many requests. Wait `retryAfter` seconds, then try again."""
+
+    retry_after: Annotated[int, Field(alias="retryAfter")]
+
+
+class InternalError(Failure, status=500):
+    """The gateway failed. Give its operator this request id."""
+
+    request_id: Annotated[str, Field(alias="requestId")]
+
+
+class Busy(Failure, status=503):
+    """The gateway cannot take this call now. Wait `retryAfter` seconds, then try again."""
+
+    retry_after: Annotated[int, Field(alias="retryAfter")]
+
+
+class TimedOut(Failure, status=504):
+    """The capability did not finish in time. It may or may not have taken effect."""
+
+
+STANDARD_FAILURES: tuple[type[Failure], ...] = (
+    InvalidInput,
+    Unauthorized,
+    ApprovalDenied,
+    UnknownCapability,
+    TooLarge,
+    ApprovalRequired,
+    RateLimited,
+    InternalError,
+    Busy,
+    TimedOut,
+)
+
+
+class _Unlisted(Failure):
+    """The gateway sent a failure that this side's contract does not declare."""
+
+    body: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.body
+
+
+def failure_from_json(data: dict[str, Any], raises: Sequence[type[Failure]] = ()) -> Failure:
+    """Rebuild a failure that came over a wire, as its own class where that is known."""
+    for kind in (*raises, *STANDARD_FAILURES, *_descendants(raises)):
+        if kind.__name__ == data.get("_tag"):
+            with suppress(ValidationError):
+                return kind.from_json(data)
+    return _Unlisted(f"{data.get('_tag')}: {data.get('message')}", body=data)
+
+
+def _descendants(kinds: Iterable[type[Failure]]) -> Iterator[type[Failure]]:
+    """Declaring a failure lets its subclasses through as well, under their own tags."""
+    for kind in kinds:
+        yield from kind.__subclasses__()
+        yield from _descendants(kind.__subclasses__())

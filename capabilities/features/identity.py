@@ -1,0 +1,32 @@
+"""How a gateway introduces itself, on every protocol and in every card."""
+
+import re
+from dataclasses import dataclass
+
+from ..definition.rates import Rate
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity:
+    """A gateway's name, and the terms on which it can be called."""
+
+    name: str
+    description: str
+    version: str
+    public_url: str | None = None
+    """The configured address. Without one, a context's `base_url` echoes the caller's Host."""
+    accepts_keys: bool = False
+    private: bool = False
+    request_limit: Rate | None = None
+    """None when rate limits are off."""
+    max_body_bytes: int
+    max_batch: int
+
+    @property
+    def slug(self) -> str:
+        return slug(self.name)
+
+
+def slug(name: str) -> str:
+    """A name in the few characters that cards and skills allow."""
+    return "-".join(re.findall("[a-z0-9]+", name.lower()))[:48].strip("-") or "gateway"

@@ -1,0 +1,90 @@
+"""The features that are on, and the view of them from which documents are written."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..calls.context import Context
+from ..calls.registry import Registry
+from ..definition.contracts import AnyCapability
+from .declarations import Feature, SiteDocument, WireProtocol
+from .identity import Identity, slug
+
+OWN_PREFIX = "/-/"
+HEALTH_PATH = f"{OWN_PREFIX}health"
+WELL_KNOWN = "/.well-known/"
+
+
+class Manifest:
+    """Tells which feature answers at a path."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.features = features
+        self.protocols = [feature.protocol for feature in features if feature.protocol]
+        self.documents = [document for feature in features for document in feature.documents]
+        self.advertised = [document for document in self.documents if document.title]
+        self._by_path = {document.path: document for document in self.documents}
+        self._patterns = [(d.pattern, d) for d in self.documents if d.pattern]
+        self._reserved = {path for feature in features for path in feature.reserved}
+
+    def protocol_at(self, path: str) -> WireProtocol | None:
+        for protocol in self.protocols:
+            if protocol.claims(path):
+                return protocol
+        return None
+
+    def document_at(self, path: str) -> SiteDocument | None:
+        matching = (document for pattern, document in self._patterns if pattern.fullmatch(path))
+        return self._by_path.get(path) or next(matching, None)
+
+    def is_card(self, path: str) -> bool:
+        document = self.document_at(path)
+        return document is not None and (document.is_card or path.startswith(WELL_KNOWN))
+
+    def is_reserved(self, path: str) -> bool:
+        """Whether the gateway itself answers at a path, so that a page cannot."""
+        is_own = path.startswith(OWN_PREFIX) or path in self._reserved
+        return is_own or bool(self.protocol_at(path) or self.document_at(path))
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """The gateway as one caller sees it: what every document is written from."""
+
+    identity: Identity
+    manifest: Manifest
+    registry: Registry
+    services: Mapping[Any, Any]
+    context: Context
+    path: str
+    """The one that was asked for."""
+
+    @property
+    def capabilities(self) -> tuple[AnyCapability, ...]:
+        return self.registry.visible(self.context)
+
+    @property
+    def base_url(self) -> str:
+        return self.context.base_url
+
+    @property
+    def domain(self) -> str:
+        """The gateway's host, in the characters that an identifier allows."""
+        host = urlsplit(self.base_url).hostname or ""
+        return ".".join(map(slug, host.split("."))) if any(map(str.isalnum, host)) else "localhost"
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Requests share a cached document only when all of this is equal."""
+        return self.base_url, self.context.audience, self.path
+
+    def url(self, path: str) -> str:
+        return self.base_url + path
+
+    def path_of(self, name: str) -> str:
+        """The path of another feature's document, or of the home page if that feature is off."""
+        return next((d.path for d in self.manifest.documents if d.name == name), "/")
+
+    def needs_key(self, capability: AnyCapability) -> bool:
+        return self.identity.private or not capability.contract.public

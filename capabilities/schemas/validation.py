@@ -1,0 +1,134 @@
+"""Validate JSON with a pydantic model: exactly, and at a cost that its size bounds."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Self
+
+from pydantic import BaseModel
+from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
+
+from . import checks, effort
+from .core import Node, map_nodes, recursive, references
+
+_LARGE = 16_384
+_MANY_VALUES = 200
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+
+_ARRAYS = {"list", "tuple", "set", "frozenset", "deque"}
+_MAPPINGS = {"dict", "frozendict", "ordered-dict", "counter"}
+_OBJECTS = {"model-fields", "dataclass-args", "typed-dict"}
+_PLAIN_KEYS = (None, {"type": "any"}, {"type": "str"})
+
+
+@dataclass(frozen=True, slots=True)
+class _Traits:
+    """What an input may hold. Only such an input pays for the check that goes with it."""
+
+    large: bool
+    whole_floats: bool
+    beyond_floats: bool
+
+    @classmethod
+    def of(cls, text: bytes) -> Self:
+        digits = text.translate(_DIGITS_TO_ZERO)
+        return cls(
+            large=len(text) > _LARGE or text.count(b",") > _MANY_VALUES,
+            whole_floats=b".0" in text or b"0e" in digits,
+            beyond_floats=b"0" * 309 in digits,
+        )
+
+
+class Validator:
+    """Raises `ValidationError`, or `OutOfTries` where nested unions multiply the work."""
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        self._model = model
+        self._variant = cache(self._build)
+
+    def validate(self, text: bytes) -> Any:
+        traits = _Traits.of(text)
+        # In a recursive type, faults multiply and each is copied at every level above it.
+        with suppress(effort.OutOfTries):
+            effort.allow(tries=300, seconds=0.25)
+            return self._variant(traits, brief=False).validate_json(text)
+        effort.allow(tries=20_000 + len(text) // 16, seconds=1)
+        return self._variant(traits, brief=True).validate_json(text)
+
+    def _build(self, traits: _Traits, *, brief: bool) -> SchemaValidator:
+        return _Builder(self._model.__pydantic_core_schema__, traits, brief).build()
+
+
+def faults_in(error: ValidationError) -> Iterator[ErrorDetails]:
+    """What is wrong with the input, without the marks that counting leaves."""
+    for fault in error.errors(include_url=False, include_context=False, include_input=False):
+        if fault["type"] != effort.COUNTED:
+            fault["loc"] = tuple(step for step in fault["loc"] if step != effort.COUNTED)
+            yield fault
+
+
+class _Builder:
+    """Makes a validator from a core schema, with the checks that some traits call for."""
+
+    def __init__(self, schema: Node, traits: _Traits, brief: bool) -> None:
+        self._schema, self._traits, self._brief = schema, traits, brief
+        self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}
+        self._recursive = recursive(self._definitions)
+
+    def build(self) -> SchemaValidator:
+        # By default each model is read by its class's own validator, whatever the schema says.
+        return SchemaValidator(self._visit(self._schema, {}), _use_prebuilt=False)
+
+    def _visit(self, original: Node, config: dict[str, Any]) -> Node:
+        config = original.get("config", config)
+        node = map_nodes(original, partial(self._visit, config=config))
+        name = node.pop("ref", None)
+        if node.get("type") == "union":
+            node["choices"] = self._choices(original["choices"], node["choices"])
+        node = self._checked(node, config)
+        return node | {"ref": name} if name else node
+
+    def _checked(self, node: Node, config: dict[str, Any]) -> Node:
+        kind, traits = node.get("type"), self._traits
+        if node.get("schema_ref") in self._recursive:
+            return effort.brief(node) if self._brief else effort.count_failure(node)
+        if traits.large and kind in _ARRAYS | _MAPPINGS:
+            node["fail_fast"] = True
+        if traits.large and kind in _OBJECTS:
+            extra = node.get("extra_behavior") or config.get("extra_fields_behavior")
+            return checks.few_unknown_keys(node) if extra == "forbid" else node
+        if traits.whole_floats and kind == "int":
+            return checks.exact_integer(node, strict=node.get("strict", config.get("strict")))
+        if traits.beyond_floats and kind == "float":
+            node["allow_inf_nan"] = False
+        if kind in _MAPPINGS and node.get("keys_schema") not in _PLAIN_KEYS:
+            return checks.distinct_keys(node | {"keys_schema": self._key(node["keys_schema"])})
+        return node
+
+    def _target(self, node: Node) -> Node:
+        return self._definitions.get(node.get("schema_ref"), node)
+
+    def _key(self, node: Node) -> Node:
+        target = self._target(node)
+        choices = target.get("members") or target.get("expected")
+        return checks.spelled_key(node, choices) if choices else node
+
+    def _choices(self, originals: list[Any], changed: list[Any]) -> list[Any]:
+        # An error's path holds the name of its choice, which a check would change.
+        choices = [
+            new if isinstance(new, tuple) else (new, self._name(old))
+            for old, new in zip(originals, changed, strict=True)
+        ]
+        # Each choice reads the whole value, so two that nest double the work at every level.
+        nesting = [node for node, _ in choices if references(node) & self._recursive]
+        arrays = sum(node["type"] in _ARRAYS for node in nesting)
+        multiplies = arrays > 1 or len(nesting) - arrays > 1
+        return [*choices, effort.count_try()] if multiplies else choices
+
+    def _name(self, node: Node) -> str:
+        target = self._target(node)
+        if target["type"] in ("model", "dataclass"):
+            return str(target.get("cls_name") or target["cls"].__name__)
+        definitions = [*self._definitions.values()] if references(node) else []
+        return SchemaValidator(core_schema.definitions_schema(node, definitions)).title

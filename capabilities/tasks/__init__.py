@@ -1,0 +1,1 @@
+"""Calls that outlive their request, kept where every replica finds them."""

@@ -1,0 +1,45 @@
+"""The docs as a feature: their capabilities, their health, and `fanlight check`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from fanlight.capabilities.features.commands import CommandLine
+from fanlight.capabilities.features.declarations import Feature, Health
+from fanlight.capabilities.features.plugins import Plugin
+
+from .library.check import check_docs
+from .library.service import Library, open_library
+from .settings import DocsSettings
+from .tools.capabilities import content_capabilities
+
+
+def _health(services: Mapping[Any, Any]) -> Health:
+    library, is_private = services[Library], services[DocsSettings].private
+    return Health({} if is_private else {"pages": len(library.snapshot.pages)}, library.stale)
+
+
+def _check(command: CommandLine) -> int:
+    flags = command.parse(
+        "Report broken links, orphans and unreadable files. Faults give exit status 1.",
+        ("docs", "exclude", "max_file_bytes"),
+        {"--json": {"action": "store_true", "help": "Print the report as JSON."}},
+    )
+    as_json = flags.pop("json", False)
+    settings, manifest = command.settings(flags)
+    if settings.docs is None:
+        command.fail("name the folder to check")
+    report = check_docs(settings, manifest.is_reserved)
+    print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
+    return 1 if report.faulty else 0
+
+
+FEATURE = Feature(
+    settings=DocsSettings,
+    is_on=lambda settings: settings.docs is not None,
+    plugin=lambda settings: Plugin(
+        capabilities=content_capabilities(settings), services={Library: open_library}
+    ),
+    health=_health,
+    commands={"check": _check},
+)

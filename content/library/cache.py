@@ -1,0 +1,142 @@
+"""Keep a large folder's parsed pages and index between runs, shared by all workers.
+
+A generation is a directory that never changes once it has its name. The next one starts as hard
+links to the last one's index files, takes only the difference, and is renamed into place whole.
+Each of its files has a checksum, and a generation that fails one is built again.
+"""
+
+import hashlib
+import logging
+import os
+import shutil
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import msgspec
+from filelock import FileLock
+
+from ..checksums import seal, unseal
+from ..index.search_index import SearchIndex, key_of
+from ..pages.documents import ParsedFile
+from ..pages.page import Page
+from ..settings import DocsSettings
+
+log = logging.getLogger("fanlight.content")
+
+_UNUSED_SECONDS = 30 * 24 * 3600
+_WRITERS = ("tantivy", "pyromark", "chardet")
+_NOT_INDEX = shutil.ignore_patterns("*.lock", "files", "manifest")
+
+
+@dataclass(frozen=True, slots=True)
+class _Manifest:
+    keys: set[int]
+    checksums: dict[str, int]
+
+
+class Cache:
+    """One source's parsed files and index on disk. Use it only while it is locked."""
+
+    def __init__(self, root: Path, settings: DocsSettings) -> None:
+        identity = (_code_version(), str(root), settings.exclude, settings.max_file_bytes)
+        name = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
+        self._home = settings.cache_root / "folders" / name
+        self._current = self._home / "current"
+        self._manifest: _Manifest | None = None
+        self._loaded: dict[str, ParsedFile] | None = None
+
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        """While one worker builds, the others wait here and then find its work."""
+        self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self._home / "lock"):
+            os.utime(self._home)
+            self._manifest = self._verify()
+            yield self
+
+    def load_files(self) -> dict[str, ParsedFile]:
+        self._loaded = {}
+        if self._manifest:
+            with suppress(OSError, ValueError):
+                data = (self._current / "files").read_bytes()
+                self._loaded = msgspec.msgpack.decode(data, type=dict[str, ParsedFile])
+        return self._loaded
+
+    def index(self, pages: Sequence[Page], files: dict[str, ParsedFile]) -> SearchIndex:
+        """Open the index of these pages, after publishing a new generation if one is needed."""
+        keys = set(map(key_of, pages))
+        # A file that gave no page gets another try at each start.
+        parsed = {path: file for path, file in files.items() if file.document}
+        # On an edit the keys tell: another worker may have published the same pages already.
+        if not (self._manifest and self._manifest.keys == keys and self._loaded in (None, parsed)):
+            self._publish(pages, keys, parsed)
+        # An open index maps its files. It gets a nameless copy, which nothing else can alter.
+        with TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as private:
+            shutil.copytree(self._current, private, ignore=_NOT_INDEX, dirs_exist_ok=True)
+            return SearchIndex(pages, Path(private), keys)
+
+    def clear(self) -> None:
+        shutil.rmtree(self._current, ignore_errors=True)
+        self._manifest = None
+
+    def _publish(self, pages: Sequence[Page], keys: set[int], files: dict[str, ParsedFile]) -> None:
+        draft = self._home / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        if self._manifest:
+            shutil.copytree(self._current, draft, ignore=_NOT_INDEX, copy_function=_link)
+        draft.mkdir(exist_ok=True)
+        SearchIndex(pages, draft, self._manifest.keys if self._manifest else ())
+        (draft / "files").write_bytes(msgspec.msgpack.encode(files))
+        manifest = _Manifest(keys, _checksums(draft))
+        (draft / "manifest").write_bytes(seal(msgspec.msgpack.encode(manifest)))
+        self.clear()
+        draft.rename(self._current)
+        self._manifest = manifest
+        self._remove_unused()
+
+    def _verify(self) -> _Manifest | None:
+        """The current generation's manifest, if all its files are as they were written."""
+        if not self._current.exists():
+            return None
+        with suppress(OSError, ValueError):
+            data = unseal((self._current / "manifest").read_bytes())
+            manifest = msgspec.msgpack.decode(data or b"", type=_Manifest)
+            if manifest.checksums.items() <= _checksums(self._current).items():
+                return manifest
+        log.warning("The cache is damaged, and is being built again.")
+        return None
+
+    def _remove_unused(self) -> None:
+        for home in self._home.parent.iterdir():
+            with suppress(OSError):
+                if time.time() - home.stat().st_mtime > _UNUSED_SECONDS:
+                    shutil.rmtree(home)
+
+
+def _checksums(directory: Path) -> dict[str, int]:
+    files = (file for file in directory.rglob("*") if file.is_file() and file.suffix != ".lock")
+    return {file.relative_to(directory).as_posix(): zlib.crc32(file.read_bytes()) for file in files}
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+@cache
+def _code_version() -> str:
+    """The format's version is a digest of the code that writes it, so it cannot be forgotten."""
+    digest = hashlib.sha256(" ".join(map(version, _WRITERS)).encode())
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""How pages refer to each other: names, links, versions and mentions."""

@@ -1,0 +1,93 @@
+"""Recognise copies of one page in several versions of the docs, and the logs of their changes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..pages.page import Page, per_page
+from .names import loosely
+
+_NUMBERED = re.compile(r"\d{4}-\d\d-\d\d|(?:v|version-)\d+(?:\.(?:\d+|x))*|\d+(?:\.(?:\d+|x))+")
+_RELEASED = frozenset({"latest", "stable", "current"})
+_UNRELEASED = frozenset({"draft", "next", "nightly", "dev", "canary", "unstable"})
+_CHANGELOG = re.compile(r"/(?:change-?logs?|release[-_]notes)(?:/|$)", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
+
+
+class Versions:
+    """Pages are copies if their titles agree and their routes differ only in a version folder."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        groups: dict[tuple[str, str], list[Page]] = defaultdict(list)
+        for page in pages:
+            route, version = _split(page)
+            groups[route, page.title.casefold().replace(version.lstrip("v"), "")].append(page)
+        self._copies: dict[Page, tuple[Page, ...]] = {}
+        self._by_route: dict[str, list[Page]] = defaultdict(list)
+        for (route, _), group in groups.items():
+            # A folder that is merely called `dev` or `next` is no version on its own.
+            if any(_NUMBERED.fullmatch(version_of(page)) for page in group):
+                copies = tuple(sorted(group, key=_recency, reverse=True))
+                self._copies.update(dict.fromkeys(copies, copies))
+                self._by_route[loosely(route)] += copies
+        self.outdated = _outdated(self._copies)
+        """Pages that the newest version has dropped or moved."""
+        self.changelogs = {page for page in pages if _CHANGELOG.search(page.route_path)}
+        self.most_copies = min(8, max(map(len, self._copies.values()), default=1))
+        """By how much a search must look deeper to find as many different pages."""
+
+    def copies(self, page: Page) -> tuple[Page, ...]:
+        """Every version of the page, newest first. A draft comes after all releases."""
+        return self._copies.get(page) or (page,)
+
+    def at(self, address: str) -> Page | None:
+        """The copy that a site publishes at `/docs/a`, `/docs/latest/a` or `/docs/1.0/a`."""
+        parts = address.split("/")
+        version = next(filter(_is_version, parts), "")
+        route = "/".join(part for part in parts if part != version or not part) or "/"
+        copies = self._by_route.get(loosely(route), [])
+        if version and version not in _RELEASED:
+            # Docusaurus keeps `1.0` in `version-1.0`, and `next` in no version's folder.
+            folders = (version, f"version-{version}", "" if version == "next" else version)
+            copies = [copy for copy in copies if version_of(copy) in folders]
+        return max(copies, key=_recency, default=None)
+
+
+@per_page
+def version_of(page: Page) -> str:
+    return _split(page)[1]
+
+
+def _outdated(copies: dict[Page, tuple[Page, ...]]) -> set[Page]:
+    trees = {page: page.source_path.partition(f"{version_of(page)}/")[0] for page in copies}
+    newest: dict[str, list[int]] = defaultdict(list)
+    for page, tree in trees.items():
+        newest[tree] = max(newest[tree], _recency(page)[1])
+    return {
+        page
+        for page, (best, *others) in copies.items()
+        if others and _recency(best) < (1, newest[trees[page]])
+    }
+
+
+def _is_version(name: str) -> bool:
+    return name in _RELEASED or name in _UNRELEASED or bool(_NUMBERED.fullmatch(name))
+
+
+def _split(page: Page) -> tuple[str, str]:
+    """The route without its version folder, and that folder's name."""
+    parts = page.route_path.split("/")
+    for n, part in enumerate(page.source_path.split("/")[:-1], 1):
+        if _is_version(part):
+            before = ["docs" if name == "versioned_docs" else name for name in parts[:n]]
+            return "/".join(before + parts[n + 1 :]) or "/", part
+    return page.route_path, ""
+
+
+def _recency(page: Page) -> tuple[int, list[int]]:
+    version = version_of(page)
+    if not version or version in _RELEASED:
+        return 2, []
+    if version in _UNRELEASED:
+        return 0, []
+    return 1, [int(number) for number in _NUMBER.findall(version)]

@@ -1,0 +1,1 @@
+"""Files as parsed documents, and documents as pages with routes."""

@@ -1,0 +1,82 @@
+"""Prompts and skills: pages with `kind: prompt`, and `SKILL.md` files."""
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fanlight.capabilities import InvalidInput
+
+from ..formats.markdown.front_matter import Argument
+from .page import Page
+
+_PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s]+)\s*\}\}")
+_MOST_FILLED_CHARS = 4_000_000
+"""A placeholder that comes many times multiplies what a caller sends."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    name: str
+    """Unique in the snapshot."""
+    page: Page
+
+    @property
+    def kind(self) -> str:
+        return self.page.kind
+
+    @property
+    def description(self) -> str:
+        return self.page.description
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.page.document.front.arguments
+
+    @property
+    def source(self) -> str:
+        """The file with its front matter, as a skill's consumer expects it."""
+        return self.page.document.header + self.page.text
+
+    def fill(self, values: Mapping[str, str]) -> str:
+        """Put values into the `{{name}}` placeholders of the declared arguments."""
+        declared = {argument.name: values.get(argument.name, "") for argument in self.arguments}
+        known = ", ".join(declared) or "none"
+        issues = [
+            (f"arguments.{name}", f"Unknown argument (the arguments are: {known})")
+            for name in values
+            if name not in declared
+        ]
+        issues += [
+            (f"arguments.{argument.name}", "This argument is required")
+            for argument in self.arguments
+            if argument.required and argument.name not in values
+        ]
+        if issues:
+            raise InvalidInput.of(issues)
+        uses = Counter(_PLACEHOLDER.findall(self.page.text))
+        if sum(len(value) * uses[name] for name, value in declared.items()) > _MOST_FILLED_CHARS:
+            message = f"These values would add over {_MOST_FILLED_CHARS:,} characters to the prompt"
+            raise InvalidInput.of([("arguments", message)])
+        return _PLACEHOLDER.sub(lambda match: declared.get(match[1], match[0]), self.page.text)
+
+
+def collect_prompts(pages: Iterable[Page]) -> tuple[Prompt, ...]:
+    prompts: dict[str, Prompt] = {}
+    for page in pages:
+        if page.kind != "page":
+            folder, name = posixpath.split(page.route_path)
+            own = posixpath.basename(folder) if name.lower() == "skill" else name
+            name = base = _slug(page.document.front.name) or _slug(own) or page.kind
+            number = 1
+            while name in prompts:
+                number += 1
+                name = f"{base}-{number}"
+            prompts[name] = Prompt(name, page)
+    return tuple(prompts.values())
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-.")

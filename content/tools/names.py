@@ -1,0 +1,21 @@
+"""The names of the docs' capabilities that other features call or point to."""
+
+from fanlight.capabilities.definition.contracts import AnyContract
+
+ASK = "ask"
+BACKLINKS = "backlinks"
+GET_PROMPT = "getPrompt"
+LIST_PAGES = "listPages"
+LIST_PROMPTS = "listPrompts"
+MENTIONS = "mentions"
+NEIGHBORS = "neighbors"
+PATH = "path"
+READ = "read"
+SEARCH = "search"
+
+
+def takes_questions(contract: AnyContract) -> bool:
+    """Whether this is the built-in `ask`, or the operator's own that needs only a `question`."""
+    schema = contract.input.schema
+    required = set(schema.get("required", ()))
+    return contract.name == ASK and "question" in schema["properties"] and required <= {"question"}

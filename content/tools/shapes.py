@@ -1,0 +1,160 @@
+"""What the content capabilities return."""
+
+# pydantic needs this one before Python 3.12.
+from typing_extensions import TypedDict
+
+from ..formats.markdown import headings
+from ..links.graph import EdgeKind
+from ..pages import page as pages
+from ..pages.prompts import Prompt
+
+
+class Page(TypedDict):
+    id: str
+    title: str
+    description: str
+    routePath: str
+    sourcePath: str
+    url: str
+
+
+class Section(TypedDict):
+    heading: str
+    anchor: str
+
+
+class Match(Page):
+    kind: str
+    digest: str
+    score: float
+    excerpt: str
+    section: Section
+
+
+class SearchResult(TypedDict):
+    matches: list[Match]
+    total: int
+    weak: bool
+
+
+class OutlineEntry(Section):
+    level: int
+
+
+class PageText(Page):
+    kind: str
+    digest: str
+    text: str
+    outline: list[OutlineEntry]
+    nextCursor: str | None
+
+
+class Backlink(TypedDict):
+    kind: EdgeKind
+    page: Page
+
+
+class Backlinks(TypedDict):
+    backlinks: list[Backlink]
+    nextCursor: str | None
+
+
+class Neighbor(TypedDict):
+    distance: int
+    node: Page
+
+
+class Neighbors(TypedDict):
+    neighbors: list[Neighbor]
+    nextCursor: str | None
+
+
+class Mention(TypedDict):
+    excerpt: str
+    page: Page
+
+
+class Mentions(TypedDict):
+    mentions: list[Mention]
+    nextCursor: str | None
+
+
+PathEdge = TypedDict("PathEdge", {"from": str, "to": str, "kind": EdgeKind})
+
+
+class PagePath(TypedDict):
+    nodes: list[Page]
+    edges: list[PathEdge]
+
+
+class Source(Page):
+    quote: str
+    section: Section
+
+
+class Answer(TypedDict):
+    found: bool
+    answer: str
+    sources: list[Source]
+
+
+class PageList(TypedDict):
+    pages: list[Page]
+    total: int
+    nextCursor: str | None
+
+
+class PromptArgument(TypedDict):
+    name: str
+    description: str
+    required: bool
+
+
+class PromptInfo(Page):
+    slug: str
+    name: str
+    kind: str
+    arguments: list[PromptArgument]
+
+
+class PromptList(TypedDict):
+    prompts: list[PromptInfo]
+
+
+class PromptText(PromptInfo):
+    text: str
+
+
+def page_of(page: pages.Page, base_url: str) -> Page:
+    return {
+        "id": page.id,
+        "title": page.title,
+        "description": page.description,
+        "routePath": page.route_path,
+        "sourcePath": page.source_path,
+        "url": base_url + page.url_path,
+    }
+
+
+def section_of(page: pages.Page, heading: headings.Heading | None) -> Section:
+    """Text above the first heading lies under the page's title, and has no anchor."""
+    if heading is None:
+        return {"heading": page.title, "anchor": ""}
+    return {"heading": heading.text, "anchor": heading.anchor}
+
+
+def prompt_of(prompt: Prompt, base_url: str) -> PromptInfo:
+    return {
+        **page_of(prompt.page, base_url),
+        "slug": prompt.name,
+        "name": prompt.name,
+        "kind": prompt.kind,
+        "arguments": [
+            {
+                "name": argument.name,
+                "description": argument.description,
+                "required": argument.required,
+            }
+            for argument in prompt.arguments
+        ],
+    }

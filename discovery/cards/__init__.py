@@ -1,0 +1,1 @@
+"""The catalogues of every card, and what crawlers read."""

@@ -1,0 +1,1 @@
+"""What agents read: `llms.txt`, its indexes, and pages as Markdown."""

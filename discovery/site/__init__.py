@@ -1,0 +1,1 @@
+"""What people read, and the responder that serves every page and document."""

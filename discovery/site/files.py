@@ -1,0 +1,59 @@
+"""Files served as they are: the site's own styles and scripts, and what pages refer to."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from starlette.responses import FileResponse
+
+from fanlight.content.sources.decoding import media_type_of
+
+from .. import routes
+from ..resources import PLAIN, Resource, resource
+
+_STATIC_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_SHOWN_TYPES = ("image/", "video/", "audio/", "application/pdf", "application/json")
+_SOURCE_TYPES = ("text/", "application/javascript", "application/xml", "application/x-sh")
+# An SVG file is a document too. This gives it no scripts and an origin of its own.
+_SANDBOX = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src 'self'; sandbox"
+
+
+def static_path() -> str:
+    """The folder's address changes with its contents, so a browser may keep them for good."""
+    return f"{routes.STATIC}/{_static_version()}"
+
+
+def static_file(path: str) -> Resource | None:
+    folder, _, name = path.rpartition("/")
+    if name not in _static_files():
+        return None
+    # During an upgrade, a page from one replica may ask another for a version it does not have.
+    lasting = {"cache-control": "public, max-age=31536000, immutable"}
+    headers = lasting if folder == static_path() else {"cache-control": "no-cache"}
+    return resource(_static_files()[name], _STATIC_TYPES[Path(name).suffix], headers=headers)
+
+
+def asset_response(file: Path) -> FileResponse:
+    """An author's file, in a type that no browser will run as part of this site."""
+    media_type = media_type_of(file.name)
+    if media_type.startswith(_SOURCE_TYPES) or file.suffix.lower() in (".yaml", ".yml"):
+        media_type = PLAIN
+    shown = media_type == PLAIN or media_type.startswith(_SHOWN_TYPES)
+    return FileResponse(
+        file,
+        media_type=media_type if shown else "application/octet-stream",
+        filename=None if shown else file.name,
+        headers={"content-security-policy": _SANDBOX},
+        stat_result=file.stat(),
+    )
+
+
+@cache
+def _static_files() -> dict[str, bytes]:
+    files = sorted(Path(__file__).with_name("static").iterdir())
+    return {file.name: file.read_bytes() for file in files if file.suffix in _STATIC_TYPES}
+
+
+@cache
+def _static_version() -> str:
+    return hashlib.sha256(b"".join(_static_files().values())).hexdigest()[:12]

@@ -1,0 +1,68 @@
+"""Portable Markdown as safe HTML. Sanitising is the last step, so no other step can undo it."""
+
+import re
+from html import escape
+from itertools import accumulate
+
+import pyromark
+
+from fanlight.content.attempts import Attempt
+from fanlight.content.rendering import PORTABLE_OPTIONS
+
+from .highlighting import highlight
+from .sanitising import sanitise
+
+# The characters of code that one page may have coloured.
+_HIGHLIGHT_BUDGET = 400_000
+
+# The sanitiser's time grows with the square of the depth.
+_DEEPEST = 2000
+_NESTING_TAG = re.compile(r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|source)\b)[A-Za-z]")
+
+_TOUCHES = [
+    (
+        r'<(h[2-6]) id="([^"<>]*)">(.{0,2000}?)</\1>',
+        r'<\1 id="\2">\3<a class="anchor" href="#\2" aria-hidden="true" tabindex="-1"></a></\1>',
+    ),
+    # A flag such as `--locked` must not break after its dashes.
+    (r"<code>(?=[^<\n]{1,28}</code>)", '<code class="short">'),
+    (r"<table(?=[ >])", '<div class="table" tabindex="0"><table'),
+    ("</table>", "</table></div>"),
+    # The Content-Security-Policy allows no style attribute.
+    (r'<(t[hd]) style="text-align: (\w+)">', r'<\1 align="\2">'),
+    (
+        '<input disabled="" type="checkbox" checked=""/>',
+        '<span class="task done" role="img" aria-label="Done"></span>',
+    ),
+    (
+        '<input disabled="" type="checkbox"/>',
+        '<span class="task" role="img" aria-label="Not done"></span>',
+    ),
+    (r"<img(?![^<>]*\salt=)(?=\s)", '<img alt=""'),
+]
+
+
+def to_html(markdown: str) -> str:
+    budget = _HIGHLIGHT_BUDGET
+
+    def block(language: str | None, code: str) -> str:
+        nonlocal budget
+        budget -= len(code)
+        return code_block(code, language if budget > 0 else None)
+
+    with Attempt() as parsing:
+        html = pyromark.html(markdown, options=PORTABLE_OPTIONS, highlight=block)
+    if parsing.error:
+        return code_block(markdown, None)
+    steps = (-1 if closing else 1 for closing in _NESTING_TAG.findall(html))
+    if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _DEEPEST:
+        html = code_block(markdown, None)
+    for pattern, replacement in _TOUCHES:
+        html = re.sub(pattern, replacement, html)
+    return sanitise(html)
+
+
+def code_block(code: str, language: str | None) -> str:
+    label = f' data-language="{escape(language[:24])}"' if language else ""
+    coloured = highlight(code, language)
+    return f'<div class="code"{label}><pre tabindex="0"><code>{coloured}</code></pre></div>\n'

@@ -1,0 +1,211 @@
+"""Answers every request that is not for a protocol: cards, guides, pages and their files."""
+
+import asyncio
+import time
+import unicodedata
+from dataclasses import dataclass
+from email.utils import formatdate
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from fanlight.capabilities import Context, Failure
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.threads import Threads
+from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
+from fanlight.capabilities.features.declarations import SiteDocument
+from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.manifest import Manifest
+from fanlight.capabilities.schemas import encode_json
+from fanlight.content.library.service import Library
+from fanlight.content.snapshot import Snapshot
+from fanlight.content.tools.names import SEARCH
+
+from .. import routes
+from ..cards.catalogs import link_header
+from ..guide.markdown_pages import full_text
+from ..navigation import Tree
+from ..resources import (
+    HTML,
+    JSON,
+    MARKDOWN,
+    PLAIN,
+    Resource,
+    ResourceCache,
+    etag_of,
+    is_fresh,
+    negotiate,
+    resource,
+)
+from ..view import SiteView
+from . import html_pages, lookup
+from .files import asset_response
+
+_METHODS = ["GET", "HEAD", "OPTIONS"]
+_CORS = {"access-control-allow-origin": "*", "access-control-expose-headers": "ETag, Link"}
+_PREFLIGHT = {
+    "allow": ", ".join(_METHODS),
+    "access-control-allow-methods": ", ".join(_METHODS),
+    "access-control-allow-headers": "Authorization, Content-Type, If-None-Match, *",
+    "access-control-max-age": "86400",
+}
+# A 304 repeats these, and drops the headers that describe the body.
+_VALIDATION = ("etag", "last-modified", "cache-control", "vary", *_CORS)
+
+
+@dataclass(frozen=True, slots=True)
+class _Edition:
+    """One state of the registry and the content, with all that has been rendered from it."""
+
+    version: int
+    snapshot: Snapshot | None
+    since: int
+    tree: "asyncio.Future[Tree]"
+    cache: ResourceCache
+    full_text: ResourceCache
+    """Apart, so that reading a large site whole does not evict its pages."""
+
+
+class Site:
+    """Serves the pages, their files and every feature's documents."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._services = dispatcher, dispatcher.services
+        self._identity: Identity = self._services[Identity]
+        self._manifest: Manifest = self._services[Manifest]
+        self._library: Library | None = self._services.get(Library)
+        self._threads = Threads.for_cpu()
+        self._edition: _Edition | None = None
+
+    def has_page(self, path: str) -> bool:
+        return self._library is not None and self._library.snapshot.by_route(path) is not None
+
+    def makes_call(self, path: str, query: bytes) -> bool:
+        """Whether a request calls a capability, as the search page does when it has a query."""
+        return path == routes.SEARCH and bool(query)
+
+    async def respond(self, request: Request, path: str, context: Context) -> Response:
+        """`path` is decoded, and inside the gateway: it has no prefix."""
+        if request.method == "OPTIONS":
+            return Response(status_code=204, headers=_CORS | _PREFLIGHT)
+        edition = self._current()
+        view = SiteView(
+            identity=self._identity,
+            manifest=self._manifest,
+            registry=self._dispatcher.registry,
+            services=self._services,
+            context=context,
+            path=unicodedata.normalize("NFC", path.removesuffix("/")) or "/",
+            snapshot=edition.snapshot,
+            tree=await asyncio.shield(edition.tree),
+        )
+        response = await self._answer(request, view, edition)
+        if request.method not in _METHODS and response.status_code != 404:
+            *paths, last = (protocol.path for protocol in self._manifest.protocols)
+            advice = f"Calls go to {', '.join(paths)} or {last}."
+            raise MethodNotAllowed(f"This address takes GET. {advice}", allow=_METHODS)
+        return self._finish(request, response, view, edition)
+
+    def _current(self) -> _Edition:
+        version = self._dispatcher.registry.version
+        snapshot = self._library.snapshot if self._library else None
+        last = self._edition
+        if last and last.version == version and last.snapshot is snapshot:
+            return last
+        # Last-Modified counts in seconds, and two editions must not share one.
+        since = max(int(time.time()), last.since + 1 if last else 0)
+        if last and last.snapshot is snapshot:
+            tree = last.tree
+        else:
+            building = asyncio.to_thread(Tree, snapshot, self._manifest.is_reserved)
+            tree = asyncio.create_task(building)
+        caches = ResourceCache(self._threads), ResourceCache(self._threads)
+        self._edition = _Edition(version, snapshot, since, tree, *caches)
+        return self._edition
+
+    async def _answer(self, request: Request, view: SiteView, edition: _Edition) -> Response:
+        path, caller = view.path, view.context.caller
+        if path == routes.FULL_TEXT:
+            return _full_text(view, edition.full_text)
+        if path == routes.SEARCH and view.builtin(SEARCH):
+            return _response(await self._search(request.query_params.get("q", ""), view))
+        if document := self._manifest.document_at(path):
+            form = (document.choose and document.choose(request.headers)) or document
+            render = partial(_render, form, view)
+            if found := await edition.cache.get((view.cache_key, form), render, caller):
+                return _response(found, document.vary)
+        if path not in view.tree.nodes and view.snapshot and (file := view.snapshot.asset(path)):
+            return asset_response(file)
+        accept = request.headers.get("accept", "")
+        wanted, part = negotiate(accept, MARKDOWN, HTML), _part(request)
+        render = partial(lookup.page, view, path, wanted, part)
+        found = await edition.cache.get((view.cache_key, wanted, part), render, caller)
+        if found is None:
+            wanted = negotiate(accept, MARKDOWN, HTML, JSON)
+            found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
+        return _response(found, vary="Accept")
+
+    async def _search(self, query: str, view: SiteView) -> Resource:
+        outcome, context = None, view.context
+        if query.strip():
+            try:
+                outcome = await self._dispatcher.call(
+                    SEARCH, {"query": query, "limit": 20}, context
+                )
+            except Failure as failure:
+                outcome = failure.to_json()
+        render = partial(html_pages.search_page, view, query, outcome)
+        return await self._threads.run(render, context.caller)
+
+    def _finish(
+        self, request: Request, response: Response, view: SiteView, edition: _Edition
+    ) -> Response:
+        headers = response.headers
+        headers.update(_CORS)
+        if response.status_code >= 400:
+            headers["cache-control"] = "no-store"
+        elif self._identity.public_url is None or self._identity.private:
+            # Without a public URL the body may repeat this caller's Host header.
+            headers.setdefault("cache-control", "private, no-cache")
+        else:
+            headers.setdefault("cache-control", "public, max-age=300")
+        if response.status_code == 200:
+            headers.setdefault("last-modified", formatdate(edition.since, usegmt=True))
+            if is_fresh(request.headers, headers):
+                kept = {name: headers[name] for name in _VALIDATION if name in headers}
+                return Response(status_code=304, headers=kept)
+        headers["link"] = ", ".join(filter(None, [headers.get("link"), link_header(view)]))
+        if request.method == "HEAD":
+            bodiless = Response(status_code=response.status_code)
+            bodiless.raw_headers = response.raw_headers
+            return bodiless
+        return response
+
+
+def _render(document: SiteDocument, view: SiteView) -> Resource | None:
+    body = document.render(view)
+    if body is None or isinstance(body, Resource):
+        return body
+    return resource(body if isinstance(body, str) else encode_json(body), document.media_type)
+
+
+def _response(found: Resource, vary: str = "") -> Response:
+    response = Response(found.body, found.status, found.headers, found.media_type)
+    if found.status == 200:
+        response.headers["etag"] = found.etag
+    if vary:
+        response.headers["vary"] = vary
+    return response
+
+
+def _full_text(view: SiteView, cache: ResourceCache) -> Response:
+    digest = view.snapshot.digest if view.snapshot else ""
+    etag = etag_of(f"{view.identity.version} {view.base_url} {digest}".encode())
+    chunks = full_text(view, view.tree.pages, cache)
+    return StreamingResponse(chunks, headers={"etag": etag}, media_type=PLAIN)
+
+
+def _part(request: Request) -> int:
+    asked = request.query_params.get("page", "")
+    return max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1

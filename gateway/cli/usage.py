@@ -1,0 +1,22 @@
+"""The help of the `fanlight` command."""
+
+from ..builtins import MODULES
+
+_COMMANDS = "".join(f"  {line}\n" for line in MODULES.values() if line)
+
+USAGE = f"""\
+usage: fanlight COMMAND [ARGUMENTS]
+
+Serve Markdown and typed Python functions to every kind of agent.
+
+commands:
+  serve [DOCS]     serve REST, MCP, A2A and the site over HTTP
+{_COMMANDS}\
+  CAPABILITY ...   call a capability, such as search, read, ask or execute
+
+Capabilities come from --docs DOCS, --app MODULE:ATTRIBUTE, --upstreams FILE or --url URL.
+Add one of those to this command to list them, and --help to any command for its flags.
+
+examples:
+  fanlight serve ./docs
+  fanlight search "rate limits" --docs ./docs"""

@@ -1,0 +1,98 @@
+"""Admit a request: identify its caller, read and decode its body, and count it."""
+
+from fanlight.capabilities import TooLarge, Unauthorized
+from fanlight.capabilities.calls.turns import Company, Turns
+from fanlight.capabilities.definition.rates import Rate, Window, refusal
+from fanlight.protocols.http import Endpoint, Exchange
+
+from ..runtime import Runtime
+from .bodies import check_media_type, decode_body
+from .incoming import Incoming
+from .outgoing import Outgoing
+from .pages import Pages
+
+_COSTLY_BODY_BYTES = 16 * 1024
+# Decoding cannot be interrupted, so this keeps a stranger's stalls under 1% of the time.
+_STRANGERS_REST = 400
+
+
+class Admission:
+    """Does once what every protocol needs, so that none can forget a limit or a count."""
+
+    def __init__(self, runtime: Runtime, pages: Pages, company: Company) -> None:
+        self._settings, self._auth = runtime.settings, runtime.auth
+        self._limiter = runtime.dispatcher.limiter
+        self._pages, self._company = pages, company
+        self._trusted_turns, self._strangers_turns = Turns(rest=1), Turns(_STRANGERS_REST)
+        self._request_rate = Rate.parse(self._settings.request_limit)
+        self._page_rate = Rate.parse(self._settings.page_limit)
+
+    async def admit(
+        self, endpoint: Endpoint, exchange: Exchange, incoming: Incoming, outgoing: Outgoing
+    ) -> None:
+        """Raise a `Failure` to refuse the request. It is counted whether it is valid or not."""
+        settings, is_protocol = self._settings, endpoint is not self._pages
+        address, counted = exchange.context.caller.id, 0
+        try:
+            if self._auth.is_configured:
+                await self._identify(exchange)
+            if exchange.scope["method"] not in ("GET", "HEAD"):
+                exchange.body = await incoming.read(
+                    exchange.headers, settings.max_body_bytes, settings.upload_seconds
+                )
+                # A plugin's route has no contract to say whether it can be interrupted.
+                outgoing.tracker.must_finish = not is_protocol
+            incoming.expect_no_more()
+            if len(exchange.body) > _COSTLY_BODY_BYTES:
+                counted = 1  # Before decoding, so that a caller over the limit costs no CPU.
+                await self._count(endpoint, exchange, outgoing, 1)
+                if is_protocol:
+                    await self._decode_in_turn(exchange, address)
+            elif is_protocol and exchange.body:
+                self._decode(exchange)
+            if endpoint.is_batch(exchange):
+                outgoing.calls = self._batch_size(exchange)
+        except Exception:
+            if not counted:
+                await self._count(endpoint, exchange, outgoing, 1)
+            raise
+        if self._limiter is not None and outgoing.calls > counted:
+            await self._count(endpoint, exchange, outgoing, outgoing.calls - counted)
+
+    async def _identify(self, exchange: Exchange) -> None:
+        context = exchange.context
+        known = await self._auth.identify(exchange.scope, exchange.headers)
+        context.caller = known or context.caller
+        if self._settings.private and not context.caller.authenticated:
+            raise Unauthorized
+
+    async def _decode_in_turn(self, exchange: Exchange, address: str) -> None:
+        is_trusted = exchange.context.caller.authenticated or self._limiter is None
+        turns = self._trusted_turns if is_trusted else self._strangers_turns
+        async with turns.take(address, self._company):
+            self._decode(exchange)
+
+    def _decode(self, exchange: Exchange) -> None:
+        check_media_type(exchange.headers)
+        exchange.malformed = True
+        exchange.payload = decode_body(exchange.body, self._settings.max_json_depth)
+        exchange.malformed = False
+
+    def _batch_size(self, exchange: Exchange) -> int:
+        most = self._settings.max_batch
+        if len(exchange.payload) > most:
+            raise TooLarge(f"A batch holds at most {most} calls. Send it in parts.")
+        return max(len(exchange.payload), 1)
+
+    async def _count(
+        self, endpoint: Endpoint, exchange: Exchange, outgoing: Outgoing, cost: int
+    ) -> None:
+        if self._limiter is None:
+            return
+        query = exchange.scope.get("query_string", b"")
+        is_call = endpoint is not self._pages or self._pages.site.makes_call(exchange.path, query)
+        policy, rate = ("api", self._request_rate) if is_call else ("pages", self._page_rate)
+        verdict = await self._limiter.take([Window(policy, rate, exchange.context.caller.id)], cost)
+        outgoing.tracker.quotas += verdict.quotas
+        if not verdict.allowed:
+            raise refusal(verdict, cost)

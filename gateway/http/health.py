@@ -1,0 +1,22 @@
+"""The health report: the gateway's own state, and each feature's."""
+
+from starlette.responses import Response
+
+from fanlight.capabilities.features.declarations import Health
+from fanlight.protocols.http import json_response
+
+from ..runtime import Runtime
+
+
+def health_response(runtime: Runtime) -> Response:
+    """Degraded is still 200: the replica serves, and a balancer should keep it."""
+    parts = [runtime.backend.health()]
+    parts += [f.health(runtime.services) for f in runtime.manifest.features if f.health]
+    if runtime.dispatcher.threads.is_exhausted:
+        parts.append(Health({}, "Slow handlers hold all the threads that they may use."))
+    report = {name: value for part in parts for name, value in part.fields.items()}
+    if reasons := [part.problem for part in parts if part.problem]:
+        report["reasons"] = reasons
+    response = json_response({"status": "degraded" if reasons else "ok", **report})
+    response.headers["cache-control"] = "no-store"
+    return response

@@ -1,0 +1,110 @@
+"""The A2A agent card, in the forms of versions 1.0 and 0.3."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from fanlight.capabilities.definition.contracts import AnyCapability
+from fanlight.capabilities.features.manifest import View
+from fanlight.capabilities.schemas import inline, outline
+from fanlight.content.tools.names import takes_questions
+
+from .paths import REST_PATH, RPC_PATH
+
+_BINDINGS = {"JSONRPC": RPC_PATH, "HTTP+JSON": REST_PATH}
+_JSON, _TEXT = "application/json", "text/plain"
+_JAVASCRIPT = re.compile(r"node|undici|Bun/|Deno/")
+
+
+def agent_card(view: View) -> dict[str, Any]:
+    """The 1.0 card. It holds no field of 0.3, which a strict reader of 1.0 would refuse."""
+    required: dict[str, Any] = {"securityRequirements": [{"schemes": {"bearer": {"list": []}}}]}
+    scheme = {"httpAuthSecurityScheme": {"scheme": "bearer"}}
+    return _card(view, scheme, required) | _interfaces(view)
+
+
+def legacy_agent_card(view: View) -> dict[str, Any]:
+    """The 0.3 card."""
+    scheme = {"type": "http", "scheme": "bearer"}
+    return _card(view, scheme, {"security": [{"bearer": []}]}) | {
+        "protocolVersion": "0.3.0",
+        "url": view.url(_BINDINGS["JSONRPC"]),
+        "preferredTransport": "JSONRPC",
+        "additionalInterfaces": [
+            {"url": view.url(path), "transport": binding} for binding, path in _BINDINGS.items()
+        ],
+    }
+
+
+def dual_agent_card(view: View) -> dict[str, Any]:
+    """The 0.3 card with the interfaces of 1.0, for a reader that may speak either."""
+    return legacy_agent_card(view) | _interfaces(view)
+
+
+def may_be_legacy(headers: Mapping[str, str]) -> bool:
+    """Whether a request for the 1.0 card's path should get `dual_agent_card`.
+
+    0.3 clients use that path too. In JavaScript, only the 1.0 client names its version.
+    """
+    if version := headers.get("a2a-version"):
+        return version.startswith("0.")
+    is_fetch = headers.get("sec-fetch-mode") == "cors"
+    return is_fetch or bool(_JAVASCRIPT.match(headers.get("user-agent", "")))
+
+
+def _interfaces(view: View) -> dict[str, Any]:
+    interfaces = [
+        {"url": view.url(path), "protocolBinding": binding, "protocolVersion": version}
+        for version in ("1.0", "0.3")
+        for binding, path in _BINDINGS.items()
+    ]
+    return {"supportedInterfaces": interfaces}
+
+
+def _card(view: View, scheme: Mapping[str, Any], key_required: dict[str, Any]) -> dict[str, Any]:
+    identity, capabilities = view.identity, view.capabilities
+    skills = [_skill(c) | ({} if c.contract.public else key_required) for c in capabilities]
+    answers = any(_TEXT in skill["inputModes"] for skill in skills)
+    modes = [_TEXT, _JSON] if answers else [_JSON]
+    usage = (
+        'Call a skill with the data part {"capability": <skill id>, "input": {...}}; '
+        f"the input schemas are in {view.url(view.path_of('openapi'))}."
+    )
+    intro = [identity.description, "Send a question as text." if answers else "", usage]
+    card = {
+        "name": identity.name,
+        "description": " ".join(filter(None, intro)),
+        "version": identity.version,
+        "documentationUrl": view.url(view.path_of("guide")),
+        "capabilities": {"streaming": True, "pushNotifications": False},
+        "defaultInputModes": modes,
+        "defaultOutputModes": modes,
+        "skills": skills,
+    }
+    if identity.accepts_keys:
+        card["securitySchemes"] = {"bearer": scheme}
+    return card | (key_required if identity.private else {})
+
+
+def _skill(capability: AnyCapability) -> dict[str, Any]:
+    contract = capability.contract
+    tags = {
+        "read-only": contract.read_only,
+        "writes": not contract.read_only,
+        "idempotent": contract.idempotent,
+        "destructive": contract.destructive,
+        "open-world": contract.open_world,
+        "needs-approval": contract.approval is not None,
+    }
+    modes = [_TEXT, _JSON] if takes_questions(contract) else [_JSON]
+    # A skill has no field for a schema, so its description outlines the input.
+    types = outline(inline(contract.input.schema))
+    inputs = ", ".join(f"{name}: {kinds}" for name, kinds in types.items())
+    return {
+        "id": contract.name,
+        "name": contract.name,
+        "description": f"{contract.description}\n\nInput: {{{inputs}}}".strip(),
+        "tags": [tag for tag, applies in tags.items() if applies],
+        "inputModes": modes,
+        "outputModes": modes,
+    }

@@ -1,0 +1,1 @@
+"""How the tools look to a model and to its programs: names, signatures and search."""

@@ -1,0 +1,28 @@
+"""Code mode as a feature."""
+
+from fanlight.capabilities.features.declarations import Feature, SiteDocument
+from fanlight.capabilities.features.manifest import OWN_PREFIX
+from fanlight.capabilities.features.plugins import Plugin
+
+from .capabilities import code_mode_capabilities
+from .catalogue.descriptions import typescript_declarations
+from .sandbox.service import Sandbox, open_sandbox
+from .settings import CodeModeSettings
+
+FEATURE = Feature(
+    settings=CodeModeSettings,
+    is_on=lambda settings: not settings.no_code_mode,
+    plugin=lambda settings: Plugin(
+        capabilities=code_mode_capabilities(settings), services={Sandbox: open_sandbox}
+    ),
+    documents=[
+        SiteDocument(
+            path=f"{OWN_PREFIX}tools.d.ts",
+            render=lambda view: typescript_declarations(
+                view.registry.visible(view.context.for_program())
+            ),
+            media_type="text/plain",
+            name="tool-types",
+        )
+    ],
+)

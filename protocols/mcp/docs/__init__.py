@@ -1,0 +1,1 @@
+"""The docs as MCP resources, prompts and completions."""

@@ -1,0 +1,46 @@
+"""Completion of page routes, in the resource template and in a prompt's arguments."""
+
+from mcp.types import CompleteRequestParams, PromptReference
+
+from fanlight.capabilities import InvalidInput
+from fanlight.content.library.service import Library
+
+from ..requests import Request, Result
+from .resources import Resources
+
+_MOST_VALUES = 100
+
+
+class Completion:
+    """Suggests page routes for what a user has typed."""
+
+    def __init__(self, library: Library, resources: Resources) -> None:
+        self._library = library
+        self._resources = resources
+
+    async def on_complete(self, request: Request, params: CompleteRequestParams) -> Result:
+        values = self._values(params)
+        completion = {
+            "values": values[:_MOST_VALUES],
+            "total": len(values),
+            "hasMore": len(values) > _MOST_VALUES,
+        }
+        return {"resultType": "complete", "completion": completion}
+
+    def _values(self, params: CompleteRequestParams) -> list[str]:
+        scheme, typed = self._resources.scheme, params.argument.value
+        if isinstance(params.ref, PromptReference):
+            self._library.snapshot.prompt(params.ref.name)  # Refuses an unknown one.
+            # An argument is free text, until it starts to name a resource.
+            routes = self._routes(typed.removeprefix(scheme)) if typed.startswith(scheme) else []
+            return [self._resources.uri(route) for route in routes]
+        if not params.ref.uri.startswith(scheme):
+            raise InvalidInput.of([("ref.uri", f"The only template is {scheme}{{+path}}")])
+        return [route[1:] for route in self._routes(typed) if route != "/"]
+
+    def _routes(self, typed: str) -> list[str]:
+        """Routes that start with the text, and then the others that hold it."""
+        wanted = typed.lstrip("/").casefold()
+        routes = (page.route_path for page in self._library.snapshot.pages)
+        found = [route for route in routes if wanted in route.casefold()]
+        return sorted(found, key=lambda route: not route[1:].casefold().startswith(wanted))

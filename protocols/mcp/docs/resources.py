@@ -1,0 +1,122 @@
+"""Pages, and the files that they use, as MCP resources."""
+
+import asyncio
+import base64
+import posixpath
+import sys
+from urllib.parse import quote, unquote
+
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, PaginatedRequestParams, ReadResourceRequestParams
+
+from fanlight.capabilities import Context, TooLarge
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.features.identity import Identity
+from fanlight.content.failures import ResourceNotFound
+from fanlight.content.library.service import Library
+from fanlight.content.sources.decoding import exact_text, media_type_of
+from fanlight.content.tools.names import LIST_PAGES, READ
+
+from ..requests import Request, Result, cache_hint, refuse_cursor
+from ..revisions import is_modern
+
+MARKDOWN = "text/markdown"
+_NOT_FOUND_BEFORE_2026 = -32002
+
+
+class Resources:
+    """Lists and reads pages as resources, through the docs' own capabilities."""
+
+    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library) -> None:
+        self._call = dispatcher.call
+        self._identity = identity
+        self._library = library
+        self._id_prefix = f"{identity.name}://"
+        self.scheme = self._id_prefix.replace("_", "-")
+
+    def uri(self, route: str) -> str:
+        """A page's id as a valid URI: no `_` in its scheme, and its route percent-encoded."""
+        return self.scheme + quote(route[1:], safe="/!$&'()*+,;=:@")
+
+    async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
+        cursor = params.cursor if params else None
+        listing = await self._call(LIST_PAGES, {"cursor": cursor}, request.lifespan_context)
+        resources = [
+            {
+                "uri": self.uri(page["routePath"]),
+                "name": page["routePath"][1:] or "index",
+                "title": page["title"],
+                "description": page["description"],
+                "mimeType": MARKDOWN,
+            }
+            for page in listing["pages"]
+        ]
+        page = {"resources": resources, "nextCursor": listing["nextCursor"]}
+        return page | cache_hint(self._identity, request)
+
+    async def on_list_templates(
+        self, request: Request, params: PaginatedRequestParams | None
+    ) -> Result:
+        refuse_cursor(params)
+        template = {
+            "uriTemplate": self.scheme + "{+path}",
+            "name": "page",
+            "title": "Documentation page",
+            "description": "A page as Markdown, by its route; or a file that a page uses.",
+        }
+        return {"resourceTemplates": [template], **cache_hint(self._identity, request)}
+
+    async def on_read(self, request: Request, params: ReadResourceRequestParams) -> Result:
+        try:
+            contents = await self.read(params.uri, request.lifespan_context)
+        except ResourceNotFound as missing:
+            code = INVALID_PARAMS if is_modern(request.protocol_version) else _NOT_FOUND_BEFORE_2026
+            raise MCPError(code, missing.message, missing.to_json() | {"uri": params.uri}) from None
+        return {"contents": [contents], **cache_hint(self._identity, request)}
+
+    async def read(self, uri: str, context: Context) -> Result:
+        """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
+        path = uri.removeprefix(self.scheme)
+        page_id = uri if path == uri else self._id_prefix + path
+        try:
+            page = await self._call(READ, {"id": page_id, "maxChars": sys.maxsize}, context)
+        except ResourceNotFound:
+            route = self._file_route(uri)
+            if route and (data := await self.read_file(route)) is not None:
+                return {"uri": uri, "mimeType": media_type_of(route), **_body(data)}
+            raise
+        return {"uri": uri, "mimeType": MARKDOWN, "text": page["text"]}
+
+    async def read_file(self, route: str) -> bytes | None:
+        """A file that a page uses, or None if it has gone."""
+        limit = self._library.settings.max_file_bytes
+
+        def load() -> bytes | None:
+            if (path := self._library.snapshot.asset(route)) is None:
+                return None
+            try:
+                with path.open("rb") as file:
+                    return file.read(limit + 1)
+            except OSError:
+                return None
+
+        data = await asyncio.to_thread(load)
+        if data and len(data) > limit:
+            raise TooLarge(f"{route} is over {limit} bytes. Fetch it over HTTP, at that path.")
+        return data
+
+    def _file_route(self, uri: str) -> str | None:
+        """As with a page, the extension may be left out, provided that only one file fits."""
+        if not uri.startswith(self.scheme):
+            return None
+        route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._library.snapshot.assets
+        if route in files:
+            return route
+        fitting = [file for file in files if posixpath.splitext(file)[0] == route]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _body(data: bytes) -> Result:
+    """Text where it is text, as with a skill's scripts, because models cannot read base64."""
+    text = exact_text(data)
+    return {"blob": base64.b64encode(data).decode()} if text is None else {"text": text}

@@ -1,0 +1,94 @@
+"""MCP as a feature. The SDK takes half a second to import, so it is loaded only to serve."""
+
+import asyncio
+import sys
+from contextlib import redirect_stdout
+
+from fanlight.capabilities import inject
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.errors import SetupError
+from fanlight.capabilities.features.commands import CommandLine
+from fanlight.capabilities.features.declarations import (
+    Feature,
+    HttpExample,
+    Sample,
+    SiteDocument,
+    WireProtocol,
+)
+from fanlight.capabilities.features.manifest import View
+from fanlight.capabilities.features.plugins import Plugin
+
+from .. import jsonrpc
+from ..http import Endpoint
+from .cards import PATH, client_settings, legacy_mcp_card, mcp_card
+from .settings import McpSettings
+
+_CARD_TYPE = "application/mcp-server-card+json"
+
+
+def _check(settings: McpSettings) -> Plugin:
+    if settings.code_mode_only and settings.no_code_mode:
+        raise SetupError("--code-mode-only and --no-code-mode rule each other out. Drop one.")
+    return Plugin()
+
+
+def _open(dispatcher: Dispatcher = inject()) -> Endpoint:
+    from .endpoint import McpEndpoint
+
+    return McpEndpoint(dispatcher)
+
+
+def _serve_stdio(command: CommandLine) -> int:
+    gateway = command.open(command.parse("Serve MCP over standard input and output."))
+    from .stdio import serve_stdio
+
+    async def main() -> None:
+        async with gateway as services:
+            await serve_stdio(services[Dispatcher])
+
+    # The protocol has the file descriptor; whatever a service prints must not reach it.
+    with redirect_stdout(sys.stderr):
+        asyncio.run(main())
+    return 0
+
+
+def _example(view: View, call: Sample | None, program: Sample) -> HttpExample:
+    body = jsonrpc.request("tools/list", {})
+    if call:
+        tool = program if view.services[McpSettings].code_mode_only else call
+        body = jsonrpc.request("tools/call", tool._asdict())
+    return HttpExample(PATH, body, ["Accept: application/json, text/event-stream"])
+
+
+FEATURE = Feature(
+    settings=McpSettings,
+    plugin=_check,
+    protocol=WireProtocol(
+        title="MCP",
+        surface="mcp",
+        path=PATH,
+        open=_open,
+        usage=f"Streamable HTTP at `$base{PATH}`, with no session to keep.",
+        example=_example,
+        clients=client_settings,
+    ),
+    documents=[
+        SiteDocument(
+            path=f"{PATH}/server-card",
+            render=mcp_card,
+            media_type=_CARD_TYPE,
+            name="mcp",
+            title="MCP server card",
+            catalog_type=_CARD_TYPE,
+            is_card=True,
+        ),
+        SiteDocument(path="/.well-known/mcp.json", render=legacy_mcp_card),
+    ],
+    commands={"mcp": _serve_stdio},
+    addresses={"MCP": PATH},
+    advice=(
+        "Add it to an MCP client with either line:\n\n"
+        f"  claude mcp add --transport http $name $base{PATH}\n"
+        f'  {{"mcpServers": {{"$name": {{"type": "http", "url": "$base{PATH}"}}}}}}'
+    ),
+)

@@ -1,0 +1,1 @@
+"""Commands as upstream tools."""

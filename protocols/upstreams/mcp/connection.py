@@ -1,0 +1,212 @@
+"""The connection to one MCP server: its handshake, its listings and its calls."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+from mcp import Client, types
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+from ..config.entries import DEFAULT_MAX_BYTES, Entry
+from ..config.templates import Server
+from ..failures import (
+    NotDelivered,
+    Oversized,
+    Rejected,
+    Unreachable,
+    UpstreamFault,
+    innermost,
+    reason_of,
+)
+from ..supervisor import wait_for
+from ..tools import Tool, ToolResult
+from .remote import Delivery, HttpTransports, TooLong, watch_delivery
+from .stdio import OVERSIZED, stdio_transport
+from .tasks import TaskCaller
+from .translation import result_of, tool_of, tool_of_resource, wire_form
+
+# Newer servers announce no changes unasked, and a listing doubles as a sign of life.
+_RELIST_SECONDS = 60
+_MOST_PAGES = 10_000
+
+
+@asynccontextmanager
+async def open_server(entry: Entry) -> AsyncIterator["Session"]:
+    server = entry.target
+    assert isinstance(server, Server)
+    faults = []
+    async with AsyncExitStack() as stack:
+        for transport, mode in _ways(server):
+            session, delivery = Session(entry, server), watch_delivery()
+            try:
+                await session.open(stack, transport, mode)
+            except Exception as error:
+                faults.append(fault := session.fault_of(error, delivery))
+                if not isinstance(fault, Rejected):
+                    break
+            else:
+                yield session
+                return
+    raise faults[0]
+
+
+def _ways(server: Server) -> list[tuple[str, str]]:
+    """Transports and handshakes, in the order to try them when one is refused."""
+    if server.command:
+        # Older servers can hang or crash on the probe with which `auto` opens.
+        return [("stdio", "legacy"), ("stdio", "auto")]
+    ways = [("streamable", "auto"), ("sse", "legacy")]
+    if server.transport:
+        return ways[1:] if server.transport == "sse" else ways[:1]
+    return ways[::-1] if urlsplit(server.url or "").path.rstrip("/").endswith("/sse") else ways
+
+
+class Session:
+    _client: Client
+
+    def __init__(self, entry: Entry, server: Server) -> None:
+        self._entry, self._server = entry, server
+        # A result may come twice over, as text and as structure. A listing needs room too.
+        self._limit = 2 * max(entry.policy.max_bytes, DEFAULT_MAX_BYTES)
+        self._transports = HttpTransports(entry, server, self._limit, self._end)
+        self._tasks = TaskCaller()
+        self._ended: UpstreamFault | None = None
+        self._session_refusal: types.ErrorData | None = None
+        self._stirred = asyncio.Event()
+
+    @property
+    def is_open(self) -> bool:
+        return not self._ended
+
+    async def open(self, stack: AsyncExitStack, transport: str, mode: str) -> None:
+        stdio = partial(stdio_transport, self._entry, self._server, self._limit, self._end)
+        transports: dict[str, Callable[[], Any]] = {
+            "stdio": stdio,
+            "streamable": self._transports.streamable,
+            "sse": self._transports.sse,
+        }
+        client = Client(
+            transports[transport](),
+            mode=mode,
+            message_handler=self._on_message,
+            middleware=[self._tasks],
+            validate_tool_results=False,
+            cache=None,
+        )
+        self._client = await stack.enter_async_context(client)
+        stack.callback(self._end, Unreachable("the connection was closed"))
+
+    async def list_tools(self) -> list[Tool]:
+        delivery = watch_delivery()
+        try:
+            listed = await _read_pages(self._client.list_tools, "tools")
+            self._tasks.learn(listed)
+            tools = [tool_of(tool) for tool in listed]
+            if self._server.resources_as_tools and self._client.server_capabilities.resources:
+                resources = await _read_pages(self._client.list_resources, "resources")
+                tools += map(tool_of_resource, resources)
+        except Exception as error:
+            if isinstance(error, MCPError) and not self._client.server_capabilities.tools:
+                return []
+            raise self.fault_of(error, delivery) from None
+        return tools
+
+    async def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+        delivery = watch_delivery()
+        try:
+            if tool.target.uri:
+                read = await self._client.read_resource(tool.target.uri)
+                return ToolResult({"contents": [wire_form(part) for part in read.contents]})
+            result = await self._client.call_tool(tool.name, arguments)
+        except asyncio.CancelledError:
+            self._stirred.set()  # A listing will show whether it is hung or merely slow.
+            raise
+        except Exception as error:
+            fault = await self._undelivered(error, delivery) or self.fault_of(error, delivery)
+            if isinstance(fault, Unreachable):
+                self._end(fault)
+            raise fault from None
+        return result_of(result, tool.target)
+
+    async def wait_for_change(self) -> None:
+        if self.is_open:
+            await wait_for(self._stirred, _RELIST_SECONDS)
+            self._stirred.clear()
+        if self._ended:
+            raise Unreachable(str(self._ended))
+
+    def fault_of(self, raised: Exception, delivery: Delivery) -> UpstreamFault:
+        error, status = innermost(raised), delivery.status
+        if isinstance(error, UpstreamFault):
+            return error
+        if _is_oversized(error):
+            return Oversized()
+        if isinstance(error, httpx2.HTTPStatusError):
+            return Rejected(f"HTTP {error.response.status_code}", error.response.status_code)
+        if isinstance(error, ConnectionClosedError | httpx2.TransportError):
+            return self._ending() or Unreachable(reason_of(error.__cause__ or error))
+        if isinstance(error, MCPError):
+            return Rejected(f"HTTP {status}: {error}" if status else str(error), status)
+        # The library's own message would quote a part of the answer, cut where we cannot scrub it.
+        return self._ending() or Rejected(f"its answer is not valid MCP ({type(error).__name__})")
+
+    async def _undelivered(self, error: Exception, delivery: Delivery) -> NotDelivered | None:
+        """Why a call failed, if it is certain that it did not run."""
+        if delivery.was_accepted or not isinstance(error, MCPError):
+            return None
+        if isinstance(error.__cause__, httpx2.ConnectError):
+            return NotDelivered(reason_of(error.__cause__))
+        if delivery.may_lack_session and await self._refuses_session(error.error):
+            return NotDelivered("it no longer knows the session")
+        return None
+
+    async def _refuses_session(self, refusal: types.ErrorData) -> bool:
+        """A tool can answer 400 or 404 too, but then a listing is not refused in the same words."""
+        delivery = watch_delivery()
+        try:
+            await self._client.list_tools()
+        except Exception as error:
+            if delivery.may_lack_session and isinstance(error, MCPError):
+                # Kept for the other calls, whose listings fail once this one ends the session.
+                self._session_refusal = error.error
+        return refusal == self._session_refusal
+
+    def _ending(self) -> UpstreamFault | None:
+        """Why the connection ended, for a call that was under way and may have been delivered."""
+        if isinstance(self._ended, Oversized):
+            return Oversized()
+        return self._ended and Unreachable(str(self._ended))
+
+    def _end(self, fault: UpstreamFault) -> None:
+        self._ended = self._ended or fault
+        self._stirred.set()
+
+    async def _on_message(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._stirred.set()
+
+
+async def _read_pages(list_page: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
+    items: dict[str, Any] = {}
+    cursors: set[str] = set()
+    cursor = None
+    while len(cursors) < _MOST_PAGES:
+        page = await list_page(cursor=cursor)
+        for item in getattr(page, field):
+            items.setdefault(getattr(item, "uri", item.name), item)
+        if not (cursor := page.next_cursor) or cursor in cursors:
+            return list(items.values())
+        cursors.add(cursor)
+    raise Rejected(f"its list of {field} does not end")
+
+
+def _is_oversized(error: BaseException) -> bool:
+    if isinstance(error.__cause__, TooLong):
+        return True
+    if isinstance(error, MCPError) and error.code == OVERSIZED:
+        return True
+    return isinstance(error, MCPError | httpx2.SSEError) and "event exceeded the" in str(error)

@@ -1,0 +1,147 @@
+"""MCP over HTTP: the SDK's two transports, with a size limit and an ear for what they swallow."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from ..config.entries import Entry
+from ..config.templates import Server
+from ..failures import Oversized, Unreachable, UpstreamFault
+from ..web import Credentials, new_client
+
+_GOODBYE_SECONDS = 2
+
+
+class TooLong(httpx2.TransportError):
+    """A transport error, so that the SDK fails one request with it and stays open."""
+
+
+@dataclass
+class Delivery:
+    """What the server answered to the POSTs of one operation. The SDK does not pass it on."""
+
+    status: int | None = None
+    """The last answer's HTTP status, if it was an error."""
+    was_accepted: bool = False
+    """One of them succeeded. A task, or a call in several rounds, has then begun."""
+    may_lack_session: bool = False
+
+
+_delivery: ContextVar[Delivery] = ContextVar("delivery")
+
+
+def watch_delivery() -> Delivery:
+    """Record what this task sends from here on. The SDK posts in the sender's context."""
+    _delivery.set(delivery := Delivery())
+    return delivery
+
+
+class HttpTransports:
+    def __init__(
+        self, entry: Entry, server: Server, limit: int, on_end: Callable[[UpstreamFault], None]
+    ) -> None:
+        self._entry, self._server, self._limit, self._on_end = entry, server, limit, on_end
+        self._url = server.url or ""
+
+    @asynccontextmanager
+    async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
+        async with (
+            self._client() as client,
+            streamable_http_client(
+                self._url,
+                http_client=client,
+                max_sse_event_size=self._limit,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            yield streams
+
+    @asynccontextmanager
+    async def sse(self) -> AsyncIterator[tuple[Any, Any]]:
+        def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
+            return self._client(self._watch_lifeline)
+
+        async with sse_client(
+            self._url, httpx_client_factory=client, max_sse_event_size=2 * self._limit
+        ) as streams:
+            yield streams
+
+    def _client(self, *hooks: Any) -> httpx2.AsyncClient:
+        server = self._server
+        # Uncompressed, so that the limit on what arrives is a limit on what is held.
+        headers = httpx2.Headers({"Accept-Encoding": "identity"}, encoding="utf-8")
+        if server.auth_token:
+            headers["Authorization"] = f"Bearer {server.auth_token}"
+        headers.update(server.headers)
+        auth = None
+        if server.credentials and "Authorization" not in headers:
+            auth = Credentials(server.credentials, self._entry.scope.secrets)
+        events = {"request": [_hurry_goodbye], "response": [self._inspect, *hooks]}
+        return new_client(headers=headers, auth=auth, event_hooks=events)
+
+    async def _inspect(self, response: httpx2.Response) -> None:
+        request, status = response.request, response.status_code
+        if request.method == "POST":
+            delivery = _delivery.get()
+            delivery.status = status if response.is_error else None
+            delivery.was_accepted |= response.is_success
+            # The specification says 404, and most servers built on the npm SDK say 400.
+            delivery.may_lack_session = status in (400, 404) and "mcp-session-id" in request.headers
+        if not _is_event_stream(response):
+            response.stream = _Bounded(response.stream, self._limit)
+
+    async def _watch_lifeline(self, response: httpx2.Response) -> None:
+        if _is_event_stream(response):
+            response.stream = _Lifeline(response.stream, self._limit, self._on_end)
+        elif response.is_error and response.request.method == "POST":
+            self._on_end(Unreachable(f"it answered HTTP {response.status_code}"))
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, inner: Any, limit: int) -> None:
+        self._inner, self._limit = inner, limit
+        self._size = 0
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._inner:
+            self._size += len(chunk)
+            if self._size > self._limit:
+                raise TooLong("its answer is too large")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+
+class _Lifeline(_Bounded):
+    """The one event stream of the older transport, which ends when it does."""
+
+    def __init__(self, inner: Any, limit: int, on_end: Callable[[UpstreamFault], None]) -> None:
+        super().__init__(inner, limit)
+        self._on_end = on_end
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        try:
+            async for chunk in super().__aiter__():
+                if b"\n" in chunk:
+                    self._size = 0
+                yield chunk
+        finally:
+            is_over = self._size > self._limit
+            self._on_end(Oversized() if is_over else Unreachable("its event stream ended"))
+
+
+def _is_event_stream(response: httpx2.Response) -> bool:
+    return response.headers.get("content-type", "").lower().startswith("text/event-stream")
+
+
+async def _hurry_goodbye(request: httpx2.Request) -> None:
+    """Ending a session is a courtesy, which a hung server must not turn into a long wait."""
+    if request.method == "DELETE":
+        request.extensions["timeout"] = httpx2.Timeout(_GOODBYE_SECONDS).as_dict()

@@ -1,0 +1,149 @@
+"""MCP over a child's pipes.
+
+The SDK's transport reads a line of any length, and shares the gateway's standard error.
+"""
+
+import asyncio
+import logging
+import os
+import re
+import shlex
+import signal
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp.shared.message import SessionMessage
+from mcp.types import ErrorData, JSONRPCError, jsonrpc_message_adapter
+
+from ..config.entries import Entry
+from ..config.templates import Server
+from ..failures import Unreachable, UpstreamFault
+from ..processes import Child, environment, spawn
+
+logger = logging.getLogger("fanlight.upstreams")
+
+# Outside the range that JSON-RPC reserves. It never crosses a wire.
+OVERSIZED = -41300
+
+_GRACE_SECONDS = 1
+_EDGE = 256
+_LONGEST_LOG_LINE = 64 * 1024
+# The SDKs write a response's id either before or after its result.
+_ID = re.compile(
+    rb'^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+)'
+    rb'|"id":\s*(\d+)\s*(?:,\s*"jsonrpc":\s*"2.0"\s*)?\}\s*$'
+)
+
+
+@asynccontextmanager
+async def stdio_transport(
+    entry: Entry, server: Server, limit: int, on_end: Callable[[UpstreamFault], None]
+) -> AsyncIterator[tuple[Any, Any]]:
+    command = _command(entry, server)
+    to_session, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    outgoing, from_session = anyio.create_memory_object_stream[SessionMessage]()
+    with to_session, incoming, outgoing, from_session:
+        async with spawn(command, environment(server.env), entry.path(server.cwd)) as child:
+            pipes = _Pipes(child, entry, limit)
+            tasks = [
+                asyncio.create_task(pipes.read(to_session, on_end)),
+                asyncio.create_task(pipes.write(from_session)),
+                pipes.logging,
+            ]
+            try:
+                yield incoming, outgoing
+            finally:
+                try:
+                    await pipes.stop()
+                finally:
+                    for task in tasks:
+                        task.cancel()
+
+
+def _command(entry: Entry, server: Server) -> list[str]:
+    """Some clients take a whole command line as `command`."""
+    program, *words = server.command, *server.args
+    if " " in program and not words and not (entry.path(server.cwd) / program).exists():
+        program, *words = shlex.split(program) or [program]
+    return [os.path.expanduser(program), *words]  # noqa: PTH111 (Path would drop a leading ./)
+
+
+class _Pipes:
+    def __init__(self, child: Child, entry: Entry, limit: int) -> None:
+        self._child, self._entry, self._limit = child, entry, limit
+        self._last_words: deque[str] = deque(maxlen=3)
+        self.logging = asyncio.create_task(self._log())
+
+    async def read(
+        self,
+        session: MemoryObjectSendStream[SessionMessage | Exception],
+        on_end: Callable[[UpstreamFault], None],
+    ) -> None:
+        with session, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async for line, is_whole in _lines(self._child.stdout, self._limit):
+                if message := self._message(line) if is_whole else _refusal(line):
+                    await session.send(message)
+            await asyncio.wait([self.logging], timeout=_GRACE_SECONDS)
+            on_end(Unreachable(" ".join(["its process ended.", *self._last_words])))
+
+    async def write(self, session: MemoryObjectReceiveStream[SessionMessage]) -> None:
+        async for sent in session:
+            line = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
+            if not self._child.stdin.is_closing():
+                self._child.stdin.write(line.encode() + b"\n")
+
+    async def stop(self) -> None:
+        """As MCP asks: close its input, then SIGTERM. `spawn` kills what is left."""
+        self._child.stdin.close()
+        for _ in range(2):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_GRACE_SECONDS):
+                    await self._child.wait()
+                    return
+            self._child.signal(signal.SIGTERM)
+
+    def _message(self, line: bytes) -> SessionMessage | None:
+        text = line.decode(errors="replace")
+        try:
+            return SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
+        except ValueError:
+            self._note(text)  # Many servers print a banner where they should not.
+            return None
+
+    async def _log(self) -> None:
+        async for line, is_whole in _lines(self._child.stderr, _LONGEST_LOG_LINE):
+            if is_whole:
+                self._note(line.decode(errors="replace"))
+
+    def _note(self, line: str) -> None:
+        if line := self._entry.scope.secrets.scrub_text(line).strip()[:500]:
+            self._last_words.append(line)
+            logger.debug("%s says: %s", self._entry.name, line)
+
+
+async def _lines(stream: asyncio.StreamReader, limit: int) -> AsyncIterator[tuple[bytes, bool]]:
+    """Each line, and whether it is whole. One over the limit keeps only its two ends."""
+    line, is_whole = bytearray(), True
+    while chunk := await stream.read(64 * 1024):
+        for piece in re.split(rb"(?<=\n)", chunk) if b"\n" in chunk else [chunk]:
+            line += piece
+            if len(line) > limit or not is_whole:
+                del line[_EDGE:-_EDGE]
+                is_whole = False
+            if piece.endswith(b"\n"):
+                yield bytes(line), is_whole
+                line, is_whole = bytearray(), True
+    if line:
+        yield bytes(line), is_whole
+
+
+def _refusal(ends: bytes) -> SessionMessage | None:
+    """Fail the one request that a huge line answers, and leave the others running."""
+    if not (found := _ID.search(ends)):
+        return None
+    error = ErrorData(code=OVERSIZED, message="its answer is too large")
+    return SessionMessage(JSONRPCError(jsonrpc="2.0", id=int(found[1] or found[2]), error=error))

@@ -1,0 +1,40 @@
+"""Call a tool that runs only as an MCP task, which the SDK's client leaves to its user."""
+
+from dataclasses import replace
+from typing import Any
+
+from mcp import ClientSession, types
+from mcp.client import MCPMessage, SendNext
+from mcp.shared.exceptions import MCPError
+
+from ..failures import Rejected
+
+
+class TaskCaller:
+    """Client middleware that starts the task and answers the call with the task's result."""
+
+    def __init__(self) -> None:
+        self._required: set[str] = set()
+
+    def learn(self, tools: list[types.Tool]) -> None:
+        self._required = {
+            tool.name
+            for tool in tools
+            if tool.execution and tool.execution.task_support == "required"
+        }
+
+    async def __call__(
+        self, message: MCPMessage[ClientSession], call_next: SendNext
+    ) -> types.CallToolResult | dict[str, Any]:
+        if message.method != "tools/call" or message.params["name"] not in self._required:
+            return await call_next(message)
+        started = await call_next(replace(message, params={**message.params, "task": {}}))
+        if "task" not in started:
+            return started
+        # The server answers this one when the task has ended.
+        params = types.GetTaskPayloadRequestParams(task_id=started["task"]["taskId"])
+        request = types.GetTaskPayloadRequest(params=params)
+        try:
+            return await message.context.send_request(request, types.CallToolResult)
+        except MCPError as error:
+            raise Rejected(f"its task gave no result: {error}") from None

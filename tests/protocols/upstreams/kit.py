@@ -1,0 +1,91 @@
+"""Configurations to test with, and a gateway that serves one."""
+
+import json
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+from fanlight.capabilities import Failure
+from fanlight.gateway import Gateway, Settings
+from fanlight.protocols.upstreams.service import Upstreams
+
+KEY = "a-key-that-is-long-enough-to-accept"
+SECRET = "s3cr3t/+value 42"
+SCRIPTED_SERVER = Path(__file__).with_name("scripted_server.py")
+
+
+def write_config(folder, *manuals, **keys):
+    path = folder / ".utcp_config.json"
+    if manuals:
+        keys["manual_call_templates"] = manuals
+    path.write_text(json.dumps(keys))
+    return path
+
+
+def gateway_of(path, *, no_code_mode=True, **options):
+    settings = Settings(
+        upstreams=path, api_keys=[KEY], no_rate_limits=True, no_code_mode=no_code_mode
+    )
+    return Gateway(settings=settings, **options)
+
+
+@asynccontextmanager
+async def serving(folder, *manuals, **keys):
+    async with gateway_of(write_config(folder, *manuals, **keys)) as gateway:
+        yield gateway
+
+
+def contracts(gateway):
+    return {c.name: c.contract for c in gateway.runtime.dispatcher.registry}
+
+
+def down(gateway):
+    return gateway.runtime.services[Upstreams].down
+
+
+async def failure_of(gateway, name, arguments=None, **options):
+    with pytest.raises(Failure) as caught:
+        await gateway.call(name, arguments, **options)
+    return caught.value.to_json()
+
+
+def text_manual(name, *tools, **keys):
+    return {
+        "name": name,
+        "call_template_type": "text",
+        "content": json.dumps({"utcp_version": "1.0.1", "tools": tools}),
+        "allowed_communication_protocols": ["text", "cli", "http", "file", "sse"],
+        **keys,
+    }
+
+
+def text_tool(name, content=None, **keys):
+    template = {"call_template_type": "text", "content": name if content is None else content}
+    return {"name": name, "tool_call_template": template, **keys}
+
+
+def cli_tool(name, *commands, inputs=None, **keys):
+    steps = [{"command": each} if isinstance(each, str) else each for each in commands]
+    template = {"call_template_type": "cli", "commands": steps, **keys}
+    return {"name": name, "inputs": inputs or {}, "tool_call_template": template}
+
+
+def http_tool(name, url, **keys):
+    return {"name": name, "tool_call_template": {"call_template_type": "http", "url": url, **keys}}
+
+
+def http_manual(name, url, **keys):
+    return {"name": name, "call_template_type": "http", "url": url, **keys}
+
+
+def scripted(*arguments, **keys):
+    return {"command": sys.executable, "args": ["-IS", str(SCRIPTED_SERVER), *arguments], **keys}
+
+
+def is_running(pid):
+    """A zombie has ended; who reaps an orphan is up to the machine."""
+    status = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return status.stdout.strip()[:1] not in ("", "Z")

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from fanlight.protocols.upstreams.config.secrets import Secrets
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"auth": {"api_key": "Bearer hunter-two"}},
+        {"headers": {"X-Api-Key": "hunter-two"}},
+        {"env": {"AUTH_HEADER": "Bearer hunter-two"}},
+        {"env": {"DB_PASSWORD": "hunter-two"}},
+        {"env": {"DATABASE_URL": "postgres://me:hunter%2Dtwo@db/shop"}},
+        {"url": "https://api.example/mcp?accessToken=hunter-two&v=1"},
+        {"args": ["--token", "hunter-two"]},
+        {"args": ["--api-key=hunter-two"]},
+        {"args": ["--header", "Authorization: Bearer hunter-two"]},
+    ],
+)
+def test_a_credential_is_found_wherever_it_is_written(entry):
+    secrets = Secrets()
+    secrets.collect(entry)
+    assert secrets.scrub({"hunter-two": ["is hunter-two."]}) == {"[redacted]": ["is [redacted]."]}
+
+
+def test_ordinary_settings_are_not_taken_for_secrets():
+    env = {
+        "NODE_ENV": "production",
+        "KEY_FILE": "/etc/shop.pem",
+        "AUTHOR": "Virginia Woolf",
+        "MAX_TOKENS": "4096",
+        "PWD": "/srv/shop",
+        "PROJECT_ID": "0b5f1c2e-77aa-4c1d",
+    }
+    secrets = Secrets()
+    secrets.collect({"env": env | {"PIN": "test"}, "query_styles": {"password": "form"}})
+    secrets.collect({"commands": [{"command": "sort --key=name"}]})
+    data = [*env.values(), "the latest", "form", "name"]
+    assert secrets.scrub(data) == data
+
+
+def test_a_random_value_is_secret_under_any_name_and_in_any_spelling():
+    secrets = Secrets()
+    secrets.consider("ANYTHING", "ab12/cd34+ef56gh78")
+    secrets.consider("PASSWORD", 'a "quoted" é')
+    secrets.consider("PIN", "123456")
+    spellings = [
+        "ab12%2Fcd34%2Bef56gh78",
+        "YWIxMi9jZDM0K2VmNTZnaDc4",
+        "ab12\\/cd34+ef56gh78",
+        123456,
+    ]
+    assert secrets.scrub(spellings) == ["[redacted]"] * 4
+    secrets.consider("HOOK_URL", "https://hooks.example/services/Zx81kQ0pLm44Yt7Rw2Vb")
+    assert secrets.scrub("POST /services/Zx81kQ0pLm44Yt7Rw2Vb") == "POST /services/[redacted]"
+    assert secrets.scrub(json.dumps('a "quoted" é')) == '"[redacted]"'
