@@ -9,6 +9,8 @@ _COMPARED_CHARS = 64
 
 
 class Spellings:
+    """Finds the known names that a mistyped one is close to."""
+
     def __init__(self, names: Iterable[str]) -> None:
         self._sizes: dict[str, int] = {}
         self._holders: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -25,6 +25,8 @@ JSON = "application/json"
 
 @dataclass(frozen=True, slots=True)
 class Resource:
+    """A rendered response, ready to be cached."""
+
     body: bytes
     media_type: str
     etag: str

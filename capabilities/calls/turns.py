@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from ..definition.standard_failures import RateLimited
 
 _COMPANY_SECONDS = 2
-# Shorter work than this holds nobody up, and earns no rest.
+# Shorter work than this holds nobody up, so no pause follows it.
 _STALL_SECONDS = 0.004
 _LOOK_SECONDS, _LONGEST_WAIT_SECONDS = 0.1, 5
 

@@ -12,6 +12,8 @@ _RATE = re.compile(r"(\d+)\s*(?:/|per)\s*(\d*)\s*(second|minute|hour|day)s?")
 
 @dataclass(frozen=True, slots=True)
 class Rate:
+    """A limit of `count` hits in any `seconds`."""
+
     count: int
     seconds: int
 
@@ -40,6 +42,8 @@ class Quota(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """A limiter's decision, with what is left in each window."""
+
     allowed: bool
     quotas: list[Quota]
 

@@ -23,6 +23,8 @@ _AMBIGUOUS = (
 
 
 class Input(Protocol):
+    """Describes and checks a capability's arguments."""
+
     @property
     def schema(self) -> Schema:
         """An object schema. It may hold `$defs`; `schemas.inline` removes them."""
@@ -32,6 +34,8 @@ class Input(Protocol):
 
 
 class Output(Protocol):
+    """Describes, checks and encodes a capability's result."""
+
     @property
     def schema(self) -> Schema: ...
 

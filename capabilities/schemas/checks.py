@@ -30,7 +30,7 @@ _SCALAR = core.union_schema(
         core.float_schema(strict=True),
         core.str_schema(strict=True),
         core.bool_schema(strict=True),
-        core.is_instance_schema(object),  # Whatever a validator has already made of it.
+        core.is_instance_schema(object),  # A value that a validator has converted.
     ],
     custom_error_type="int_type",
 )

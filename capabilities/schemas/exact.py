@@ -32,7 +32,7 @@ class Exact(Untitled):
         listed = super().tagged_union_schema(schema)
         tag = schema["discriminator"]
         if callable(tag):
-            return {"anyOf": listed["oneOf"]}  # Only the function keeps the choices apart.
+            return {"anyOf": listed["oneOf"]}  # The choices' schemas may overlap.
         if "discriminator" not in listed and isinstance(tag, list):
             # Pydantic cannot find an aliased tag in a recursive or a nested union.
             alias: Node = tag[-1]

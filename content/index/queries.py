@@ -32,6 +32,8 @@ _EXACT = re.compile(
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Term:
+    """A word or phrase of a query."""
+
     stems: tuple[str, ...]
     """One stem, or several that must be adjacent."""
     rarity: float
@@ -175,7 +177,7 @@ def _edits(word: str, index: SearchIndex) -> set[str]:
     for n in range(len(word) + 1):
         head, tail = word[:n], word[n:]
         if n > 2 and not index.words_starting(head, 1):
-            break  # The slip lies in the head.
+            break  # No word starts like this, so the typo is earlier.
         edits.add(head + tail[1:2] + tail[:1] + tail[2:])
         if n or len(word) > 5:
             edits.update(head + letter + tail for letter in letters)

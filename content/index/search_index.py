@@ -39,6 +39,8 @@ SCHEMA = _schema()
 
 
 class Chunk(NamedTuple):
+    """A passage of a page, which is ranked on its own."""
+
     page: Page
     start: int
     end: int

@@ -75,7 +75,7 @@ class Cache:
         keys = set(map(key_of, pages))
         # A file that gave no page gets another try at each start.
         parsed = {path: file for path, file in files.items() if file.document}
-        # On an edit the keys tell: another worker may have published the same pages already.
+        # After an edit, compare the keys: another worker may have published these pages.
         if not (self._manifest and self._manifest.keys == keys and self._loaded in (None, parsed)):
             self._publish(pages, keys, parsed)
         # An open index maps its files. It gets a nameless copy, which nothing else can alter.

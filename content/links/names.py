@@ -21,6 +21,8 @@ _LEADING_DOTS = re.compile(r"^(?:\.{1,2}/)+")
 
 
 class Names:
+    """Finds a page by its route, its file, its title or an alias."""
+
     def __init__(self, pages: Sequence[Page]) -> None:
         self._pages = pages
         self.routes = {page.route_path: page for page in pages}
@@ -37,7 +39,7 @@ class Names:
         for page in pages:
             for alias in page.document.front.aliases:
                 self._aliases.setdefault(_route_of("/" + alias).casefold(), page)
-            if page.source_path.startswith("docs/"):  # There, a slug starts below `/docs`.
+            if page.source_path.startswith("docs/"):  # Docusaurus's slugs start below `/docs`.
                 for slug in page.document.front.slugs:
                     self._aliases.setdefault(_route_of("/docs/" + slug).casefold(), page)
         for alias, page in self._aliases.items():

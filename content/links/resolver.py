@@ -19,6 +19,8 @@ _MAX_BASE_DEPTH = 3
 
 
 class Resolver:
+    """Finds the page or file that a link leads to."""
+
     def __init__(
         self, pages: Sequence[Page], names: Names, versions: Versions, files: Collection[str]
     ) -> None:

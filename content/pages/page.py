@@ -164,6 +164,6 @@ def _title(document: Document, route: str, site: str) -> str:
         return title
     name = posixpath.basename(route) or site
     if " " in name:
-        return name  # A note in a vault is named as it should read.
+        return name  # In a vault such as Obsidian's, a note's file name is already its title.
     words = re.sub(r"(?<=[^\W\d])[-_]|[-_](?=[^\W\d])", " ", name).strip()
     return words[:1].upper() + words[1:]

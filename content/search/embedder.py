@@ -20,6 +20,8 @@ _MAX_TOKENS = 256
 
 
 class Embedder:
+    """Turns text into vectors."""
+
     def __init__(self, model: str) -> None:
         """`model` is a folder, or a Hugging Face repository to download."""
         vocabulary, weights = model_files(model) or _download(model)

@@ -31,12 +31,16 @@ _STALE_MATCH = 0.5
 
 
 class Meaning(Protocol):
+    """Finds passages by what they mean, whatever their words."""
+
     def nearest(self, query: str, prefix: str, limit: int) -> list[tuple[float, Chunk]]:
         """Chunks by cosine similarity, best first."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A page that matches a query, with its matching passages."""
+
     page: Page
     score: float
     chunks: list[tuple[float, Chunk]]

@@ -60,6 +60,8 @@ class Vectors:
 
 
 class Semantic:
+    """Embeds each new snapshot in the background."""
+
     def __init__(self, settings: DocsSettings) -> None:
         self._model = settings.semantic_model or DEFAULT_MODEL
         model_files(self._model)  # A wrong folder fails the start, not the background thread.

@@ -17,6 +17,8 @@ _UNFOLDED = SMTP.clone(max_line_length=998)
 
 @dataclass(frozen=True)
 class Letterhead:
+    """The sender and the list's title, which every mail shows."""
+
     sender: str
     title: str
 

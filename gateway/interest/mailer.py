@@ -31,6 +31,8 @@ CUT_OFF_SECONDS = 5
 
 
 class Mailer:
+    """Sends what is due in the outbox."""
+
     def __init__(self, outbox: Outbox, letterhead: Letterhead, smtp_url: SecretStr) -> None:
         self._outbox = outbox
         self._letterhead = letterhead

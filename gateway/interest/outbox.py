@@ -33,6 +33,8 @@ class LinkTokens(NamedTuple):
 
 
 class Outbox:
+    """The queue of confirmation mails, which replicas share."""
+
     def __init__(self, database: Database, daily_cap: int) -> None:
         self._database = database
         self._daily_cap = daily_cap

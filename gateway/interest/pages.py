@@ -8,7 +8,7 @@ from .mail import CONFIRM, UNSUBSCRIBE, Letterhead
 from .signups import Signups
 from .templating import templates
 
-# The address bar holds a secret, and the page a stranger's text.
+# Strict, because the URL holds a token and the page shows text that anyone can send.
 _HEADERS = {
     "cache-control": "no-store",
     "content-security-policy": (

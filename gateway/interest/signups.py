@@ -42,6 +42,8 @@ class Signup:
 
 
 class Signups:
+    """Adds, confirms and removes sign-ups."""
+
     def __init__(self, database: Database, daily_cap: int) -> None:
         self._database = database
         self._daily_cap = daily_cap

@@ -110,7 +110,7 @@ class ServerSettings(CommonSettings):
 
 
 _DECLARED = dict.fromkeys(feature.settings for feature in builtin_features())
-# One that another extends comes in through that one.
+# A class that another one extends is inherited through that one.
 _BASES = [kind for kind in _DECLARED if sum(issubclass(other, kind) for other in _DECLARED) == 1]
 
 

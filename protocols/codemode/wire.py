@@ -65,6 +65,8 @@ class Program(TypedDict):
 
 
 class Fault(NamedTuple):
+    """Why a program failed."""
+
     kind: Kind
     message: str
     line: int | None = None

@@ -6,6 +6,8 @@ Block: TypeAlias = dict[str, Any]
 
 
 class WithContent:
+    """Marks a JSON value that also has MCP content blocks."""
+
     blocks: list[Block]
 
 

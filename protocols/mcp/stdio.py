@@ -43,7 +43,7 @@ class _Conversation:
                 context = Context(OPERATOR, "mcp", base_url, listeners=(tracker,))
                 match payload:
                     case {"method": "initialize"}:
-                        # In turn, because it settles the revision of the lines behind it.
+                        # Awaited, because it sets the revision for the messages that follow.
                         await self._initialize(payload, context)
                     case {"method": "notifications/cancelled", "params": {"requestId": target}}:
                         self._cancel(jsonrpc.id_of({"id": target}))

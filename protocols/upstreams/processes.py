@@ -31,6 +31,8 @@ def environment(own: Mapping[str, str], inherit: Iterable[str] | None = None) ->
 
 @dataclass(frozen=True)
 class Child:
+    """A child process and its pipes."""
+
     stdin: asyncio.WriteTransport
     stdout: asyncio.StreamReader
     stderr: asyncio.StreamReader

@@ -30,6 +30,8 @@ _LONGEST_MESSAGE = 2000
 
 
 class Projection:
+    """Turns one upstream's tools into capabilities."""
+
     def __init__(
         self,
         config: Config,

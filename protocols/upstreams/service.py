@@ -40,6 +40,8 @@ class _Names:
 
 
 class Upstreams:
+    """Keeps the registry in step with the tools of every upstream."""
+
     def __init__(self, config: Config, registry: Registry) -> None:
         self._config, self._registry = config, registry
         self._supervisors = [

@@ -20,6 +20,8 @@ Connect = Callable[[Entry], AbstractAsyncContextManager[Connection]]
 
 
 class Supervisor:
+    """Keeps one upstream connected, and passes calls to it."""
+
     def __init__(
         self, entry: Entry, connect: Connect, on_tools: Callable[["Supervisor"], None]
     ) -> None:

@@ -10,6 +10,8 @@ from fanlight.capabilities.schemas import Schema, encode_json
 
 @dataclass(frozen=True, kw_only=True)
 class Tool:
+    """A tool as its upstream describes it."""
+
     name: str
     description: str = ""
     inputs: Schema = field(default_factory=dict)
@@ -31,6 +33,8 @@ class ToolResult:
 
 
 class Connection(Protocol):
+    """Lists and calls the tools of one upstream."""
+
     @property
     def is_open(self) -> bool: ...
 

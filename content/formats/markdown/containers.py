@@ -43,6 +43,8 @@ _HTML_WRAPPERS = frozenset({"div", "section", "details", "figure", "center"})
 
 @dataclass(frozen=True, slots=True)
 class Container:
+    """A block that holds other blocks, such as a note or a tab."""
+
     role: Role
     kind: str = "note"
     title: str = ""

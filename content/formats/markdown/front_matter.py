@@ -40,6 +40,8 @@ class Argument:
 
 @dataclass(frozen=True, slots=True)
 class FrontMatter:
+    """The fields of a page's front matter that the gateway uses."""
+
     title: str = ""
     description: str = ""
     name: str = ""

@@ -47,6 +47,8 @@ class Origin:
 
 @dataclass(slots=True)
 class Expansion:
+    """A page's text with its includes filled in."""
+
     text: str = ""
     origins: list[Origin] = field(default_factory=list)
     failed: list[tuple[str, int, str]] = field(default_factory=list)
@@ -168,7 +170,7 @@ def _directives(text: str, file: str) -> Iterator[tuple[re.Match[str], list[str]
         if form == "component" and match[form] not in imported:
             continue
         if code is None:
-            # An include in a comment's clothing must not count as a comment.
+            # Some includes are written as comments, and must still be expanded.
             unmasked = re.sub(r"<!--(?=\s*@include:)", "xxxx", text)
             code = read_structure(unmasked, mdx=is_mdx(file)).code
         in_code = covers(code, match.end() - 1)

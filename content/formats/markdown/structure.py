@@ -47,6 +47,8 @@ class Destination:
 
 @dataclass(slots=True)
 class Structure:
+    """Where a page's code, paragraphs and other parts lie, as offsets into its text."""
+
     code: tuple[int, ...] = ()
     """Boundaries of everything in which markup means nothing: code, and all that is hidden."""
     hidden: tuple[int, ...] = ()

@@ -111,7 +111,7 @@ class RedisClient:
         try:
             return await self._send(command)
         except Exception as error:
-            # The keeper knows more about a refusal that is already being looked into.
+            # The background check has already reported a more exact cause.
             if self.problem is None or not isinstance(error, ERROR_REPLIES):
                 self._report(error)
             self.check_soon()
@@ -132,7 +132,7 @@ class RedisClient:
                 await self._pipeline(address).send(self._script.load, patient=patient)
             except errors.MovedError as moved:
                 if importer:
-                    await asyncio.sleep(_PAUSE_SECONDS)  # The two nodes disagree for a moment.
+                    await asyncio.sleep(_PAUSE_SECONDS)  # Both nodes redirect while a slot moves.
                 importer, self._servers.current = None, self._servers.node(*moved.node_addr)
             except errors.AskError as ask:
                 importer = self._servers.node(*ask.node_addr)

@@ -18,7 +18,7 @@ Command: TypeAlias = tuple[str | bytes | int, ...]
 # The library files LOADING under connection errors, but it is a reply like any other.
 ERROR_REPLIES = (ResponseError, BusyLoadingError)
 
-# Patience runs in ticks, so that a stall in this process is not blamed on Redis.
+# The timeout counts ticks of the loop, so that a stall here is not blamed on Redis.
 _TICK_SECONDS, _TICKS, _TICKS_TO_CONNECT = 0.025, 9, 80
 
 

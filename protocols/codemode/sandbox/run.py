@@ -187,7 +187,7 @@ class Run:
             record.update({"status": "failed", "error": type(failure).__name__})
             self._failures[number] = type(failure), failure.message
         del self._running[number]
-        if not self._over.done():  # Or else the worker may be another run's by now.
+        if not self._over.done():  # After the end, another run may have the worker.
             self._worker.send(kind, number, _encoded(data))
             self._start_call()
 

@@ -101,7 +101,7 @@ class Host:
             self._log_room -= len(entry) + 1
 
     def set_timer(self, number: int, seconds: float) -> None:
-        delay = min(seconds, 86_400) if seconds > 0 else 0  # NaN too.
+        delay = min(seconds, 86_400) if seconds > 0 else 0  # NaN also gives 0.
         heapq.heappush(self._timers, (self._now + delay, number))
         self._live_timers.add(number)
 

@@ -40,6 +40,8 @@ class _Thrown(TypedDict):
 
 
 class JavaScript:
+    """The engine for JavaScript and TypeScript: QuickJS, in WebAssembly."""
+
     def __init__(self, limits: Limits, cache: Path) -> None:
         scripts = "\n".join((GUEST / name).read_text("utf-8") for name in _SCRIPTS)
         runtime = f'(function (send) {{ "use strict";\n{scripts}\n}})'

@@ -19,7 +19,7 @@ _MOST_ALIGNED = 500
 
 def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
     """QuickJS records a position only at calls. Other faults get that of a call nearby."""
-    if re.search(r"\b(?:eval|Function)\(", source):  # Their frames look like the program's.
+    if re.search(r"\b(?:eval|Function)\(", source):  # Evaluated code has its own line numbers.
         return None
     frames = _FRAME.findall(stack)
     line = next((int(frame) for frame in frames if frame), None)

@@ -33,6 +33,8 @@ def host(*request: object) -> None:
 
 
 class Python:
+    """The engine for Python: Monty, in a process of its own."""
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._pool = monty.Monty(

@@ -30,7 +30,7 @@ class Completion:
     def _values(self, params: CompleteRequestParams) -> list[str]:
         scheme, typed = self._resources.scheme, params.argument.value
         if isinstance(params.ref, PromptReference):
-            self._library.snapshot.prompt(params.ref.name)  # Refuses an unknown one.
+            self._library.snapshot.prompt(params.ref.name)  # Raises for an unknown prompt.
             # An argument is free text, until it starts to name a resource.
             routes = self._routes(typed.removeprefix(scheme)) if typed.startswith(scheme) else []
             return [self._resources.uri(route) for route in routes]

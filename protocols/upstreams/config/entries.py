@@ -63,6 +63,8 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
+    """An upstreams file, read and checked."""
+
     entries: tuple[Entry, ...]
     secrets: Secrets
     processors: tuple[Processor, ...] = ()

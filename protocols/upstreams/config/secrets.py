@@ -30,6 +30,8 @@ _LIBRARIES = ("httpx2", "mcp.client", "mcp.shared", "client")
 
 
 class Secrets:
+    """Keeps the upstreams' secrets out of results, errors and logs."""
+
     def __init__(self) -> None:
         self._forms: set[str] = set()
         self._pattern: re.Pattern[str] | None = None

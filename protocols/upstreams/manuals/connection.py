@@ -35,6 +35,8 @@ async def open_manual(entry: Entry) -> AsyncIterator["Manual"]:
 
 
 class Manual:
+    """The `Connection` to the tools of a UTCP manual or an OpenAPI document."""
+
     def __init__(self, entry: Entry, client: httpx2.AsyncClient) -> None:
         self.is_open = True
         self._entry, self._client = entry, client

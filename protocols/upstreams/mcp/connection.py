@@ -66,6 +66,8 @@ def _ways(server: Server) -> list[tuple[str, str]]:
 
 
 class Session:
+    """The `Connection` to an MCP server."""
+
     _client: Client
 
     def __init__(self, entry: Entry, server: Server) -> None:

@@ -43,6 +43,8 @@ def watch_delivery() -> Delivery:
 
 
 class HttpTransports:
+    """Opens the HTTP transports that an MCP server may speak."""
+
     def __init__(
         self, entry: Entry, server: Server, limit: int, on_end: Callable[[UpstreamFault], None]
     ) -> None:

@@ -32,6 +32,8 @@ def is_openapi(document: Any) -> bool:
 
 
 class OpenApi:
+    """Turns an OpenAPI document's operations into tools."""
+
     def __init__(self, document: Schema, manual: Template, address: str, scope: Scope) -> None:
         self._document, self._manual, self._address = document, manual, address
         self._security = Security(document, manual, address, scope)

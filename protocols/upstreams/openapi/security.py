@@ -18,6 +18,8 @@ _FIXED_SITE = re.compile(r"[^{}]*|[^@:]*\}[\w-]*(\.[\w-]+){2,}(:\d+)?")
 
 
 class Security:
+    """Picks the credentials for an operation from the document's security schemes."""
+
     def __init__(self, document: Schema, manual: Template, address: str, scope: Scope) -> None:
         components = document.get("components") or {}
         self._schemes = components.get("securitySchemes") or document.get("securityDefinitions")
