@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
@@ -22,8 +21,7 @@ _OBJECTS = {"model-fields", "dataclass-args", "typed-dict"}
 _PLAIN_KEYS = (None, {"type": "any"}, {"type": "str"})
 
 
-@dataclass(frozen=True, slots=True)
-class _Traits:
+class _Traits(NamedTuple):
     """What an input may hold. Only such an input pays for the check that goes with it."""
 
     large: bool
