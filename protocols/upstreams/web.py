@@ -54,7 +54,7 @@ def _tls() -> SSLContext:
 async def fetch(
     client: httpx2.AsyncClient, request: httpx2.Request, auth: httpx2.Auth | None, limit: int
 ) -> HttpReply:
-    """A successful answer of at most `limit` bytes, or a `UpstreamFault`."""
+    """A successful answer of at most `limit` bytes, or an `UpstreamFault`."""
     sent: list[tuple[str, httpx2.URL]] = []
     try:
         while len(sent) <= _MOST_REDIRECTS and (request.method, request.url) not in sent:
