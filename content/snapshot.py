@@ -21,10 +21,10 @@ from .links.versions import Versions
 from .pages.page import Page, route_order
 from .pages.prompts import Prompt, collect_prompts
 from .sources.source import Source
-from .spelling import Spellings
+from .spelling import COMPARED_CHARS, Spellings
 
 _MAX_CANDIDATES = 25
-_COMPARED_BY_SPELLING, _COMPARED_CHARS = 20, 64
+_COMPARED_BY_SPELLING = 20
 
 
 class Snapshot:
@@ -75,7 +75,7 @@ class Snapshot:
     def closest(self, name: str, limit: int = 5) -> list[Page]:
         """The pages that a wrong name most likely meant."""
         path = name.rpartition("://")[2].strip("/").casefold()[-200:]
-        last = posixpath.splitext(posixpath.basename(path))[0][:_COMPARED_CHARS]
+        last = posixpath.splitext(posixpath.basename(path))[0][:COMPARED_CHARS]
         terms = parse_query(path, self.index).terms
         found, _ = self.index.top_pages(any_of([phrase("title", term.stems) for term in terms]), 30)
         scores = {page: 0.4 * score / found[0][0] for score, page in found}
@@ -127,7 +127,7 @@ class Snapshot:
         on_page = [prompt for prompt in self.prompts if prompt.page in pages]
         if found := prompts.get(name) or (on_page[0] if len(on_page) == 1 else None):
             return found
-        wrong = name[:_COMPARED_CHARS].lower()
+        wrong = name[:COMPARED_CHARS].lower()
         alike = self._prompt_spellings.like(wrong, _COMPARED_BY_SPELLING)
         raise UnknownPrompt(
             f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, pairwise
 
-_COMPARED_CHARS = 64
+COMPARED_CHARS = 64
 
 
 class Spellings:
@@ -32,4 +32,4 @@ class Spellings:
 
 
 def _pairs(name: str) -> set[tuple[str, str]]:
-    return set(pairwise(f" {name[:_COMPARED_CHARS].casefold()} "))
+    return set(pairwise(f" {name[:COMPARED_CHARS].casefold()} "))

@@ -32,4 +32,4 @@ class SiteView(View):
         return self.registry.builtin(name, self.context)
 
     def protocol(self, surface: str) -> WireProtocol | None:
-        return next((p for p in self.manifest.protocols if p.surface == surface), None)
+        return self.manifest.by_surface.get(surface)

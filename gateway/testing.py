@@ -141,8 +141,7 @@ class _Call:
         return self._failure(result["failure"]) if "failure" in result else result["output"]
 
     def _path(self, surface: str) -> str:
-        protocols = self.gateway.runtime.manifest.protocols
-        return next(p.path_to(self.contract.name) for p in protocols if p.surface == surface)
+        return self.gateway.runtime.manifest.by_surface[surface].path_to(self.contract.name)
 
     async def _post(self, path: str, body: object, headers: Any = ()) -> httpx2.Response:
         # A new address each time, so that one surface's call does not use up the next one's limit.

@@ -22,6 +22,7 @@ class Manifest:
     def __init__(self, features: Sequence[Feature]) -> None:
         self.features = features
         self.protocols = [feature.protocol for feature in features if feature.protocol]
+        self.by_surface = {protocol.surface: protocol for protocol in self.protocols}
         self.documents = [document for feature in features for document in feature.documents]
         self.advertised = [document for document in self.documents if document.title]
         self._by_path = {document.path: document for document in self.documents}

@@ -16,10 +16,12 @@ _KEPT_WHEN_CUT = ("type", "title", "nullable")
 
 def resolve(root: Schema, reference: str) -> Schema:
     """What a reference within `root` points at. One that leads nowhere allows anything."""
+    if not reference:
+        return {}
     # This registry holds nothing else, and fetches nothing.
     registry = Registry[Any]().with_resource("", Resource.opaque(root))
     try:
-        target = registry.resolver().lookup(reference).contents if reference else None
+        target = registry.resolver().lookup(reference).contents
     except (Unresolvable, ValueError, TypeError):
         return {}
     return target if isinstance(target, dict) else {}

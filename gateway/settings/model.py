@@ -1,6 +1,7 @@
 """`Settings`: the server's own, joined with those of every built-in feature."""
 
 import re
+from functools import cache
 from ipaddress import ip_network
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -123,6 +124,7 @@ class Settings(*reversed(_BASES), ServerSettings):  # type: ignore[misc]
         def __getattr__(self, name: str) -> Any: ...
 
 
-def marked(mark: Mark) -> list[str]:
+@cache
+def marked(mark: Mark) -> tuple[str, ...]:
     """The names of the settings that have a mark."""
-    return [name for name, field in Settings.model_fields.items() if mark in field.metadata]
+    return tuple(name for name, field in Settings.model_fields.items() if mark in field.metadata)
