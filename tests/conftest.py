@@ -39,3 +39,12 @@ def redis_url(_shared_redis):
     """An empty Redis. A test that stops or pauses one starts its own `RedisServer`."""
     _shared_redis.client().flushall()
     return _shared_redis.url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, since Playwright keeps an event loop running in this thread."""
+    from support.browser import chromium
+
+    with chromium() as running:
+        yield running

@@ -1,4 +1,5 @@
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal
 
 import httpx
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 
 from fanlight.capabilities import capability, confirm_with_caller
 from fanlight.gateway import Gateway, Settings
+from support.browser import visiting
 from support.paths import write_files
 from support.servers import serve_app
 
@@ -150,3 +152,8 @@ def site(lighthouse, client_of):
 @pytest.fixture(scope="session")
 def base(site):
     return str(site.base_url).rstrip("/")
+
+
+@pytest.fixture
+def visit(browser, base):
+    return partial(visiting, browser, base)

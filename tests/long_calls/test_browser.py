@@ -1,17 +1,12 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support import studio
-from support.programs import program
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def page(urls):
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page(base_url=urls[0])
+def page(browser, urls):
+    return browser.new_page(base_url=urls[0])
 
 
 def test_the_playground_shows_progress(page, latch):
