@@ -7,7 +7,7 @@ from fanlight.capabilities.features.declarations import Feature, SiteDocument
 from .. import routes
 from ..guide import prose
 from ..resources import HTML, MARKDOWN, negotiate
-from . import files, html_pages
+from . import files, playground
 
 _PLAYGROUND_TEXT = SiteDocument(
     path=f"{routes.PLAYGROUND}.md", render=prose.playground, media_type=MARKDOWN
@@ -17,7 +17,7 @@ FEATURE = Feature(
     documents=[
         SiteDocument(
             path=routes.PLAYGROUND,
-            render=html_pages.playground,
+            render=playground.page,
             choose=lambda headers: (
                 None
                 if negotiate(headers.get("accept", ""), HTML, MARKDOWN) == HTML

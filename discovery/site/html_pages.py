@@ -1,4 +1,4 @@
-"""The site as people get it: pages, folders, search, the playground and the 404 page."""
+"""The site as people get it: pages, folders, search and the 404 page."""
 
 import math
 import re
@@ -16,7 +16,6 @@ from ..resources import HTML, Resource, resource
 from ..templating import render
 from ..view import SiteView
 from .files import static_path
-from .forms import fields_of
 from .markup import code_block, to_html
 
 POLICY = (
@@ -42,12 +41,12 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
     page, snapshot = node.page, view.snapshot
     if page is None or snapshot is None:
         template = "folder.html" if node.parent else "home.html"
-        return _html(template, view, node, examples=Examples(view), **paging)
+        return html_page(template, view, node, examples=Examples(view), **paging)
     links = [edge.page for edge in snapshot.links(page)]
     if parts == 1 and _introduces_children(node, page, links):
         paging["listing"] = []
     body = to_html(portable_text(snapshot, page, view.prefix))
-    return _html(
+    return html_page(
         "page.html",
         view,
         node,
@@ -68,24 +67,14 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
 
 def search_page(view: SiteView, query: str, outcome: dict[str, Any] | None) -> Resource:
     """`outcome` is the output of `search`, or its failure."""
-    return _html("search.html", view, query=query, outcome=outcome)
-
-
-def playground(view: SiteView) -> Resource:
-    return _html(
-        "playground.html",
-        view,
-        examples=Examples(view),
-        fields_of=fields_of,
-        to_html=to_html,
-    )
+    return html_page("search.html", view, query=query, outcome=outcome)
 
 
 def not_found(view: SiteView, path: str, closest: Sequence[Page]) -> Resource:
-    return _html("not_found.html", view, status=404, path=path, closest=closest)
+    return html_page("not_found.html", view, status=404, path=path, closest=closest)
 
 
-def _html(
+def html_page(
     template: str,
     view: SiteView,
     node: Node | None = None,
