@@ -3,12 +3,16 @@
 `portable_text` gives CommonMark with the extensions in `PORTABLE_OPTIONS`. Whatever the dialect:
 
 - Every heading ends in ` {#anchor}`. Other link targets are `<a id="anchor"></a>`.
-- A fence's info string is its language alone. A title precedes it as `<p class="code-title">`.
+- A fence's info string is its language, and any marked lines: `js;highlight=1,3-4;added=6`.
+  A title precedes it as `<p class="code-title">`.
+- TeX is `<span class="formula">` or `<span class="formula display">`.
 - An admonition is `<div class="admonition KIND">`, which opens with `<p class="admonition-title">`.
   One that folds is `<details class="admonition KIND">` with a `<summary>`, and may be `open`.
   KIND is `note`, `tip`, `important`, `warning` or `caution`.
 - `<div class="tabs">` holds `<div class="tab">`s, each opening with `<p class="tab-title">`.
-  `cards` and `card`, and `steps` and `step`, work alike. A card's title may hold a link.
+  `cards` and `card`, `steps` and `step`, and `files`, `folder` and `file` work alike. A card's
+  title may hold a link.
+- A link whose address is not known leads to `NOWHERE`.
 - A label such as "New in 1.2" is `<span class="badge">`.
 - Other components and shortcodes give up their tags and keep their text.
 

@@ -35,7 +35,7 @@ log = logging.getLogger("fanlight.content")
 
 _UNUSED_SECONDS = 30 * 24 * 3600
 _WRITERS = (
-    *("tantivy", "pyromark", "chardet"),
+    *("tantivy", "pyromark", "chardet", "emoji"),
     *("docutils", "griffelib", "html-to-markdown", "selectolax"),
 )
 _NOT_INDEX = shutil.ignore_patterns("*.lock", "files", "manifest")

@@ -1,15 +1,16 @@
 """Portable Markdown as safe HTML. Sanitising is the last step, so no other step can undo it."""
 
 import re
-from html import escape
 from itertools import accumulate
 
 import pyromark
 
 from fanlight.content.attempts import Attempt
+from fanlight.content.formats.markdown.inline import NOWHERE
 from fanlight.content.rendering import PORTABLE_OPTIONS
 
-from .highlighting import highlight
+from .code.blocks import code_block
+from .figures.placing import placeholder, with_figures
 from .sanitising import sanitise
 
 # The characters of code that one page may have coloured.
@@ -17,7 +18,9 @@ _HIGHLIGHT_BUDGET = 400_000
 
 # The sanitiser's time grows with the square of the depth.
 _DEEPEST = 2000
-_NESTING_TAG = re.compile(r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|source)\b)[A-Za-z]")
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:p|li|mspace|mprescripts|d[dt]|t[dhr]|[bh]r|img|input|source)\b)[A-Za-z]"
+)
 
 _TOUCHES = [
     (
@@ -38,31 +41,30 @@ _TOUCHES = [
         '<input disabled="" type="checkbox"/>',
         '<span class="task" role="img" aria-label="Not done"></span>',
     ),
+    (rf'<a href="{NOWHERE}"[^<>]*>(.{{0,2000}}?)</a>', r"\1"),
     (r"<img(?![^<>]*\salt=)(?=\s)", '<img alt=""'),
 ]
 
 
 def to_html(markdown: str) -> str:
+    """Blocks while formulas and diagrams are drawn."""
     budget = _HIGHLIGHT_BUDGET
 
-    def block(language: str | None, code: str) -> str:
+    def block(info: str | None, code: str) -> str:
         nonlocal budget
+        if figure := placeholder(info or "", code):
+            return figure
         budget -= len(code)
-        return code_block(code, language if budget > 0 else None)
+        return code_block(code, info, coloured=budget > 0)
 
     with Attempt() as parsing:
         html = pyromark.html(markdown, options=PORTABLE_OPTIONS, highlight=block)
     if parsing.error:
         return code_block(markdown, None)
+    html = with_figures(html)
     steps = (-1 if closing else 1 for closing in _NESTING_TAG.findall(html))
     if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _DEEPEST:
         html = code_block(markdown, None)
     for pattern, replacement in _TOUCHES:
         html = re.sub(pattern, replacement, html)
     return sanitise(html)
-
-
-def code_block(code: str, language: str | None) -> str:
-    label = f' data-language="{escape(language[:24])}"' if language else ""
-    coloured = highlight(code, language)
-    return f'<div class="code"{label}><pre tabindex="0"><code>{coloured}</code></pre></div>\n'

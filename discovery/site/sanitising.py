@@ -5,16 +5,20 @@ from functools import partial
 
 import nh3
 
-from .highlighting import CLASSES
+from .code.highlighting import CLASSES
+from .code.marks import KINDS
+from .figures import formulas
 
 _BLOCKS = {"admonition", "note", "tip", "important", "warning", "caution"}
-_GROUPS = {"tabs", "tab", "cards", "card", "steps", "step"}
+_GROUPS = {"tabs", "tab", "cards", "card", "steps", "step", "files", "folder", "file"}
+_TITLED = ("admonition", "tab", "card", "step", "code", "folder", "file")
+_MEDIA = {"video", "audio", "source", "picture"}
 
 _cleaner = partial(
     nh3.Cleaner,
-    tags=(nh3.ALLOWED_TAGS | {"video", "audio", "source", "picture", "section", "tfoot"})
+    tags=(nh3.ALLOWED_TAGS | _MEDIA | formulas.ELEMENTS | {"section", "tfoot"})
     - {"article", "aside", "header", "footer", "nav", "map", "area"},
-    clean_content_tags={"script", "style", "svg", "iframe", "template", "textarea"},
+    clean_content_tags={"script", "style", "svg", "iframe", "template", "textarea", "annotation"},
     attributes={
         "*": {"id", "title", "lang", "dir", "align"},
         "a": {"href", "name"},
@@ -28,11 +32,13 @@ _cleaner = partial(
         "th": {"colspan", "rowspan", "scope"},
         "div": {"data-language"},
         "span": {"aria-label"},
+        "hr": {"width"},
+        **dict.fromkeys(formulas.ELEMENTS, formulas.ATTRIBUTES),
     },
     tag_attribute_values={
         "a": {"aria-hidden": {"true"}, "tabindex": {"-1"}},
         "div": {"tabindex": {"0"}},
-        "span": {"role": {"img"}},
+        "span": {"role": {"img"}, "tabindex": {"0"}},
     },
     set_tag_attribute_values={
         "pre": {"tabindex": "0"},
@@ -46,8 +52,10 @@ _cleaner = partial(
         "code": {"short"},
         "details": _BLOCKS,
         "div": _BLOCKS | _GROUPS | {"code", "table", "footnote-definition"},
-        "p": {f"{kind}-title" for kind in ("admonition", "tab", "card", "step", "code")},
-        "span": {"badge", "task", "done", *CLASSES},
+        "p": {f"{kind}-title" for kind in _TITLED},
+        "span": {"badge", "task", "done", "formula", "display", "line", *KINDS, *CLASSES},
+        "figure": {"diagram"},
+        "small": {"undrawn"},
         "sup": {"footnote-reference", "footnote-definition-label"},
     },
     link_rel=None,

@@ -79,7 +79,7 @@ def test_every_set_of_tabs_takes_one_form(render, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "::: code-group\n```sh [A]\nx\n```\n```sh{1} [B]\nx\n```\n:::",
+        "::: code-group\n```sh [A]\nx\n```\n```sh:line-numbers [B]\nx\n```\n:::",
         "<CodeGroup>\n\n  ```sh A\n  x\n  ```\n\n  ```sh B\n  x\n  ```\n\n</CodeGroup>",
     ],
 )

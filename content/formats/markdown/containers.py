@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 from .syntax import SHORTCODE, TAG_BODY, attributes, first_of, skip_space
 
 Role: TypeAlias = Literal[
-    "admonition", "details", "tabs", "tab", "cards", "card", "steps", "step", "html", "plain"
-]
+    "admonition", "details", "tabs", "tab", "cards", "card", "steps", "step",
+    "files", "folder", "file", "html", "plain",
+]  # fmt: skip
 
 _KINDS = {
     name: kind
@@ -30,6 +31,9 @@ _ROLES: dict[Role, str] = {
     "card": "card linkcard",
     "steps": "steps",
     "step": "step",
+    "files": "tree filetree files",
+    "folder": "tree.folder filetree.folder folder",
+    "file": "tree.file filetree.file",
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
 _GENERIC = frozenset({"callout", "admonition", "alert", "notice", "aside", "hint"})
@@ -52,6 +56,8 @@ class Container:
     expanded: bool = False
     tag: str = ""
     """For the role `html`: the opening tag, which is kept."""
+    remark: str = ""
+    """What a tree of files says of one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,4 +176,6 @@ def _from_attributes(name: str, source: str, *, positional: bool = False) -> Con
     if container.role == "plain":
         # An API field such as <ParamField path="id" type="string"> is nothing without its name.
         container = replace(container, title=title or first_of(values, "path", "query", "body"))
-    return replace(container, href=first_of(values, "href", "link"))
+    return replace(
+        container, href=first_of(values, "href", "link"), remark=values.get("comment", "")
+    )

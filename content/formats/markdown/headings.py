@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .emojis import with_emoji
 from .plain import TITLE_CHARS, inline_text, shorten
 from .structure import Structure
 from .syntax import covers, unescape
@@ -66,7 +67,8 @@ def read_headings(text: str, structure: Structure) -> tuple[Heading, ...]:
             repeats[base] += 1
             anchor = f"{base}-{repeats[base]}"
         given.add(anchor)
-        headings.append(Heading(level, words, anchor, text.rfind("\n", 0, start) + 1, tail))
+        shown = words if "`" in text[start : tail[0]] else with_emoji(words)
+        headings.append(Heading(level, shown, anchor, text.rfind("\n", 0, start) + 1, tail))
     return tuple(headings)
 
 

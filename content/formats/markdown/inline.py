@@ -1,20 +1,22 @@
-"""Rewrite what each dialect puts within a line: heading ids, badges, shortcodes and comments."""
+"""Rewrite what each dialect puts within a line: ids, formulas, badges, shortcodes, comments."""
 
 import html
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from .blocks import CODE_SHORTCODES
 from .containers import named
+from .emojis import CODE, emoji_of
+from .formulas import Formula
 from .headings import read_headings, term_anchors
 from .structure import Structure
-from .syntax import SHORTCODE, TAG_BODY, Edit, attributes, covers, first_of
+from .syntax import SHORTCODE, TAG_BODY, Edit, attributes, covers, first_of, spans_of, unescape
 
 _BADGE = re.compile(rf"<Badge\b(?P<body>{TAG_BODY})(?:/>|>(?P<text>[^<>]*)</Badge>)")
 _LINK_COMPONENT = re.compile(rf"<Link\s(?P<body>{TAG_BODY})>|</Link>")
 _ATTRIBUTE_LIST = re.compile(
-    r"(?:(?<=[)\]`*])\{:?|^[ \t]*\{:?|\{:)[ \t]*(?=[#.][\w-]|[\w-]+=)(?P<list>[^{}\n]*)\}"
+    r"(?:(?:(?<=[)\]`*])|(?<=[>%]\}\}))\{:?|^[ \t]*\{:?|(?<=^> )\{:?|\{:)"
+    r"[ \t]*(?=[#.][\w-]|[\w-]+=)(?P<list>[^{}\n]*)\}"
     r"|(?:^| )(?P<block>\^[\w-]+)$|^\[(?:\[_?(?i:toc)_?\]|TOC)\]$",
     re.MULTILINE,
 )
@@ -29,6 +31,13 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _ESCAPED_SHORTCODE = re.compile(r"(?<=\{\{[<%])/\*|\*/(?=[>%]\}\})")
+# An address that only the site's own generator could work out.
+_COMPUTED_TARGET = re.compile(
+    r"""(?P<lead>\]\(|^ {0,3}\[[^\[\]^\n]++\]:[ \t]*+|\shref=["'])<?[^\s()<>{}"']*+"""
+    r"""(?:\{\{[^{}\n]*+\}\}[^\s()<>{}"']*+)++(?:>(?=[)\s]|\Z))?""",
+    re.MULTILINE,
+)
+NOWHERE = "about:invalid"
 _VERSION_LABELS = {"new-in": "New in", "deprecated-in": "Deprecated in"}
 _PICTURES = ("figure", "img", "image")
 KNOWN_SHORTCODES = frozenset({*_VERSION_LABELS, *_PICTURES, "youtube", "ref", "relref", "include"})
@@ -40,8 +49,10 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         yield *heading.tail, f" {{#{heading.anchor}}}"
     for term, anchor in zip(structure.terms, term_anchors(text, structure, headings), strict=True):
         yield term[0], term[0], _anchor(anchor)
-    for start, end in list(pairwise(structure.hidden))[::2]:
+    for start, end in spans_of(structure.hidden):
         yield start, end, ""
+    for formula in structure.formulas:
+        yield formula.start, formula.end, _formula(formula)
     for match in _ESCAPED_SHORTCODE.finditer(text):
         yield *match.span(), ""
     for pattern, rewrite in (
@@ -51,6 +62,8 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         (_JSX_TAG, _jsx_tag),
         (_DIRECTIVE, _directive),
         (_ICON, lambda match: ""),
+        (CODE, lambda match: emoji_of(match[0])),
+        (_COMPUTED_TARGET, lambda match: match["lead"] + NOWHERE),
         (SHORTCODE, _shortcode),
     ):
         for match in pattern.finditer(text):
@@ -62,12 +75,18 @@ def _anchor(name: str) -> str:
     return f'<a id="{html.escape(name)}"></a>' if name else ""
 
 
+def _formula(formula: Formula) -> str:
+    # As character references, its signs mean nothing to Markdown or to a table.
+    tex = re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", formula.tex)
+    return f'<span class="formula{" display" * formula.display}">{tex}</span>'
+
+
 def _badge(text: str) -> str:
     return f'<span class="badge">{html.escape(" ".join(text.split()))}</span>'
 
 
 def _badge_component(match: re.Match[str]) -> str:
-    return _badge(match["text"] or attributes(match["body"]).get("text", ""))
+    return _badge(unescape(match["text"] or "") or attributes(match["body"]).get("text", ""))
 
 
 def _link_component(match: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyromark
 
+from .formulas import as_literals
 from .syntax import SHORTCODE, TAG_BODY, WIKILINK, attributes, first_of, wikilink_label
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -60,6 +61,8 @@ def inline_text(markdown: str) -> str:
     if not _NEEDS_PARSING.search(markdown):
         return " ".join(markdown.split())
     source = " ".join(_BADGE.sub("", SHORTCODE.sub("", markdown)).split())
+    if "$" in source or "\\" in source:
+        source = as_literals(source)
     parts, in_image = [], False
     # As a heading's content, "1. Install" is not taken for a list.
     events: Any = _INLINE.events(f"# {source} #")

@@ -8,18 +8,15 @@ import pyromark
 
 from .blocks import MAX_MARGIN, Close, Fence, Line, Open, Piece, scan
 from .containers import Container, callout
+from .fences import portable_info, tab_label, title_of
 from .headings import slugify
 from .inline import inline_edits
 from .plain import inline_text
 from .structure import read_structure
-from .syntax import TOO_DEEP, Edit, apply_edits
+from .syntax import FALSE_DEFINITION, TOO_DEEP, Edit, apply_edits
 
 _CALLOUT = re.compile(r"(?P<pad> *)> ?\[!(?P<name>[\w-]+)\](?P<fold>[+-]?)(?P<title>.*)")
 _QUOTE_MARK = re.compile(r" *> ?")
-_LANGUAGE = re.compile(r"[\s{.]*([\w+#-]*)(?![\w+#-]*=)")
-_CODE_TITLE = re.compile(r"""(?:title|file(?:name)?)=["']([^"']*)["']|\[([\d, -]*+[^\]]++)\]""")
-_CODE_OPTION = re.compile(r"\S+=(?:\"[^\"]*\"|\S*)|\{.*\}|\b(?:lines|wrap|expandable)\b|^[:\S]+")
-_CODE_MARKER = re.compile(r"[ \t]{0,40}+(?://|#|<!--) \[!code [^\[\]]+\](?: -->)?")
 _MAX_CALLOUT_DEPTH = 8
 _MAX_INFO_CHARS = 300
 
@@ -70,11 +67,11 @@ class _Writer:
         for piece in pieces:
             match piece:
                 case Line(_, text, True):
-                    self._lines.append(_CODE_MARKER.sub("", text))
+                    self._lines.append(text)
                 case Line(_, text):
                     if text:
                         self._end_implied()
-                    self._lines.append(text)
+                    self._lines.append(FALSE_DEFINITION.sub("&#58;", text))
                 case Fence(_, lead, info):
                     self._fence(lead, info[:_MAX_INFO_CHARS])
                 case Open(_, _, margin, container):
@@ -92,15 +89,12 @@ class _Writer:
     def _fence(self, lead: str, info: str) -> None:
         self._end_implied()
         margin = len(lead) - len(lead.lstrip())
-        language = found[1] if (found := _LANGUAGE.match(info)) else ""
-        title = (found[1] or found[2] or "") if (found := _CODE_TITLE.search(info)) else ""
         if self._in("tabs"):
             # In a code group, each block is a tab.
-            label = title or _CODE_OPTION.sub("", info.strip()).strip() or language or "Code"
-            self._imply(margin, Container("tab", title=label))
-        elif title and lead.lstrip()[0] in "`~":
+            self._imply(margin, Container("tab", title=tab_label(info)))
+        elif (title := title_of(info)) and lead.lstrip()[0] in "`~":
             self._html(margin, f'<p class="code-title">{html.escape(title)}</p>')
-        self._lines.append(lead + language.removesuffix("-vue"))
+        self._lines.append(lead + portable_info(info))
 
     def _in(self, role: str) -> bool:
         return bool(self._open) and self._open[-1].role == role
@@ -143,6 +137,8 @@ def _opening_html(container: Container) -> str:
         opened = " open" * container.expanded
         tag = f'<details class="admonition {container.kind}"{identifier}{opened}>'
         return f"{tag}<summary>{title}</summary>"
+    if container.remark:
+        title += f" <small>{html.escape(container.remark)}</small>"
     classes = f"admonition {container.kind}" if role == "admonition" else role
     heading = f'<p class="{role}-title">{title}</p>' if title and not role.endswith("s") else ""
     return f'<div class="{classes}"{identifier}>{heading}'

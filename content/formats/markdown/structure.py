@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pyromark
 
 from .blocks import Close, Fence, Line, Open, Script, scan
-from .syntax import TOO_DEEP, Span, boundaries, covers
+from .formulas import Formula, find_formulas, masked
+from .syntax import FALSE_DEFINITION, TOO_DEEP, Span, boundaries, covers, spans_of
 
 if TYPE_CHECKING:
     from pyromark.event import Range
@@ -50,7 +51,7 @@ class Structure:
     """Where a page's code, paragraphs and other parts lie, as offsets into its text."""
 
     code: tuple[int, ...] = ()
-    """Boundaries of everything in which markup means nothing: code, and all that is hidden."""
+    """Boundaries of everything in which markup means nothing: code, formulas and the hidden."""
     hidden: tuple[int, ...] = ()
     """Boundaries of what a reader never sees: comments, scripts, styles and imports."""
     code_blocks: tuple[int, ...] = ()
@@ -61,10 +62,20 @@ class Structure:
     destinations: list[Destination] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     """Of tabs, steps and the like, which some generators give an anchor."""
+    formulas: list[Formula] = field(default_factory=list)
 
 
 def read_structure(text: str, *, mdx: bool) -> Structure:
-    return _Reader(text, mdx).read()
+    found = _Reader(text, mdx).read()
+    if "$" not in text and "\\" not in text:
+        return found
+    addresses = (link.whole if link.image else link.span for link in found.destinations)
+    if formulas := find_formulas(text, boundaries([*spans_of(found.code), *addresses])):
+        # The parser has taken their signs for markup, such as a line of `=` for a heading's.
+        found = _Reader(masked(text, formulas), mdx).read()
+        found.formulas = formulas
+        found.code = boundaries([*spans_of(found.code), *((f.start, f.end) for f in formulas)])
+    return found
 
 
 class _Reader:
@@ -77,7 +88,7 @@ class _Reader:
         self._contained: list[Span] = []
         self._starts, self._shifts = [0], [0]
         flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
-        self._flat = TOO_DEEP.sub(r"\g<lead>x", flat)
+        self._flat = TOO_DEEP.sub(r"\g<lead>x", FALSE_DEFINITION.sub("x", flat))
         self._to_character = _character_offsets(self._flat)
 
     def read(self) -> Structure:

@@ -3,7 +3,7 @@
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 Span: TypeAlias = tuple[int, int]
@@ -26,6 +26,8 @@ TOO_DEEP = re.compile(
     r"^(?P<lead>(?:[ \t>]|[-*+:][ \t]|[0-9]{1,9}[.)][ \t]){500}+[ \t]*+)(?P<mark>[-*+:>0-9])",
     re.MULTILINE,
 )
+# The parser takes even the colon of `:tada:` for a definition's, and drops it.
+FALSE_DEFINITION = re.compile(r":(?<![^\n]:)(?=[\w+]|-[^-|:\s])")
 _NOT_SPACE = re.compile(r"\S")
 _PICTURE_SIZE = re.compile(r"\d+(?:x\d+)?")
 _ATTRIBUTE = re.compile(
@@ -90,8 +92,17 @@ def boundaries(spans: Iterable[Span]) -> tuple[int, ...]:
     return tuple(merged)
 
 
+def spans_of(bounds: Sequence[int]) -> Iterator[Span]:
+    return zip(bounds[::2], bounds[1::2], strict=True)
+
+
 def covers(bounds: Sequence[int], offset: int) -> bool:
     return bisect_right(bounds, offset) % 2 == 1
+
+
+def touches(bounds: Sequence[int], start: int, end: int) -> bool:
+    """Whether any part of a span lies inside one of these."""
+    return covers(bounds, start) or bisect_right(bounds, start) != bisect_left(bounds, end)
 
 
 def splits(bounds: Sequence[int], offset: int) -> bool:

@@ -26,13 +26,12 @@ export function copyOnClick(button, label, getText) {
   });
 }
 
-/** From a terminal session, only the commands. */
+/** From a terminal session only the commands, and from a change only what it leaves. */
 function textToCopy(code) {
   const copy = code.cloneNode(true);
-  if (copy.querySelector(".t-prompt")) {
-    for (const part of copy.querySelectorAll(".t-prompt, .t-output")) part.remove();
-  }
-  return copy.textContent.trimEnd();
+  for (const part of copy.querySelectorAll(".t-prompt, .t-output, .removed")) part.remove();
+  // With its line end, a pasted command would run before it is read.
+  return copy.textContent.replace(/\n$/, "");
 }
 
 export function addCopyButtons(root) {
@@ -43,7 +42,26 @@ export function addCopyButtons(root) {
   }
 }
 
+/** The labels of the tabs that the reader has chosen, the latest first. */
+function chosenTabs() {
+  try {
+    return [...JSON.parse(localStorage.getItem("fanlight-tabs") ?? "[]")];
+  } catch {
+    return [];
+  }
+}
+
+function rememberTab(label) {
+  const labels = [...new Set([label, ...chosenTabs()])].slice(0, 30);
+  try {
+    localStorage.setItem("fanlight-tabs", JSON.stringify(labels));
+  } catch {
+    // Storage is blocked: the choice lasts for this page.
+  }
+}
+
 export function addTabs(root) {
+  const chosen = chosenTabs();
   const groups = [...root.querySelectorAll(".tabs")].map((group, number) => {
     const panels = [...group.querySelectorAll(":scope > .tab")];
     const tabs = panels.map((panel, place) => {
@@ -56,15 +74,16 @@ export function addTabs(root) {
       const attributes = { id, type: "button", role: "tab", "aria-controls": panel.id };
       return element("button", attributes, title?.textContent || `Tab ${place + 1}`);
     });
-    const select = (chosen) => {
+    const select = (shown) => {
       tabs.forEach((tab, place) => {
-        tab.setAttribute("aria-selected", place === chosen);
-        tab.tabIndex = place === chosen ? 0 : -1;
-        panels[place].hidden = place !== chosen;
+        tab.setAttribute("aria-selected", place === shown);
+        tab.tabIndex = place === shown ? 0 : -1;
+        panels[place].hidden = place !== shown;
       });
     };
     if (tabs.length) group.prepend(element("div", { role: "tablist" }, ...tabs));
-    select(0);
+    const labels = tabs.map((tab) => tab.textContent);
+    select(Math.max(labels.indexOf(chosen.find((label) => labels.includes(label))), 0));
     return { panels, tabs, select };
   });
 
@@ -76,6 +95,7 @@ export function addTabs(root) {
       if (place >= 0) select(place);
     }
     own.select(own.tabs.indexOf(tab));
+    rememberTab(tab.textContent);
     scrollBy({ top: tab.getBoundingClientRect().top - top, behavior: "instant" });
     tab.focus();
     dispatchEvent(new Event("tabchange"));

@@ -1,0 +1,48 @@
+"""The lines of a block that its author points out: as added, as removed, or to be looked at."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+KINDS = frozenset({"added", "removed", "highlight"})
+
+# Shiki's `// [!code ++]`, as in VitePress, and Docusaurus' `// highlight-next-line`.
+_COMMENT = r"(?://|#|--|;|<!--|\{?/\*)"
+_NOTATION = re.compile(r" ?\[!code (?P<name>\+\+|--|[a-z]++)(?::(?P<count>\d{1,4})|:[^\[\]]++)?\]")
+_IN_COMMENT = re.compile(rf"{_COMMENT}.*\[!code ")
+_EMPTY_COMMENT = re.compile(rf"{_COMMENT} *(?:-->|\*/\}}?)?$")
+_MAGIC = re.compile(rf"\s*+{_COMMENT} highlight-(next-line|start|end) *(?:-->|\*/\}}?)?\s*")
+_NAMES = {"++": "added", "--": "removed", "word": ""}
+_LONGEST_LINE = 1000
+
+
+class Line(NamedTuple):
+    text: str
+    mark: str
+
+
+def marked_lines(lines: Sequence[str], listed: Sequence[str]) -> list[Line]:
+    """The lines without their notation. `listed` is from the fence, as in `["added=1,3-4"]`."""
+    found = list(_by_comment(lines))
+    for mark, _, ranges in (item.partition("=") for item in listed):
+        for first, last in re.findall(r"(\d{1,6})(?:-(\d{1,6}))?", ranges) if mark in KINDS else ():
+            for n in range(max(int(first), 1) - 1, min(int(last or first), len(found))):
+                found[n] = Line(found[n].text, found[n].mark or mark)
+    return found
+
+
+def _by_comment(lines: Sequence[str]) -> Iterator[Line]:
+    mark, remaining = "", 0
+    for line in lines:
+        if magic := _MAGIC.fullmatch(line):
+            mark, remaining = "highlight", {"next-line": 1, "start": len(lines), "end": 0}[magic[1]]
+            continue
+        notation = _NOTATION.search(line) if len(line) <= _LONGEST_LINE else None
+        if notation and _IN_COMMENT.search(line):
+            mark = _NAMES.get(notation["name"], "highlight")
+            remaining = int(notation["count"] or 1)
+            line = _EMPTY_COMMENT.sub("", _NOTATION.sub("", line).rstrip()).rstrip() + "\n"
+            if line == "\n":
+                continue  # On a line of its own, it marks those that follow.
+        yield Line(line, mark if remaining > 0 else "")
+        remaining -= 1

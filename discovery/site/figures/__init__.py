@@ -1,0 +1,1 @@
+"""Formulas and diagrams, drawn on the server."""
