@@ -28,7 +28,15 @@ def confirm(request: Request) -> HTMLResponse:
             return _page(request, "confirmed.html")
     elif signup := signups.unconfirmed(token):
         return _page(request, "confirm.html", token=token, signup=signup)
-    return _page(request, "confirm_gone.html", status=410)
+    standing = signups.standing("confirm", token)
+    if standing and standing.is_confirmed:
+        # A person has only clicked twice or reloaded. A program is told that the link is spent.
+        is_browser = "text/html" in request.headers.get("accept", "")
+        return _page(request, "confirmed.html", status=200 if is_browser else 410)
+    if standing and standing.has_left:
+        return _page(request, "left.html", status=410)
+    is_listed = bool(standing and standing.is_listed)
+    return _page(request, "confirm_gone.html", status=410, is_listed=is_listed)
 
 
 def unsubscribe(request: Request) -> HTMLResponse:
@@ -37,8 +45,8 @@ def unsubscribe(request: Request) -> HTMLResponse:
     if request.method == "POST":
         if signups.unsubscribe(token):
             return _page(request, "unsubscribed.html")
-    elif signups.can_unsubscribe(token):
-        return _page(request, "unsubscribe.html", token=token)
+    elif standing := signups.standing("unsubscribe", token):
+        return _page(request, "left.html" if standing.has_left else "unsubscribe.html", token=token)
     return _page(request, "unsubscribe_gone.html", status=410)
 
 

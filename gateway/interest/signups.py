@@ -8,7 +8,7 @@ import hashlib
 import math
 import sqlite3
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 from fanlight.capabilities import RateLimited
 
@@ -39,6 +39,15 @@ class Signup:
         details = Details.model_validate_json(row["details"])
         times = row["signed_up_at"], row["confirmed_at"]
         return cls(row["id"], row["email"], details, row["base_url"], *times)
+
+
+class Standing(NamedTuple):
+    """What has become of the address that a mail went to."""
+
+    is_listed: bool
+    is_confirmed: bool
+    """Whether it is on the list by this mail's own sign-up."""
+    has_left: bool
 
 
 class Signups:
@@ -88,9 +97,17 @@ class Signups:
             )
             return True
 
-    def can_unsubscribe(self, token: str) -> bool:
+    def standing(self, link: Literal["confirm", "unsubscribe"], token: str) -> Standing | None:
+        """None if no mail that is remembered had this link."""
+        sql = f"""SELECT
+            EXISTS (SELECT 1 FROM signups WHERE address = mails.address AND confirmed_at NOT NULL),
+            EXISTS (SELECT 1 FROM signups WHERE id = signup_id AND confirmed_at NOT NULL),
+            unsubscribed_at NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM signups WHERE address = mails.address)
+            FROM mails WHERE {link}_digest = :digest"""
         with self._database.transaction() as db:
-            return _mailed_address(db, token) is not None
+            row = db.run(sql, digest=digest(token)).fetchone()
+        return Standing(*map(bool, row)) if row else None
 
     def unsubscribe(self, token: str) -> bool:
         """Erase everything about an address but its digest, which keeps mail away for a while."""

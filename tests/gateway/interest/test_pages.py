@@ -1,9 +1,11 @@
 import logging
+import re
 
 import httpx
 from playwright.sync_api import sync_playwright
 from starlette.applications import Starlette
 
+from support.browser import assert_accessible
 from support.programs import program
 from support.servers import serve_app
 from support.waiting import wait_until
@@ -28,6 +30,40 @@ async def test_a_token_is_good_for_its_own_page_only(site):
         for method in ("GET", "POST"):
             reply = await site.http.request(method, link)
             assert (reply.status_code, "This link does not work" in reply.text) == (410, True)
+
+
+async def answer(site, link, method="GET"):
+    reply = await site.http.request(method, link, headers={"accept": "text/html"})
+    return reply.status_code, re.search("<h1>(.*)</h1>", reply.text)[1]
+
+
+async def test_a_used_link_says_how_things_stand_now(site):
+    confirm, unsubscribe = await site.links()
+    await site.http.post(confirm)
+    site.age(100)
+    assert await answer(site, confirm, "POST") == (200, "You are on the list")
+
+    await site.http.post(unsubscribe)
+    assert await answer(site, confirm, "POST") == (410, "You have left")
+    assert await answer(site, unsubscribe) == (200, "You have left")
+    assert site.listed() == []
+
+
+async def test_an_old_link_does_not_say_that_whoever_came_back_has_left(site):
+    confirm, unsubscribe = await site.links()
+    await site.http.post(unsubscribe)
+    site.age(30 * 24 + 1)
+    await site.enrol()
+    assert await answer(site, unsubscribe) == (200, "Leave the list")
+    assert await answer(site, confirm) == (410, "This link does not work")
+
+
+async def test_a_replaced_link_does_not_claim_that_its_details_were_taken(site):
+    older, _ = await site.links(name="first")
+    site.age(25)
+    await site.enrol(name="second")
+    assert await answer(site, older, "POST") == (410, "This link does not work")
+    assert "with the details of another sign-up" in (await site.http.get(older)).text
 
 
 async def test_tokens_reach_no_log_file_cache_or_other_site(site, caplog):
@@ -59,12 +95,20 @@ def test_a_person_confirms_and_leaves_in_a_browser_under_a_prefix(smtp, database
         page.goto(confirm)
         assert page.get_by_text(MARKUP).count() == 2
         assert page.evaluate("document.documentElement.scrollWidth") == 375
-        page.get_by_role("button", name="Confirm").click()
+        page.get_by_role("button", name="Confirm").dblclick()
         page.get_by_role("heading", name="You are on the list").wait_for()
+        for again in (page.reload, lambda: page.goto(confirm)):
+            again()
+            assert page.locator("h1").inner_text() == "You are on the list"
+        assert_accessible(page)
         assert [row["name"] for row in rows_of(export("--database", database))] == [MARKUP]
 
         page.goto(unsubscribe)
         page.get_by_role("button", name="Unsubscribe").click()
         page.get_by_role("heading", name="You are off the list").wait_for()
+        page.goto(unsubscribe)
+        assert page.locator("h1").inner_text() == "You have left"
+        assert page.get_by_role("button").count() == 0
+        assert_accessible(page)
         assert rows_of(export("--database", database)) == []
         assert faults == []
