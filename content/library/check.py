@@ -8,6 +8,7 @@ from typing import Any
 from ..attempts import Attempt
 from ..formats import UNREAD_SUFFIXES, format_of
 from ..formats.markdown.plain import counted
+from ..links.graph import front_link, leads_elsewhere
 from ..links.resolver import Resolver, anchors_of, split_target
 from ..pages.page import Page
 from ..pages.volume import Volume
@@ -101,7 +102,7 @@ def check_docs(
         + [problem for problem in problems if problem.target],
         broken_anchors=[link for link, has_page in broken.items() if has_page],
         unreadable=[problem for problem in problems if not problem.target],
-        warnings=[*snapshot.clashes, *snapshot.skill_problems, *unrendered],
+        warnings=[*snapshot.clashes, *snapshot.skill_problems, *unrendered, *_hero_links(snapshot)],
         orphans=_orphans(snapshot),
         omissions=sorted(omissions, key=_position),
     )
@@ -159,6 +160,14 @@ def _broken_links(pages: Sequence[Page], resolver: Resolver) -> Iterator[tuple[P
                 continue
             problem = Problem(*page.document.place(link.start), message, link.target)
             yield problem.under(page.mount), bool(target)
+
+
+def _hero_links(snapshot: Snapshot) -> Iterator[Problem]:
+    for page in snapshot.pages:
+        hero = page.document.front.hero
+        for link in (teaser.link for teaser in (*hero.actions, *hero.features)) if hero else ():
+            if not (leads_elsewhere(link) or snapshot.resolver.resolve(page, front_link(link))):
+                yield Problem(page.source_path, None, f"a link of its hero leads nowhere: {link}")
 
 
 def _position(problem: Problem) -> tuple[str, int, str]:

@@ -36,6 +36,9 @@ class Graph:
                     self._connect(page, target, "embed" if link.embed else "link")
                     if _is_download(page, link, target):
                         self.files.add(target.source_path)
+            if (hero := page.document.front.hero) and not leads_elsewhere(hero.image):
+                image = resolver.resolve(page, front_link(hero.image))
+                self.files.update([image] if isinstance(image, str) else ())
             for origin in page.document.origins:
                 if included := names.sources.get(page.mount + origin.file):
                     self._connect(page, included, "include")
@@ -80,6 +83,16 @@ class Graph:
     def _connect(self, source: Page, target: Page, kind: EdgeKind) -> None:
         if target is not source:
             self.incoming[target][source] = self.outgoing[source].setdefault(target, kind)
+
+
+def front_link(target: str) -> Link:
+    """A link of the front matter, which has no place in the page's text."""
+    return Link(target, 0, 0, "url")
+
+
+def leads_elsewhere(target: str) -> bool:
+    """To another site, by a scheme that runs nothing."""
+    return target.lower().startswith(("http://", "https://", "mailto:"))
 
 
 def _is_download(page: Page, link: Link, target: Page) -> bool:

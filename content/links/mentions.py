@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -45,9 +45,12 @@ class MentionFinder:
         self._candidates = lru_cache(_KEPT_CANDIDATE_LISTS)(candidates)
         self._excerpt = lru_cache(_KEPT_EXCERPTS)(_excerpt)
 
-    def of(self, page: Page) -> Iterator[UnlinkedMention]:
-        """In route order, as far as one call reads."""
-        return self._among(page, self._candidates(page)[:_PAGES_READ_IN_A_CALL])
+    def of(
+        self, page: Page, keep: Callable[[Page], bool] | None = None
+    ) -> Iterator[UnlinkedMention]:
+        """In route order, as far as one call reads. `keep` chooses the pages to read."""
+        others = filter(keep, self._candidates(page))
+        return self._among(page, islice(others, _PAGES_READ_IN_A_CALL))
 
     def part(
         self, page: Page, cursor: str | None, limit: int
@@ -61,7 +64,7 @@ class MentionFinder:
             return found[:limit], cursor_after(found[limit - 1].page)
         return found, cursor_after(candidates[end - 1]) if end < len(candidates) else None
 
-    def _among(self, page: Page, others: Sequence[Page]) -> Iterator[UnlinkedMention]:
+    def _among(self, page: Page, others: Iterable[Page]) -> Iterator[UnlinkedMention]:
         names = _names(page)
         for other in others:
             if (excerpt := self._excerpt(names, other)) is not None:

@@ -29,7 +29,7 @@ class Versions:
         self._by_route: dict[str, list[Page]] = defaultdict(list)
         for (route, _), group in groups.items():
             # A folder that is merely called `dev` or `next` is no version on its own.
-            if any(_NUMBERED.fullmatch(version_of(page)) for page in group):
+            if any(is_numbered(version_of(page)) for page in group):
                 copies = tuple(sorted(group, key=_recency, reverse=True))
                 self._copies.update(dict.fromkeys(copies, copies))
                 self._by_route[loosely(route)] += copies
@@ -58,7 +58,7 @@ class Versions:
     def at(self, address: str) -> Page | None:
         """The copy that a site publishes at `/docs/a`, `/docs/latest/a` or `/docs/1.0/a`."""
         parts = address.split("/")
-        version = next(filter(_is_version, parts), "")
+        version = next(filter(is_version, parts), "")
         route = "/".join(part for part in parts if part != version or not part) or "/"
         copies = self._by_route.get(loosely(route), [])
         if version and version not in _RELEASED:
@@ -103,22 +103,30 @@ def _newest(copies: dict[Page, tuple[Page, ...]]) -> dict[str, Page]:
     return newest
 
 
-def _is_version(name: str) -> bool:
-    return name in _RELEASED or name in _UNRELEASED or bool(_NUMBERED.fullmatch(name))
+def is_version(name: str) -> bool:
+    return name in _RELEASED or name in _UNRELEASED or is_numbered(name)
+
+
+def is_numbered(name: str) -> bool:
+    return bool(_NUMBERED.fullmatch(name))
 
 
 def _split(page: Page) -> tuple[str, str]:
     """The route without its version folder, and that folder's name."""
     parts = page.route_path.split("/")
     for n, part in enumerate(page.source_path.split("/")[:-1], 1):
-        if _is_version(part):
+        if is_version(part):
             before = ["docs" if name == "versioned_docs" else name for name in parts[:n]]
             return "/".join(before + parts[n + 1 :]) or "/", part
     return page.route_path, ""
 
 
 def _recency(page: Page) -> tuple[int, list[int]]:
-    version = version_of(page)
+    return recency(version_of(page))
+
+
+def recency(version: str) -> tuple[int, list[int]]:
+    """Greater for a newer release, and least for what is not released yet."""
     if not version or version in _RELEASED:
         return 2, []
     if version in _UNRELEASED:

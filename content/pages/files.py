@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ..attempts import Attempt
 from ..formats import format_of
+from ..formats.marks import Origin
 from ..formats.reading import Malformed, NoPage, Reading
 from ..problems import Problem
 from ..sources.decoding import Unreadable
@@ -108,6 +109,8 @@ def _parse(stamp: Stamp, source: str, reading: Reading) -> ParsedFile:
     if front.draft:
         return ParsedFile(stamp, None, tuple(faults), (Problem(path, None, "skipped: a draft"),))
     document = parse(path, front, header, reading.marks.remove(text))
+    if not document.origins:  # It has no text, but its front matter may have links.
+        document = replace(document, origins=(Origin(0, path, 1),))
     omissions = tuple(dict.fromkeys(reading.omissions))
     return ParsedFile(stamp, document, (*faults, *reading.faults), omissions)
 
