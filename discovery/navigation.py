@@ -1,21 +1,20 @@
-"""The pages as a tree in reading order, and the bounded part of it that one page shows."""
+"""The pages as a tree in reading order."""
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from fanlight.content.pages.page import Page
+from fanlight.content.languages import ENGLISH, tag_of
+from fanlight.content.links.versions import recency
+from fanlight.content.pages.page import INDEX_NAMES, Page
 from fanlight.content.snapshot import Snapshot
 
-# A site with more entries than this shows only the branches around the open page.
-WHOLE_TREE = 150
-# One with no more than this starts with its top folders open.
-UNFOLDED = 45
-# The most entries that the sidebar shows of one folder.
-SIBLINGS = 60
+from .editions import Edition, Editions
+from .languages import language_name
+from .unlisted import unlisted_pages
 
 # Where authors gave no order, what a newcomer needs comes first.
 _OPENINGS = (
@@ -24,6 +23,8 @@ _OPENINGS = (
     re.compile("install"),
     re.compile("first-steps|tutorial"),
 )
+# These name an index page among its folder's pages, but not the folder.
+_NO_FOLDERS_NAME = frozenset({"overview", "index", "readme"})
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +37,12 @@ class Node:
     page: Page | None = None
     children: list["Node"] = field(default_factory=list)
     title: str = "Home"
+    editions: dict[Edition, "Node"] = field(default_factory=dict, repr=False)
+    """The first listed page of each edition, here or below. Empty if nothing here is listed."""
+    size: int = 0
+    """How many pages are listed, here and below."""
+    version: Edition | None = None
+    """An edition of the version that this is the folder of."""
 
     @property
     def name(self) -> str:
@@ -46,6 +53,12 @@ class Node:
         """The nodes from the root down to this one."""
         return [*self.parent.trail, self] if self.parent else [self]
 
+    @property
+    def is_translated_index(self) -> bool:
+        """As `index.de.md` is, which lies in the folder that it stands for."""
+        stem, _, suffix = self.name.rpartition(".")
+        return self.page is not None and stem.lower() in INDEX_NAMES and bool(tag_of(suffix))
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.children:
@@ -55,16 +68,6 @@ class Node:
         return [node.page for node in self.walk() if node.page]
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
-    """One sidebar entry. `hidden` counts the children that it leaves to the folder's own page."""
-
-    node: Node
-    open: bool
-    children: list["Branch"]
-    hidden: int
-
-
 class Tree:
     """Every page and folder of a snapshot, in reading order."""
 
@@ -72,33 +75,38 @@ class Tree:
         self._is_reserved = is_reserved
         self.root = Node("/", "/", None)
         self.nodes = {"/": self.root}
-        for page in snapshot.pages if snapshot else ():
-            self._node(page.route_path).page = page
-        for node in self.nodes.values():
-            if snapshot and node.children:
-                _sort_children(node, snapshot)
-                _name_children(node, snapshot)
+        self.unlisted = unlisted_pages(snapshot) if snapshot else {}
+        self.editions = Editions(snapshot, self.unlisted)
+        if snapshot:
+            for page in snapshot.pages:
+                self._node(page.route_path).page = page
+                self._mark_version(page)
+            self._arrange(self.root, snapshot, self._positions())
         self.pages = self.root.pages()
-        self._places = {page.route_path: place for place, page in enumerate(self.pages)}
+        self.listed = [page for page in self.pages if page not in self.unlisted]
+        self._before: dict[Page, Page] = {}
+        self._after: dict[Page, Page] = {}
+        self._chain()
 
     def around(self, page: Page) -> tuple[Page | None, Page | None]:
-        """The pages before and after one."""
-        place = self._places[page.route_path]
-        following = self.pages[place + 1 : place + 2]
-        return self.pages[place - 1] if place else None, following[0] if following else None
+        """The pages before and after one, in its own source, language and version."""
+        return self._before.get(page), self._after.get(page)
 
-    def sidebar(self, current: Node | None) -> Branch:
-        trail = current.trail if current else [self.root]
-        small = len(self.nodes) <= WHOLE_TREE
+    def edition_at(self, node: Node) -> Edition | None:
+        """The one that a reader of this page or folder is in. None above several sources."""
+        if node.page:
+            return self.editions.of[node.page]
+        if not node.editions:
+            return self.edition_at(node.parent) if node.parent else None
+        if len({edition.source for edition in node.editions}) > 1:
+            return None
+        return max(node.editions, key=self.editions.preference)
 
-        def branch(node: Node) -> Branch:
-            is_open = node in trail or (node.parent is self.root and len(self.nodes) <= UNFOLDED)
-            shown = node.children
-            if not small:
-                shown = _window(shown, trail) if is_open else []
-            return Branch(node, is_open, list(map(branch, shown)), len(node.children) - len(shown))
-
-        return branch(self.root)
+    def language_at(self, node: Node | None) -> str:
+        if node and node.page:
+            return self.editions.language_of(node.page)
+        edition = node and self.edition_at(node)
+        return edition.language if edition else ENGLISH
 
     def _node(self, route: str) -> Node:
         if route not in self.nodes:
@@ -108,23 +116,88 @@ class Tree:
             parent.children.append(self.nodes[route])
         return self.nodes[route]
 
+    def _mark_version(self, page: Page) -> None:
+        edition, folders = self.editions.of[page], page.source_path.split("/")[:-1]
+        if edition.version in folders and edition.version not in self.editions.keys[page].split(
+            "/"
+        ):
+            trail = self.nodes[page.route_path].trail
+            trail[folders.index(edition.version) + 1].version = edition
 
-def _window(siblings: list[Node], trail: list[Node]) -> list[Node]:
-    place = next((n for n, sibling in enumerate(siblings) if sibling in trail), 0)
-    start = max(0, min(place - SIBLINGS // 2, len(siblings) - SIBLINGS))
-    return siblings[start : start + SIBLINGS]
+    def _positions(self) -> dict[Page, int]:
+        """A copy that the author's navigation leaves out has the place of one that it lists."""
+        keys = self.editions.keys
+        by_key = {key: page.position for page, key in keys.items() if page.position is not None}
+        return {
+            page: by_key[key] if page.position is None else page.position
+            for page, key in keys.items()
+            if key in by_key
+        }
+
+    def _arrange(self, node: Node, snapshot: Snapshot, positions: dict[Page, int]) -> float:
+        """Sort, name and count all that is below a node. Gives its first place in `positions`."""
+        if node.page and node.page not in self.unlisted:
+            node.editions[self.editions.of[node.page]], node.size = node, 1
+        own = positions.get(node.page, math.inf) if node.page else math.inf
+        if not node.children:
+            return own
+        places = {child: self._arrange(child, snapshot, positions) for child in node.children}
+        _sort_children(node, snapshot, places)
+        _name_children(node, snapshot, self.editions)
+        for child in node.children:
+            node.size += child.size
+            for edition, first in child.editions.items():
+                node.editions.setdefault(edition, first)
+        return min(own, *places.values())
+
+    def _chain(self) -> None:
+        """The newest versions are read with the pages that all share, and any other alone."""
+        last: dict[tuple[str, str, str], Page] = {}
+        for page in self.listed:
+            edition = self.editions.of[page]
+            version = "" if edition.version == self.editions.newest(edition) else edition.version
+            chain = edition.source, edition.language, version
+            if before := last.get(chain):
+                self._before[page], self._after[before] = before, page
+            last[chain] = page
 
 
-def _name_children(folder: Node, snapshot: Snapshot) -> None:
-    """Where titles repeat, as they do with a folder for each version, the file's name is used."""
-    titles = Counter(child.page.label for child in folder.children if child.page)
+def _name_children(folder: Node, snapshot: Snapshot, editions: Editions) -> None:
+    """Where titles repeat in one language, the file's name is used."""
+    namesakes: dict[str, Counter[str]] = defaultdict(Counter)
     for child in folder.children:
-        if (section := snapshot.sections.get(child.route)) and section.title:
+        if child.page and child.editions:
+            namesakes[editions.of[child.page].language][_label(child, child.page)] += 1
+    for child in folder.children:
+        page, section = child.page, snapshot.sections.get(child.route)
+        if name := _edition_name(child):
+            child.title = name
+        elif section and section.title:
             child.title = section.title
-        elif child.page and titles[child.page.label] == 1:
-            child.title = child.page.label
+        elif page and namesakes[editions.of[page].language][label := _label(child, page)] <= 1:
+            child.title = label
         else:
             child.title = _as_words(child.name)
+
+
+def _edition_name(folder: Node) -> str:
+    """Of a folder that holds one version, language or source."""
+    if version := folder.version:
+        return version.version_name
+    if folder.name == "versioned_docs":
+        return "Docs"
+    if not folder.children or not (edition := next(iter(folder.editions), None)):
+        return ""
+    if folder.route[1:] == edition.source:
+        return folder.name
+    return language_name(edition.language) if tag_of(folder.name) == edition.language else ""
+
+
+def _label(node: Node, page: Page) -> str:
+    if not node.children:
+        return page.label
+    names = (name for name in (page.label, page.title) if name.casefold() not in _NO_FOLDERS_NAME)
+    return next(names, _as_words(node.name))
 
 
 def _as_words(name: str) -> str:
@@ -134,7 +207,7 @@ def _as_words(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _sort_children(folder: Node, snapshot: Snapshot) -> None:
+def _sort_children(folder: Node, snapshot: Snapshot, places: dict[Node, float]) -> None:
     """By the author's navigation, then front matter, then the folder's index, then by name."""
     edges = snapshot.links(folder.page) if folder.page else []
     linked = {edge.page.route_path: place for place, edge in enumerate(edges)}
@@ -142,18 +215,21 @@ def _sort_children(folder: Node, snapshot: Snapshot) -> None:
     if 2 * sum(child.route in linked for child in folder.children) <= len(folder.children):
         linked = {}
 
-    def key(node: Node) -> tuple[float, float, float, float, str]:
-        positions = (page.position for page in node.pages() if page.position is not None)
+    def key(node: Node) -> tuple[bool, float, float, float, float, str]:
         section = snapshot.sections.get(node.route)
         order = node.page.order if node.page else None
         order = section.order if section and section.order is not None else order
         name = node.name.casefold().replace("_", "-")
         return (
-            min(positions, default=math.inf),
+            not node.is_translated_index,
+            places[node],
             math.inf if order is None else order,
             linked.get(node.route, math.inf),
             next((n for n, opening in enumerate(_OPENINGS) if opening.match(name)), math.inf),
             re.sub(r"\d+", lambda digits: digits[0].zfill(12), name),
         )
 
-    folder.children.sort(key=key)
+    children = sorted(folder.children, key=key)
+    # The folders of versions trade places, so that the newest is first.
+    versions = sorted((c for c in children if c.version), key=lambda c: recency(c.name))
+    folder.children = [versions.pop() if child.version else child for child in children]

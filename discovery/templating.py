@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from fanlight.content.formats.markdown.plain import counted, one_line
 from fanlight.content.tools import names
 
-from . import routes, text
+from . import languages, routes, text
 from .view import SiteView
 
 if TYPE_CHECKING:
@@ -40,5 +40,7 @@ def _environment() -> "Environment":
         one_line=one_line,
         first_paragraph=text.first_paragraph,
         counted=counted,
+        direction=languages.direction,
+        split_at_words=text.split_at_words,
     )
     return environment

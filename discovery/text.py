@@ -7,6 +7,15 @@ from fanlight.content.formats.markdown.plain import one_line
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
 _CODE_OR_MARKDOWN = re.compile(rf"(?P<code>(?<!`)`[^`|]+`(?!`))|{_MARKDOWN.pattern}")
 
+_QUERY_WORD = re.compile(r"\w{3,}|[^\W\x00-\x7f]+")
+_MOST_MARKED_WORDS = 48
+
+
+def split_at_words(text: str, query: str) -> list[str]:
+    """Every second piece is one of the query's words."""
+    words = sorted(_QUERY_WORD.findall(query)[:_MOST_MARKED_WORDS], key=len, reverse=True)
+    return re.split(f"({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
+
 
 def caption(text: str, limit: int = 200) -> str:
     """A line for people, without the backticks that excerpts keep for agents."""

@@ -1,5 +1,6 @@
 """The gateway and its pages as one caller sees them at one moment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -9,6 +10,16 @@ from fanlight.capabilities.features.manifest import View
 from fanlight.content.snapshot import Snapshot
 
 from .navigation import Tree
+from .sidebar import Sidebars
+from .switches import Switches
+
+
+class Navigation:
+    """All that is worked out once for a snapshot, so that each page is quick to render."""
+
+    def __init__(self, snapshot: Snapshot | None, is_reserved: Callable[[str], bool]) -> None:
+        self.tree = Tree(snapshot, is_reserved)
+        self.sidebars, self.switches = Sidebars(self.tree), Switches(self.tree)
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +27,11 @@ class SiteView(View):
     """A `View` with the pages, for discovery's own documents."""
 
     snapshot: Snapshot | None
-    tree: Tree
+    navigation: Navigation
+
+    @property
+    def tree(self) -> Tree:
+        return self.navigation.tree
 
     @property
     def prefix(self) -> str:

@@ -3,20 +3,27 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import islice
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from fanlight.content.formats.markdown.headings import Heading
 from fanlight.content.pages.page import Page
 from fanlight.content.rendering import portable_text
+from fanlight.content.snapshot import Snapshot
 
 from ..guide.examples import Examples
 from ..navigation import Node
-from ..resources import HTML, Resource, resource
+from ..resources import HTML, Resource, json_resource, resource
+from ..sidebar import SIBLINGS
 from ..templating import render
 from ..view import SiteView
+from .code.blocks import code_block
+from .connections import connections_of
 from .files import static_path
-from .markup import code_block, to_html
+from .hero import hero_of
+from .markup import to_html
+from .searching import Search, quote_html, scope_of
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -25,25 +32,23 @@ POLICY = (
 )
 ENTRIES_IN_A_LISTING = 120
 _MOST_HEADINGS = 80
-_MOST_BACKLINKS = 40
-_MOST_MENTIONS = 6
 # A README often has a logo and then a title, both in HTML.
 _OPENS_WITH_H1 = re.compile(r"(?:\s|<(?!h1)[^<>]*+>)*+<h1")
 
 
 def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
     """A page, a folder's listing, or both. `part` pages through a long listing."""
-    parts = math.ceil(len(node.children) / ENTRIES_IN_A_LISTING) or 1
+    children = view.navigation.sidebars.listing(node)
+    parts = math.ceil(len(children) / ENTRIES_IN_A_LISTING) or 1
     if part > parts:
         return None
-    listing = node.children[(part - 1) * ENTRIES_IN_A_LISTING :][:ENTRIES_IN_A_LISTING]
+    listing = children[(part - 1) * ENTRIES_IN_A_LISTING : part * ENTRIES_IN_A_LISTING]
     paging: dict[str, Any] = {"listing": listing, "part": part, "parts": parts}
     page, snapshot = node.page, view.snapshot
     if page is None or snapshot is None:
         template = "folder.html" if node.parent else "home.html"
         return html_page(template, view, node, examples=Examples(view), **paging)
-    links = [edge.page for edge in snapshot.links(page)]
-    if parts == 1 and _introduces_children(node, page, links):
+    if parts == 1 and _introduces(listing, page, snapshot):
         paging["listing"] = []
     body = to_html(portable_text(snapshot, page, view.prefix))
     return html_page(
@@ -55,23 +60,32 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
         has_title=page.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
         lead=_lead(page),
         outline=_outline(page),
-        around=view.tree.around(page),
-        links=links,
-        backlinks=[edge.page for edge in snapshot.backlinks(page)],
-        most_backlinks=_MOST_BACKLINKS,
-        # Every page names the home page, since its title is the product's name.
-        mentions=list(islice(snapshot.mentions(page), _MOST_MENTIONS)) if node.parent else [],
+        hero=hero_of(snapshot, page, view.prefix),
+        connections=connections_of(page, snapshot, view.tree),
         **paging,
     )
 
 
-def search_page(view: SiteView, query: str, outcome: dict[str, Any] | None) -> Resource:
-    """`outcome` is the output of `search`, or its failure."""
-    return html_page("search.html", view, query=query, outcome=outcome)
+def search_page(view: SiteView, search: Search) -> Resource:
+    page = html_page("search.html", view, search=search)
+    if search.failure:
+        return replace(page, headers={**page.headers, "cache-control": "no-store"})
+    return page
+
+
+def findings(view: SiteView, search: Search) -> Resource:
+    """A failure comes as one from the edge does, so that the script has one form to read."""
+    if failure := search.failure:
+        return json_resource(failure.to_json(), status=failure.http_status)
+    return _html("findings.html", view, search=search)
 
 
 def not_found(view: SiteView, path: str, closest: Sequence[Page]) -> Resource:
-    return html_page("not_found.html", view, status=404, path=path, closest=closest)
+    """In the edition that the path starts in, as when a page is not translated yet."""
+    above = (view.tree.nodes.get(folder.as_posix()) for folder in PurePosixPath(path).parents)
+    edition = view.tree.edition_at(next(filter(None, above), view.tree.root))
+    search = Search(scope_of(view, edition))
+    return html_page("not_found.html", view, status=404, search=search, path=path, closest=closest)
 
 
 def html_page(
@@ -80,17 +94,37 @@ def html_page(
     node: Node | None = None,
     *,
     status: int = 200,
+    search: Search | None = None,
     **values: object,
 ) -> Resource:
+    """A page in the site's frame, which shows the edition of its node or of its search."""
+    tree, sidebars, switches = view.tree, view.navigation.sidebars, view.navigation.switches
+    edition = search.scope.edition if search else tree.edition_at(node or tree.root)
+    return _html(
+        template,
+        view,
+        status=status,
+        node=node,
+        edition=edition,
+        language=tree.language_at(node),
+        sidebar=sidebars.at(node, edition),
+        crumbs=sidebars.breadcrumbs(node, edition) if node else [],
+        switches=switches.at(node, edition),
+        notice=switches.notice(node, edition) if node and edition else None,
+        search=search or Search(scope_of(view, edition)),
+        **values,
+    )
+
+
+def _html(template: str, view: SiteView, *, status: int = 200, **values: object) -> Resource:
     text = render(
         template,
         view,
         tree=view.tree,
-        node=node,
-        sidebar=view.tree.sidebar(node),
         prefix=view.prefix,
         static=view.prefix + static_path(),
         code_block=code_block,
+        quote_html=quote_html,
         **values,
     )
     headers = {"content-security-policy": POLICY, "referrer-policy": "same-origin"}
@@ -117,9 +151,9 @@ def _outline(page: Page) -> list[Heading]:
     return shown[: _MOST_HEADINGS * 3]
 
 
-def _introduces_children(node: Node, page: Page, links: list[Page]) -> bool:
+def _introduces(children: list[Node], page: Page, snapshot: Snapshot) -> bool:
     """Whether a listing would add nothing to an index page."""
-    if node.parent is None:
-        return len(page.text) > 600
-    linked = set(links)
-    return all(child.page in linked for child in node.children)
+    hero = page.document.front.hero
+    if len(children) <= SIBLINGS and (hero or page.route_path == "/"):
+        return bool(hero) or len(page.text) > 600
+    return all(child.page in snapshot.graph.outgoing[page] for child in children)

@@ -10,7 +10,7 @@ from functools import partial
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from fanlight.capabilities import Context, Failure
+from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.threads import Threads
 from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
@@ -25,7 +25,6 @@ from fanlight.content.tools.names import SEARCH
 from .. import routes
 from ..cards.catalogs import link_header
 from ..guide.markdown_pages import full_text
-from ..navigation import Tree
 from ..resources import (
     CACHE_BYTES,
     HTML,
@@ -39,9 +38,10 @@ from ..resources import (
     negotiate,
     resource,
 )
-from ..view import SiteView
+from ..view import Navigation, SiteView
 from . import html_pages, lookup
 from .files import asset_response
+from .searching import Search
 
 _METHODS = ["GET", "HEAD", "OPTIONS"]
 _CORS = {"access-control-allow-origin": "*", "access-control-expose-headers": "ETag, Link"}
@@ -58,13 +58,13 @@ _BYTES_PER_CAPABILITY = 32 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class _Edition:
+class _Moment:
     """One state of the registry and the content, with all that has been rendered from it."""
 
     version: int
     snapshot: Snapshot | None
     since: int
-    tree: "asyncio.Future[Tree]"
+    navigation: "asyncio.Future[Navigation]"
     cache: ResourceCache
     full_text: ResourceCache
     """Apart, so that reading a large site whole does not evict its pages."""
@@ -79,7 +79,7 @@ class Site:
         self._manifest: Manifest = self._services[Manifest]
         self._library: Library | None = self._services.get(Library)
         self._threads = Threads.for_cpu()
-        self._edition: _Edition | None = None
+        self._moment: _Moment | None = None
 
     def has_page(self, path: str) -> bool:
         return self._library is not None and self._library.snapshot.by_route(path) is not None
@@ -92,7 +92,7 @@ class Site:
         """`path` is decoded, and inside the gateway: it has no prefix."""
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS | _PREFLIGHT)
-        edition = self._current()
+        moment = self._current()
         view = SiteView(
             identity=self._identity,
             manifest=self._manifest,
@@ -100,44 +100,44 @@ class Site:
             services=self._services,
             context=context,
             path=unicodedata.normalize("NFC", path.removesuffix("/")) or "/",
-            snapshot=edition.snapshot,
-            tree=await asyncio.shield(edition.tree),
+            snapshot=moment.snapshot,
+            navigation=await asyncio.shield(moment.navigation),
         )
-        response = await self._answer(request, view, edition)
+        response = await self._answer(request, view, moment)
         if request.method not in _METHODS and response.status_code != 404:
             *paths, last = (protocol.path for protocol in self._manifest.protocols)
             advice = f"Calls go to {', '.join(paths)} or {last}."
             raise MethodNotAllowed(f"This address takes GET. {advice}", allow=_METHODS)
-        return self._finish(request, response, view, edition)
+        return self._finish(request, response, view, moment)
 
-    def _current(self) -> _Edition:
+    def _current(self) -> _Moment:
         version = self._dispatcher.registry.version
         snapshot = self._library.snapshot if self._library else None
-        last = self._edition
+        last = self._moment
         if last and last.version == version and last.snapshot is snapshot:
             return last
-        # Last-Modified counts in seconds, and two editions must not share one.
+        # Last-Modified counts in seconds, and two moments must not share one.
         since = max(int(time.time()), last.since + 1 if last else 0)
         if last and last.snapshot is snapshot:
-            tree = last.tree
+            navigation = last.navigation
         else:
-            building = asyncio.to_thread(Tree, snapshot, self._manifest.is_reserved)
-            tree = asyncio.create_task(building)
+            building = asyncio.to_thread(Navigation, snapshot, self._manifest.is_reserved)
+            navigation = asyncio.create_task(building)
         room = CACHE_BYTES + _BYTES_PER_CAPABILITY * len(self._dispatcher.registry)
         caches = ResourceCache(self._threads, room), ResourceCache(self._threads)
-        self._edition = _Edition(version, snapshot, since, tree, *caches)
-        return self._edition
+        self._moment = _Moment(version, snapshot, since, navigation, *caches)
+        return self._moment
 
-    async def _answer(self, request: Request, view: SiteView, edition: _Edition) -> Response:
+    async def _answer(self, request: Request, view: SiteView, moment: _Moment) -> Response:
         path, caller = view.path, view.context.caller
         if path == routes.FULL_TEXT:
-            return _full_text(view, edition.full_text)
+            return _full_text(view, moment.full_text)
         if path == routes.SEARCH and view.builtin(SEARCH):
-            return _response(await self._search(request.query_params.get("q", ""), view))
+            return _response(await self._search(request, view))
         if document := self._manifest.document_at(path):
             form = (document.choose and document.choose(request.headers)) or document
             render = partial(_render, form, view)
-            if found := await edition.cache.get((view.cache_key, form), render, caller):
+            if found := await moment.cache.get((view.cache_key, form), render, caller):
                 return _response(found, document.vary)
             if document.is_never_private:
                 return Response(status_code=404)  # The usual page would name the site's pages.
@@ -146,26 +146,20 @@ class Site:
         accept = request.headers.get("accept", "")
         wanted, part = negotiate(accept, MARKDOWN, HTML), _part(request)
         render = partial(lookup.page, view, path, wanted, part)
-        found = await edition.cache.get((view.cache_key, wanted, part), render, caller)
+        found = await moment.cache.get((view.cache_key, wanted, part), render, caller)
         if found is None:
             wanted = negotiate(accept, MARKDOWN, HTML, JSON)
             found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
         return _response(found, vary="Accept")
 
-    async def _search(self, query: str, view: SiteView) -> Resource:
-        outcome, context = None, view.context
-        if query.strip():
-            try:
-                outcome = await self._dispatcher.call(
-                    SEARCH, {"query": query, "limit": 20}, context
-                )
-            except Failure as failure:
-                outcome = failure.to_json()
-        render = partial(html_pages.search_page, view, query, outcome)
-        return await self._threads.run(render, context.caller)
+    async def _search(self, request: Request, view: SiteView) -> Resource:
+        """The search page, or with `only`, just the part that its script replaces."""
+        search = await Search.read(request.query_params, view).run(self._dispatcher, view)
+        page = html_pages.findings if "only" in request.query_params else html_pages.search_page
+        return await self._threads.run(partial(page, view, search), view.context.caller)
 
     def _finish(
-        self, request: Request, response: Response, view: SiteView, edition: _Edition
+        self, request: Request, response: Response, view: SiteView, moment: _Moment
     ) -> Response:
         headers = response.headers
         headers.update(_CORS)
@@ -178,7 +172,7 @@ class Site:
         else:
             headers.setdefault("cache-control", "public, max-age=300")
         if response.status_code == 200:
-            headers.setdefault("last-modified", formatdate(edition.since, usegmt=True))
+            headers.setdefault("last-modified", formatdate(moment.since, usegmt=True))
             if is_fresh(request.headers, headers):
                 kept = {name: headers[name] for name in _VALIDATION if name in headers}
                 return Response(status_code=304, headers=kept)

@@ -1,101 +1,118 @@
-// Search as you type, in the dialog and on the search page.
+// Search as you type, and ask, in the dialog and on the search page. The server renders both.
 
-import { call, counted, element, prefix } from "./dom.js";
+import { addCopyButtons } from "./blocks.js";
 
 const PAUSE_MS = 140;
+const QUESTION = /[?？؟]$/;
+const NO_REPLY = "The gateway did not answer. Check your connection.";
 
-function marked(text, query) {
-  const words = query.match(/[\p{L}\p{N}_]{3,}|[^\p{ASCII}\p{P}\s]+/gu);
-  if (!words) return [text];
-  const pieces = text.split(new RegExp(`(${words.map(literal).join("|")})`, "iu"));
-  return pieces.map((piece, place) => (place % 2 ? element("mark", {}, piece) : piece));
+/** Resolves to a status, with either findings or the seconds until another try may work. */
+async function lookUp(address, signal) {
+  try {
+    const response = await fetch(address, { signal, cache: "no-cache" });
+    if (!response.ok) {
+      const { message = NO_REPLY, retryAfter } = await response.json();
+      return { status: message, retryAfter };
+    }
+    const reply = document.createElement("template");
+    reply.innerHTML = await response.text(); // Escaped and sanitised as any page is.
+    const part = (name) => reply.content.querySelector(name);
+    return { status: part(".search-status").textContent, findings: part(".findings").childNodes };
+  } catch {
+    return { status: NO_REPLY };
+  }
 }
 
-function literal(word) {
-  return word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
-}
-
-function address({ url, routePath, section }) {
-  let path = new URL(url, location.href).pathname;
-  // A page whose route the gateway itself uses is named by its Markdown form.
-  if (path.endsWith(".md") && !routePath.endsWith(".md")) path = path.replace(/md$/, "html");
-  return section?.anchor ? `${path}#${encodeURIComponent(section.anchor)}` : path;
-}
-
-function result(match, query) {
-  const heading = match.section?.heading;
-  const span = (name, text) => element("span", { class: `result-${name}` }, ...marked(text, query));
-  const title = span("title", match.title);
-  if (heading && heading !== match.title) title.append(span("section", heading));
-  const route = element("span", { class: "result-route" }, match.routePath);
-  const excerpt = span("excerpt", match.excerpt.replaceAll("`", ""));
-  return element("li", {}, element("a", { href: address(match) }, title, excerpt, route));
-}
-
-function summary({ total, weak }, query) {
-  if (!total) return `Nothing matches “${query}”. Try other words.`;
-  return `${counted(total, "page")} found${weak ? ", but none matches closely" : ""}.`;
-}
-
-export function addSearch(box) {
-  const input = box.querySelector("input");
-  const status = box.querySelector(".search-status");
-  const list = box.querySelector(".results");
-  const isPage = !box.closest("dialog");
+/** Gives what the dialog needs in order to leave a search and to come back to it. */
+export function addSearch(form) {
+  const input = form.querySelector("[name=q]");
+  const everywhere = form.querySelector("[name=all]");
+  const status = form.querySelector(".search-status");
+  const findings = form.querySelector(".findings");
+  const action = form.getAttribute("action");
+  const place = form.closest("dialog") ? "dialog" : "page";
+  const links = () => [...findings.querySelectorAll(".results a, .quote > figcaption a")];
+  let asks = place === "page" && new URLSearchParams(location.search).has("ask");
   let timer, running, shown;
 
-  async function search() {
+  /** Resolves to whether the findings are those of the query in the box. */
+  async function run(asking = false) {
     clearTimeout(timer);
     running?.abort();
+    const { signal } = (running = new AbortController());
+    const fields = new URLSearchParams(new FormData(form));
     const query = input.value.trim();
-    if (isPage) {
-      history.replaceState(null, "", `${input.form.getAttribute("action")}${query && `?q=${encodeURIComponent(query)}`}`);
+    if (query) fields.set("q", query);
+    else fields.delete("q");
+    if ((asks = asking)) fields.set("ask", "1");
+    const address = fields.size ? `${action}?${fields}` : action;
+    if (place === "page") history.replaceState(null, "", address);
+    if (address !== shown) {
+      findings.ariaBusy = "true";
+      const empty = { status: "", findings: [] };
+      const reply = query ? await lookUp(`${address}&only=${place}`, signal) : empty;
+      if (signal.aborted) return false; // A newer query took over.
+      show(reply);
+      shown = reply.findings && address;
+      if (reply.retryAfter) timer = setTimeout(run, reply.retryAfter * 1000, asking);
     }
-    if (query === shown) return true;
-    running = new AbortController();
-    const options = { signal: running.signal };
-    let reply = { result: { matches: [] } };
-    try {
-      if (query) reply = await call(box.dataset.method, { query, limit: isPage ? 20 : 10 }, options);
-    } catch {
-      return false; // A newer query took over.
-    }
-    if (reply.failure) {
-      status.textContent = reply.failure.message;
-      shown = undefined;
-      if (reply.failure.retryAfter) timer = setTimeout(search, reply.failure.retryAfter * 1000);
-      return false;
-    }
-    shown = query;
-    status.textContent = query && summary(reply.result, query);
-    list.replaceChildren(...reply.result.matches.map((match) => result(match, query)));
-    list.scrollTop = 0;
-    return true;
+    findings.ariaBusy = null;
+    return Boolean(shown);
+  }
+
+  function show(reply) {
+    const hadFocus = findings.contains(document.activeElement);
+    status.textContent = reply.status;
+    findings.replaceChildren(...(reply.findings ?? []));
+    findings.scrollTop = 0;
+    addCopyButtons(findings);
+    if (hadFocus) input.focus();
+  }
+
+  async function enter() {
+    if (form.querySelector(".ask") && QUESTION.test(input.value.trim())) await run(true);
+    else if (await run()) links()[0]?.click();
   }
 
   input.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(search, PAUSE_MS);
+    running?.abort();
+    timer = setTimeout(run, PAUSE_MS);
   });
-  input.form.addEventListener("submit", async (event) => {
+  everywhere?.addEventListener("change", () => run(asks));
+  addEventListener("online", () => shown || !form.checkVisibility() || run(asks));
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (await search()) list.querySelector("a")?.click();
+    run(event.submitter?.name === "ask");
   });
-  box.addEventListener("keydown", (event) => {
+  form.addEventListener("keydown", (event) => {
+    if (event.isComposing) return; // These keys then choose a character.
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      const stops = [input, ...list.querySelectorAll("a")];
+      const stops = [input, ...links()];
       stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
-    } else if (/^(.|Backspace)$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
+    } else if (event.key === "Enter" && event.target === input) {
+      event.preventDefault();
+      enter();
+    } else if (/^(\S|Backspace)$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
       input.focus();
     }
   });
-  if (input.value && !status.textContent) search();
+  if (input.value && !status.textContent) run(asks);
+
+  return {
+    save: (link) => ({ query: input.value, asks, all: everywhere?.checked, at: links().indexOf(link) }),
+    async restore(saved) {
+      input.value = saved.query;
+      if (everywhere) everywhere.checked = saved.all;
+      if (await run(saved.asks)) links()[saved.at]?.focus();
+    },
+  };
 }
 
-export function addSearchDialog(opener, dialog) {
-  const input = document.querySelector(".search input");
+export function addSearchDialog(opener, dialog, search) {
+  const input = document.querySelector(".search [name=q]");
   const open = (event) => {
     event.preventDefault();
     dialog?.showModal();
@@ -107,10 +124,33 @@ export function addSearchDialog(opener, dialog) {
     const typing = event.target.closest?.("input, textarea, select");
     const chord = event.ctrlKey || event.metaKey;
     if (chord ? event.key === "k" : event.key === "/" && !typing) open(event);
-    // In a search field, the first Escape would only clear the text.
-    if (event.key === "Escape") dialog?.close();
   });
-  dialog?.addEventListener("click", ({ target }) => {
-    if (target === dialog || target.closest("a")) dialog.close();
+  if (dialog) keepInHistory(dialog, search);
+}
+
+/** A search that the reader left by a link is kept with this page's entry in the history. */
+function keepInHistory(dialog, search) {
+  const keep = (saved) => history.replaceState({ ...history.state, search: saved }, "");
+  const dismiss = () => {
+    if (history.state?.search) keep(null);
+    dialog.close();
+  };
+  const restore = () => {
+    if (!history.state?.search) return dialog.close();
+    dialog.showModal();
+    search.restore(history.state.search);
+  };
+  dialog.addEventListener("cancel", dismiss);
+  // In a search field, the first Escape would only clear the text.
+  addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && dismiss());
+  dialog.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    if (event.target === dialog || event.target.closest(".close")) dismiss();
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    keep(link.href === location.href ? null : search.save(link));
+    dialog.close();
   });
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", (event) => event.persisted && restore());
+  restore();
 }

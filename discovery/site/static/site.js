@@ -19,7 +19,7 @@ function addThemeSwitch(button) {
 
 function showCurrentPage(sidebar) {
   const show = () => {
-    const top = sidebar.querySelector("[aria-current]")?.offsetTop ?? 0;
+    const top = sidebar.querySelector("[aria-current=page]")?.offsetTop ?? 0;
     if (top > sidebar.clientHeight - 80) sidebar.scrollTop = top - sidebar.clientHeight / 2;
   };
   show();
@@ -56,18 +56,43 @@ function followReading(outline) {
   skipClosedTabs();
 }
 
+async function markdownAt(address) {
+  const options = { headers: { Accept: "text/markdown" }, cache: "no-cache" };
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("The gateway did not answer. Check your connection.");
+  });
+  // Where a folder's index page is gone, its address gives a list, which has no canonical link.
+  if (response.ok && response.headers.get("Link")?.includes('rel="canonical"')) return response.text();
+  if (response.ok || response.status === 404) throw new Error("This page has been moved or removed.");
+  throw new Error(`The gateway refused, with status ${response.status}.`);
+}
+
+function addCopyPage(button, alert) {
+  copyOnClick(button, button.querySelector("span"), () => {
+    alert.textContent = "";
+    return markdownAt(button.dataset.source).catch((error) => {
+      alert.textContent = `Nothing was copied. ${error.message}`;
+      throw error;
+    });
+  });
+}
+
+function closeOnEscape(menu) {
+  menu.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !menu.open) return;
+    event.preventDefault(); // On a phone it would close the whole sidebar.
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  });
+}
+
 addThemeSwitch(find("button.theme"));
 showCurrentPage(find(".sidebar"));
 addTabs(document);
 addCopyButtons(document);
 if (find(".outline")) followReading(find(".outline"));
 if (find(".search")) {
-  addSearch(find(".search"));
-  addSearchDialog(find(".search-opener"), find(".search-dialog"));
+  addSearchDialog(find(".search-opener"), find(".search-dialog"), addSearch(find(".search")));
 }
-const copyPage = find(".copy-page");
-if (copyPage) {
-  const headers = { Accept: "text/markdown" };
-  const source = async () => (await fetch(copyPage.dataset.source, { headers })).text();
-  copyOnClick(copyPage, copyPage.querySelector("span"), source);
-}
+if (find(".copy-page")) addCopyPage(find(".copy-page"), find(".copy-failure"));
+document.querySelectorAll(".switch").forEach(closeOnEscape);

@@ -1,0 +1,72 @@
+"""The pages that are shown under a page, and labels that tell them apart."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from fanlight.content.links.mentions import UnlinkedMention
+from fanlight.content.pages.page import Page
+from fanlight.content.snapshot import Snapshot
+
+from ..navigation import Tree
+
+_MOST_LINKS, _MOST_BACKLINKS, _MOST_MENTIONS = 6, 40, 6
+
+
+class Connections(NamedTuple):
+    around: tuple[Page | None, Page | None]
+    links: list[Page]
+    backlinks: list[Page]
+    more_backlinks: int
+    mentions: list[UnlinkedMention]
+    places: dict[Page, str]
+    """What is said beside the titles that several of these pages have."""
+
+
+def connections_of(page: Page, snapshot: Snapshot, tree: Tree) -> Connections:
+    editions = tree.editions
+
+    def is_near(other: Page) -> bool:
+        return other not in tree.unlisted and editions.belongs(editions.of[other], edition)
+
+    def one_of_each(pages: Iterable[Page]) -> list[Page]:
+        """The reader's own edition comes first, and stands for its copies in the others."""
+        listed = [other for other in pages if other not in tree.unlisted]
+        near = list(filter(is_near, listed))
+        seen = {editions.keys[other] for other in near}
+        far = {}
+        for other in sorted(listed, key=lambda other: editions.preference(editions.of[other])):
+            if editions.keys[other] not in seen:
+                far[editions.keys[other]] = other
+        return near + list(far.values())
+
+    edition, around = editions.of[page], tree.around(page)
+    links = one_of_each(snapshot.graph.outgoing[page])[:_MOST_LINKS]
+    backlinks = one_of_each(snapshot.graph.incoming[page])
+    backlinks, more = backlinks[:_MOST_BACKLINKS], max(0, len(backlinks) - _MOST_BACKLINKS)
+    # Every page names the home page, since its title is the product's name.
+    is_home = page.route_path.strip("/") == page.mount.strip("/") or not editions.keys[page]
+    mentions = [] if is_home else [*islice(snapshot.unlinked.of(page, is_near), _MOST_MENTIONS)]
+    shown = [page, *filter(None, around), *links, *backlinks, *(m.page for m in mentions)]
+    return Connections(around, links, backlinks, more, mentions, _places(shown, tree))
+
+
+def _places(pages: Iterable[Page], tree: Tree) -> dict[Page, str]:
+    namesakes = defaultdict(list)
+    for page in dict.fromkeys(pages):
+        namesakes[page.title.casefold()].append(page)
+    groups = (group for group in namesakes.values() if len(group) > 1)
+    return {p: place for g in groups for p, place in zip(g, _tell_apart(g, tree), strict=True)}
+
+
+def _tell_apart(pages: Sequence[Page], tree: Tree) -> list[str]:
+    """By the fewest folders that differ, or else by their routes."""
+    trails = [[step.title for step in tree.nodes[page.route_path].trail[:-1]] for page in pages]
+    while all(len(trail) > 1 for trail in trails) and len({trail[-1] for trail in trails}) == 1:
+        trails = [trail[:-1] for trail in trails]
+    for depth in range(1, max(map(len, trails)) + 1):
+        places = [" › ".join((trail[1:] or trail)[-depth:]) for trail in trails]
+        if len(set(places)) == len(pages):
+            return places
+    return [page.route_path for page in pages]

@@ -1,0 +1,49 @@
+"""A landing page's hero, with plain texts and with links that are safe to follow."""
+
+import re
+from dataclasses import replace
+from urllib.parse import quote
+
+from fanlight.content.formats.markdown.front_matter import Hero, Teaser
+from fanlight.content.formats.markdown.plain import inline_text
+from fanlight.content.links.graph import front_link, leads_elsewhere
+from fanlight.content.links.resolver import anchors_of, split_target
+from fanlight.content.pages.page import Page
+from fanlight.content.snapshot import Snapshot, asset_route
+
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+
+
+def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
+    """A link that leads to no page, file or other site is left empty."""
+    if (hero := page.document.front.hero) is None:
+        return None
+
+    def address(written: str) -> str:
+        if not written or leads_elsewhere(written):
+            return written
+        link = front_link(written)
+        target, fragment = snapshot.resolver.resolve(page, link), split_target(link)[1]
+        if isinstance(target, Page):
+            anchor = anchors_of(target).find(fragment)
+            return prefix + target.html_path + (f"#{quote(anchor)}" if anchor else "")
+        return prefix + quote(asset_route(target)) if target in snapshot.graph.files else ""
+
+    def teaser(written: Teaser) -> Teaser:
+        # An icon is an emoji, or else the name of one that only its own theme has.
+        icon = "" if (icon := _plain(written.icon)).isascii() else icon
+        return Teaser(_plain(written.title), address(written.link), _plain(written.details), icon)
+
+    return replace(
+        hero,
+        name=_plain(hero.name),
+        text=_plain(hero.text),
+        tagline=_plain(hero.tagline),
+        image=address(hero.image),
+        actions=tuple(map(teaser, hero.actions)),
+        features=tuple(map(teaser, hero.features)),
+    )
+
+
+def _plain(text: str) -> str:
+    return inline_text(_LINE_BREAK.sub(" ", text))

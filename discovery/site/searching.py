@@ -1,0 +1,115 @@
+"""Search or ask for a reader, through the call path, within the docs that they are reading."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from fanlight.capabilities import Failure
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.content.formats.markdown.portable import make_portable
+from fanlight.content.search.quotes import standalone
+from fanlight.content.tools import names
+
+from ..editions import Edition
+from ..view import SiteView
+from .markup import to_html
+
+_ON_THE_PAGE, _IN_THE_DIALOG = 20, 10
+_ID = re.compile(r'(<(?:h[1-6]|a|div|details|p|span|section)\b[^<>]*?) id="[^"]*"')
+
+
+class Scope(NamedTuple):
+    """What a search keeps to when it is made from one edition."""
+
+    edition: Edition | None
+    address: str = ""
+    """The route of one of its pages, which names it in a request. Empty if it keeps to nothing."""
+    prefix: str = ""
+    name: str = ""
+    """Of what lies under the prefix."""
+    language: str = ""
+
+
+def scope_of(view: SiteView, edition: Edition | None) -> Scope:
+    """Search shows the newest version and the original language unless it is told otherwise."""
+    editions, everything = view.tree.editions, view.tree.root.editions
+    first = everything.get(edition) if edition else None
+    if not edition or not first or not first.page:
+        return Scope(edition)
+    prefix = name = ""
+    if any(other.source != edition.source for other in everything):
+        prefix, name = first.page.mount and f"/{first.page.mount}", edition.source
+    folder = next((step for step in first.trail if step.version), None)
+    if folder and editions.standing(edition) != "latest":
+        # Where `guide/v1` and `api/v1` both exist, a prefix can keep to only one of them.
+        if len({e.series for e in everything if e.version and e.source == edition.source}) > 1:
+            name = f"{name} {folder.trail[-2].title}"
+        prefix, name = f"{folder.route}/", f"{name} {edition.version_name}".strip()
+    language = "" if editions.is_original(edition) else edition.language
+    return Scope(edition, first.route if prefix or language else "", prefix, name, language)
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A reader's request, and what came of it."""
+
+    scope: Scope
+    query: str = ""
+    asks: bool = False
+    everywhere: bool = False
+    """Whether the reader has lifted the scope's prefix."""
+    limit: int = _ON_THE_PAGE
+    outcome: dict[str, Any] = field(default_factory=dict)
+    failure: Failure | None = None
+    widened: bool = False
+    """Whether the outcome comes from all the docs, because the scope had nothing."""
+
+    @classmethod
+    def read(cls, fields: Mapping[str, str], view: SiteView) -> Self:
+        node = view.tree.nodes.get(fields.get("in", "/"))
+        edition = view.tree.edition_at(node or view.tree.root)
+        return cls(
+            query=fields.get("q", "").strip(),
+            scope=scope_of(view, edition),
+            asks="ask" in fields and view.builtin(names.ASK) is not None,
+            everywhere="all" in fields,
+            limit=_IN_THE_DIALOG if fields.get("only") == "dialog" else _ON_THE_PAGE,
+        )
+
+    async def run(self, dispatcher: Dispatcher, view: SiteView) -> Self:
+        async def call(prefix: str) -> tuple[dict[str, Any], bool]:
+            arguments = {"prefix": prefix or None, "language": self.scope.language or None}
+            if self.asks:
+                asked = {"question": self.query, **arguments}
+                answer = await dispatcher.call(names.ASK, asked, view.context)
+                return answer, answer["found"]
+            sought = {"query": self.query, "limit": self.limit, **arguments}
+            found = await dispatcher.call(names.SEARCH, sought, view.context)
+            return found, not found["weak"]
+
+        if not self.query:
+            return self
+        prefix = "" if self.everywhere else self.scope.prefix
+        try:
+            outcome, is_good = await call(prefix)
+            if prefix and not is_good:
+                wider, is_good = await call("")
+                if is_good:
+                    return replace(self, outcome=wider, widened=True)
+        except Failure as failure:
+            return replace(self, failure=failure)
+        return replace(self, outcome=outcome)
+
+
+def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:
+    """One of an answer's quotes as its page would show it, sanitised."""
+    text, page = source["quote"], view.snapshot and view.snapshot.by_route(source["routePath"])
+    if page and view.snapshot:
+        anchor = source["section"]["anchor"]
+        section = next((heading.start for heading in page.outline if heading.anchor == anchor), 0)
+        # It is not there if the page has been edited since the call.
+        if (start := page.text.find(text, section)) >= 0:
+            text = standalone(view.snapshot, page, (start, start + len(text)), view.prefix)
+    html = to_html(make_portable(text, (), mdx=bool(page and page.document.mdx)))
+    return _ID.sub(r"\1", html)  # The page behind the dialog may have the same ones.

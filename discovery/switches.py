@@ -1,0 +1,153 @@
+"""Lead from a page to the same one in another version or language, or to another source."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fanlight.content.links.versions import recency
+from fanlight.content.pages.page import Page
+
+from .editions import Edition, Standing
+from .languages import language_name
+from .navigation import Node, Tree
+
+
+class Choice(NamedTuple):
+    name: str
+    edition: Edition
+    target: Node
+    is_same_page: bool
+    is_chosen: bool
+    standing: Standing
+
+
+class Switch(NamedTuple):
+    title: str
+    choices: list[Choice]
+
+    @property
+    def chosen(self) -> Choice | None:
+        return next((choice for choice in self.choices if choice.is_chosen), None)
+
+
+class Notice(NamedTuple):
+    """That a page is not of the latest version, and where that is."""
+
+    standing: Standing
+    version: str
+    latest: Choice
+
+
+class Switches:
+    """Finds a page's counterparts without a walk of the pages."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._editions = tree, tree.editions
+        self._pages: dict[tuple[Edition, str], Page] = {}
+        self._firsts: dict[tuple[Edition, str], Page] = {}
+        """In each folder."""
+        self._namesakes: dict[tuple[Edition, str, str], list[Page]] = defaultdict(list)
+        for page in tree.listed if len(set(self._editions.of.values())) > 1 else ():
+            edition, key = self._editions.of[page], self._editions.keys[page]
+            self._pages.setdefault((edition, key), page)
+            self._namesakes[edition, _last(key), page.title].append(page)
+            for folder in _upwards(key):
+                self._firsts.setdefault((edition, folder), page)
+
+    def at(self, node: Node | None, edition: Edition | None) -> list[Switch]:
+        """Those that have something to choose from."""
+        everything = list(self._tree.root.editions)
+        switches = [self._switch("Source", everything, lambda e: e.source, None, edition)]
+        if edition:
+            own = [other for other in everything if other.source == edition.source]
+            languages = self._switch("Language", own, _language, node, edition)
+            languages.choices.sort(key=lambda choice: choice.edition.language)
+            languages.choices.sort(key=lambda c: not self._editions.is_original(c.edition))
+            switches += [self._versions(node, edition), languages]
+        return [switch for switch in switches if len(switch.choices) > 1]
+
+    def notice(self, node: Node, edition: Edition) -> Notice | None:
+        standing = self._editions.standing(edition)
+        if standing not in ("old", "unreleased") or (len(node.editions) > 1 and not node.page):
+            return None
+        choices = self._versions(node, edition).choices
+        return Notice(standing, edition.version_name, latest=choices[0])
+
+    def _versions(self, node: Node | None, edition: Edition) -> Switch:
+        """Newest first. A page that all versions share offers those of the first series."""
+        own = [e for e in self._tree.root.editions if e.version and e.source == edition.source]
+        if not edition.version:
+            edition = next((e for e in own if self._editions.belongs(e, edition)), edition)
+        series = [other for other in own if other.series == edition.series]
+        series.sort(key=lambda other: recency(other.version), reverse=True)
+        return self._switch("Version", series, lambda e: e.version_name, node, edition)
+
+    def _switch(
+        self,
+        title: str,
+        editions: list[Edition],
+        name_of: Callable[[Edition], str],
+        node: Node | None,
+        chosen: Edition | None,
+    ) -> Switch:
+        """One choice for each name, which changes as little else as it can."""
+
+        def likeness(other: Edition) -> tuple[object, ...]:
+            if chosen is None:
+                return self._editions.preference(other)
+            in_series = other.source == chosen.source and other.series == chosen.series
+            return (
+                other.language == chosen.language,
+                in_series and other.version == chosen.version,
+                in_series,
+                *self._editions.preference(other),
+            )
+
+        groups = defaultdict(list)
+        for edition in editions:
+            groups[name_of(edition)].append(edition)
+        choices = []
+        for name, group in groups.items():
+            best = max(group, key=likeness)
+            is_chosen = chosen is not None and name == name_of(chosen)
+            target, is_same = (node, True) if node and is_chosen else self._counterpart(node, best)
+            standing = self._editions.standing(best)
+            choices.append(Choice(name, best, target, is_same, is_chosen, standing))
+        return Switch(title, choices)
+
+    def _counterpart(self, node: Node | None, edition: Edition) -> tuple[Node, bool]:
+        """The same page or folder in an edition, or else the nearest page. And which it is."""
+        own = node and self._tree.edition_at(node)
+        inner = node if node and node.page else node and own and node.editions.get(own)
+        if not node or not inner or not inner.page:
+            return self._tree.root.editions[edition], False
+        if same := self._same(inner.page, edition):
+            trail = self._tree.nodes[same.route_path].trail
+            folder = trail[max(0, len(trail) - 1 - len(inner.trail) + len(node.trail))]
+            if inner is node or self._tree.edition_at(folder) == edition:
+                return folder, True
+        folders = _upwards(self._editions.keys[inner.page])
+        nearest = next(filter(None, (self._firsts.get((edition, key)) for key in folders)))
+        return self._tree.nodes[nearest.route_path], False
+
+    def _same(self, page: Page, edition: Edition) -> Page | None:
+        keys, own = self._editions.keys, self._editions.of[page]
+        if found := self._pages.get((edition, keys[page])):
+            return found
+        # It has moved if just one page has its name and title, and that is no other page's copy.
+        moved = self._namesakes.get((edition, _last(keys[page]), page.title), [])
+        return moved[0] if len(moved) == 1 and (own, keys[moved[0]]) not in self._pages else None
+
+
+def _language(edition: Edition) -> str:
+    return language_name(edition.language)
+
+
+def _last(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+def _upwards(key: str) -> list[str]:
+    """A path and each folder above it, up to the top."""
+    parts = key.split("/")
+    return ["/".join(parts[:n]) for n in range(len(parts), -1, -1)]
