@@ -16,7 +16,9 @@ ROBOTS = "/robots.txt"
 SITEMAP = "/sitemap.xml"
 SEARCH = f"{OWN_PREFIX}search"
 PLAYGROUND = f"{OWN_PREFIX}playground"
+PLAYGROUND_LIST = f"{PLAYGROUND}/capabilities"
 STATIC = f"{OWN_PREFIX}static"
 
 INDEX_PART = re.compile(r"(?P<folder>.*)/llms(?:-(?P<part>[1-9][0-9]{0,8}))?\.txt")
+PLAYGROUND_FORM = re.compile(rf"{PLAYGROUND_LIST}/[^/]+")
 SITEMAP_PART = re.compile(r"/sitemap-(?P<part>[1-9][0-9]{0,8})\.xml")

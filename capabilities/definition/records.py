@@ -50,6 +50,10 @@ class Record:
         fields = self._model.model_fields
         self.omissible = {_wire_name(field) for field in fields.values() if field.exclude_if}
 
+    def schema_by(self, generator: type[Untitled]) -> Schema:
+        """The fields' schema as input, for a reader who needs more than the published one says."""
+        return self._model.model_json_schema(schema_generator=generator)
+
     def parse(self, data: object) -> dict[str, Any]:
         """Validate wire data into Python values, keyed by Python name."""
         # JSON mode gives every surface one set of rules, strict models included.

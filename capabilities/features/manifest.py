@@ -83,6 +83,13 @@ class View:
         """Requests share a cached document only when all of this is equal."""
         return self.base_url, self.context.audience, self.path
 
+    @property
+    def connects_with_key(self) -> bool:
+        """Whether a client must send a key to be offered what this caller is."""
+        if self.identity.private:
+            return not self.identity.oauth_issuer
+        return self.context.caller.authenticated
+
     def url(self, path: str) -> str:
         return self.base_url + path
 

@@ -26,6 +26,8 @@ FEATURE = Feature(
             vary="Accept",
         ),
         _PLAYGROUND_TEXT,
+        SiteDocument(path=routes.PLAYGROUND_LIST, render=playground.whole_list),
+        SiteDocument(pattern=routes.PLAYGROUND_FORM, render=playground.form),
         SiteDocument(
             pattern=re.compile(f"{routes.STATIC}/.*"),
             render=lambda view: files.static_file(view.path),

@@ -73,7 +73,7 @@ def client_settings(view: View) -> list[Snippet]:
     server: dict[str, Any] = {"url": url}
     claude = f"claude mcp add --transport http {name} {shlex.quote(url)}"
     codex = f"codex mcp add {name} --url {shlex.quote(url)}"
-    if view.identity.private and not view.identity.oauth_issuer:
+    if view.connects_with_key:
         server["headers"] = {"Authorization": "Bearer YOUR_KEY"}
         claude += f" --header {KEY_HEADER}"
         codex += " --bearer-token-env-var FANLIGHT_API_KEY"

@@ -16,13 +16,14 @@ from .endpoint import RestEndpoint
 from .openapi import openapi
 from .paths import API, CAPABILITIES, CAPABILITY, OPENAPI, UTCP
 from .summaries import description, summaries
-from .utcp import manual
+from .utcp import KEY_AUTH, manual
 
 
 def _clients(view: View) -> list[Snippet]:
     name = view.identity.slug.replace("-", "_")
     template = {"name": name, "call_template_type": "http", "url": view.url(UTCP)}
-    config = json.dumps({"manual_call_templates": [template]}, indent=2)
+    auth = {"auth": KEY_AUTH} if view.connects_with_key else {}
+    config = json.dumps({"manual_call_templates": [{**template, **auth}]}, indent=2)
     return [Snippet("UTCP", "json", config, ".utcp_config.json")]
 
 

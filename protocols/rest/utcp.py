@@ -8,6 +8,12 @@ from fanlight.capabilities.schemas import Schema, inline, map_children, types_of
 
 from .paths import API
 
+KEY_AUTH = {
+    "auth_type": "api_key",
+    "api_key": "Bearer ${API_KEY}",
+    "var_name": "Authorization",
+    "location": "header",
+}
 # The official client puts flat arguments in the query string, where it can write only these.
 _FLAT = {"string", "integer", "number", "null"}
 
@@ -33,12 +39,7 @@ def _tool(view: View, capability: AnyCapability) -> dict[str, Any]:
         "body_field": "body",
     }
     if view.needs_key(capability):
-        template["auth"] = {
-            "auth_type": "api_key",
-            "api_key": "Bearer ${API_KEY}",
-            "var_name": "Authorization",
-            "location": "header",
-        }
+        template["auth"] = KEY_AUTH
     return {
         "name": contract.name,
         "description": view.registry.describe(capability, view.context),

@@ -13,7 +13,7 @@ def test_the_playground_shows_progress(page, latch):
     page.goto("/-/playground")
     form = page.locator("#try-export")
     form.locator("summary").click()
-    form.locator("input").fill(str(latch))
+    form.get_by_role("textbox").fill(str(latch))
     form.get_by_role("button", name="Call").click()
     expect(form.locator(".outcome")).to_contain_text("1 of 2: packing")
     expect(form.locator("progress")).to_have_attribute("value", "1")

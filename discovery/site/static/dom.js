@@ -9,37 +9,26 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
+export function button(label, onClick, kind = "") {
+  const made = element("button", { type: "button", class: `button ${kind}` }, label);
+  made.addEventListener("click", onClick);
+  return made;
+}
+
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The reply that ends an event stream. The gateway writes each event as a name and one line. */
-async function lastEvent(response, onProgress) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unread = "", piece; !(piece = await reader.read()).done; ) {
-    const events = (unread + piece.value).split("\n\n");
-    unread = events.pop();
-    for (const event of events) {
-      const [, name, data] = event.match(/^event: (\w+)\ndata: (.*)$/s) ?? [];
-      if (name === "progress") onProgress(JSON.parse(data));
-      else if (name) return JSON.parse(data);
-    }
-  }
-  throw new Error("The stream ended early.");
-}
-
 /** Call a capability. Resolves to `{result}` or `{failure}`, and rejects only when aborted. */
-export async function call(method, params, { headers, signal, onProgress } = {}) {
-  const Accept = onProgress ? "application/json, text/event-stream" : "application/json";
+export async function call(method, params, { signal } = {}) {
   try {
     const response = await fetch(rpc, {
       method: "POST",
-      headers: { "Content-Type": "application/json", Accept, ...headers },
+      headers: { "Content-Type": "application/json", Accept: "application/json" },
       body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
       signal,
     });
-    const isStream = response.headers.get("Content-Type").startsWith("text/event-stream");
-    const reply = await (isStream ? lastEvent(response, onProgress) : response.json());
+    const reply = await response.json();
     return "result" in reply ? reply : { failure: reply.error.data ?? reply.error };
   } catch (error) {
     if (signal?.aborted) throw error;

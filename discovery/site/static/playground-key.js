@@ -1,0 +1,86 @@
+// The visitor's key. It lives only in this module's memory, and leaves only in a header.
+
+import { element } from "./dom.js";
+
+let current = {};
+
+export function keyHeaders() {
+  return current;
+}
+
+/** A document as the key's holder sees it. It throws an error that can be shown as it is. */
+async function fetchText(url, headers) {
+  // With a key, the browser's cache would give the copy that it fetched without one.
+  const cache = headers.Authorization ? "no-store" : "no-cache";
+  const offline = () => Promise.reject(new Error("The gateway did not answer."));
+  const response = await fetch(url, { headers, cache }).catch(offline);
+  if (response.ok) return response.text().catch(offline);
+  const unauthorised = headers.Authorization ? "That key is not valid." : "Sign in again.";
+  const causes = { 401: unauthorised, 404: "The gateway no longer offers it." };
+  throw new Error(causes[response.status] ?? `The reply had HTTP status ${response.status}.`);
+}
+
+export async function fetchHtml(url, headers = current) {
+  const template = element("template");
+  template.innerHTML = await fetchText(url, headers);
+  return template.content;
+}
+
+/** The playground for a key, which may be empty, and the headers that send it. */
+async function pageFor(key) {
+  if (/[^ -~]/.test(key)) throw new Error("That key is not valid: a key is plain ASCII.");
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const page = await fetchHtml(location.pathname, headers);
+  const connecting = page.querySelector(".connecting");
+  if (!connecting) throw new Error("The reply is not one of the gateway's.");
+  // An operator's own authenticator may take a key that it does not know for no key at all.
+  if (key && !("authenticated" in connecting.dataset)) throw new Error("That key is not valid.");
+  return { page, headers };
+}
+
+/** A link cannot carry the key, so its document is fetched, and then shown in a new tab. */
+async function openWithKey(link) {
+  const tab = open();
+  link.parentNode.querySelector(".fault")?.remove();
+  try {
+    if (!tab) throw new Error("The browser blocked its tab.");
+    const text = await fetchText(link.href, current);
+    tab.location = URL.createObjectURL(new Blob([text], { type: "text/plain;charset=utf-8" }));
+  } catch (error) {
+    tab?.close();
+    link.after(element("span", { class: "fault", role: "alert" }, ` Not opened. ${error.message}`));
+  }
+}
+
+/** `onChange` gets the page as it is for the new key. */
+export function addKeyForm(form, onChange) {
+  const status = form.querySelector("[role=status]");
+  let latest;
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const key = form.querySelector("input").value.trim();
+    const attempt = (latest = pageFor(key).catch((error) => ({ error })));
+    const { page, headers, error } = await attempt;
+    if (attempt !== latest) return;
+    status.classList.toggle("fault", Boolean(error));
+    if (error) {
+      const kept = current.Authorization ? "Your earlier key is still in use." : "Nothing has changed.";
+      status.textContent = `${error.message} ${kept}`;
+      return;
+    }
+    current = headers;
+    onChange(page);
+    status.textContent = key
+      ? "Using your key, for the calls below and the settings and links above."
+      : "Using no key.";
+  });
+
+  for (const type of ["click", "auxclick"]) {
+    document.addEventListener(type, (event) => {
+      const link = event.target.closest("a[data-document]");
+      if (!link || !current.Authorization || event.button > 1) return;
+      event.preventDefault();
+      openWithKey(link);
+    });
+  }
+}
