@@ -13,7 +13,7 @@ from .markdown.containers import named
 from .markdown.front_matter import FrontMatter
 from .markdown.headings import slugify
 from .markdown.plain import one_line
-from .markdown.writing import escape
+from .markdown.writing import escape, formula
 from .marks import Place, Reference
 from .reading import Malformed, Markdown, NoPage, Reading
 
@@ -33,6 +33,7 @@ _MENU_LINKS = "nav a, [role=navigation] a, .sidebar a, #sidebar a"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _NOTES = "div.admonition, div.theme-admonition, div.custom-block, aside.starlight-aside"
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none)([\w+#-]+)")
+_TEX = re.compile(r"\A[^\\]*+\\(?:\((.+)\\\)|\[(.+)\\\])", re.DOTALL)
 _GENERATED = re.compile("404|genindex|py-modindex")
 _COPIES = re.compile("search|print|toc")
 _BUILD_FOLDERS = frozenset({"_static", "_modules"})
@@ -80,6 +81,7 @@ def _markdown(content: LexborNode) -> str:
     def keep(markdown: str) -> str:
         return f"\ufdd0{kept.setdefault(markdown, len(kept))}\ufdd1"
 
+    _keep_formulas(content, keep)
     _plain_code(content)
     _sections_for_objects(content)
     _keep_anchors(content, keep)
@@ -119,9 +121,25 @@ def _require_shallow(tree: LexborHTMLParser) -> None:
         raise Malformed(f"its elements are nested more than {_MAX_DEPTH} deep")
 
 
+def _keep_formulas(content: LexborNode, keep: Callable[[str], str]) -> None:
+    """KaTeX leaves the TeX beside its MathML, and MathJax's pages hold only the TeX."""
+    for node in reversed(content.css("math")):
+        if tex := node.css_first("annotation[encoding='application/x-tex']"):
+            is_block = node.attributes.get("display") == "block"
+            node.replace_with(keep((_displayed if is_block else formula)(tex.text())))
+    for node in reversed(content.css(".math, .arithmatex")):
+        if found := _TEX.search(node.text()):
+            inline, block = found.groups()
+            node.replace_with(keep(formula(inline) if inline else _displayed(block)))
+
+
+def _displayed(tex: str) -> str:
+    return f"\n$$\n{tex.strip()}\n$$\n"
+
+
 def _plain_code(content: LexborNode) -> None:
     """Give each code block one form, whatever highlighter dressed it."""
-    for block in reversed(content.css("pre")):
+    for block in reversed(content.css("pre, div.mermaid")):
         for gap in block.css("br"):
             gap.replace_with("\n")
         lines = block.css(".ec-line")
@@ -133,6 +151,8 @@ def _plain_code(content: LexborNode) -> None:
 
 
 def _language(block: LexborNode) -> str:
+    if "mermaid" in _classes(block).split():
+        return "mermaid"
     for node in filter(None, (block.css_first("code"), block, *_ancestors(block, 2))):
         given = node.attributes.get("data-language") or node.attributes.get("data-lang") or ""
         if found := _LANGUAGE.search(f"{_classes(node)} language-{given}"):

@@ -1,7 +1,9 @@
 """Complete the references between the documents of one source, as links with their titles."""
 
+import builtins
 import posixpath
 import re
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -147,4 +149,6 @@ def _fits(document: Document, pattern: str) -> bool:
 
 
 def _names_an_object(reference: Reference) -> bool:
-    return "." in reference.names[0] or reference.title.startswith("`")
+    name = reference.names[0]
+    is_standard = name in sys.stdlib_module_names or hasattr(builtins, name)
+    return "." in name or reference.title.startswith("`") or is_standard

@@ -27,6 +27,8 @@ _TOUCHES = [
         r'<(h[2-6]) id="([^"<>]*)">(.{0,2000}?)</\1>',
         r'<\1 id="\2">\3<a class="anchor" href="#\2" aria-hidden="true" tabindex="-1"></a></\1>',
     ),
+    # A heading that is only a name in code opens that object's reference.
+    (r'<(h[2-6])(?= id="[^"<>]*"><code>[^<]*</code><a class="anchor")', r'<\1 class="object"'),
     # A flag such as `--locked` must not break after its dashes.
     (r"<code>(?=[^<\n]{1,28}</code>)", '<code class="short">'),
     (r"<table(?=[ >])", '<div class="table" tabindex="0"><table'),
@@ -42,6 +44,7 @@ _TOUCHES = [
         '<span class="task" role="img" aria-label="Not done"></span>',
     ),
     (rf'<a href="{NOWHERE}"[^<>]*>(.{{0,2000}}?)</a>', r"\1"),
+    (r'(<img\s[^<>]*?)style="(?:[^"<>]*[ ;])?width: ?(\d+%?)[^"<>]*"', r'\1width="\2"'),
     (r"<img(?![^<>]*\salt=)(?=\s)", '<img alt=""'),
 ]
 

@@ -18,7 +18,16 @@ _cleaner = partial(
     nh3.Cleaner,
     tags=(nh3.ALLOWED_TAGS | _MEDIA | formulas.ELEMENTS | {"section", "tfoot"})
     - {"article", "aside", "header", "footer", "nav", "map", "area"},
-    clean_content_tags={"script", "style", "svg", "iframe", "template", "textarea", "annotation"},
+    clean_content_tags={
+        "script",
+        "style",
+        "svg",
+        "iframe",
+        "template",
+        "textarea",
+        "form",
+        "annotation",
+    },
     attributes={
         "*": {"id", "title", "lang", "dir", "align"},
         "a": {"href", "name"},
@@ -52,8 +61,9 @@ _cleaner = partial(
         "code": {"short"},
         "details": _BLOCKS,
         "div": _BLOCKS | _GROUPS | {"code", "table", "footnote-definition"},
-        "p": {f"{kind}-title" for kind in _TITLED},
+        "p": {f"{kind}-title" for kind in _TITLED} | {"caption"},
         "span": {"badge", "task", "done", "formula", "display", "line", *KINDS, *CLASSES},
+        **{f"h{level}": {"object"} for level in range(2, 7)},
         "figure": {"diagram"},
         "small": {"undrawn"},
         "sup": {"footnote-reference", "footnote-definition-label"},

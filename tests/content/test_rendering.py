@@ -103,6 +103,35 @@ def test_each_block_of_a_code_group_is_a_tab(render, text):
         ),
         ("- Item\n\n  :::warning Mind\n  Text\n  :::", f"<ul><li><p>Item</p>{WARNING}</li></ul>"),
         ('<ParamField path="id">Text</ParamField>', "<p><strong>id</strong></p><p>Text</p>"),
+        (
+            "<Badge>Tier&nbsp;1</Badge>, it says",
+            '<p><span class="badge">Tier 1</span>, it says</p>',
+        ),
+        ("Yes\n\n:tada: `:tada:` 1:100:2", "<p>Yes</p><p>🎉 <code>:tada:</code> 1:100:2</p>"),
+        ("Yes\n\n:nope: so", "<p>Yes</p><p>:nope: so</p>"),
+        ('{{% table %}}{class="wide"}\n\nText\n{class="a b"}', "<p>Text</p>"),
+        (
+            '<Tree>\n  <Tree.Folder name="a">\n    <Tree.File name="b" comment="c" />\n'
+            "  </Tree.Folder>\n</Tree>",
+            '<div class="files"><div class="folder"><p class="folder-title">a</p><div class="file">'
+            '<p class="file-title">b <small>c</small></p></div></div></div>',
+        ),
+        (
+            '<Listing number="4-2" file-name="a.rs" caption="A move">\n\nText\n\n</Listing>',
+            '<p class="caption">Listing 4-2: A move <small>a.rs</small></p><p>Text</p>',
+        ),
+        (
+            '<div class="alert alert-warning">\n`Hot`\n</div>',
+            '<div class="admonition warning"><p><code>Hot</code></p></div>',
+        ),
+        (
+            "/// version-added | v2\n///",
+            '<div class="admonition note"><p class="admonition-title">Added in v2</p></div>',
+        ),
+        (
+            "```js{1,3-4} ins={2}\n```",
+            '<pre><code class="language-js;highlight=1,3-4;added=2"></code></pre>',
+        ),
         ("![[x.png|300]]", '<p><img src="/img/x.png" alt="x.png" /></p>'),
         ("A {{< new-in 1.2 />}}", '<p>A <span class="badge">New in 1.2</span></p>'),
         ("import A from 'a';\n\n{/* hidden */}\n\n<Frame>\n    Text\n</Frame>", "<p>Text</p>"),
@@ -130,6 +159,9 @@ def test_other_constructs_become_portable(render, text, html):
         ("```\n", " ", "x\n```"),
         ("```[", "a", "\nx\n```"),
         ("{", "\n", ""),
+        ("$", "a ", ""),
+        ("", "\\(", ""),
+        ("", "\\begin{align}", ""),
     ],
 )
 def test_a_long_run_in_unfinished_syntax_does_not_stall_the_reader(render, start, filler, end):

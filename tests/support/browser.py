@@ -30,7 +30,8 @@ def visiting(browser, base, path, expected_error=None, **options):
         page.on("request", lambda sent: sent.url.startswith(base) or faults.append(sent.url))
         page.goto(path)
         yield page
-    assert [fault for fault in faults if not expected_error or expected_error not in fault] == []
+    unexpected = [fault for fault in faults if not expected_error or expected_error not in fault]
+    assert not unexpected, unexpected
 
 
 def assert_accessible(page):
@@ -40,4 +41,4 @@ def assert_accessible(page):
     page.evaluate(axe.read_text())
     found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
-    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] == []
+    assert not serious, [(fault["id"], fault["nodes"][0]["html"][:300]) for fault in serious]

@@ -8,7 +8,7 @@ from .syntax import SHORTCODE, TAG_BODY, attributes, first_of, skip_space
 
 Role: TypeAlias = Literal[
     "admonition", "details", "tabs", "tab", "cards", "card", "steps", "step",
-    "files", "folder", "file", "html", "plain",
+    "files", "folder", "file", "caption", "html", "plain",
 ]  # fmt: skip
 
 _KINDS = {
@@ -38,10 +38,18 @@ _ROLES: dict[Role, str] = {
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
 _GENERIC = frozenset({"callout", "admonition", "alert", "notice", "aside", "hint"})
 
+_VERSION_NOTES = {
+    "version-added": "Added in",
+    "version-changed": "Changed in",
+    "version-removed": "Removed in",
+    "deprecated-removed": "Deprecated in",
+}
+
 _INDENTED = re.compile(r"(?P<mark>!!!|\?\?\?\+?|===[!+]{0,2})[ \t]*(?P<rest>[\w\"'].*)")
 _COLONS = re.compile(r"(?P<mark>:{3,}|/{3,})[ \t]*\{?(?P<name>[A-Za-z][\w-]*+)\}?(?P<rest>.*)")
 _TAG = re.compile(rf"<(?P<name>[A-Za-z][\w.]*+)(?P<body>(?:\s{TAG_BODY})?)(?P<empty>/?)>")
 _TRAILING_ATTRIBUTES = re.compile(r"\{[^{}]*\}\s*$")
+_ALERT = re.compile(r"\balert-(info|success|warning|danger)\b")
 _HTML_WRAPPERS = frozenset({"div", "section", "details", "figure", "center"})
 
 
@@ -57,7 +65,7 @@ class Container:
     tag: str = ""
     """For the role `html`: the opening tag, which is kept."""
     remark: str = ""
-    """What a tree of files says of one."""
+    """A few words after the title."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +133,8 @@ def _fenced(line: str, end: int) -> Opening | None:
     title = _TRAILING_ATTRIBUTES.sub("", match["rest"]).strip().removeprefix("|").strip()
     if title.startswith("[") and title.endswith("]"):
         title = title[1:-1]
+    if label := _VERSION_NOTES.get(match["name"]):
+        return Opening(Container("admonition", title=f"{label} {title}"), end, match["mark"])
     container = named(match["name"], title, expanded="{open" in match["rest"])
     if container.role == "plain" and match["mark"].startswith("/"):
         return None
@@ -138,6 +148,9 @@ def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
         return None
     name, alone = match["name"], skip_space(text, match.end(), line_end) == line_end
     closer = "" if match["empty"] else f"</{name}>"
+    if name == "div" and (alert := _ALERT.search(match["body"])):
+        # Notebooks write their notes with Bootstrap's classes, and put any title in the text.
+        return Opening(Container("admonition", _KINDS[alert[1]]), match.end(), closer)
     if name in _HTML_WRAPPERS:
         if alone and (mdx or "markdown" in match["body"]):
             tag = " ".join(f"<{name}{match['body']}>".split())
@@ -147,7 +160,7 @@ def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
         return None
     container = _from_attributes(name, match["body"])
     fills_line = alone or (container.title and closer and text.endswith(closer, start, line_end))
-    if container.role == "plain" and not fills_line:
+    if container.role in ("plain", "caption") and not fills_line:
         return None
     return Opening(container, match.end(), closer)
 
@@ -173,6 +186,10 @@ def _from_attributes(name: str, source: str, *, positional: bool = False) -> Con
     elif positional:
         title = title or values.get("0", "")
     container = named(name, " ".join(title.split()), expanded="defaultOpen" in source)
+    if container.role == "plain" and (number := values.get("number")):
+        # The text refers to it by that number, as in "Listing 4-2".
+        label = ": ".join(filter(None, (f"{name} {number}", title)))
+        return Container("caption", title=label, remark=values.get("file-name", ""))
     if container.role == "plain":
         # An API field such as <ParamField path="id" type="string"> is nothing without its name.
         container = replace(container, title=title or first_of(values, "path", "query", "body"))

@@ -92,7 +92,7 @@ def _verdict(match: re.Match[str]) -> bool | None:
         return None
     if _PROSE.search(tex) and not ("=" in tex and _is_alone(match)):
         return None
-    if form.startswith("dollar"):
+    if form.startswith("dollar") or (match["twice"] and form == "round"):
         return True
     if _SIGN.search(tex) and (not _WORD.search(tex) or _is_alone(match)):
         return True

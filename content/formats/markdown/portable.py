@@ -113,7 +113,12 @@ class _Writer:
 
     def _end(self, margin: int) -> None:
         container = self._open.pop()
-        closing = {"plain": "", "details": "</details>", "html": f"</{container.kind}>"}
+        closing = {
+            "plain": "",
+            "caption": "",
+            "details": "</details>",
+            "html": f"</{container.kind}>",
+        }
         self._html(margin, closing.get(container.role, "</div>"))
 
     def _html(self, margin: int, tags: str) -> None:
@@ -133,12 +138,14 @@ def _opening_html(container: Container) -> str:
     identifier = f' id="{anchor}"' if anchor else ""
     if role == "plain":
         return f"<p><strong>{title}</strong></p>" if title else ""
+    if container.remark:
+        title += f" <small>{html.escape(container.remark)}</small>"
+    if role == "caption":
+        return f'<p class="caption">{title}</p>'
     if role == "details":
         opened = " open" * container.expanded
         tag = f'<details class="admonition {container.kind}"{identifier}{opened}>'
         return f"{tag}<summary>{title}</summary>"
-    if container.remark:
-        title += f" <small>{html.escape(container.remark)}</small>"
     classes = f"admonition {container.kind}" if role == "admonition" else role
     heading = f'<p class="{role}-title">{title}</p>' if title and not role.endswith("s") else ""
     return f'<div class="{classes}"{identifier}>{heading}'

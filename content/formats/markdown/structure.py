@@ -25,7 +25,8 @@ OPTIONS = (
 )
 _PARSER = pyromark.Markdown(options=OPTIONS)
 _DIALECT = re.compile(
-    r"\n[ \t]*+(?:!!!|\?\?\?|===.*\"|:::|///|<[A-Z]|<\w[^>\n]*markdown|\{\{[<%]|import )"
+    r"\n[ \t]*+(?:!!!|\?\?\?|===.*\"|:::|///|<[A-Z]"
+    r"|<\w[^>\n]*(?:markdown|alert-)|\{\{[<%]|import )"
 )
 _HIDDEN = {"<!--": "-->", "{/*": "*/}", "<script": "</script>", "<style": "</style>"}
 _HTML_CODE = {"<pre": "</pre>", "<code": "</code>"}

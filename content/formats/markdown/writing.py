@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from .formulas import find_formulas
+
 # Only what would be read as markup, since agents read this text too.
 _SPECIAL = re.compile(
     r"[*`]|\\(?=[^\w\s]|_|\Z|\n)|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|&(?=#?\w+;)|~(?=~)"
@@ -35,11 +37,24 @@ def code(text: str) -> str:
     return f"{ticks}{pad}{text}{pad}{ticks}" if text else ""
 
 
-def fenced(text: str, language: str = "", title: str = "") -> str:
+def formula(tex: str) -> str:
+    """Within a line. GitHub's longer form is for what might be taken for a price or a word."""
+    plain = f"${' '.join(tex.split())}$"
+    return (
+        plain
+        if [f.end - f.start for f in find_formulas(plain)] == [len(plain)]
+        else f"${code(tex)}$"
+    )
+
+
+def fenced(text: str, language: str = "", title: str = "", emphasis: str = "") -> str:
+    """`emphasis` names lines, as in `1,3-4`."""
     fence = "`" * max(3, _longest_run(text) + 1)
     info = re.sub(r"[\s`].*", "", language.strip(), flags=re.DOTALL)
     if title := " ".join(re.sub(r'["`]', "", title).split()):
         info = f'{info or "text"} title="{title}"'
+    if numbers := " ".join(re.findall(r"\d+(?:-\d+)?", emphasis)):
+        info = f'{info or "text"} hl_lines="{numbers}"'
     lines = text.strip("\n")
     return f"{fence}{info}\n{lines}\n{fence}"
 

@@ -117,7 +117,8 @@ def _code(directive: Directive) -> str:
         language = fixed
     text = "\n".join(filter(None, (first_lines, dedent(directive.body))))
     language = (language or directive.context.page.language).replace("ipython3", "python")
-    return fenced(text, language, directive.options.get("caption", ""))
+    options = directive.options
+    return fenced(text, language, options.get("caption", ""), options.get("emphasize-lines", ""))
 
 
 def _code_tab(directive: Directive) -> str:

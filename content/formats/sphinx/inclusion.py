@@ -64,7 +64,7 @@ def literalinclude(directive: Directive) -> str:
     text = dedent(found[1]) if options.keys() & {"dedent", "pyobject"} else found[1]
     text = "\n".join((options.get("prepend", ""), text.strip("\n"), options.get("append", "")))
     language = options.get("language") or posixpath.splitext(found[0].file)[1][1:]
-    return fenced(text, language, options.get("caption", ""))
+    return fenced(text, language, options.get("caption", ""), options.get("emphasize-lines", ""))
 
 
 def _select(source: str, start: int, directive: Directive) -> tuple[int, str] | None:

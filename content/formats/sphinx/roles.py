@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from ..markdown.headings import slugify
-from ..markdown.writing import code, escape, link
+from ..markdown.writing import code, escape, formula, link
 from ..marks import Reference, ReferenceKind
 from .context import Context
 
@@ -47,7 +47,7 @@ def role_text(name: str, text: str, context: Context) -> str | None:
     if name in _LITERALS:
         return code(text)
     if name == "math":
-        return f"${' '.join(text.split())}$"
+        return formula(text)
     if name in _WRAPPED or name in page.own_roles:
         words = (title or target if name == "index" else text).replace("-->", "›")
         return _WRAPPED.get(name, "{}").format(escape(words))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-KINDS = frozenset({"added", "removed", "highlight"})
+KINDS = frozenset({"added", "removed", "highlight", "boilerplate"})
 
 # Shiki's `// [!code ++]`, as in VitePress, and Docusaurus' `// highlight-next-line`.
 _COMMENT = r"(?://|#|--|;|<!--|\{?/\*)"
@@ -12,6 +12,8 @@ _NOTATION = re.compile(r" ?\[!code (?P<name>\+\+|--|[a-z]++)(?::(?P<count>\d{1,4
 _IN_COMMENT = re.compile(rf"{_COMMENT}.*\[!code ")
 _EMPTY_COMMENT = re.compile(rf"{_COMMENT} *(?:-->|\*/\}}?)?$")
 _MAGIC = re.compile(rf"\s*+{_COMMENT} highlight-(next-line|start|end) *(?:-->|\*/\}}?)?\s*")
+# rustdoc and mdBook hide such a line, and compile it without its `#`.
+_HIDDEN_RUST = re.compile(r"(\s*?)#(?: |(?=\n))")
 _NAMES = {"++": "added", "--": "removed", "word": ""}
 _LONGEST_LINE = 1000
 
@@ -21,9 +23,12 @@ class Line(NamedTuple):
     mark: str
 
 
-def marked_lines(lines: Sequence[str], listed: Sequence[str]) -> list[Line]:
+def marked_lines(lines: Sequence[str], language: str, listed: Sequence[str]) -> list[Line]:
     """The lines without their notation. `listed` is from the fence, as in `["added=1,3-4"]`."""
     found = list(_by_comment(lines))
+    for n, line in enumerate(found) if language in ("rust", "rs") else ():
+        if hidden := _HIDDEN_RUST.match(line.text):
+            found[n] = Line(hidden[1] + line.text[hidden.end() :], "boilerplate")
     for mark, _, ranges in (item.partition("=") for item in listed):
         for first, last in re.findall(r"(\d{1,6})(?:-(\d{1,6}))?", ranges) if mark in KINDS else ():
             for n in range(max(int(first), 1) - 1, min(int(last or first), len(found))):

@@ -28,6 +28,7 @@ _DEFINITION = re.compile(
     r"|\\DeclareMathOperator\*?\{(?P<operator>\\[A-Za-z]++)\}(?P<words>\{[^{}]*+\})"
 )
 _STYLE = re.compile(r' style="(?:color:(#\w+);)?([^"]*)"')
+_REFERENCE = re.compile(r"<math><mtext>(<a [^<]*</a>)</mtext></math>")
 _ERROR = re.compile(r'<\w+ class="math-core-error" title="(?:\d+: )?([^"]*)"')
 
 
@@ -67,8 +68,11 @@ def _html(tex: str, display: bool, mathml: str, error: str) -> str:
         error = unescape(refusal[1])
     if error:
         content = f"<code>{escape(tex)}</code> {undrawn('Formula', error)}"
+    elif reference := _REFERENCE.fullmatch(mathml):
+        content = reference[1]
     else:
-        content = _STYLE.sub(_without_style, mathml)
+        # A screen reader cannot reach a link inside a formula.
+        content = _STYLE.sub(_without_style, re.sub(r"</?a\b[^>]*>", "", mathml))
     opening = '<span class="formula display" tabindex="0">' if display else '<span class="formula">'
     return f"{opening}{content}</span>"
 

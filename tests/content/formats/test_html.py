@@ -28,6 +28,17 @@ def body(page_of):
             '<dl class="py"><dt class="sig" id="k.boil">k.boil(n)</dt><dd>Boil it.</dd></dl>',
             "## `k.boil` {#k.boil}\n\n```\nk.boil(n)\n```\n\nBoil it.",
         ),
+        (
+            r'<p>So <span class="math">\(a*b*c\)</span>.</p><div class="math">\[x_1\]</div>',
+            "So $a*b*c$.\n\n\n$$\nx_1\n$$",
+        ),
+        (
+            '<span class="katex"><math><semantics><mi>y</mi>'
+            '<annotation encoding="application/x-tex">y_1</annotation></semantics></math>'
+            '<span aria-hidden="true">y1</span></span>',
+            "$y_1$",
+        ),
+        ('<div class="mermaid">graph TD; A</div>', "```mermaid\ngraph TD; A\n```"),
         ('<img alt="Plot" src="data:image/png;base64,AAAA">', "Plot"),
         pytest.param("<div>" * 190 + "Deep." + "</div>" * 190, "Deep.", id="deep"),
     ],

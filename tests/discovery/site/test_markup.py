@@ -1,5 +1,6 @@
 import pytest
 
+from fanlight.content.formats.markdown.portable import make_portable
 from fanlight.discovery.site.markup import to_html
 
 
@@ -24,6 +25,24 @@ from fanlight.discovery.site.markup import to_html
 )
 def test_only_harmless_html_is_kept(written, served):
     assert to_html(written).strip() == served
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[Text]({{< api hooks >}})",
+        "[Text][]\n\n[text]: <{{% eturl render-link %}}>",
+        "[Text](https://example.com/{{ site.version }}/a)",
+    ],
+)
+def test_a_link_whose_address_a_generator_computes_is_plain_text(text):
+    assert to_html(make_portable(text, [], mdx=False)).strip() == "<p>Text</p>"
+
+
+def test_an_image_keeps_its_width_and_an_object_its_own_kind_of_heading():
+    assert '<img alt="" src="a" width="50%"' in to_html('<img src="a" style="width: 50%;">')
+    assert to_html("## `a.b` {#a}").startswith('<h2 class="object" id="a">')
+    assert to_html("## Use `a.b` {#a}").startswith('<h2 id="a">')
 
 
 def test_code_is_coloured_and_stays_text():

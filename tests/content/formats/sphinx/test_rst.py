@@ -18,6 +18,8 @@ def body(page_of):
         ("Run::\n\n    boil --now", "Run:\n\n```\nboil --now\n```"),
         (".. code-block:: c\n   :caption: a.c\n\n   int a;", '```c title="a.c"\nint a;\n```'),
         (">>> 1 + 1\n2", "```pycon\n>>> 1 + 1\n2\n```"),
+        (":math:`a*b` by :math:`radius`", "$a*b$ by $`radius`$"),
+        (".. code-block:: c\n   :emphasize-lines: 1\n\n   a;", '```c hl_lines="1"\na;\n```'),
         ("#. one\n#. two", "1. one\n2. two"),
         (".. warning:: It is\n   hot.", ":::warning\nIt is\nhot.\n:::"),
         (".. versionadded:: 2.1\n   The lid.", "*Added in version 2.1:* The lid."),
