@@ -1,5 +1,6 @@
 """Mermaid as a picture. As an image, its SVG can run nothing and restyle nothing."""
 
+import json
 import re
 from base64 import b64encode
 from html import escape, unescape
@@ -13,11 +14,15 @@ from .labels import undrawn
 
 LONGEST = 50_000
 
-# The dark theme inverts the picture, which keeps the author's own fills readable too.
-_THEME = (
-    '%%{init: {"theme": "default", "fontFamily": "arial, sans-serif", '
-    '"themeCSS": ".labelBkg, .edgeLabel p { background: #eee !important }"}}%%\n'
-)
+_DEFAULTS = {
+    # The dark theme inverts the picture, which keeps the author's own fills readable too.
+    "theme": "default",
+    "fontFamily": "arial, helvetica, sans-serif",
+    "themeCSS": ".labelBkg, .edgeLabel p { background: #eee !important }",
+}
+# Wrapped, a sequence diagram fits the column. But a long name would be cut with a hyphen.
+_WRAPPED = {"sequence": {"wrap": True, "width": 190, "actorMargin": 40, "diagramMarginX": 10}}
+_LONG_WORD = re.compile(r"[\w/.=&?]{25}")
 _DARK_THEME = re.compile(r"""(theme["']?: *["']?)[\w-]*dark[\w-]*""")
 _FRONT_MATTER = re.compile(r"\A\s*+---\n.*?\n---\n|\A", re.DOTALL)
 _ROOT = re.compile(r"<svg\b[^>]*>")
@@ -36,7 +41,9 @@ def diagram_job(source: str) -> Job | Outcome:
     if len(source) > LONGEST:
         return Outcome(error=f"it has over {LONGEST:,} characters")
     source = _DARK_THEME.sub(r"\1default", source)
-    return Job("diagram", _FRONT_MATTER.sub(lambda front: front[0] + _THEME, source, count=1))
+    settings = json.dumps(_DEFAULTS | ({} if _LONG_WORD.search(source) else _WRAPPED))
+    directive = f"%%{{init: {settings}}}%%\n"
+    return Job("diagram", _FRONT_MATTER.sub(lambda front: front[0] + directive, source, count=1))
 
 
 def diagram_html(source: str, outcome: Outcome) -> str:
