@@ -15,10 +15,13 @@ _TRANSLATED_INDEX = re.compile(r"/_?index\.[\w-]+$")
 
 def unlisted_pages(snapshot: Snapshot) -> dict[Page, Listed]:
     cascading = {_folder(page): page for page in snapshot.pages if page.document.front.cascade}
+    hidden = {v.mount + path for v in snapshot.volumes for path in v.contents.hidden}
     found: dict[Page, Listed] = {}
     for page in snapshot.pages:
         listed = page.document.front.listed or next(_inherited(page, cascading), None)
-        if listed is None and (_is_part(page, snapshot) or _is_error_page(page)):
+        if listed is None and (
+            page.source_path in hidden or _is_part(page, snapshot) or _is_error_page(page)
+        ):
             listed = "never"
         if listed and listed != "always":
             found[page] = listed
@@ -49,7 +52,10 @@ def _matches(text: str, pattern: str) -> bool:
     """A glob, or several as in `{/a,/a/**}`."""
     start, _, rest = pattern.lower().partition("{")
     choices, _, end = rest.partition("}")
-    return not pattern or any(fnmatchcase(text, start + c + end) for c in choices.split(","))
+    return not pattern or any(
+        fnmatchcase(text, glob) and ("**" in glob or glob.count("/") == text.count("/"))
+        for glob in (start + choice + end for choice in choices.split(","))
+    )
 
 
 def _is_part(page: Page, snapshot: Snapshot) -> bool:

@@ -33,6 +33,7 @@ class _Entry(NamedTuple):
     name: str
     title: str = ""
     groups: tuple[str, ...] = ()
+    is_hidden: bool = False
 
 
 @dataclass(slots=True)
@@ -44,6 +45,8 @@ class Contents:
     sections: dict[str, Section] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
     """Those that are listed whole."""
+    hidden: set[str] = field(default_factory=set)
+    """The pages that it names only in groups that are not shown."""
     warnings: list[Problem] = field(default_factory=list)
 
     def lists(self, path: str) -> bool:
@@ -110,8 +113,12 @@ class _Reader:
         """With `config`, an entry that is no page is reported as that file's."""
         titles, missing = self.contents.titles, []
         members: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for name, title, groups in entries:
+        for name, title, groups, is_hidden in entries:
             if path := self._find(posixpath.normpath(posixpath.join(start, name.lstrip("/")))):
+                if not is_hidden:
+                    self.contents.hidden.discard(path)
+                elif path not in titles:
+                    self.contents.hidden.add(path)
                 titles[path] = titles.get(path) or one_line(title)
                 for depth in range(len(groups) + 1):
                     members[groups[:depth]].append(posixpath.dirname(path))
@@ -177,8 +184,10 @@ def _walk(
         inner = [(below, item) for item in node.values() if not isinstance(item, str)]
         if page := next(filter(None, map(texts.get, ("root", "file", "id"))), ""):
             yield _Entry(page, title, groups)
+    is_hidden = dig(node, "hidden") is True  # Mintlify's, for a group or a tab.
     for titles, item in inner:
-        yield from _walk(item, titles, seen, titled_by_key=titled_by_key)
+        for entry in _walk(item, titles, seen, titled_by_key=titled_by_key):
+            yield entry._replace(is_hidden=True) if is_hidden else entry
 
 
 def _summary(document: Document) -> Iterator[_Entry]:

@@ -1,5 +1,7 @@
 """Which pages the navigation shows together, in the layouts that generators use."""
 
+import json
+
 import pytest
 
 from fanlight.content.library.service import Library
@@ -197,6 +199,12 @@ def test_a_cascade_reaches_the_pages_that_it_targets_unless_they_say_otherwise(d
     site = docs(files)
     assert site.sidebar("/") == ["/", "/terms", "/x/own", "/y"]
     assert (site.listing("/terms"), site.listing("/x")) == (["/terms/b"], ["/x/own"])
+
+
+def test_a_hidden_group_of_the_navigation_hides_the_pages_that_no_other_lists(docs):
+    groups = [{"group": "Ours", "hidden": True, "pages": ["a", "b"]}, {"pages": ["b"]}]
+    site = docs(titled("a.md", "b.md") | {"docs.json": json.dumps({"navigation": groups})})
+    assert site.sidebar("/") == ["/b"]
 
 
 def test_parts_of_pages_are_unlisted_but_whole_pages_are_not(docs):

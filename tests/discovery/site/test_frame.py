@@ -1,17 +1,19 @@
 """What lies around a page's body, in a browser: switches, the hero, Copy page and search."""
 
-import shutil
+import re
 from functools import partial
 
 import httpx
 import pytest
 from playwright.sync_api import expect
+from starlette.applications import Starlette
 
 from fanlight.content.library.check import check_docs
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.browser import PHONE, assert_accessible, visiting
 from support.paths import write_files
+from support.programs import program
 from support.servers import serve_app
 from support.waiting import wait_until
 
@@ -111,6 +113,19 @@ def test_a_hero_has_its_picture_and_working_links_and_runs_nothing(read, beacon)
         assert_accessible(page)
 
 
+def test_unlisted_pages_and_every_link_keep_working_under_a_prefix(tmp_path):
+    files = FILES | {"_common/_index.md": "---\ncascade: {build: {render: never}}\n---"}
+    files |= {"_common/oil.md": "# Oil\n\nIt feeds the [wicks](../v1/wicks.md)."}
+    host, settings = Starlette(), Settings(no_code_mode=True, no_watch=True)
+    Gateway(content=write_files(tmp_path, files), settings=settings).install(host, prefix="/in")
+    with serve_app(host) as url, httpx.Client(base_url=url) as client:
+        assert "It feeds the" in client.get("/in/_common/oil.html").text
+        for path in ("/index.html", "/v1/wicks.html", "/-/search?q=trim+the+wick&ask=1"):
+            links = re.findall(r'(?:href|src)="(/[^"#]*)', client.get(f"/in{path}").text)
+            assert not [link for link in links if "_common" in link]
+            assert {client.get(link).status_code for link in set(links)} == {200}
+
+
 def test_check_names_a_heros_dead_link(tmp_path):
     (warning,) = check_docs(DocsSettings(docs=write_files(tmp_path, FILES))).warnings
     assert warning.message == "a link of its hero leads nowhere: javascript:window.ran = true"
@@ -131,9 +146,9 @@ def test_back_returns_to_the_query_and_its_results(read, beacon, start):
 
 
 def test_back_returns_to_a_search_from_the_back_forward_cache(browser, beacon):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = program("chromium", "chromium-browser", "google-chrome")
     options = {"ignore_default_args": ["--disable-back-forward-cache"]}
-    caching = browser.browser_type.launch(executable_path=path or "google-chrome", **options)
+    caching = browser.browser_type.launch(executable_path=path, **options)
     with caching, visiting(caching, beacon, "/v2/horns") as page:
         search(page, "scissors").wait_for()
         page.evaluate("window.kept = true")

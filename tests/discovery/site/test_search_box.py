@@ -25,3 +25,6 @@ def test_the_search_page_keeps_its_query_in_the_address(visit, base):
         assert_accessible(page)
         page.locator(".results a").click()
         expect(page.locator("h1")).to_have_text("Marine call procedure")
+        page.go_back()
+        expect(page.get_by_role("searchbox")).to_have_value("marine")
+        expect(page.locator(".result-route")).to_have_text("/mcp")
