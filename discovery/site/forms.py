@@ -122,7 +122,7 @@ class _Table:
         if option.get("properties") or option.get("additionalProperties") is False:
             return self._object(option, objects)
         # A dict whose keys have a pattern lists its values there.
-        patterned = next(iter(option.get("patternProperties", {}).values()), {})
+        patterned: object = next(iter(option.get("patternProperties", {}).values()), {})
         each = self._place(option.get("additionalProperties") or patterned)
         return Variant(kind="map", label="object", each=each)
 

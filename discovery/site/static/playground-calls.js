@@ -6,11 +6,13 @@ import { keyHeaders } from "./playground-key.js";
 import * as views from "./playground-outcomes.js";
 import { send } from "./playground-rpc.js";
 
-// These refuse an answer before its token is spent, so the question still stands.
+// The gateway gives these before it spends an answer's token, so the question still stands.
 const TRY_AGAIN = ["RateLimited", "Busy"];
+const RESENT =
+  "If the connection dropped, the browser may have sent your answer twice, and the first may have run.";
 
 export function show(form, parts) {
-  const outcome = form.querySelector(".outcome");
+  const outcome = form.querySelector(":scope > .outcome");
   const hadFocus = outcome.contains(document.activeElement);
   outcome.replaceChildren(...parts.filter(Boolean));
   addCopyButtons(outcome);
@@ -96,7 +98,8 @@ export class Call {
     } else if (failure.get("_tag") === "ApprovalRequired" && failure.get("approvalToken")) {
       this.#ask(failure);
     } else {
-      this.#show(views.failed(failure, traits));
+      const isSpent = failure.get("_tag") === "ApprovalDenied" && this.#answers.length > 0;
+      this.#show([...views.failed(failure, traits), isSpent && views.note(RESENT)]);
       this.#onFailure?.(failure);
     }
   }

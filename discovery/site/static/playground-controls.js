@@ -7,7 +7,8 @@ import { readJson, readScalar, roundingNote, spelled } from "./playground-values
 
 /** A textarea that grows, since an input would drop line breaks. */
 export function textarea(attributes) {
-  const made = element("textarea", { rows: 1, spellcheck: false, autocapitalize: "off", ...attributes });
+  const verbatim = { spellcheck: false, autocapitalize: "off", autocorrect: "off" };
+  const made = element("textarea", { rows: 1, ...verbatim, ...attributes });
   made.addEventListener("input", () => (made.rows = Math.min(made.value.split("\n").length, 16)));
   return made;
 }
@@ -46,7 +47,7 @@ export function menu({ choices }, blankLabel, isRequired) {
 
 /** A value that there is nothing to type for. */
 export function constant(value) {
-  const node = element("p", { class: "constant" }, "Sends ", element("code", {}, JSON.stringify(value)));
+  const node = element("p", {}, "Sends ", element("code", {}, JSON.stringify(value)));
   return { node, isBlank: () => false, read: () => value };
 }
 

@@ -13,7 +13,8 @@ const example = (variant) => `JSON, such as ${stringify(skeleton(variant))}`;
 const smallButton = (label, onClick) => button(label, onClick, "small");
 
 function focusIn(node) {
-  (node.querySelector(".control :is(input, textarea, select, button)") ?? node.querySelector("select"))?.focus();
+  const inControl = node.querySelector(".control :is(input, textarea, select, button):not(.ways)");
+  (inControl ?? node.querySelector("select"))?.focus();
 }
 
 /** An object's fields. Deep down and within itself it starts folded, or it would have no end. */
@@ -110,25 +111,25 @@ function waysOf(spec) {
   const { variants } = shape;
   const has = (kind) => variants.some((variant) => variant.kind === kind);
   const hint = shape.default === undefined ? "" : `Default: ${spelled(shape.default)}`;
+  const blankLabel = required ? "Choose…" : hint || "Not sent";
   const isUnion = variants.filter(({ kind }) => kind === "object").length > 1;
   const controlOf = (variant) => {
-    if (variant.kind === "choice") return menu(variant, required ? "Choose…" : hint || "Not sent", required);
+    if (variant.kind === "choice") return menu(variant, blankLabel, required);
     if (variant.kind === "object") return objectControl(variant, spec, isUnion);
     if (variant.kind === "any") return jsonBox(variants, hint);
     return isScalar(variant) ? scalarBox([variant], hint) : collectionControl(variant, spec);
   };
+  const labelOf = ({ kind, label }) =>
+    kind === "object" && !isUnion && !trail.length ? "Fields" : label;
   const ways = variants
     .filter(({ kind }) => kind !== "null")
-    .map((variant) => {
-      const isPlainObject = variant.kind === "object" && !isUnion;
-      return { label: isPlainObject && !trail.length ? "Fields" : variant.label, make: () => controlOf(variant) };
-    });
+    .map((variant) => ({ label: labelOf(variant), make: () => controlOf(variant) }));
   const scalars = variants.filter(isScalar);
   if (scalars.length > 1) {
     const label = scalars.map((variant) => variant.label).join(" or ");
     ways.unshift({ label, make: () => scalarBox(scalars, hint) });
   } else if (isUnion || !ways.length) {
-    ways.unshift({ label: required ? "Choose…" : "Not sent", make: nothing });
+    ways.unshift({ label: blankLabel, make: nothing });
   }
   if (has("string")) ways.push({ label: "empty string", make: () => constant("") });
   if (has("null")) ways.push({ label: "null", make: () => constant(null) });
@@ -194,7 +195,8 @@ export class Field {
   #menuOfWays() {
     if (this.#ways.length === 1) return element("span", { class: "ways" }, this.#ways[0].label);
     const attributes = { class: "ways", "aria-label": "Send as", "aria-describedby": this.#label.id };
-    const select = element("select", attributes, ...this.#ways.map(({ label }) => element("option", {}, label)));
+    const options = this.#ways.map(({ label }) => element("option", {}, label));
+    const select = element("select", attributes, ...options);
     select.addEventListener("change", () => this.#use(this.#ways[select.selectedIndex]));
     return select;
   }

@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 import { fetchHtml } from "./playground-key.js";
 
 const nameOf = (row) => row.id.replace("try-", "");
+const grouped = (count) => count.toLocaleString("en");
 const plain = (text) => text.toLowerCase().replace(/[_-]/g, "");
 
 /** The entries that hold every word: the one of that name, then by name, then by description. */
@@ -81,10 +82,13 @@ export class CapabilityList {
     (row ?? this.#filter).scrollIntoView();
   }
 
-  #toggled(row) {
+  async #toggled(row) {
     if (!row.matches(".capability[open]")) return;
+    const isNew = !this.#opened.has(row.id);
     this.#opened.set(row.id, row);
-    this.#onOpen(row, `${this.#list.dataset.source}/${nameOf(row)}`);
+    await this.#onOpen(row, `${this.#list.dataset.source}/${nameOf(row)}`);
+    // Only with its form is a row near the end tall enough to reach the top.
+    if (isNew && row.id === this.#linked) row.scrollIntoView();
   }
 
   #index(parent) {
@@ -108,7 +112,8 @@ export class CapabilityList {
       if (whole !== this.#whole) return;
       if (rows instanceof Error) {
         this.#whole = undefined;
-        return this.#draw(`Only the first ${this.#entries.length} could be searched. ${rows.message}`);
+        const held = this.#entries.length;
+        return this.#draw(`Only the first ${held} could be searched. ${rows.message}`);
       }
       if (this.#entries.length < this.#total) this.#index(rows);
       this.#total = this.#entries.length;
@@ -138,8 +143,8 @@ export class CapabilityList {
   }
 
   #summary(shown, count) {
-    const [all, noun] = [this.#total.toLocaleString("en"), this.#total === 1 ? "capability" : "capabilities"];
-    const matches = this.#filter.value ? `${count.toLocaleString("en")} of ` : "";
-    return `${matches}${all} ${noun}${shown < count ? `, ${shown.toLocaleString("en")} shown` : ""}.`;
+    const all = `${grouped(this.#total)} ${this.#total === 1 ? "capability" : "capabilities"}`;
+    const matches = this.#filter.value ? `${grouped(count)} of ` : "";
+    return `${matches}${all}${shown < count ? `, ${grouped(shown)} shown` : ""}.`;
   }
 }

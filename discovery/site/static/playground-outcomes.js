@@ -52,8 +52,9 @@ export function succeeded(result, milliseconds, { isProgram }) {
   const time = `in ${Math.round(milliseconds).toLocaleString("en")} ms`;
   if (!isProgram) return [status("good", "Done", time), panel("Result", json(result))];
   const calls = counted(result.get("toolCalls").length, "tool call");
-  const text = `${time}, with ${calls}.${result.get("truncated") ? " The logs were cut short." : ""}`;
-  return [status("good", "Done", text), panel("Result", json(result.get("result"))), ...trace(result)];
+  const cut = result.get("truncated") ? " The logs were cut short." : "";
+  const done = status("good", "Done", `${time}, with ${calls}.${cut}`);
+  return [done, panel("Result", json(result.get("result"))), ...trace(result)];
 }
 
 export function failed(failure, { isProgram, isReadOnly }) {
@@ -92,7 +93,7 @@ export function question(failure, params, { isProgram }) {
 
 /** A report of progress in words, such as "1,024 of 2,048: packing". */
 export function progressText(report) {
-  const grouped = (number) => number.text.replace(/^-?\d+/, (n) => n.replace(/\B(?=(\d{3})+$)/g, ","));
+  const grouped = ({ text }) => text.replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en"));
   const counts = [report.get("done"), report.get("total")].filter(Boolean);
   const count = counts.map((number) => grouped(number).replace(/\.0$/, "")).join(" of ");
   return [count, report.get("message")].filter(Boolean).join(": ");

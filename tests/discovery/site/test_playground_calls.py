@@ -153,6 +153,17 @@ def test_a_reply_that_is_lost_or_not_the_gateway_s_may_have_run(page):
     assert ran == ["stamp"] * 5
 
 
+def test_an_approval_that_the_browser_sent_twice_is_not_shown_as_a_plain_refusal(page):
+    gate.set()
+    form, call, outcome = open_form(page, "shred")
+    call.click()
+    expect(outcome).to_contain_text("Approval needed")
+    page.route("**/rpc", lambda route: route.fetch() and route.continue_())
+    form.get_by_role("button", name="Approve").click()
+    expect(outcome).to_contain_text("the first may have run")
+    assert ran == ["shred"]
+
+
 def test_a_failure_is_shown_whatever_its_fields_are_called(page):
     _, call, outcome = open_form(page, "jam")
     call.click()
