@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 from typing import Any
 
+from cachetools import LRUCache
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
@@ -17,6 +18,11 @@ from .http import Endpoint, Exchange, json_response
 
 _PATH = "/rpc"
 _EXPECTED = 'Send {"jsonrpc": "2.0", "id": 1, "method": "<capability>", "params": {...}}'
+_ATTEMPTS_KEPT = 10_000
+
+
+class AlreadyReceived(Failure, status=409):
+    """This request came before, and was not run again. The first may have taken effect."""
 
 
 class RpcEndpoint(Endpoint):
@@ -24,6 +30,7 @@ class RpcEndpoint(Endpoint):
 
     def __init__(self, dispatcher: Dispatcher = inject()) -> None:
         self._dispatcher = dispatcher
+        self._attempts: LRUCache[str, None] = LRUCache(_ATTEMPTS_KEPT)
 
     def is_batch(self, exchange: Exchange) -> bool:
         return isinstance(exchange.payload, list) and bool(exchange.payload)
@@ -31,12 +38,22 @@ class RpcEndpoint(Endpoint):
     async def respond(self, exchange: Exchange) -> ASGIApp:
         if exchange.method != "POST":
             raise MethodNotAllowed(f"{_EXPECTED} with POST.", allow=["POST"])
+        if self._is_resent(exchange):
+            return json_response(jsonrpc.error(jsonrpc.id_of(exchange.payload), AlreadyReceived()))
         if sse.is_wanted(exchange) and not self.is_batch(exchange):
             return sse.with_progress(exchange, partial(self._reply, exchange))
         return await self._reply(exchange)
 
     def refuse(self, failure: Failure, exchange: Exchange) -> Response:
         return jsonrpc.refuse(failure, exchange)
+
+    def _is_resent(self, exchange: Exchange) -> bool:
+        """A browser repeats even a POST, unasked, if its connection closes before any reply."""
+        if not (attempt := exchange.headers.get("fanlight-attempt", "")[:64]):
+            return False
+        is_known = attempt in self._attempts
+        self._attempts[attempt] = None
+        return is_known
 
     async def _reply(self, exchange: Exchange) -> Response:
         reply: object

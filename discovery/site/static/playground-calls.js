@@ -8,6 +8,7 @@ import { send } from "./playground-rpc.js";
 
 // The gateway gives these before it spends an answer's token, so the question still stands.
 const TRY_AGAIN = ["RateLimited", "Busy"];
+// Only the process that got a request knows its repeat. Another finds the token spent.
 const RESENT =
   "If the connection dropped, the browser may have sent your answer twice, and the first may have run.";
 

@@ -25,6 +25,7 @@ function outcomeOf(text) {
     if (reply.get("jsonrpc") !== "2.0") return undefined;
     if (reply.has("result")) return { result: reply.get("result") };
     const failure = reply.get("error").get("data");
+    if (failure.get("_tag") === "AlreadyReceived") return { lost: "The connection dropped." };
     return failure.has("_tag") ? { failure } : undefined;
   } catch {
     return undefined;
@@ -35,11 +36,13 @@ function outcomeOf(text) {
 export async function send(method, params, { headers, signal, onProgress }) {
   const message = new Map(Object.entries({ jsonrpc: "2.0", id: 1, method, params }));
   const Accept = "application/json, text/event-stream";
+  // By this the gateway knows a request that the browser has repeated by itself.
+  const attempt = { "Fanlight-Attempt": crypto.getRandomValues(new Uint32Array(4)).join("-") };
   let response;
   try {
     response = await fetch(rpc, {
       method: "POST",
-      headers: { "Content-Type": "application/json", Accept, ...headers },
+      headers: { "Content-Type": "application/json", Accept, ...attempt, ...headers },
       body: stringify(message),
       signal,
     });

@@ -153,12 +153,24 @@ def test_a_reply_that_is_lost_or_not_the_gateway_s_may_have_run(page):
     assert ran == ["stamp"] * 5
 
 
-def test_an_approval_that_the_browser_sent_twice_is_not_shown_as_a_plain_refusal(page):
+def test_a_request_that_the_browser_repeats_runs_once(page):
+    _, call, outcome = open_form(page, "stamp")
+    page.route("**/rpc", lambda route: route.fetch() and route.continue_())
+    call.click()
+    expect(outcome).to_contain_text("The connection dropped. The call was sent, so it may have run")
+    assert ran == ["stamp"]
+
+
+def test_an_approval_repeated_to_another_replica_is_not_shown_as_a_plain_refusal(page):
+    def first_elsewhere(route, request):
+        route.fetch(headers=request.headers | {"fanlight-attempt": ""})
+        route.continue_()
+
     gate.set()
     form, call, outcome = open_form(page, "shred")
     call.click()
     expect(outcome).to_contain_text("Approval needed")
-    page.route("**/rpc", lambda route: route.fetch() and route.continue_())
+    page.route("**/rpc", first_elsewhere)
     form.get_by_role("button", name="Approve").click()
     expect(outcome).to_contain_text("the first may have run")
     assert ran == ["shred"]
