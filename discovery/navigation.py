@@ -43,6 +43,8 @@ class Node:
     """How many pages are listed, here and below."""
     version: Edition | None = None
     """An edition of the version that this is the folder of."""
+    is_nested: bool = False
+    """Whether the author lists it under another page of its folder, as a chapter's section."""
 
     @property
     def name(self) -> str:
@@ -81,6 +83,7 @@ class Tree:
             for page in snapshot.pages:
                 self._node(page.route_path).page = page
                 self._mark_version(page)
+            self._mark_nested(snapshot)
             self._arrange(self.root, snapshot, self._positions())
         self.pages = self.root.pages()
         self.listed = [page for page in self.pages if page not in self.unlisted]
@@ -118,11 +121,17 @@ class Tree:
 
     def _mark_version(self, page: Page) -> None:
         edition, folders = self.editions.of[page], page.source_path.split("/")[:-1]
-        if edition.version in folders and edition.version not in self.editions.keys[page].split(
-            "/"
-        ):
+        if edition.version in set(folders) - set(self.editions.keys[page].split("/")):
             trail = self.nodes[page.route_path].trail
             trail[folders.index(edition.version) + 1].version = edition
+
+    def _mark_nested(self, snapshot: Snapshot) -> None:
+        nodes = {page.source_path: self.nodes[page.route_path] for page in snapshot.pages}
+        for volume in snapshot.volumes:
+            for path, chapter in volume.contents.chapters.items():
+                node, above = nodes.get(volume.mount + path), nodes.get(volume.mount + chapter)
+                if node and above:
+                    node.is_nested = above.parent is node.parent and not above.children
 
     def _positions(self) -> dict[Page, int]:
         """A copy that the author's navigation leaves out has the place of one that it lists."""

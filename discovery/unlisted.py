@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from fanlight.content.formats.markdown.front_matter import Cascade, Listed
+from fanlight.content.formats.markdown.front_keys import Cascade, Listed
 from fanlight.content.pages.page import Page
 from fanlight.content.snapshot import Snapshot
 

@@ -10,7 +10,7 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .markdown.containers import named
-from .markdown.front_matter import FrontMatter
+from .markdown.front_keys import FrontMatter
 from .markdown.headings import slugify
 from .markdown.plain import one_line
 from .markdown.writing import escape, formula

@@ -10,7 +10,8 @@ import msgspec
 
 from .configs import dig
 from .markdown.blocks import open_fence
-from .markdown.front_matter import FrontMatter, split_front_matter
+from .markdown.front_keys import FrontMatter
+from .markdown.front_matter import split_front_matter
 from .markdown.writing import blocks, fenced
 from .marks import Place
 from .reading import Malformed, Markdown, Reading

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from ..problems import NEEDS_PROJECT, Problem
-from .markdown.front_matter import FrontMatter
+from .markdown.front_keys import FrontMatter
 from .marks import Marks, Place
 
 T = TypeVar("T")

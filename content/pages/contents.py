@@ -34,6 +34,7 @@ class _Entry(NamedTuple):
     title: str = ""
     groups: tuple[str, ...] = ()
     is_hidden: bool = False
+    chapter: str = ""
 
 
 @dataclass(slots=True)
@@ -47,6 +48,8 @@ class Contents:
     """Those that are listed whole."""
     hidden: set[str] = field(default_factory=set)
     """The pages that it names only in groups that are not shown."""
+    chapters: dict[str, str] = field(default_factory=dict)
+    """The page that each is listed under, if any."""
     warnings: list[Problem] = field(default_factory=list)
 
     def lists(self, path: str) -> bool:
@@ -113,8 +116,10 @@ class _Reader:
         """With `config`, an entry that is no page is reported as that file's."""
         titles, missing = self.contents.titles, []
         members: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for name, title, groups, is_hidden in entries:
-            if path := self._find(posixpath.normpath(posixpath.join(start, name.lstrip("/")))):
+        for name, title, groups, is_hidden, chapter in entries:
+            if path := self._find(start, name):
+                if chapter and (above := self._find(start, chapter)):
+                    self.contents.chapters.setdefault(path, above)
                 if not is_hidden:
                     self.contents.hidden.discard(path)
                 elif path not in titles:
@@ -142,7 +147,7 @@ class _Reader:
         folders = (text for key, _, text in found if key in ("dirName", "directory"))
         self.contents.folders.update(posixpath.normpath(posixpath.join(start, f)) for f in folders)
 
-    def _find(self, name: str) -> str | None:
+    def _find(self, start: str, name: str) -> str | None:
         if not self._paths:
             for document in self._documents:
                 stem = without_suffix(document.path)
@@ -155,6 +160,7 @@ class _Reader:
                     name: document.path for name in (*ids, bare) if name not in self._paths
                 }
                 self._paths |= {stem: document.path, document.path: document.path}
+        name = posixpath.normpath(posixpath.join(start, name.lstrip("/")))
         names = (name, f"{name}/README", f"{name}/index")
         return next(filter(None, map(self._paths.get, names)), None)
 
@@ -192,13 +198,16 @@ def _walk(
 
 def _summary(document: Document) -> Iterator[_Entry]:
     parts = iter(document.headings[1:])
-    group, following = None, next(parts, None)
+    group, following, chapter = None, next(parts, None), ""
     for link in document.links:
         while following and following.start < link.start:
             group, following = following, next(parts, None)
         line = document.text[max(0, link.start - 500) : link.start].rpartition("\n")[2]
         if (title := _SUMMARY_TITLE.search(line)) and (path := link.target.partition("#")[0]):
-            yield _Entry(unquote(path), inline_text(title[1]), (group.text,) if group else ())
+            entry = _Entry(unquote(path), inline_text(title[1]), (group.text,) if group else ())
+            is_nested = line.startswith(("  ", "\t"))
+            yield entry._replace(chapter=chapter) if is_nested else entry
+            chapter = chapter if is_nested else entry.name
 
 
 def _toctrees(documents: Sequence[Document], inventory: Inventory) -> Iterator[_Entry]:
@@ -214,5 +223,6 @@ def _toctrees(documents: Sequence[Document], inventory: Inventory) -> Iterator[_
             seen.add(entry.name)
             yield entry
             waiting += [
-                _Entry(c.path, title) for c, title in reversed(children.get(entry.name, ()))
+                _Entry(child.path, title, chapter=entry.name)
+                for child, title in reversed(children.get(entry.name, ()))
             ]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ..formats.markdown.front_matter import FrontMatter
+from ..formats.markdown.front_keys import FrontMatter
 from ..formats.markdown.headings import Heading, other_anchors, read_headings, title_heading
 from ..formats.markdown.links import Link, read_links
 from ..formats.markdown.plain import inline_text, shorten, visible_text

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from fanlight.capabilities import InvalidInput
 
-from ..formats.markdown.front_matter import Argument
+from ..formats.markdown.front_keys import Argument
 from .page import Page
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s]+)\s*\}\}")

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from fanlight.content.formats.markdown.front_matter import Hero, Teaser
+from fanlight.content.formats.markdown.front_keys import Hero, Teaser
 from fanlight.content.formats.markdown.plain import inline_text
 from fanlight.content.links.graph import front_link, leads_elsewhere
 from fanlight.content.links.resolver import anchors_of, split_target

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -148,7 +148,17 @@ def _outline(page: Page) -> list[Heading]:
     shown = [heading for heading in headings if heading.level <= top + 1]
     if len(shown) > _MOST_HEADINGS:
         shown = [heading for heading in shown if heading.level == top]
-    return shown[: _MOST_HEADINGS * 3]
+    return list(_without_owners(shown[: _MOST_HEADINGS * 3], top))
+
+
+def _without_owners(headings: list[Heading], top: int) -> Iterator[Heading]:
+    """Under `pydantic.BaseModel`, `BaseModel.copy` is just `copy`."""
+    owner = ""
+    for heading in headings:
+        if heading.level == top:
+            owner = heading.text.rpartition(".")[2] + "."
+        name = heading.text.removeprefix(owner)
+        yield replace(heading, text=name) if name.isidentifier() else heading
 
 
 def _introduces(children: list[Node], page: Page, snapshot: Snapshot) -> bool:

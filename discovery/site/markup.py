@@ -45,6 +45,8 @@ _TOUCHES = [
     ),
     (rf'<a href="{NOWHERE}"[^<>]*>(.{{0,2000}}?)</a>', r"\1"),
     (r'(<img\s[^<>]*?)style="(?:[^"<>]*[ ;])?width: ?(\d+%?)[^"<>]*"', r'\1width="\2"'),
+    # MkDocs' `[](){#name}` is only a place to link to.
+    ('<a href=""></a>', ""),
     (r"<img(?![^<>]*\salt=)(?=\s)", '<img alt=""'),
 ]
 

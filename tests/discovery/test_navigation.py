@@ -232,3 +232,10 @@ def test_namesakes_are_told_apart_and_copies_are_shown_once(docs):
     found = docs(namesakes | copies | {"index.md": "# Home"}).connections("/")
     labels = [(page.route_path, found.places.get(page)) for page in found.backlinks]
     assert labels == [("/page/use/Store", "Page"), ("/site/use/Store", "Site"), ("/v2/a", None)]
+
+
+def test_a_books_sections_are_nested_under_their_chapters(tmp_path):
+    summary = "# Summary\n\n- [One](1.md)\n  - [Wicks](1-1.md)\n- [Two](2.md)\n"
+    files = {"SUMMARY.md": summary, "1.md": "# One", "1-1.md": "# Wicks", "2.md": "# Two"}
+    nodes = Docs(tmp_path, files).tree.nodes
+    assert [route for route, node in nodes.items() if node.is_nested] == ["/1-1"]

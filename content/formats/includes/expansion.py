@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from ..markdown.front_matter import FrontMatter, split_front_matter
+from ..markdown.front_keys import FrontMatter
+from ..markdown.front_matter import split_front_matter
 from ..markdown.syntax import is_markdown, is_mdx
 from ..markdown.writing import fenced
 from ..marks import Place

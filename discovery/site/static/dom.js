@@ -18,20 +18,3 @@ export function button(label, onClick, kind = "") {
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
-
-/** Call a capability. Resolves to `{result}` or `{failure}`, and rejects only when aborted. */
-export async function call(method, params, { signal } = {}) {
-  try {
-    const response = await fetch(rpc, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", Accept: "application/json" },
-      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
-      signal,
-    });
-    const reply = await response.json();
-    return "result" in reply ? reply : { failure: reply.error.data ?? reply.error };
-  } catch (error) {
-    if (signal?.aborted) throw error;
-    return { failure: { message: "The gateway did not answer. Check your connection." } };
-  }
-}
