@@ -72,7 +72,7 @@ class Search:
         return cls(
             query=fields.get("q", "").strip(),
             scope=scope_of(view, edition),
-            asks="ask" in fields and view.builtin(names.ASK) is not None,
+            asks=names.ASK in fields and view.builtin(names.ASK) is not None,
             everywhere="all" in fields,
             limit=_IN_THE_DIALOG if fields.get("only") == "dialog" else _ON_THE_PAGE,
         )
