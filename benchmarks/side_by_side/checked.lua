@@ -1,11 +1,15 @@
--- For wrk: POST a body, and count every reply that lacks the right answer.
+-- For wrk: POST the lines of a file in turn, and count every reply that lacks the right answer.
 local threads = {}
 function setup(thread) table.insert(threads, thread) end
 
 function init(args)
-  wrk.method, wrk.body, expected, wrong = "POST", args[1], args[2], 0
-  local prepared = wrk.format()
-  request = function() return prepared end
+  expected, wrong = args[2], 0
+  local prepared, sent = {}, 0
+  for body in io.lines(args[1]) do table.insert(prepared, wrk.format("POST", nil, nil, body)) end
+  request = function()
+    sent = sent + 1
+    return prepared[sent % #prepared + 1]
+  end
 end
 
 function response(status, headers, body)

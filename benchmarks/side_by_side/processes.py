@@ -62,10 +62,11 @@ def fanlight(*flags: object, **options: Any) -> AbstractContextManager[Server]:
     return server(FANLIGHT, "serve", "--port", "{port}", "--log-level", "error", *flags, **options)
 
 
-def peer(module: str) -> AbstractContextManager[Server]:
+def peer(module: str, **options: Any) -> AbstractContextManager[Server]:
     """On the same server, event loop and HTTP parser as Fanlight, with no access log."""
     uvicorn = (PEER_PYTHON, "-m", "uvicorn", f"{module}:app", "--port", "{port}")
-    return server(*uvicorn, "--log-level", "warning", "--no-access-log", "--no-proxy-headers")
+    quiet = ("--log-level", "warning", "--no-access-log", "--no-proxy-headers")
+    return server(*uvicorn, *quiet, **options)
 
 
 def _is_listening(port: int) -> bool:

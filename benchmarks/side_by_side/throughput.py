@@ -3,10 +3,12 @@
 import json
 import subprocess
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import redis
@@ -29,21 +31,22 @@ def _rpc(method: str, params: object) -> object:
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
-def _mcp(version: str, **params: object) -> Request:
-    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": "add"}
-    return Request("/mcp", _rpc("tools/call", {"name": "add", "arguments": SUM, **params}), headers)
+_META = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": {"name": "wrk", "version": "4"},
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+
+
+def tool_call(name: str, arguments: object, version: str = "2026-07-28") -> Request:
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": name}
+    meta = {"_meta": _META} if version == "2026-07-28" else {}
+    body = _rpc("tools/call", {"name": name, "arguments": arguments, **meta})
+    return Request("/mcp", body, headers)
 
 
 REST = Request("/api/add", SUM, {}, "^1234$")
-OLDER_MCP = _mcp("2025-11-25")
-MCP = _mcp(
-    "2026-07-28",
-    _meta={
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientInfo": {"name": "wrk", "version": "4"},
-        "io.modelcontextprotocol/clientCapabilities": {},
-    },
-)
+MCP, OLDER_MCP = tool_call("add", SUM), tool_call("add", SUM, "2025-11-25")
 _MESSAGE = {
     "messageId": "1",
     "role": "ROLE_USER",
@@ -52,7 +55,10 @@ _MESSAGE = {
 A2A = Request("/a2a", _rpc("SendMessage", {"message": _MESSAGE}), {"A2A-Version": "1.0"})
 
 
-def load(target: Server, request: Request, seconds: int) -> dict[str, float]:
+def load(
+    target: Server, request: Request, seconds: int, bodies: Sequence[object] = ()
+) -> dict[str, float]:
+    """`bodies` are sent in turn, in place of the request's own."""
     headers = request.headers | {
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",
@@ -60,8 +66,10 @@ def load(target: Server, request: Request, seconds: int) -> dict[str, float]:
     command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "--timeout", "30s"]
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     command += ["--script", str(Path(__file__).with_name("checked.lua")), target.url + request.path]
-    command += ["--", json.dumps(request.body), request.answer]
-    report = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+    with NamedTemporaryFile("w") as file:
+        print(*map(json.dumps, bodies or [request.body]), sep="\n", file=file, flush=True)
+        output = subprocess.check_output([*command, "--", file.name, request.answer], text=True)
+    report = json.loads(output.splitlines()[-1])
     if report["faults"] or not report["requests"]:
         raise SystemExit(f"Wrong or missing answers from {target.url}{request.path}: {report}")
     return report
