@@ -24,7 +24,8 @@ import msgspec
 from filelock import FileLock
 
 from ..checksums import seal, unseal
-from ..index.search_index import SearchIndex, key_of
+from ..index.schema import key_of
+from ..index.search_index import SearchIndex
 from ..pages.files import ParsedFile
 from ..pages.page import Page
 from ..pages.volume import Volume

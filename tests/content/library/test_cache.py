@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from fanlight.content.formats import FORMATS, Format
-from fanlight.content.index import search_index as index
+from fanlight.content.index import writing as index
 from fanlight.content.library import builder
 from fanlight.content.library.service import Library
 from fanlight.content.search.vector_store import VectorStore

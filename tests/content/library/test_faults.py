@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from fanlight.content import rendering
-from fanlight.content.index import search_index as index
+from fanlight.content.index import writing as index
 from fanlight.content.library import builder, shelf
 from fanlight.content.library.check import check_docs
 from fanlight.content.library.service import Library

@@ -1,0 +1,68 @@
+"""Turn pages into the entries of the index, and write those."""
+
+from itertools import accumulate
+from pathlib import Path
+
+from tantivy import Document, Index, Query
+
+from ..languages import base_of
+from ..pages.page import Page
+from .passages import chunks, heading_at, trails, words_of
+from .schema import SCHEMA
+from .terms import STEMS, WORDS, indexed, native
+
+_WRITER_BYTES = 64_000_000
+
+
+def open_index(directory: Path | None) -> Index:
+    if directory:
+        directory.mkdir(exist_ok=True)
+    index = Index(SCHEMA, path=str(directory) if directory else None)
+    index.config_reader(reload_policy="manual")
+    index.register_tokenizer("stems", STEMS)
+    index.register_tokenizer("words", WORDS)
+    return index
+
+
+def write(whole: Index, parts: Index, added: dict[int, Page], removed: list[int]) -> None:
+    page_writer, chunk_writer = (index.writer(_WRITER_BYTES, 1) for index in (whole, parts))
+    for key in removed:
+        for writer in (page_writer, chunk_writer):
+            writer.delete_documents_by_query(Query.term_query(SCHEMA, "key", key))
+    for key, page in added.items():
+        page_entry, chunk_entries = _entries(key, page)
+        page_writer.add_document(page_entry)
+        for entry in chunk_entries:
+            chunk_writer.add_document(entry)
+    for index, writer in ((whole, page_writer), (parts, chunk_writer)):
+        writer.commit()
+        writer.wait_merging_threads()
+        index.reload()
+
+
+def _entries(key: int, page: Page) -> tuple[Document, list[Document]]:
+    routes = list(accumulate(f"{part}/" for part in page.route_path.split("/")))[1:]
+
+    def entry(**fields: str) -> Document:
+        made = Document(under=routes, **fields)
+        made.add_integer("key", key)
+        return made
+
+    document, front, language = page.document, page.document.front, base_of(page.language)
+    title, native_title = indexed(page.title), native(page.title, language)
+    about = indexed(" ; ".join((front.description, *front.keywords, *front.aliases)))
+    headings = {at: indexed(" ; ".join(trail)) for at, trail in trails(document).items()}
+    entries, bodies, natives = [], [], [native_title]
+    for start, end in chunks(document):
+        bodies.append(indexed(words := words_of(document, start, end)))
+        natives.append(native(words, language))
+        context = headings[heading_at(document, start)] if start else about
+        entries.append(
+            entry(text=f"{title}\n{context}\n{bodies[-1]}\n{native_title} {natives[-1]}")
+        )
+        entries[-1].add_integer("span", start << 32 | end)
+    names = f"{title}\n{indexed(page.route_path)}\n{about}"
+    text = "\n".join((names, *bodies))
+    return entry(
+        title=f"{names}\n{native_title}", text="\n".join((text, *natives)), words=text
+    ), entries
