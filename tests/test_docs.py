@@ -1,5 +1,6 @@
 """Follow the manual as a reader would: write its files, run its commands, compare the output."""
 
+import ast
 import doctest
 import os
 import re
@@ -20,6 +21,7 @@ from support.servers import serve
 PAGES = ["docs/quick-start.md", "docs/add-a-capability.md", "docs/capabilities.md"]
 PAGES += ["docs/approvals.md", "docs/long-calls.md", "README.md"]
 ADDRESS = "http://127.0.0.1:8000"
+SOURCES = ["capabilities", "content", "discovery", "gateway", "protocols"]
 
 
 def files_in(text):
@@ -60,6 +62,27 @@ def test_the_manual_has_no_broken_link_and_no_orphan():
     listed = [(ROOT / name).read_text() for name in ("README.md", "docs/index.md")]
     for page in (ROOT / "docs").glob("*.md"):
         assert page.stem == "index" or all(f"{page.name})" in text for text in listed), page
+
+
+def strings_in(module):
+    """Every string literal, with those written over several lines joined as Python joins them."""
+    constants = (n for n in ast.walk(ast.parse(module.read_text())) if isinstance(n, ast.Constant))
+    return "\0".join(node.value for node in constants if isinstance(node.value, str))
+
+
+def test_each_troubleshooting_heading_is_an_error_in_the_source():
+    """`…` marks a part that varies. All the other parts must be in the strings of one module."""
+    text = (ROOT / "docs/troubleshooting.md").read_text()
+    headings = re.findall(r"^### (.+)", text, re.MULTILINE)
+    modules = [strings_in(path) for folder in SOURCES for path in (ROOT / folder).rglob("*.py")]
+
+    def is_in_the_source(heading):
+        parts = [part.strip() for part in heading.split("…")]
+        return any(all(part in strings for part in parts) for strings in modules)
+
+    assert headings
+    assert not is_in_the_source("Port … is on fire")
+    assert [heading for heading in headings if not is_in_the_source(heading)] == []
 
 
 def test_every_public_name_is_in_the_manual():
