@@ -3,9 +3,15 @@ import os
 import platform
 from pathlib import Path
 
-from . import footprint, programs, tasks, throughput
+from . import docs, footprint, programs, tasks, throughput
 
-SUITES = {"throughput": throughput, "programs": programs, "footprint": footprint, "tasks": tasks}
+SUITES = {
+    "docs": docs,
+    "throughput": throughput,
+    "programs": programs,
+    "footprint": footprint,
+    "tasks": tasks,
+}
 
 parser = argparse.ArgumentParser("scripts/bench", description="Run Fanlight beside its peers.")
 parser.add_argument("--only", choices=SUITES, action="append", help="run just this part")

@@ -19,6 +19,19 @@ def cpu_bound(handler: F) -> F:
     return handler
 
 
+def quick_if(test: Callable[..., bool]) -> Callable[[F], F]:
+    """Run a `cpu_bound` handler on the event loop whenever `test` holds for its arguments.
+
+    Handing a millisecond of work to a thread and back costs almost as much again.
+    """
+
+    def mark(handler: F) -> F:
+        vars(handler)["quick_if"] = test
+        return cpu_bound(handler)
+
+    return mark
+
+
 class Threads:
     """A thread pool in which each caller, and each named job, has a bounded share.
 

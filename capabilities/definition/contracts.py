@@ -108,6 +108,9 @@ class Capability(Generic[P, R_co]):
         self.needs = needs_of(handler)
         self.is_async = inspect.iscoroutinefunction(handler)
         self.is_cpu_bound = getattr(handler, "is_cpu_bound", False) is True
+        self.quick_if: Callable[..., bool] | None = (
+            getattr(handler, "quick_if", None) if self.is_cpu_bound else None
+        )
 
     @property
     def name(self) -> str:

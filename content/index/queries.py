@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice, pairwise
 
 from tantivy import Query
@@ -74,7 +75,7 @@ class Term:
         return self.weight * self.rarity
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ParsedQuery:
     text: str
     """With its typos corrected."""
@@ -91,17 +92,17 @@ class ParsedQuery:
     language: str | None = None
     """Of those of the docs, if its words show which."""
 
-    @property
+    @cached_property
     def question(self) -> str:
         """As written, without its context."""
         return " ".join(part.text for part in self.parts if part.role == "question")
 
-    @property
+    @cached_property
     def asked(self) -> list[Term]:
         """The terms of the question itself."""
         return [term for term in self.terms if term.is_asked]
 
-    @property
+    @cached_property
     def sought(self) -> list[Term]:
         return [term for term in (*self.terms, *self.phrases, *self.related) if term.known]
 

@@ -59,6 +59,7 @@ def best_blocks(query: ParsedQuery, document: Document, span: Span, limit: int) 
 def _best_run(spans: list[Span], matches: list[list[Term]], limit: int) -> Span:
     """The run of spans, at most `limit` long, that holds most of the query's rare words."""
     best, best_score, last = spans[0], -1.0, 0
+    worth = {term: term.worth for terms in matches for term in terms}.__getitem__
     for first, (start, _) in enumerate(spans):
         # What follows a match explains it, so a run opens on one, or at the very start.
         if first and not matches[first]:
@@ -67,7 +68,7 @@ def _best_run(spans: list[Span], matches: list[list[Term]], limit: int) -> Span:
         while last + 1 < len(spans) and spans[last + 1][1] - start <= limit:
             last += 1
         found = set().union(*matches[first : last + 1])
-        score = sum(t.worth for t in found) + 0.1 * sum(t.worth for t in matches[first])
+        score = sum(map(worth, found)) + 0.1 * sum(map(worth, matches[first]))
         if score > best_score + 1e-9:
             best, best_score = (start, spans[last][1]), score
     return best

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -98,8 +98,9 @@ def rank(
     if bare := chosen.keys() - {chunk.page for _, chunk in by_chunk + by_meaning}:
         by_chunk += index.top_chunks(within(chunk_query, bare), 5 * len(bare))
     chunk_scores: dict[Chunk, float] = defaultdict(float)
-    _add_best(chunk_scores, by_chunk, lexical, keep=lambda chunk: chunk.page in chosen)
-    _add_best(chunk_scores, by_meaning, 1 - lexical, keep=lambda chunk: chunk.page in chosen)
+    for ranking, share in (by_chunk, lexical), (by_meaning, 1 - lexical):
+        if kept := [pair for pair in ranking if pair[1].page in chosen]:
+            _add_best(chunk_scores, kept, share, top=ranking[0][0])
 
     if any(part.role == "earlier" for part in query.parts):
         _prefer_new(chunk_scores, snapshot, query, chosen.keys())
@@ -133,16 +134,12 @@ def _pair_clauses(query: ParsedQuery) -> list[Query]:
 
 
 def _add_best(
-    scores: dict[T, float],
-    ranking: list[tuple[float, T]],
-    share: float,
-    keep: Callable[[T], bool] | None = None,
+    scores: dict[T, float], ranking: list[tuple[float, T]], share: float, top: float = 0
 ) -> None:
-    """Add each item's best score in a ranking, scaled so that the top one gets `share`."""
-    best = {item: score for score, item in reversed(ranking)}
-    for item, score in best.items():
-        if keep is None or keep(item):
-            scores[item] += share * score / ranking[0][0]
+    """Add each item's best score, scaled so that `top`, or else the first, gets `share`."""
+    top = top or (ranking[0][0] if ranking else 1)
+    for item, score in {item: score for score, item in reversed(ranking)}.items():
+        scores[item] += share * score / top
 
 
 def _adjust(scores: dict[Page, float], snapshot: Snapshot, query: ParsedQuery, scope: str) -> None:

@@ -51,7 +51,7 @@ class Quote:
     def words(self) -> str:
         return " ".join(words_of(self.page.document, *self.span).split())
 
-    @property
+    @cached_property
     def heading(self) -> Heading | None:
         return heading_at(self.page.document, self.span[0])
 
@@ -63,7 +63,9 @@ class Quote:
     def published_url(self) -> str | None:
         return self.page.published_url and self._at(self.page.published_url)
 
-    def cited(self, number: int) -> str:
+    @cached_property
+    def cited(self) -> str:
+        """With its source above it."""
         label = self.page.title
         if self.heading and self.heading.text != label:
             label += f" › {self.heading.text}"
@@ -71,7 +73,7 @@ class Quote:
             self.newer
         )
         url = self.published_url or self.url
-        return f"[{number}] {shorten(label, 120)} ({url}){age}\n\n{self.shown}"
+        return f"{shorten(label, 120)} ({url}){age}\n\n{self.shown}"
 
     def meets(self, other: "Quote") -> bool:
         """Whether nothing but white space lies between the two."""
@@ -121,7 +123,7 @@ def _with_passage(
         more = _joined(quotes, new, quote)
         if (room := _room(more, results)) >= 0:
             return more
-        cost, length = len(encode_json(new.cited(0))), new.span[1] - new.span[0]
+        cost, length = len(encode_json(f"[0] {new.cited}")), new.span[1] - new.span[0]
         limit = min(limit - _SHORTEST_QUOTE // 4, length * (cost + room) // cost)
     return quotes
 
@@ -151,5 +153,5 @@ def compose(quotes: Sequence[Quote], missing: Sequence[str]) -> str:
     gap = f"No page mentions {', '.join(f'“{word}”' for word in missing)}."
     if not quotes:
         return f"{NOT_FOUND} {gap}" if missing else NOT_FOUND
-    cited = [quote.cited(n) for n, quote in enumerate(quotes, 1)]
+    cited = [f"[{n}] {quote.cited}" for n, quote in enumerate(quotes, 1)]
     return "\n\n".join([f"{gap} These are the nearest passages."] * bool(missing) + cited)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from fanlight.capabilities import Capability, Context, capability, inject
-from fanlight.capabilities.calls.threads import cpu_bound
+from fanlight.capabilities.calls.threads import cpu_bound, quick_if
 
 from ..failures import AmbiguousPage, NoPath, ResourceNotFound, UnknownPage, UnknownPrompt
 from ..index.passages import heading_at
@@ -20,6 +20,7 @@ from ..search.excerpts import excerpt
 from ..settings import DocsSettings
 from . import names, shapes
 from .answers import PAGES, choose_quotes, compose
+from .cost import is_quick_lookup, is_quick_search
 from .reading import counted_part, read_part
 from .shapes import page_of, prompt_of, section_of
 
@@ -53,7 +54,7 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
     """The two capabilities whose schema depends on a setting."""
 
     @capability(name=names.SEARCH, read_only=True)
-    @cpu_bound
+    @quick_if(is_quick_search)
     def search(
         query: Annotated[str, Field(max_length=max_chars)],
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
@@ -96,7 +97,7 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
         return {"matches": matches, "total": results.total, "weak": results.weak}
 
     @capability(name=names.ASK, read_only=True)
-    @cpu_bound
+    @quick_if(is_quick_search)
     def ask(
         question: Annotated[str, Field(min_length=1, max_length=max_chars)],
         prefix: OptionalText = None,
@@ -145,7 +146,7 @@ def _searching(max_chars: int) -> tuple[Capability[..., Any], Capability[..., An
 
 
 @capability(name=names.READ, read_only=True, raises=[ResourceNotFound, AmbiguousPage])
-@cpu_bound
+@quick_if(is_quick_lookup)
 def read(
     id: Name,
     section: OptionalText = None,
