@@ -7,13 +7,13 @@ from fanlight.capabilities import ApprovalDenied, ApprovalRequired, InvalidInput
 from fanlight.capabilities.calls.questions import IN_HEADER, NO, approval_required
 from fanlight.capabilities.calls.tokens import BadSignature
 
-from .requests import Request, Result, client_capabilities
+from .requests import AnyRequest, Result, ToolCall, client_capabilities
 
 TOKEN_KEY = "fanlight/approvalToken"
 _QUESTION = "approval"
 
 
-def presented_token(request: Request, params: CallToolRequestParams) -> str | None:
+def presented_token(request: ToolCall, params: CallToolRequestParams) -> str | None:
     """The token that confirms or declines this call, if any."""
     answer = (params.input_responses or {}).get(_QUESTION)
     if params.request_state is not None and isinstance(answer, ElicitResult):
@@ -24,7 +24,7 @@ def presented_token(request: Request, params: CallToolRequestParams) -> str | No
     raise InvalidInput.of([(f"_meta.{TOKEN_KEY}", "The approval token must be a string")])
 
 
-def can_elicit(request: Request) -> bool:
+def can_elicit(request: AnyRequest) -> bool:
     modes = client_capabilities(request).get("elicitation")
     # A client that names no mode takes forms.
     return modes is not None and (modes.get("form") is not None or modes.get("url") is None)

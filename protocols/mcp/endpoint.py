@@ -63,11 +63,12 @@ class McpEndpoint(Endpoint):
 
 
 def _may_stream(exchange: Exchange) -> bool:
-    match exchange.payload:
-        case list() | {"method": subscriptions.METHOD}:
-            pass
-        case message if progress.token_in(message) is None:
+    message = exchange.payload
+    if isinstance(message, dict):
+        if message.get("method") != subscriptions.METHOD and progress.token_in(message) is None:
             return False
+    elif not isinstance(message, list):
+        return False
     return sse.is_wanted(exchange) or "*/*" in exchange.headers.get("accept", "*/*")
 
 

@@ -4,13 +4,12 @@ from typing import Any
 
 from fanlight.capabilities import Context
 from fanlight.capabilities.definition.contracts import AnyCapability
-from fanlight.capabilities.schemas import Schema
+from fanlight.capabilities.schemas import Schema, encode_json
 from fanlight.content.tools.briefs import BRIEFS, Brief
 
-from . import blocks
 from .passthrough import WithContent
 from .requests import Result
-from .results import complete
+from .results import TextResult, complete
 from .selection import is_docs_tool, is_own
 from .tools import McpTool, Tools
 
@@ -26,13 +25,11 @@ class _LeanTool(McpTool):
     def prepare(self, arguments: Any) -> Any:
         return self.brief.prepare(arguments) if self.brief else arguments
 
-    def result(self, data: Any, version: str) -> Result:
+    def result(self, data: Any, version: str) -> Result | TextResult:
         if self.returns_blocks or (isinstance(data, WithContent) and data.blocks):
-            return complete(super().result(data, version)["content"])
+            return complete(self.content(data, version))
         data = self.brief.reply(data) if self.brief else data
-        return complete(
-            [blocks.text_block(data) if isinstance(data, str) else blocks.json_block(data)]
-        )
+        return TextResult(data if isinstance(data, str) else encode_json(data))
 
 
 class LeanTools(Tools):

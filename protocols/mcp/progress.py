@@ -8,13 +8,12 @@ from fanlight.capabilities.calls.events import Call, Listener
 from fanlight.capabilities.calls.progress import Progress
 
 from .. import jsonrpc
+from .revisions import meta_of
 
 
 def token_in(message: Any) -> str | int | None:
-    match message:
-        case {"params": {"_meta": {"progressToken": str(token) | int(token)}}}:
-            return token
-    return None
+    token = meta_of(message).get("progressToken")
+    return token if isinstance(token, (str, int)) else None
 
 
 class Notifier(Listener):

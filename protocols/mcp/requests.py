@@ -1,5 +1,6 @@
 """What the handlers of MCP methods share."""
 
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from mcp.server.context import ServerRequestContext
@@ -15,6 +16,18 @@ Request: TypeAlias = ServerRequestContext[Context]
 Result: TypeAlias = dict[str, Any]
 
 
+@dataclass(slots=True)
+class ToolCall:
+    """All that a tool call needs of a `Request`."""
+
+    lifespan_context: Context
+    protocol_version: str
+    params: dict[str, Any] | None
+
+
+AnyRequest: TypeAlias = Request | ToolCall
+
+
 def cache_hint(identity: Identity, request: Request, seconds: int = 0) -> Result:
     """Where keys exist, answers differ by caller, so no shared cache may keep even a stranger's."""
     personal = identity.accepts_keys or request.lifespan_context.caller.authenticated
@@ -25,7 +38,7 @@ def cache_hint(identity: Identity, request: Request, seconds: int = 0) -> Result
     }
 
 
-def client_capabilities(request: Request) -> Result:
+def client_capabilities(request: AnyRequest) -> Result:
     """Older revisions declare theirs for a session, which a second replica would not have."""
     if not (is_modern(request.protocol_version) and request.params):
         return {}

@@ -30,7 +30,7 @@ from fanlight.capabilities.calls.dispatch import Dispatcher
 from .. import jsonrpc
 from ..arguments import from_text
 from ..outbox import Outbox
-from . import progress, revisions
+from . import calls, progress, revisions
 from .lean import LeanTools
 from .results import encoded
 from .server import build_server
@@ -59,6 +59,7 @@ class Responder:
     def __init__(self, dispatcher: Dispatcher, *, lean: bool = False) -> None:
         self._tools = (LeanTools if lean else Tools)(dispatcher)
         self._server = build_server(dispatcher, self._tools)
+        self._calls = calls.Calls(self._server, self._tools)
         self._connections = {version: _connect(version) for version in MCP_VERSIONS}
 
     async def answer(
@@ -119,28 +120,31 @@ class Responder:
             return Reply(_error(request_id, rejection), 400)
         if outbox and (token := progress.token_in(message)) is not None:
             context.listeners += (progress.Notifier(token, outbox.put),)
-        return await self._run(message, context, version, _OneWay(message["id"], outbox))
+        return await self._run(message, context, version, outbox)
 
     def _check_headers(
         self, message: dict[str, Any], context: Context, headers: Mapping[str, str]
     ) -> None:
         name = message["params"].get("name")
-        if message["method"] == "tools/call" and isinstance(name, str):
+        if message["method"] == calls.METHOD and isinstance(name, str):
             tool = self._tools.find(name, context)
             if tool and tool.mirrors_headers:
                 arguments = message["params"].get("arguments")
                 revisions.check_mirrored_arguments(tool.input_schema, arguments, headers)
 
     async def _run(
-        self, message: dict[str, Any], context: Context, version: str, channel: "_OneWay"
+        self, message: dict[str, Any], context: Context, version: str, outbox: Outbox | None
     ) -> Reply:
-        request_id, method = message["id"], message["method"]
-        # Only a handshake writes to its connection, so the other requests can share theirs.
-        connection = _connect(version) if method == "initialize" else self._connections[version]
-        runner = ServerRunner(self._server, connection, context)
+        request_id, method, params = message["id"], message["method"], message.get("params")
         modern = revisions.is_modern(version)
         try:
-            result = await runner.on_request(channel, method, message.get("params"))
+            if method == calls.METHOD:
+                called = Raw(await self._calls.run(params, context, version))
+                return Reply(Raw(msgspec.json.encode(jsonrpc.result(request_id, called))))
+            # Only a handshake writes to its connection, so the other requests can share theirs.
+            connection = _connect(version) if method == "initialize" else self._connections[version]
+            runner = ServerRunner(self._server, connection, context)
+            result = await runner.on_request(_OneWay(request_id, outbox), method, params)
             if method == "tools/list":
                 result["tools"] = await self._tools.listing(context, version)
                 return Reply(Raw(msgspec.json.encode(jsonrpc.result(request_id, result))))
@@ -198,21 +202,20 @@ def _connect(version: str) -> Connection:
 
 def _needs_no_answer(message: Any) -> bool:
     """A notification, or a response: the gateway sends no requests, so it awaits none."""
-    match message:
-        case {"jsonrpc": "2.0", "method": str(method)}:
-            # Some clients write a notification's missing id as null.
-            is_notice = method.startswith("notifications/") and message.get("id") is None
-            return is_notice or "id" not in message
-        case {"jsonrpc": "2.0", "result": _} | {"jsonrpc": "2.0", "error": _}:
-            return "method" not in message
-    return False
+    if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
+        return False
+    if isinstance(method := message.get("method"), str):
+        # Some clients write a notification's missing id as null.
+        is_notice = method.startswith("notifications/") and message.get("id") is None
+        return is_notice or "id" not in message
+    return "method" not in message and ("result" in message or "error" in message)
 
 
 def _decode_arguments(message: dict[str, Any]) -> None:
     """Some clients pass on a model's arguments as the JSON text that it wrote."""
-    match message:
-        case {"params": {"arguments": str(text)} as params}:
-            params["arguments"] = from_text(text or "{}", {})
+    params = message.get("params") or {}
+    if isinstance(text := params.get("arguments"), str):
+        params["arguments"] = from_text(text or "{}", {})
 
 
 def _invalid(request_id: jsonrpc.RequestId, reason: str) -> Reply:

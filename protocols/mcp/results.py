@@ -1,13 +1,33 @@
 """The results of a tool call, and replies as bytes."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Raw
+from pydantic_core import from_json
 
 from fanlight.capabilities.schemas import encode_json
 
 from . import blocks
 from .requests import Result
+
+
+@dataclass(slots=True)
+class TextResult:
+    """The usual result: one block of text. Every revision takes it, so it needs no check."""
+
+    text: str | bytes
+    structured: bytes | None = None
+    """A JSON object."""
+
+    def encode(self, more_fields: bytes) -> bytes:
+        structured = b',"structuredContent":' + self.structured if self.structured else b""
+        template = b'{"content":[{"text":%b,"type":"text"}],"isError":false%b%b}'
+        return template % (encode_json(self.text), structured, more_fields)
+
+    def as_data(self) -> Result:
+        data: Result = from_json(self.encode(b',"resultType":"complete"'))
+        return data
 
 
 def complete(content: list[Any], **fields: Any) -> Result:

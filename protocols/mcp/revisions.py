@@ -24,7 +24,7 @@ class Rejection(MCPError):
 
 def revision_of(message: dict[str, Any], version: str, headers: Mapping[str, str] | None) -> str:
     """A request names its own revision, or else speaks `version`, which the transport knows of."""
-    if not _has_envelope(message):
+    if PROTOCOL_VERSION_META_KEY not in meta_of(message):
         if not is_modern(version):
             return version
         check_version(version)
@@ -54,9 +54,11 @@ def check_mirrored_arguments(schema: Schema, arguments: Any, headers: Mapping[st
         _reject(rejection)
 
 
-def _has_envelope(message: dict[str, Any]) -> bool:
-    meta = (message.get("params") or {}).get("_meta")
-    return isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta
+def meta_of(message: Any) -> dict[str, Any]:
+    """The `_meta` of a message that may not be valid."""
+    params = message.get("params") if isinstance(message, dict) else None
+    meta = params.get("_meta") if isinstance(params, dict) else None
+    return meta if isinstance(meta, dict) else {}
 
 
 def _reject(rejection: inbound.InboundLadderRejection) -> NoReturn:

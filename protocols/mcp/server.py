@@ -1,13 +1,10 @@
-"""The SDK's server, with a handler for each method that the gateway serves."""
+"""The SDK's server, with a handler for each method that the gateway serves but `tools/call`."""
 
 from typing import Any
 
 from mcp import types
 from mcp.extensions.skills.types import EXTENSION_ID, GetSkillRequestParams
-from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
-from opentelemetry import context as otel_context
-from opentelemetry import propagate
 
 from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
@@ -16,14 +13,13 @@ from fanlight.content.library.service import Library
 from fanlight.content.tools.names import ASK, READ, SEARCH
 
 from ..codemode.names import EXECUTE, SEARCH_TOOLS
-from . import subscriptions, tasks
+from . import subscriptions, tasks, tracing
 from .docs.completion import Completion
 from .docs.prompts import Prompts
 from .docs.resources import Resources
 from .docs.skills import Skills
 from .offerings import Docs, Offerings
 from .relay import Relay
-from .requests import Request
 from .selection import is_own
 from .tools import Tools
 
@@ -44,10 +40,9 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
         website_url=identity.public_url,
         instructions=_instructions(identity, dispatcher, tools),
     )
-    server.middleware[:] = [_trace]
+    server.middleware[:] = [tracing.middleware]
     add, listing = server.add_request_handler, types.PaginatedRequestParams
     add("tools/list", listing, tools.on_list)
-    add("tools/call", types.CallToolRequestParams, tools.on_call)
     add("tasks/get", tasks.TaskParams, tools.tasks.on_get)
     add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
     add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
@@ -73,22 +68,6 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
     listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages).on_listen
     add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
     return server
-
-
-async def _trace(ctx: Request, call_next: CallNext) -> HandlerResult:
-    """Continue a trace that came in `_meta`.
-
-    This replaces the SDK's own spans. The call path makes those, and the SDK's would record a
-    failure's message, which can quote arguments.
-    """
-    if not (ctx.meta and "traceparent" in ctx.meta):
-        return await call_next(ctx)
-    carrier = {key: value for key, value in ctx.meta.items() if isinstance(value, str)}
-    token = otel_context.attach(propagate.extract(carrier))
-    try:
-        return await call_next(ctx)
-    finally:
-        otel_context.detach(token)
 
 
 def _instructions(identity: Identity, dispatcher: Dispatcher, tools: Tools) -> str:

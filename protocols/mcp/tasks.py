@@ -13,7 +13,7 @@ from fanlight.capabilities.tasks.service import Tasks, new_task
 from fanlight.capabilities.tasks.task import Task, TaskCall, TaskNotCancelable
 
 from . import approvals
-from .requests import Request, Result, client_capabilities
+from .requests import AnyRequest, Request, Result, ToolCall, client_capabilities
 from .results import failed
 
 EXTENSION_ID = "io.modelcontextprotocol/tasks"
@@ -32,7 +32,7 @@ class UpdateParams(TaskParams):
     input_responses: dict[str, dict[str, Any]]
 
 
-def takes_tasks(request: Request) -> bool:
+def takes_tasks(request: AnyRequest) -> bool:
     return EXTENSION_ID in (client_capabilities(request).get("extensions") or {})
 
 
@@ -48,10 +48,10 @@ def require_tasks(request: Request) -> None:
 class McpTasks:
     """`result_of` turns a capability's output into its tool's result."""
 
-    def __init__(self, tasks: Tasks, result_of: Callable[[Request, str, Any], Result]) -> None:
+    def __init__(self, tasks: Tasks, result_of: Callable[[AnyRequest, str, Any], Result]) -> None:
         self._tasks, self._result_of = tasks, result_of
 
-    async def start(self, request: Request, name: str, arguments: object) -> Result:
+    async def start(self, request: ToolCall, name: str, arguments: object) -> Result:
         context, runner = request.lifespan_context, self._tasks.runner
         runner.check_room(context.caller)
         call = TaskCall(name, arguments, can_ask=approvals.can_elicit(request))
@@ -115,7 +115,7 @@ class McpTasks:
             "pollIntervalMs": _POLL_MILLISECONDS,
         }
 
-    def _outcome(self, request: Request, task: Task) -> Result:
+    def _outcome(self, request: AnyRequest, task: Task) -> Result:
         if task.failure:
             return failed(task.failure)
         return self._result_of(request, task.capability, task.output)

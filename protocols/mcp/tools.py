@@ -25,9 +25,9 @@ from fanlight.capabilities.tasks.service import Tasks
 from ..arguments import unstringify
 from ..codemode.names import SEARCH_TOOLS
 from . import approvals, blocks, schemas
-from .passthrough import WithContent
-from .requests import Request, Result, cache_hint, refuse_cursor
-from .results import complete, failed
+from .passthrough import Block, WithContent
+from .requests import AnyRequest, Request, Result, ToolCall, cache_hint, refuse_cursor
+from .results import TextResult, complete, failed
 from .settings import McpSettings
 from .tasks import McpTasks, takes_tasks
 from .versions import MCP_VERSIONS
@@ -67,16 +67,22 @@ class McpTool:
     def prepare(self, arguments: Any) -> Any:
         return arguments
 
-    def result(self, data: Any, version: str) -> Result:
+    def result(self, data: Any, version: str) -> Result | TextResult:
         if self.returns_blocks:
-            return complete(blocks.for_revision(blocks.to_blocks(data), version))
+            return complete(self.content(data, version))
         structured = data if isinstance(data, dict) and not self._wraps else {"result": data}
         if not isinstance(data, WithContent):
-            return complete([blocks.json_block(structured)], structuredContent=structured)
-        content = blocks.for_revision(data.blocks, version)
+            text = encode_json(structured)
+            return TextResult(text, structured=text)
         # Some clients show only the structured content, so it must not be a copy of the blocks.
         wanted = isinstance(data, dict) or self._wraps
+        content = self.content(data, version)
         return complete(content, structuredContent=structured if wanted else None)
+
+    def content(self, data: Any, version: str) -> list[Block]:
+        """The blocks of a result that has its own."""
+        own = blocks.to_blocks(data) if self.returns_blocks else data.blocks
+        return blocks.for_revision(own, version)
 
 
 class Tools:
@@ -116,7 +122,9 @@ class Tools:
         refuse_cursor(params)
         return {"tools": [], **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
-    async def on_call(self, request: Request, params: CallToolRequestParams) -> Result:
+    async def on_call(
+        self, request: ToolCall, params: CallToolRequestParams
+    ) -> Result | TextResult:
         tracker = Tracker()
         request.lifespan_context.listeners += (tracker,)
         try:
@@ -136,13 +144,13 @@ class Tools:
                 raise
             return failed(failure.to_json())
 
-    def _can_sign_in(self, request: Request) -> bool:
+    def _can_sign_in(self, request: ToolCall) -> bool:
         """Then HTTP must say 401 or 403, on which the client gets a token, or a better one."""
         caller = request.lifespan_context.caller
         is_open = caller.credential == "token" or not caller.authenticated
         return is_open and self._identity.oauth_issuer is not None
 
-    async def _call(self, request: Request, params: CallToolRequestParams) -> Result:
+    async def _call(self, request: ToolCall, params: CallToolRequestParams) -> Result | TextResult:
         context = request.lifespan_context
         context.approval_token = approvals.presented_token(request, params)
         tool = self.find(params.name, context)
@@ -154,11 +162,12 @@ class Tools:
         assert tool, "the call path refuses whatever `find` does not find"
         return tool.result(data, request.protocol_version)
 
-    def _result_of(self, request: Request, name: str, data: Any) -> Result:
+    def _result_of(self, request: AnyRequest, name: str, data: Any) -> Result:
         """A task may be older than its tool's removal."""
         tool = self.find(name, request.lifespan_context)
         version = request.protocol_version
-        return tool.result(data, version) if tool else complete([blocks.json_block(data)])
+        result = tool.result(data, version) if tool else TextResult(encode_json(data))
+        return result.as_data() if isinstance(result, TextResult) else result
 
     def _tool(self, capability: AnyCapability) -> McpTool:
         if (tool := self._tools.get(capability.contract)) is None:

@@ -1,0 +1,46 @@
+"""`tools/call` without the SDK's runner, whose copies of a message cost as much as a small call."""
+
+from typing import Any
+
+from mcp.server.lowlevel import Server
+from mcp.types import SERVER_INFO_META_KEY, CallToolRequestParams
+from mcp.types.methods import serialize_server_result, validate_client_request
+from pydantic import ValidationError
+
+from fanlight.capabilities import Context
+from fanlight.capabilities.schemas import encode_json
+
+from .requests import Result, ToolCall
+from .results import TextResult
+from .revisions import is_modern
+from .tools import Tools
+from .tracing import continue_trace
+
+METHOD = "tools/call"
+
+
+class Calls:
+    """Checks a call with the SDK's own models, and gives the JSON that its runner would."""
+
+    def __init__(self, server: Server[Context], tools: Tools) -> None:
+        self._tools = tools
+        self._meta = {SERVER_INFO_META_KEY: server.server_info_stamp}
+        self._modern_fields = b',"resultType":"complete","_meta":' + encode_json(self._meta)
+
+    async def run(self, given: dict[str, Any] | None, context: Context, version: str) -> bytes:
+        validate_client_request(METHOD, version, given)
+        params = CallToolRequestParams.model_validate(given, by_name=False)
+        with continue_trace(params.meta):
+            result = await self._tools.on_call(ToolCall(context, version, given), params)
+        if isinstance(result, TextResult):
+            return result.encode(self._modern_fields if is_modern(version) else b"")
+        return encode_json(self._shaped(result, version))
+
+    def _shaped(self, result: Result, version: str) -> Result:
+        """Keep the fields that this revision has. A task's shape is its extension's own."""
+        if result["resultType"] != "task":
+            try:
+                result = serialize_server_result(METHOD, version, result)
+            except ValidationError as error:
+                raise RuntimeError("A tool's result is not valid MCP.") from error
+        return result | {"_meta": self._meta} if is_modern(version) else result
