@@ -36,7 +36,9 @@ class Outbox:
         self._is_closed = True
 
     def discard(self) -> None:
+        """Also lets go of the writer, through which a request would keep itself in memory."""
         self.close()
+        self._write = drop
         if self._sender:
             self._sender.cancel()
 
@@ -44,3 +46,7 @@ class Outbox:
         while self._unsent:
             with suppress(OSError):  # A write goes on though its client has left.
                 await self._write(self._unsent.popleft())
+
+
+async def drop(message: object) -> None:
+    """A writer for a request that is over."""

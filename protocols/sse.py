@@ -11,7 +11,7 @@ from fanlight.capabilities.calls.events import OnProgress
 from fanlight.capabilities.schemas import encode_json
 
 from .http import Exchange
-from .outbox import Outbox
+from .outbox import Outbox, drop
 
 MEDIA_TYPE = "text/event-stream"
 HEARTBEAT_SECONDS = 15
@@ -41,6 +41,7 @@ class EventStream(Outbox):
 
     def discard(self) -> None:
         super().discard()
+        self._send = drop
         if self._heartbeat:
             self._heartbeat.cancel()
 

@@ -41,6 +41,20 @@ class Context:
         """The key of every listing: the caller's audience, and whether a program is asking."""
         return self.caller.audience, self.surface == PROGRAM
 
+    def for_handler(self, call: Call) -> "Context":
+        """The context that a call's handler gets."""
+        return Context(
+            self.caller,
+            self.surface,
+            self.base_url,
+            self.request_id,
+            self.approval_token,
+            self.listeners,
+            call,
+            self.consent,
+            asyncio.get_running_loop(),
+        )
+
     def for_program(self, *listeners: Listener, consent: Consent | None = None) -> "Context":
         """The context of a call from inside a program: the same caller, and no token."""
         return Context(

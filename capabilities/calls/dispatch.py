@@ -4,8 +4,8 @@ import asyncio
 import contextvars
 import inspect
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,10 +16,12 @@ from ..definition.standard_failures import STANDARD_FAILURES, Busy, InternalErro
 from .approvals import Approvals
 from .callers import OPERATOR
 from .context import Context
+from .deadlines import Deadlines
 from .events import Call, Listener
 from .ports import Limiter
 from .registry import Registry
 from .threads import Threads
+from .turns import Turns
 
 logger = logging.getLogger("fanlight.calls")
 
@@ -37,6 +39,8 @@ class Dispatcher:
     task_timeout: float
     threads: Threads = field(default_factory=Threads.for_waiting)
     cpu_threads: Threads = field(default_factory=Threads.for_cpu)
+    deadlines: Deadlines = field(default_factory=Deadlines)
+    turns: Turns = field(default_factory=Turns)
 
     async def call(self, name: str, arguments: object, context: Context) -> Any:
         """Run a capability on wire data and return wire data. It raises nothing but `Failure`."""
@@ -72,9 +76,7 @@ class Dispatcher:
                 await self.approvals.check(contract, call, values, context)
             for parameter, kind in capability.needs.items():
                 values[parameter] = (
-                    replace(context, call=call, loop=asyncio.get_running_loop())
-                    if kind is Context
-                    else self.services[kind]
+                    context.for_handler(call) if kind is Context else self.services[kind]
                 )
             return contract.output.dump(await self._handle(capability, values, call))
         except (*STANDARD_FAILURES, *contract.raises):
@@ -101,11 +103,13 @@ class Dispatcher:
 
     async def _handle(self, capability: AnyCapability, values: dict[str, Any], call: Call) -> Any:
         seconds = self.seconds_for(capability.contract)
-        deadline, running = asyncio.timeout(seconds), None
+        deadline, running = self.deadlines.after(seconds), None
         try:
             async with deadline:
                 if capability.is_async:
                     running = capability.handler(**values)
+                elif capability.quick_if and capability.quick_if(**values):
+                    running = self._in_turn(partial(capability.handler, **values), call)
                 else:
                     run = partial(contextvars.copy_context().run, _call_sync, capability, values)
                     threads = self.cpu_threads if capability.is_cpu_bound else self.threads
@@ -124,6 +128,12 @@ class Dispatcher:
             raise TimedOut(
                 f"{call.name} did not finish in {seconds:g} s. It may or may not have taken effect."
             ) from None
+        finally:
+            self.deadlines.forget(deadline)
+
+    async def _in_turn(self, work: Callable[[], Any], call: Call) -> Any:
+        async with self.turns.take(call.caller.id):
+            return work()
 
 
 def _call_sync(capability: AnyCapability, values: dict[str, Any]) -> Any:

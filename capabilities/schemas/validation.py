@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel
@@ -47,12 +47,18 @@ class Validator:
 
     def validate(self, text: bytes) -> Any:
         traits = _Traits.of(text)
+        if not self._is_recursive:
+            return self._variant(traits, brief=False).validate_json(text)
         # In a recursive type, faults multiply and each is copied at every level above it.
         with suppress(effort.OutOfTries):
             effort.allow(tries=300, seconds=0.25)
             return self._variant(traits, brief=False).validate_json(text)
         effort.allow(tries=20_000 + len(text) // 16, seconds=1)
         return self._variant(traits, brief=True).validate_json(text)
+
+    @cached_property
+    def _is_recursive(self) -> bool:
+        return bool(recursive(_definitions_in(self._model.__pydantic_core_schema__)))
 
     def _build(self, traits: _Traits, *, brief: bool) -> SchemaValidator:
         return _Builder(self._model.__pydantic_core_schema__, traits, brief).build()
@@ -66,12 +72,16 @@ def faults_in(error: ValidationError) -> Iterator[ErrorDetails]:
             yield fault
 
 
+def _definitions_in(schema: Node) -> dict[str, Node]:
+    return {node["ref"]: node for node in schema.get("definitions", ())}
+
+
 class _Builder:
     """Makes a validator from a core schema, with the checks that some traits call for."""
 
     def __init__(self, schema: Node, traits: _Traits, brief: bool) -> None:
         self._schema, self._traits, self._brief = schema, traits, brief
-        self._definitions = {node["ref"]: node for node in schema.get("definitions", ())}
+        self._definitions = _definitions_in(schema)
         self._recursive = recursive(self._definitions)
 
     def build(self) -> SchemaValidator:
