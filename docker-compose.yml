@@ -75,7 +75,7 @@ services:
 
   redis:
     image: redis:7-alpine
-    # All that it holds is short-lived. The gateway keeps tasks and tokens under half of maxmemory.
+    # All that it holds is short-lived. Tasks and tokens stay under three quarters of maxmemory.
     command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
     networks:
       store:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fanlight.capabilities import Failure, Forbidden, Unauthorized
+from fanlight.capabilities import Busy, Failure, Forbidden, Unauthorized
 from fanlight.capabilities.calls.questions import PAGE_PATH
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import OWN_PREFIX
@@ -16,6 +16,7 @@ from fanlight.protocols.approval_page.page import ApprovalPage
 from fanlight.protocols.http import Endpoint, Exchange
 
 from ..runtime import Runtime
+from .busy import busy_page
 from .paths import route_path
 from .sign_in import SignIn
 
@@ -50,6 +51,8 @@ class Pages(Endpoint):
         is_browser = exchange.method == "GET" and "text/html" in exchange.headers.get("accept", "")
         if self.sign_in and is_browser and isinstance(failure, Unauthorized):
             return self.sign_in.form(exchange)
+        if is_browser and isinstance(failure, Busy):
+            return busy_page(failure, self._runtime.settings.name)
         return super().refuse(failure, exchange)
 
     async def respond(self, exchange: Exchange) -> ASGIApp:
@@ -77,7 +80,10 @@ class Pages(Endpoint):
         if not (self._runtime.settings.public_metrics or caller.holds(needed)):
             if caller.authenticated:
                 raise Forbidden.without(needed)
-            raise Unauthorized("Metrics need a key from FANLIGHT_API_KEYS, or --public-metrics.")
+            raise Unauthorized(
+                "Metrics need a key from FANLIGHT_API_KEYS, a key or token with the `metrics` "
+                "scope, or --public-metrics."
+            )
         return Response(
             self._runtime.metrics.exposition(),
             media_type=CONTENT_TYPE_PLAIN_0_0_4,

@@ -30,7 +30,7 @@ def _config(settings: UpstreamSettings) -> "Config":
     path = settings.upstreams.expanduser()
     if not all(map(find_spec, _EXTRA)):
         raise SetupError(
-            f"{path}: upstreams need the `upstreams` extra: pip install 'fanlight[upstreams]'."
+            f"{path}: upstreams need the `upstreams` extra: pip install '.[upstreams]'."
         )
     from .config.reader import load_config
 
