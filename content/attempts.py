@@ -3,6 +3,8 @@
 from types import TracebackType
 from typing import Self
 
+from .progress import Stopped
+
 _MESSAGE_CHARS = 200
 
 
@@ -18,7 +20,7 @@ class Attempt:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> bool:
         # A panic in a library that is written in Rust is no `Exception`.
-        if kind is None or issubclass(kind, KeyboardInterrupt | SystemExit):
+        if kind is None or issubclass(kind, KeyboardInterrupt | SystemExit | Stopped):
             return False
         self.error = " ".join(f"{kind.__name__}: {error}"[:_MESSAGE_CHARS].split()).rstrip(":")
         return True

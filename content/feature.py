@@ -18,6 +18,13 @@ from .tools.capabilities import content_capabilities
 
 def _health(services: Mapping[Any, Any]) -> Health:
     library, is_private = services[Library], services[DocsSettings].private
+    if not library.is_ready:
+        stage = library.progress.now
+        counts = (
+            {"done": stage.done, "total": stage.total} if stage.total and not is_private else {}
+        )
+        progress = {"stage": stage.name, "percent": stage.percent, **counts}
+        return Health({"progress": progress}, is_starting=True)
     return Health({} if is_private else {"pages": len(library.snapshot.pages)}, library.stale)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from fanlight.capabilities.definition.contracts import AnyCapability
@@ -48,3 +49,16 @@ class SiteView(View):
 
     def protocol(self, surface: str) -> WireProtocol | None:
         return self.manifest.by_surface.get(surface)
+
+
+class PagesNeeded(Exception):
+    """A document is written from the pages, which are still loading."""
+
+
+class EarlyView(SiteView):
+    """The view while the docs load. Nothing can take it for that of a site without pages."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("snapshot", "navigation"):
+            raise PagesNeeded
+        return super().__getattribute__(name)

@@ -77,7 +77,7 @@ class Gateway:
             authenticator=authenticator,
             auditor=auditor,
         )
-        """What it is made from. Internal, like `runtime` and `with_settings`."""
+        """What it is made from. Internal, like `runtime`, `with_settings` and `opened_early`."""
         self.definition.assemble()  # A mistake fails here, where it was made.
         self._open: _Open | None = None
         self._entries = 0
@@ -119,16 +119,28 @@ class Gateway:
 
     async def __aenter__(self) -> Self:
         """Open the services. Entries that overlap share them, and the last to leave closes them."""
+        await self._enter(early=False)
+        return self
+
+    @asynccontextmanager
+    async def opened_early(self) -> AsyncIterator[None]:
+        """As `async with`, but it is for the caller to `load` the runtime."""
+        await self._enter(early=True)
+        try:
+            yield
+        finally:
+            await self.__aexit__()
+
+    async def _enter(self, *, early: bool) -> None:
         if not self._entries and not self._changing.locked():
             self._changing = asyncio.Lock()  # The last one may belong to another event loop.
         self._entries += 1
         try:
             async with self._changing:
-                self._open = self._open or await _open(self.definition)
+                self._open = self._open or await _open(self.definition, early)
         except BaseException:
             await self.__aexit__()
             raise
-        return self
 
     async def __aexit__(self, *exc_info: object) -> None:
         self._entries -= 1
@@ -173,8 +185,8 @@ class Gateway:
         await send({"type": "lifespan.shutdown.complete"})
 
 
-async def _open(definition: Definition) -> _Open:
+async def _open(definition: Definition, early: bool) -> _Open:
     async with AsyncExitStack() as stack:
-        runtime = await open_runtime(definition, stack)
+        runtime = await open_runtime(definition, stack, early=early)
         edge = await open_edge(runtime, stack)
         return _Open(stack.pop_all(), runtime, edge)

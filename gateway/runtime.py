@@ -15,7 +15,12 @@ from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.calls.tokens import Tokens
 from fanlight.capabilities.definition.contracts import check_not_a_command
 from fanlight.capabilities.definition.rates import Rate
-from fanlight.capabilities.definition.services import check_factories, open_services, require
+from fanlight.capabilities.definition.services import (
+    SlowService,
+    check_factories,
+    open_services,
+    require,
+)
 from fanlight.capabilities.features.declarations import Feature, OneShot
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import Manifest
@@ -95,11 +100,20 @@ class Runtime:
     def services(self) -> Mapping[Any, Any]:
         return self.dispatcher.services
 
+    async def load(self) -> None:
+        """Load the slow services, such as the docs."""
+        for service in self.services.values():
+            if isinstance(service, SlowService):
+                await service.load()
+
 
 async def open_runtime(
-    definition: Definition, stack: AsyncExitStack, *, one_shot: bool = False
+    definition: Definition, stack: AsyncExitStack, *, one_shot: bool = False, early: bool = False
 ) -> Runtime:
-    """Open the stores and the services. Closing `stack` closes them."""
+    """Open the stores and the services. Closing `stack` closes them.
+
+    With `early`, it is for the caller to `load` the runtime.
+    """
     settings, manifest, parts = definition.settings, definition.manifest, definition.assemble()
     auth = Auth(settings, settings.api_keys, definition.authenticator, manifest.resources)
     audit, metrics = _open_audit(definition, stack), Metrics()
@@ -123,7 +137,7 @@ async def open_runtime(
     services[Tasks] = tasks = Tasks(dispatcher, task_store, streams)
     await open_services(parts.services, services, stack)
     stack.push_async_callback(tasks.runner.drain)  # While the services are still open.
-    return Runtime(
+    runtime = Runtime(
         settings=settings,
         manifest=manifest,
         auth=auth,
@@ -133,6 +147,9 @@ async def open_runtime(
         metrics=metrics,
         parts=parts,
     )
+    if not early:
+        await runtime.load()
+    return runtime
 
 
 def _open_audit(definition: Definition, stack: AsyncExitStack) -> Audit | None:

@@ -12,6 +12,7 @@ from typing import Any
 from ..definition.contracts import AnyCapability, AnyContract
 from ..definition.failure import Failure
 from ..definition.rates import Window, refusal
+from ..definition.services import SlowService
 from ..definition.standard_failures import STANDARD_FAILURES, Busy, InternalError, TimedOut
 from .approvals import Approvals
 from .callers import OPERATOR
@@ -70,6 +71,9 @@ class Dispatcher:
                 await self.approvals.hear(contract, call, context)
             await self._limit(contract, call)
             values = contract.input.parse(call.arguments)
+            for kind in capability.needs.values():
+                if isinstance(slow := self.services.get(kind), SlowService) and not slow.is_ready:
+                    await slow.wait()
             if contract.approval is not None:
                 for listener in call.listeners:
                     listener.on_wait(call)

@@ -1,6 +1,7 @@
 """Services: long-lived objects, keyed by type, that handlers ask for with `inject()`."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from contextlib import (
     AbstractAsyncContextManager,
@@ -28,6 +29,22 @@ INJECTED = _Injected()
 def inject() -> Any:
     """Mark a parameter as a service of its annotated type. Callers never see or set it."""
     return INJECTED
+
+
+class SlowService(ABC):
+    """A service that opens at once and loads afterwards, so that a server can answer meanwhile."""
+
+    @property
+    @abstractmethod
+    def is_ready(self) -> bool: ...
+
+    @abstractmethod
+    async def load(self) -> None:
+        """Become ready. The gateway calls this once, and cancels it if it stops first."""
+
+    @abstractmethod
+    async def wait(self) -> None:
+        """Return once it is ready, or raise `Busy` if that takes too long."""
 
 
 def needs_of(function: Callable[..., Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class Health(NamedTuple):
 
     fields: Mapping[str, object]
     problem: str | None = None
+    is_starting: bool = False
 
 
 class Report(Protocol):

@@ -8,6 +8,7 @@ from tantivy import DocAddress, Occur, Query, Searcher
 
 from ..languages import base_of
 from ..pages.page import Page
+from ..progress import Progress
 from .schema import SCHEMA, key_of
 from .writing import open_index, write
 
@@ -24,7 +25,11 @@ class SearchIndex:
     """An index of exactly the given pages, in memory or in a directory."""
 
     def __init__(
-        self, pages: Sequence[Page], directory: Path | None = None, present: Collection[int] = ()
+        self,
+        pages: Sequence[Page],
+        directory: Path | None = None,
+        present: Collection[int] = (),
+        progress: Progress | None = None,
     ) -> None:
         """`present` holds the keys that the directory has; only the difference is written."""
         self.pages = {key_of(page): page for page in pages}
@@ -33,7 +38,7 @@ class SearchIndex:
         added = {key: page for key, page in self.pages.items() if key not in present}
         removed = [key for key in present if key not in self.pages]
         if added or removed:
-            write(whole, parts, added, removed)
+            write(whole, parts, added, removed, progress or Progress())
         self._pages, self._chunks = whole.searcher(), parts.searcher()
 
     def top_pages(self, query: Query, limit: int) -> tuple[list[tuple[float, Page]], int]:

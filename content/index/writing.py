@@ -7,6 +7,7 @@ from tantivy import Document, Index, Query
 
 from ..languages import base_of
 from ..pages.page import Page
+from ..progress import Progress
 from .passages import chunks, heading_at, trails, words_of
 from .schema import SCHEMA
 from .terms import STEMS, WORDS, indexed, native
@@ -24,16 +25,20 @@ def open_index(directory: Path | None) -> Index:
     return index
 
 
-def write(whole: Index, parts: Index, added: dict[int, Page], removed: list[int]) -> None:
+def write(
+    whole: Index, parts: Index, added: dict[int, Page], removed: list[int], progress: Progress
+) -> None:
     page_writer, chunk_writer = (index.writer(_WRITER_BYTES, 1) for index in (whole, parts))
     for key in removed:
         for writer in (page_writer, chunk_writer):
             writer.delete_documents_by_query(Query.term_query(SCHEMA, "key", key))
-    for key, page in added.items():
-        page_entry, chunk_entries = _entries(key, page)
-        page_writer.add_document(page_entry)
-        for entry in chunk_entries:
-            chunk_writer.add_document(entry)
+    with progress.stage("indexing", len(added)):
+        for key, page in added.items():
+            page_entry, chunk_entries = _entries(key, page)
+            page_writer.add_document(page_entry)
+            for entry in chunk_entries:
+                chunk_writer.add_document(entry)
+            progress.advance()
     for index, writer in ((whole, page_writer), (parts, chunk_writer)):
         writer.commit()
         writer.wait_merging_threads()

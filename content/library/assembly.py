@@ -10,6 +10,7 @@ from ..index.search_index import SearchIndex
 from ..pages.files import ParsedFile, skipped
 from ..pages.page import Page, make_pages
 from ..pages.volume import Volume
+from ..progress import Progress
 from ..snapshot import Snapshot
 
 
@@ -17,14 +18,16 @@ from ..snapshot import Snapshot
 class Assembly:
     name: str
     is_reserved: Callable[[str], bool]
+    progress: Progress
 
     def snapshot(
         self,
         volumes: Sequence[Volume],
-        index_of: Callable[[Sequence[Page]], SearchIndex] = SearchIndex,
+        index_of: Callable[[Sequence[Page]], SearchIndex] | None = None,
     ) -> Snapshot:
         pages, clashes = make_pages(volumes, self.name, self.is_reserved)
-        return Snapshot(self.name, volumes, pages, clashes, index_of(pages))
+        index = index_of(pages) if index_of else SearchIndex(pages, progress=self.progress)
+        return Snapshot(self.name, volumes, pages, clashes, index)
 
     def skip_odd(self, volume: Volume) -> Volume:
         """The volume, with a warning in the place of each file that cannot be linked or indexed."""

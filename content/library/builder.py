@@ -10,9 +10,10 @@ from fanlight.capabilities.errors import SetupError
 
 from ..attempts import Attempt
 from ..pages.volume import Volume
+from ..progress import Progress
 from ..settings import DocsSettings
 from ..snapshot import Snapshot
-from ..sources.source import Source
+from ..sources.source import Source, fetch_all
 from .assembly import Assembly, require_apart
 from .notices import Notices
 from .shelf import Shelf
@@ -30,13 +31,17 @@ class Builder:
     """It blocks, and is not thread-safe."""
 
     def __init__(
-        self, sources: Sequence[Source], settings: DocsSettings, is_reserved: Callable[[str], bool]
+        self,
+        sources: Sequence[Source],
+        settings: DocsSettings,
+        is_reserved: Callable[[str], bool],
+        progress: Progress,
     ) -> None:
-        self.shelves = [Shelf(source, settings) for source in sources]
+        self.shelves = [Shelf(source, settings, progress) for source in sources]
         self.failures: dict[Shelf, SetupError] = {}
         """Of the sources whose last good volume is served, because they cannot be read now."""
-        self._settings = settings
-        self._assembly = Assembly(settings.name, is_reserved)
+        self._settings, self._progress = settings, progress
+        self._assembly = Assembly(settings.name, is_reserved, progress)
         self._is_published = False
         """Whether the last snapshot was made from the shelves' volumes."""
         self._notices = Notices()
@@ -49,8 +54,10 @@ class Builder:
 
     def build(self) -> Snapshot:
         """The first snapshot, for which every source must give a page."""
-        for shelf in self.shelves:
-            shelf.scan()
+        fetch_all([shelf.source for shelf in self.shelves], self._progress)
+        with self._progress.stage("listing files"):
+            for shelf in self.shelves:
+                shelf.scan()
         with self._cache() as cache:
             known = cache.load_files() if cache else {}
             for shelf in self.shelves:
@@ -128,7 +135,9 @@ class Builder:
 
                 try:
                     sources = [shelf.source for shelf in self.shelves]
-                    cache = stack.enter_context(Cache(sources, self._settings).locked())
+                    cache = stack.enter_context(
+                        Cache(sources, self._settings, self._progress).locked()
+                    )
                 except OSError as error:
                     self._give_up_cache(error)
             yield cache

@@ -21,14 +21,15 @@ from tempfile import TemporaryDirectory
 from typing import Self, TypeAlias
 
 import msgspec
-from filelock import FileLock
 
 from ..checksums import seal, unseal
 from ..index.schema import key_of
 from ..index.search_index import SearchIndex
+from ..locks import lock
 from ..pages.files import ParsedFile
 from ..pages.page import Page
 from ..pages.volume import Volume
+from ..progress import Progress
 from ..settings import DocsSettings
 from ..sources.source import Source
 
@@ -54,7 +55,10 @@ class _Manifest:
 class Cache:
     """The sources' parsed files and index on disk. Use it only while it is locked."""
 
-    def __init__(self, sources: Sequence[Source], settings: DocsSettings) -> None:
+    def __init__(
+        self, sources: Sequence[Source], settings: DocsSettings, progress: Progress
+    ) -> None:
+        self._progress = progress
         read = (settings.exclude, settings.formats, settings.max_file_bytes)
         identity = (_code_version(), [source.identity for source in sources], read)
         name = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
@@ -67,7 +71,7 @@ class Cache:
     def locked(self) -> Iterator[Self]:
         """While one worker builds, the others wait here and then find its work."""
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self._home / "lock"):
+        with lock(self._home / "lock", self._progress):
             os.utime(self._home)
             self._manifest = self._verify()
             yield self
@@ -103,7 +107,7 @@ class Cache:
         if self._manifest:
             shutil.copytree(self._current, draft, ignore=_NOT_INDEX, copy_function=_link)
         draft.mkdir(exist_ok=True)
-        SearchIndex(pages, draft, self._manifest.keys if self._manifest else ())
+        SearchIndex(pages, draft, self._manifest.keys if self._manifest else (), self._progress)
         (draft / "files").write_bytes(msgspec.msgpack.encode(files))
         manifest = _Manifest(keys, _checksums(draft))
         (draft / "manifest").write_bytes(seal(msgspec.msgpack.encode(manifest)))

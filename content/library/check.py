@@ -13,10 +13,11 @@ from ..links.resolver import Resolver, anchors_of, split_target
 from ..pages.page import Page
 from ..pages.volume import Volume
 from ..problems import Problem, grouped, places, project_advice
+from ..progress import Progress
 from ..rendering import rendering_problem
 from ..settings import DocsSettings
 from ..snapshot import Snapshot
-from ..sources.source import open_sources
+from ..sources.source import fetch_all, sources_of
 from .assembly import Assembly, require_apart
 from .shelf import Shelf
 
@@ -82,9 +83,12 @@ def check_docs(
     settings: DocsSettings, is_reserved: Callable[[str], bool] = lambda path: False
 ) -> Report:
     """Find what is wrong in the docs. A folder that is missing or empty is a `SetupError`."""
-    volumes = [Shelf(source, settings).read() for source in open_sources(settings)]
+    progress = Progress()
+    sources = sources_of(settings, progress)
+    fetch_all(sources, progress)
+    volumes = [Shelf(source, settings, progress).read() for source in sources]
     require_apart(volumes)
-    assembly = Assembly(settings.name, is_reserved)
+    assembly = Assembly(settings.name, is_reserved, progress)
     with Attempt() as attempt:
         snapshot = assembly.snapshot(volumes)
     if attempt.error:

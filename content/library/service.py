@@ -5,20 +5,23 @@ import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fanlight.capabilities import inject
+from fanlight.capabilities import Busy, inject
+from fanlight.capabilities.definition.services import SlowService
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.declarations import OneShot
 from fanlight.capabilities.features.manifest import Manifest
 
 from ..gaps.log import QuestionLog
+from ..progress import Progress, Stopped
 from ..search.ranking import Ranking, rank
 from ..settings import DocsSettings, needing_semantic_extra
 from ..snapshot import Snapshot
-from ..sources.source import open_sources
+from ..sources.source import sources_of
 from .builder import Builder
 from .shelf import Shelf
 
@@ -26,6 +29,13 @@ if TYPE_CHECKING:
     from ..search.semantic import Semantic
 
 log = logging.getLogger("fanlight.content")
+
+PATIENT_SECONDS = 10
+"""Ordinary docs load within this, and until then a call waits for them."""
+BRIEF_SECONDS = 2
+"""How long a later call waits."""
+_RETRY = 2
+_STOP_SECONDS = 1
 
 POLL_SECONDS = 0.4
 _POLL_SHARE = 1 / 25
@@ -38,24 +48,84 @@ _UNFETCHED = "A git source cannot be fetched, so its last good commit is served.
 _UNWATCHED = "Watching the docs folder has stopped, so edits are not served."
 
 
-class Library:
+class Library(SlowService):
     """Holds the current snapshot of the docs, and replaces it when they change."""
 
     def __init__(
-        self, settings: DocsSettings, is_reserved: Callable[[str], bool] = lambda path: False
+        self,
+        settings: DocsSettings,
+        is_reserved: Callable[[str], bool] = lambda path: False,
+        *,
+        then: "Callable[[Library], None] | None" = None,
     ) -> None:
-        """Read the docs. This blocks; a server uses `open_library`."""
+        """Read the docs, which blocks. With `then`, that is left to `load`, which ends with it."""
         self.settings = settings
-        self._builder = Builder(open_sources(settings), settings, is_reserved)
+        self.progress = Progress()
+        sources = sources_of(settings, self.progress)
+        self._builder = Builder(sources, settings, is_reserved, self.progress)
+        self._then = then
+        self._threads: list[threading.Thread] = []
         self._closed = threading.Event()
         self._building = threading.Lock()
         self._failure = ""
         self._stale: str | None = None
+        self._snapshot: Snapshot | None = None
+        self._opened_at, self._load_ended = time.monotonic(), asyncio.Event()
         self.questions = QuestionLog(settings.question_log) if settings.question_log else None
         self.semantic = _semantic(settings) if settings.semantic else None
-        self.snapshot: Snapshot
+        if then is None:
+            self._publish(self._builder.build())
+
+    @property
+    def snapshot(self) -> Snapshot:
         """Read this once for each request, since a newer one may replace it at any time."""
-        self._publish(self._builder.build())
+        if self._snapshot is None:
+            raise self._busy()
+        return self._snapshot
+
+    @property
+    def is_ready(self) -> bool:
+        return self._snapshot is not None
+
+    async def load(self) -> None:
+        outcome: Future[None] = Future()
+        outcome.set_running_or_notify_cancel()
+        self._opened_at = time.monotonic()
+        self._start(partial(self._load, outcome), "fanlight-load")
+        try:
+            await asyncio.wrap_future(outcome)
+        except asyncio.CancelledError:
+            self._stop()
+            await asyncio.to_thread(self._join)
+            raise
+        finally:
+            self._load_ended.set()
+
+    async def wait(self) -> None:
+        if self.is_ready:
+            return
+        seconds = max(BRIEF_SECONDS, self._opened_at + PATIENT_SECONDS - time.monotonic())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._load_ended.wait(), seconds)
+        if not self.is_ready:
+            raise self._busy()
+
+    def _load(self, outcome: "Future[None]") -> None:
+        try:
+            self._publish(self._builder.build())
+            self.progress.has_bars = False  # Later work must not draw over the log.
+            if self._then:
+                self._then(self)
+        except BaseException as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    def _busy(self) -> Busy:
+        if self._load_ended.is_set():
+            return Busy("The gateway is stopping, and did not load the docs.", retry_after=_RETRY)
+        message = f"The docs are still loading ({self.progress.now}). Try again in {_RETRY} s."
+        return Busy(message, retry_after=_RETRY)
 
     @property
     def stale(self) -> str | None:
@@ -95,13 +165,22 @@ class Library:
         if settings.refresh_seconds:
             jobs += [partial(self._fetch, shelf) for shelf in shelves if shelf.source.clone]
         for job in jobs:
-            threading.Thread(
-                target=self._run, args=[job], name="fanlight-watch", daemon=True
-            ).start()
+            self._start(partial(self._run, job), "fanlight-watch")
+
+    def wait_for_embeddings(self) -> None:
+        if self.semantic:
+            self.semantic.wait()
+
+    def _start(self, job: Callable[[], None], name: str) -> None:
+        # A daemon, since a long step in native code must not hold up the exit.
+        thread = threading.Thread(target=job, name=name, daemon=True)
+        thread.start()
+        self._threads.append(thread)
 
     def _run(self, job: Callable[[], None]) -> None:
         try:
-            job()
+            with suppress(Stopped):
+                job()
         except BaseException:
             self._stale = _UNWATCHED
             raise
@@ -121,12 +200,23 @@ class Library:
             self.refresh([shelf])
 
     def close(self) -> None:
+        self._stop()
+        self._join()
+
+    def _stop(self) -> None:
         self._closed.set()
+        self.progress.stop()
         if self.semantic:
             self.semantic.close()
 
+    def _join(self) -> None:
+        """Give the threads time to end the processes that they started."""
+        while self._threads:
+            self._threads.pop().join(_STOP_SECONDS)
+
     def _publish(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._is_incomplete = snapshot, self._builder.is_incomplete
+        self._is_incomplete = self._builder.is_incomplete
+        self._snapshot = snapshot
         if self.semantic:
             self.semantic.follow(snapshot)
 
@@ -141,13 +231,7 @@ def _semantic(settings: DocsSettings) -> "Semantic":
 async def open_library(
     settings: DocsSettings = inject(), manifest: Manifest = inject(), one_shot: OneShot = inject()
 ) -> AsyncIterator[Library]:
-    """Read the docs, and follow their changes. A single command waits for the embeddings."""
-    library = await asyncio.to_thread(Library, settings, manifest.is_reserved)
-    try:
-        if not one_shot:
-            library.follow()
-        if one_shot and library.semantic:
-            await asyncio.to_thread(library.semantic.wait)
+    """Once loaded it follows the docs' changes, or for one command waits for the embeddings."""
+    then = Library.wait_for_embeddings if one_shot else Library.follow
+    with closing(Library(settings, manifest.is_reserved, then=then)) as library:
         yield library
-    finally:
-        library.close()

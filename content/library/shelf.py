@@ -10,6 +10,7 @@ from fanlight.capabilities.errors import SetupError
 from ..formats.markdown.syntax import is_markdown
 from ..pages.files import Look, ParsedFile
 from ..pages.volume import Linked, Volume
+from ..progress import Progress
 from ..settings import DocsSettings
 from ..sources.decoding import Unreadable
 from ..sources.folder import Folder
@@ -27,8 +28,9 @@ _SETTLE_SECONDS, _SETTLE_TRIES = 0.05, 6
 class Shelf:
     """Holds the last good volume of a source. Its methods raise `SetupError`."""
 
-    def __init__(self, source: Source, settings: DocsSettings) -> None:
+    def __init__(self, source: Source, settings: DocsSettings, progress: Progress) -> None:
         self.source = source
+        self._progress = progress
         self.files: dict[str, ParsedFile] = {}
         """As last read, even if they made no volume."""
         self.volume: Volume | None = None
@@ -69,7 +71,9 @@ class Shelf:
         for tries_left in reversed(range(_READ_TRIES)):
             with self.source.opened() as folder:
                 listing = folder.scan()
-                self.files = Look(folder, listing).read_all(self.files, self._max_bytes)
+                self.files = Look(folder, listing).read_all(
+                    self.files, self._max_bytes, self._progress
+                )
                 texts = _configs(folder, listing)
                 commit = self.source.commit
                 volume = Volume(

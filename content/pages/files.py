@@ -10,6 +10,7 @@ from ..formats import format_of
 from ..formats.marks import Origin
 from ..formats.reading import Malformed, NoPage, Reading
 from ..problems import Problem
+from ..progress import Progress
 from ..sources.decoding import Unreadable
 from ..sources.folder import Folder
 from ..sources.listing import Blocked, Listing, Stamp
@@ -52,13 +53,17 @@ class Look:
             self._is_blocked(path, file.needs.get(path) or file.stamp) for path, _ in file.blocked
         )
 
-    def read_all(self, known: Mapping[str, ParsedFile], max_bytes: int) -> dict[str, ParsedFile]:
+    def read_all(
+        self, known: Mapping[str, ParsedFile], max_bytes: int, progress: Progress
+    ) -> dict[str, ParsedFile]:
         """Read every listed file, apart from those that are known and have not changed."""
         files = {}
-        for path, stamp in sorted(self.listing.pages.items()):
-            parsed = known.get(path)
-            is_known = parsed and parsed.stamp == stamp and self.is_current(parsed)
-            files[path] = parsed if parsed and is_known else self._read(path, stamp, max_bytes)
+        with progress.stage("reading pages", len(self.listing.pages)):
+            for path, stamp in sorted(self.listing.pages.items()):
+                parsed = known.get(path)
+                is_known = parsed and parsed.stamp == stamp and self.is_current(parsed)
+                files[path] = parsed if parsed and is_known else self._read(path, stamp, max_bytes)
+                progress.advance()
         return files
 
     def has_one_version_of(self, files: Mapping[str, ParsedFile]) -> bool:

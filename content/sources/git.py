@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import shutil
+import signal
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,12 +17,17 @@ from urllib.parse import unquote
 from fanlight.capabilities.errors import SetupError
 
 from ..formats.markdown.plain import one_line
+from ..locks import lock
+from ..progress import Progress
 
 _TIMEOUT_SECONDS = 600
 _FETCHED = "refs/fanlight/fetched"
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[^\s'\"]*")
 _WEB_PAGE = re.compile(r"(https://[^/]+/.+?)/(?:-/)?tree/([^/]+)/?(.*)")
 _REF = re.compile(r"\w[\w./@+-]*")
+_COUNT = re.compile(rb"\d+% \((\d+)/(\d+)\)")
+_PROGRESS_LINE = re.compile(r"\d+% \(\d+/\d+\)|^remote: \w+ (?:objects: \d+|\d+ \(delta)")
+_LOOK_SECONDS = 0.1
 _CONFIG = {
     "core.hooksPath": os.devnull,
     "core.logAllRefUpdates": "false",
@@ -68,8 +75,8 @@ class Remote:
 class Clone:
     """Its files change only within `fetch`, and never while they are `held`."""
 
-    def __init__(self, remote: Remote, cache_root: Path) -> None:
-        self.remote = remote
+    def __init__(self, remote: Remote, cache_root: Path, progress: Progress) -> None:
+        self.remote, self._progress = remote, progress
         # Without the credentials, so that a new token still finds the last good files.
         self._home = cache_root / "git" / hashlib.sha256(str(remote).encode()).hexdigest()[:24]
         self.tree = self._home / "tree"
@@ -100,12 +107,19 @@ class Clone:
     def _download(self) -> None:
         self.tree.mkdir(exist_ok=True)
         # Only a process that was killed can have left these.
-        for lock in (self.tree / ".git").rglob("*.lock"):
-            lock.unlink()
+        for stale in (self.tree / ".git").rglob("*.lock"):
+            stale.unlink()
         if not (self.tree / ".git").exists():
             self._git("init", "--quiet", "--template=")
         self._git(
-            *("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"),
+            *(
+                "fetch",
+                "--quiet",
+                "--progress",
+                "--depth=1",
+                "--no-tags",
+                "--no-recurse-submodules",
+            ),
             *("--no-write-fetch-head", "origin", f"+{self.remote.ref}:{_FETCHED}"),
         )
 
@@ -130,36 +144,53 @@ class Clone:
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
-        from filelock import FileLock
-
         try:
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = FileLock(self._home / f"{name}.lock").acquire()
+            held = lock(self._home / f"{name}.lock", self._progress)
         except OSError as error:
             raise SetupError(f"A git source needs a cache_dir to write to: {error}") from None
-        with lock:
+        with held:
             yield
 
     def _git(self, *arguments: str) -> str:
         try:
-            done = subprocess.run(
+            with subprocess.Popen(
                 ["git", *arguments],
                 cwd=self.tree,
                 env=self._environment(),
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
-                check=False,
-            )
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            ) as git:
+                output, errors = self._follow(git)
         except subprocess.TimeoutExpired:
             cause = f"git took over {_TIMEOUT_SECONDS} seconds"
         except OSError as error:
             cause = f"git cannot be run ({error.strerror}). Is it installed?"
         else:
-            if not done.returncode:
-                return done.stdout.decode().strip()
-            cause = one_line(self.remote.redact(done.stderr.decode(errors="replace")), 400)
+            if not git.returncode:
+                return output.decode().strip()
+            lines = errors.decode(errors="replace").splitlines()
+            said = " ".join(line for line in lines if not _PROGRESS_LINE.search(line))
+            cause = one_line(self.remote.redact(said), 400)
         raise SetupError(f"Cannot fetch {self.remote}: {cause}")
+
+    def _follow(self, git: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+        """Wait for its output, and pass on the counts that it prints meanwhile."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        try:
+            self._progress.advance(0)
+            while True:
+                try:
+                    return git.communicate(timeout=_LOOK_SECONDS)
+                except subprocess.TimeoutExpired as running:
+                    if time.monotonic() > deadline:
+                        raise
+                    counts = _COUNT.findall((running.stderr or b"")[-200:]) or [(0, 0)]
+                    self._progress.reach(*map(int, counts[-1]))
+        finally:
+            if git.poll() is None:
+                _end(git.pid)
 
     def _environment(self) -> dict[str, str]:
         """The URL goes in here, so that it is stored nowhere. The operator's own settings stay."""
@@ -174,3 +205,16 @@ class Clone:
             "GIT_WORK_TREE": str(self.tree),
             "GIT_TERMINAL_PROMPT": "0",
         }
+
+
+def _end(pid: int) -> None:
+    """With its children, where /proc names them. In a group of its own, ssh could ask nothing."""
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            if b"\nPPid:\t%d\n" % pid in status.read_bytes():
+                children.append(int(status.parent.name))
+    with suppress(OSError):
+        os.kill(pid, signal.SIGTERM)
+    for child in children:
+        _end(child)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fanlight.capabilities.errors import SetupError
 
+from ..progress import Progress
 from ..settings import DocsSettings, SourceSettings
 from .folder import Folder
 from .git import Clone, Remote
@@ -21,7 +22,7 @@ _PARALLEL_FETCHES = 4
 
 
 class Source:
-    def __init__(self, own: SourceSettings, settings: DocsSettings) -> None:
+    def __init__(self, own: SourceSettings, settings: DocsSettings, progress: Progress) -> None:
         self.name, self.site_url = own.name, own.site_url
         self.failure: str | None = None
         """Why the last fetch failed."""
@@ -30,7 +31,7 @@ class Source:
         if isinstance(own.location, str):
             if own.project:
                 raise SetupError("A git source takes no project, since its clone is its project.")
-            self.clone = Clone(Remote.parse(own.location), settings.cache_root)
+            self.clone = Clone(Remote.parse(own.location), settings.cache_root, progress)
         self._docs_at = lru_cache(maxsize=1)(self._find_docs)
 
     @property
@@ -89,13 +90,14 @@ class Source:
         return docs
 
 
-def open_sources(settings: DocsSettings) -> list[Source]:
-    """Every source that the settings name, each fetched if it is a repository."""
-    sources = [Source(own, settings) for own in _each(settings)]
+def sources_of(settings: DocsSettings, progress: Progress) -> list[Source]:
+    return [Source(own, settings, progress) for own in _each(settings)]
+
+
+def fetch_all(sources: Sequence[Source], progress: Progress) -> None:
     if any(source.clone for source in sources):
-        with ThreadPoolExecutor(_PARALLEL_FETCHES) as threads:
+        with progress.stage("fetching"), ThreadPoolExecutor(_PARALLEL_FETCHES) as threads:
             list(threads.map(Source.fetch, sources))
-    return sources
 
 
 def _each(settings: DocsSettings) -> list[SourceSettings]:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
@@ -38,7 +39,7 @@ from ..resources import (
     negotiate,
     resource,
 )
-from ..view import Navigation, SiteView
+from ..view import EarlyView, Navigation, PagesNeeded, SiteView
 from . import html_pages, lookup
 from .files import asset_response
 from .searching import Search
@@ -82,6 +83,8 @@ class Site:
         self._moment: _Moment | None = None
 
     def has_page(self, path: str) -> bool:
+        if self._library and not self._library.is_ready:
+            return path not in self._manifest.resources  # It may, so the request waits here.
         return self._library is not None and self._library.snapshot.by_route(path) is not None
 
     def makes_call(self, path: str, query: bytes) -> bool:
@@ -92,8 +95,19 @@ class Site:
         """`path` is decoded, and inside the gateway: it has no prefix."""
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS | _PREFLIGHT)
-        moment = self._current()
-        view = SiteView(
+        if self._library and not self._library.is_ready:
+            if self._manifest.document_at(path):
+                with suppress(PagesNeeded):
+                    return await self._respond(request, path, context, self._current(None))
+            await self._library.wait()
+        snapshot = self._library.snapshot if self._library else None
+        return await self._respond(request, path, context, self._current(snapshot))
+
+    async def _respond(
+        self, request: Request, path: str, context: Context, moment: _Moment
+    ) -> Response:
+        kind = EarlyView if self._library and moment.snapshot is None else SiteView
+        view = kind(
             identity=self._identity,
             manifest=self._manifest,
             registry=self._dispatcher.registry,
@@ -110,9 +124,8 @@ class Site:
             raise MethodNotAllowed(f"This address takes GET. {advice}", allow=_METHODS)
         return self._finish(request, response, view, moment)
 
-    def _current(self) -> _Moment:
+    def _current(self, snapshot: Snapshot | None) -> _Moment:
         version = self._dispatcher.registry.version
-        snapshot = self._library.snapshot if self._library else None
         last = self._moment
         if last and last.version == version and last.snapshot is snapshot:
             return last

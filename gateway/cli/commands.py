@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from fanlight.capabilities.features.commands import Flags
 from fanlight.capabilities.features.manifest import Manifest
 from fanlight.capabilities.features.settings import Mark
+from fanlight.content.progress import draw_bars
 
 from ..builtins import builtin_features
 from ..observability.logs import configure_logs
@@ -19,6 +20,7 @@ from .loading import load_gateway, require_source, without_http
 
 
 def run(words: list[str]) -> int:
+    draw_bars()
     name, *rest = words = command_first(words)
     commands = {"serve": _serve, "check": check} | {
         name: command

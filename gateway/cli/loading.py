@@ -1,6 +1,8 @@
 """Find the gateway that a command line describes."""
 
+import asyncio
 import importlib
+import signal
 import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
@@ -11,9 +13,10 @@ from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.settings import Mark
 
 from ..app import Gateway
-from ..runtime import open_runtime
+from ..runtime import Runtime, open_runtime
 from ..settings.loading import load_settings
 from ..settings.model import marked
+from ..starting import GRACE_SECONDS, loading
 
 
 def load_gateway(flags: Mapping[str, Any]) -> Gateway:
@@ -36,15 +39,44 @@ def require_source(gateway: Gateway, example: str) -> None:
 
 @asynccontextmanager
 async def without_http(gateway: Gateway, *, one_shot: bool) -> AsyncIterator[Mapping[Any, Any]]:
-    """Open the gateway's services. What they print goes to standard error."""
+    """Open the gateway's services. What they print goes to standard error.
+
+    Only one command waits for the docs. A server on stdio loads them as it answers.
+    """
     stack = AsyncExitStack()
     try:
         with redirect_stdout(sys.stderr):
-            runtime = await open_runtime(gateway.definition, stack, one_shot=one_shot)
+            definition = gateway.definition
+            runtime = await open_runtime(definition, stack, one_shot=one_shot, early=not one_shot)
+        if not one_shot:
+            await stack.enter_async_context(_in_background(runtime))
         yield runtime.services
     finally:
         with redirect_stdout(sys.stderr):
             await stack.aclose()
+
+
+@asynccontextmanager
+async def _in_background(runtime: Runtime) -> AsyncIterator[None]:
+    """Load during the block, which a failure cancels."""
+    block = asyncio.current_task()
+    assert block
+    async with loading(runtime, lambda: None, block.cancel) as load:
+        _stop_before_exit(load)
+        await asyncio.wait([load], timeout=GRACE_SECONDS)
+        yield
+
+
+def _stop_before_exit(load: "asyncio.Task[None]") -> None:
+    """Hold SIGTERM back until the load has stopped, so that it leaves no git running."""
+
+    def stop() -> None:
+        load.add_done_callback(lambda _: signal.raise_signal(signal.SIGTERM))
+        load.cancel()
+
+    loop = load.get_loop()
+    usual = signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop))
+    load.add_done_callback(lambda _: signal.signal(signal.SIGTERM, usual))
 
 
 def _import(reference: str) -> Gateway:

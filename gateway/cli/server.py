@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from fanlight.capabilities.errors import SetupError
+from fanlight.content.progress import draw_bars
 
 from ..app import Gateway
 from ..observability.logs import configure_logs
@@ -34,12 +35,18 @@ def run_server(flags: Mapping[str, Any]) -> int:
     return 0
 
 
-def _work(flags: Mapping[str, Any], listener: socket.socket, say: Callable[[str], None]) -> None:
+def _work(
+    flags: Mapping[str, Any], listener: socket.socket, say: Callable[[str], None], is_first: bool
+) -> None:
     """A worker builds its own gateway from the same flags."""
     gateway = load_gateway(flags)
     configure_logs(gateway.settings)
-    _serve(gateway, listener, say)
+    if is_first:
+        draw_bars()
+    _serve(gateway, listener, say, early=is_first)
 
 
-def _serve(gateway: Gateway, listener: socket.socket, say: Callable[[str], None]) -> None:
-    serve(gateway, listener, on_ready=lambda: say(banner(gateway.runtime, listener)))
+def _serve(
+    gateway: Gateway, listener: socket.socket, say: Callable[[str], None], *, early: bool = True
+) -> None:
+    serve(gateway, listener, lambda: say(banner(gateway.runtime, listener)), early=early)

@@ -9,7 +9,10 @@ from ..runtime import Runtime
 
 
 def health_response(runtime: Runtime) -> Response:
-    """Degraded is still 200: the replica serves, and a balancer should keep it."""
+    """Degraded is still 200: the replica serves, and a balancer should keep it.
+
+    One that is starting gives 503, so that a balancer prefers those that have the docs.
+    """
     parts = [part.health() for part in (runtime.backend, runtime.auth, runtime.audit) if part]
     parts += [f.health(runtime.services) for f in runtime.manifest.features if f.health]
     if runtime.dispatcher.threads.is_exhausted:
@@ -17,6 +20,10 @@ def health_response(runtime: Runtime) -> Response:
     report = {name: value for part in parts for name, value in part.fields.items()}
     if reasons := [part.problem for part in parts if part.problem]:
         report["reasons"] = reasons
-    response = json_response({"status": "degraded" if reasons else "ok", **report})
+    if any(part.is_starting for part in parts):
+        response = json_response({"status": "starting", **report}, 503)
+        response.headers["retry-after"] = "1"
+    else:
+        response = json_response({"status": "degraded" if reasons else "ok", **report})
     response.headers["cache-control"] = "no-store"
     return response

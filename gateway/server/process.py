@@ -19,6 +19,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ..app import Gateway
 from ..observability.export import export_traces
+from ..starting import GRACE_SECONDS, loading
 from .connection import HttpConnection
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -46,22 +47,32 @@ def listen(host: str, port: int, upload_seconds: float) -> socket.socket:
     return listener
 
 
-def serve(gateway: Gateway, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    """Run until a signal, then let the requests in flight finish."""
+def serve(
+    gateway: Gateway, listener: socket.socket, on_ready: Callable[[], None], *, early: bool = True
+) -> None:
+    """Run until a signal, then let the requests in flight finish.
+
+    With `early` it answers while the docs load. Without, it leaves requests to other workers.
+    """
     server = _Server(gateway)
     # A thread that computes keeps the event loop waiting this long each time that it needs the GIL.
     sys.setswitchinterval(0.0005)
     # By default, decoding a body of many small lists spends most of its time in collections.
     gc.set_threshold(100_000)
 
+    def announce() -> None:
+        gc.freeze()  # What start-up made lives for good; collections need not walk it.
+        on_ready()
+
     async def main() -> None:
-        async with gateway:
+        async with gateway.opened_early(), loading(gateway.runtime, announce, server.quit) as load:
+            server.load = load
             # uvicorn raises its signal again when it is done, which must not end the process.
             for stop in STOP_SIGNALS:
                 signal.signal(stop, server.handle_exit)
-            gc.freeze()  # What start-up made lives for good; collections need not walk it.
-            on_ready()
-            await server.serve([listener])
+            await asyncio.wait([load], timeout=GRACE_SECONDS if early else None)
+            if not server.should_exit:
+                await server.serve([listener])
 
     loops = server.config.get_loop_factory()
     with export_traces(gateway.settings.name), asyncio.Runner(loop_factory=loops) as runner:
@@ -90,10 +101,16 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._gateway = gateway
         self._lame_duck_seconds = 1
+        self.load: asyncio.Task[None] | None = None
+
+    def quit(self) -> None:
+        self._lame_duck_seconds, self.should_exit = 0, True
 
     def handle_exit(self, sig: int, frame: Any) -> None:
         if sig == signal.SIGINT:
             self._lame_duck_seconds = 0  # Someone at a terminal is waiting.
+        if self.load and not self.load.done():
+            self.load.get_loop().call_soon_threadsafe(self.load.cancel)
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

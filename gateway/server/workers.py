@@ -19,8 +19,11 @@ from fanlight.capabilities.errors import SetupError
 from ..observability.metrics import SHARED_METRICS_VARIABLE
 from .process import STOP_SIGNALS
 
-Work: TypeAlias = Callable[[socket.socket, Callable[[str], None]], None]
-"""Serves on a listener, and once it is ready passes a banner to the callback. It is pickled."""
+Work: TypeAlias = Callable[[socket.socket, Callable[[str], None], bool], None]
+"""Serves on a listener, and once it is ready passes a banner to the callback. It is pickled.
+
+It is told whether it is the first worker, which alone answers before it is ready.
+"""
 
 logger = logging.getLogger("fanlight.server")
 
@@ -36,9 +39,13 @@ def supervise(work: Work, listener: socket.socket, count: int) -> None:
         os.environ.setdefault(SHARED_METRICS_VARIABLE, metrics)
         try:
             _on_stop(_raise_stop)
-            workers.extend(_Worker(work, listener) for _ in range(count))
-            banners = [worker.banner() for worker in workers]
-            print(banners[0], flush=True)
+            workers.append(_Worker(work, listener, is_first=True))
+            banner = workers[0].banner()
+            # The others find its work in the cache, and health never goes back to `starting`.
+            workers.extend(_Worker(work, listener) for _ in range(count - 1))
+            for worker in workers[1:]:
+                worker.banner()
+            print(banner, flush=True)
             while True:
                 wait([worker.process.sentinel for worker in workers])
                 _replace_dead(workers, work, listener)
@@ -72,11 +79,11 @@ def _raise_stop(*details: object) -> None:
 
 
 class _Worker:
-    def __init__(self, work: Work, listener: socket.socket) -> None:
+    def __init__(self, work: Work, listener: socket.socket, *, is_first: bool = False) -> None:
         # Spawned, not forked: the parent may have imported code that started threads.
         spawn = multiprocessing.get_context("spawn")
         self._news, theirs = spawn.Pipe(duplex=False)
-        self.process = spawn.Process(target=_run, args=(work, listener, theirs))
+        self.process = spawn.Process(target=_run, args=(work, listener, theirs, is_first))
         with theirs:
             self.process.start()
 
@@ -92,11 +99,11 @@ class _Worker:
         return news
 
 
-def _run(work: Work, listener: socket.socket, news: Connection) -> None:
+def _run(work: Work, listener: socket.socket, news: Connection, is_first: bool) -> None:
     parent = multiprocessing.parent_process()
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     try:
-        work(listener, news.send)
+        work(listener, news.send, is_first)
     except (SetupError, DefinitionError) as error:
         with suppress(OSError):
             news.send(SetupError(str(error)))

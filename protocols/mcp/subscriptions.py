@@ -43,6 +43,8 @@ class Subscriptions:
     ) -> Result:
         if request.params and request.params["notifications"].get("taskIds"):
             require_tasks(request)
+        if self._library and params.notifications.resource_subscriptions:
+            await self._library.wait()
         context, honoured = request.lifespan_context, self._honoured(params.notifications)
         meta = {events.SUBSCRIPTION_ID_META_KEY: request.request_id}
 
@@ -78,8 +80,12 @@ class Subscriptions:
             resource_subscriptions=pages or None,
         )
 
+    def _snapshot(self) -> Snapshot | None:
+        """None while the docs load, so that the listings change when that ends."""
+        return self._library.snapshot if self._library and self._library.is_ready else None
+
     def _edition(self) -> Hashable:
-        docs = self._library and self._library.snapshot.digest
+        docs = (snapshot := self._snapshot()) and snapshot.digest
         return self._registry.version, docs, self._relay and self._relay.version
 
     async def _look(
@@ -89,7 +95,7 @@ class Subscriptions:
         seen: dict[events.ServerEvent, object] = {}
         if wanted.tools_list_changed:
             seen[events.ToolsListChanged()] = await self._tools(context)
-        resources, prompts = self._listed(self._library.snapshot) if self._library else (0, 0)
+        resources, prompts = self._listed(snapshot) if (snapshot := self._snapshot()) else (0, 0)
         if wanted.resources_list_changed:
             relayed = self._relayed("resource", context), self._relayed("template", context)
             seen[events.ResourcesListChanged()] = resources, relayed

@@ -19,6 +19,7 @@ class Completion:
         self._resources = resources
 
     async def on_complete(self, request: Request, params: CompleteRequestParams) -> Result:
+        await self._library.wait()
         return completed(self._values(params))
 
     def _values(self, params: CompleteRequestParams) -> list[str]:

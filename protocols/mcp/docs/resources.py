@@ -77,6 +77,7 @@ class Resources:
 
     async def read(self, uri: str, context: Context) -> Result:
         """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
+        await self._library.wait()
         skill, name = skill_file(self._library, uri) or (None, "")
         if skill and (data := await asyncio.to_thread(skill.read, name)) is not None:
             kind = MARKDOWN if name.endswith(".md") else media_type_of(name)

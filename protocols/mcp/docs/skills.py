@@ -25,6 +25,7 @@ class Skills:
         self._identity, self._library = identity, library
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
+        await self._library.wait()
         skills, cursor = self._library.snapshot.skills, params and params.cursor
         if cursor and not cursor.startswith(_SCHEME):
             raise InvalidInput.of([("cursor", "This is not a nextCursor from skills/list")])
@@ -35,6 +36,7 @@ class Skills:
         return page | cache_hint(self._identity, request)
 
     async def on_get(self, request: Request, params: GetSkillRequestParams) -> Result:
+        await self._library.wait()
         skill, path = skill_file(self._library, params.uri) or (None, "")
         if skill is None or path != SKILL_FILE:
             raise MCPError(INVALID_PARAMS, "No skill has this URI. Call skills/list to see them.")

@@ -28,6 +28,7 @@ def found(library, query):
 
 async def test_edits_renames_and_deletions_are_served_with_no_restart(options):
     async with open_library(options, Manifest([]), one_shot=False) as library:
+        await library.load()
         before = library.snapshot
         (options.docs / "b.md").write_text("# Beta\n\nnarwhal")
         await eventually(lambda: found(library, "narwhal") == ["b.md"])

@@ -1,6 +1,7 @@
 import os
 import sys
 import threading
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -31,8 +32,11 @@ def embedder():
     return embedder
 
 
-def opened(settings, one_shot=True):
-    return open_library(settings, Manifest([]), one_shot)
+@asynccontextmanager
+async def opened(settings, one_shot=True):
+    async with open_library(settings, Manifest([]), one_shot) as library:
+        await library.load()
+        yield library
 
 
 def first(library, query, prefix=""):

@@ -1,7 +1,6 @@
 import base64
 import logging
 import shutil
-import subprocess
 
 import pytest
 from starlette.requests import Request
@@ -13,29 +12,11 @@ from fanlight.content.settings import DocsSettings
 from fanlight.content.sources.git import Remote
 from fanlight.content.sources.layouts import find_docs
 from support.paths import write_files
-from support.programs import program
+from support.repositories import Repository
 from support.servers import serve_app
 from support.waiting import wait_until
 
 TOKEN = "tok-0123456789"
-
-
-class Repository:
-    def __init__(self, folder):
-        self.folder, self.url = folder, folder.as_uri()
-        folder.mkdir()
-        self.git("init", "--initial-branch=main")
-
-    def git(self, *words):
-        author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-        command = [program("git"), *author, "-c", "commit.gpgsign=false", *words]
-        return subprocess.check_output(command, cwd=self.folder, text=True).strip()
-
-    def commit(self, files):
-        write_files(self.folder, files)
-        self.git("add", "--all")
-        self.git("commit", "--message=Edit")
-        return self.git("rev-parse", "HEAD")
 
 
 @pytest.fixture
@@ -104,14 +85,7 @@ def test_credentials_are_sent_but_neither_logged_nor_stored(repository, open_url
             return Response("", 401, {"WWW-Authenticate": "Basic"})
         if revoked:
             return Response(f"{TOKEN} is revoked", 403, media_type="text/plain")
-        listing = ["--advertise-refs"] * (request.method == "GET")
-        body = subprocess.check_output(
-            [program("git"), "upload-pack", "--stateless-rpc", *listing, repository.folder],
-            input=await request.body(),
-            env={"GIT_PROTOCOL": "version=2"},
-        )
-        kind = "advertisement" if listing else "result"
-        return Response(body, media_type=f"application/x-git-upload-pack-{kind}")
+        return await repository.answer(request)
 
     async def host(scope, receive, send):
         await (await answer(Request(scope, receive)))(scope, receive, send)

@@ -1,0 +1,98 @@
+"""How far long work has come: for health, for a bar on the terminal, and to stop it early."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+_BAR_AFTER_SECONDS = 0.3
+_WITH_TOTAL = "{desc} {percentage:3.0f}% {bar} {n:,}/{total:,} [{elapsed}<{remaining}]"
+_WITHOUT_TOTAL = "{desc} [{elapsed}]"
+
+_draws_bars = False
+
+
+def draw_bars() -> None:
+    """From now on, if standard error is a terminal. Only the command asks for this."""
+    global _draws_bars
+    _draws_bars = sys.stderr.isatty()
+
+
+class Stopped(BaseException):
+    """Nobody wants the work any more."""
+
+
+class Stage(NamedTuple):
+    name: str
+    done: int = 0
+    total: int = 0
+    """0 if it is not known."""
+
+    @property
+    def percent(self) -> int | None:
+        return 100 * self.done // self.total if self.total else None
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.percent}%" if self.total else self.name
+
+
+class Progress:
+    """The work reports here, and each report raises `Stopped` once `stop` has been called."""
+
+    def __init__(self) -> None:
+        self.now = Stage("opening")
+        self.has_bars = _draws_bars
+        self._is_stopped = False
+        self._bar: _Bar | None = None
+
+    @contextmanager
+    def stage(self, name: str, total: int = 0) -> Iterator[None]:
+        self.now = Stage(name, 0, total)
+        with ExitStack() as stack:
+            self._bar = _Bar(stack) if self.has_bars else None
+            stack.callback(setattr, self, "_bar", None)
+            self.advance(0)
+            yield
+
+    def advance(self, steps: int = 1) -> None:
+        self.reach(self.now.done + steps, self.now.total)
+
+    def reach(self, done: int, total: int) -> None:
+        if self._is_stopped:
+            raise Stopped
+        self.now = Stage(self.now.name, done, total)
+        if bar := self._bar:
+            bar.show(self.now)
+
+    def stop(self) -> None:
+        self._is_stopped = True
+
+
+class _Bar:
+    """It appears only if its stage takes a while, and goes when the stack is closed."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._due = time.monotonic() + _BAR_AFTER_SECONDS
+        self._drawn: Any = None
+
+    def show(self, stage: Stage) -> None:
+        if time.monotonic() < self._due:
+            return
+        form = _WITH_TOTAL if stage.total else _WITHOUT_TOTAL
+        if self._drawn is None:
+            from tqdm.contrib.logging import tqdm_logging_redirect
+
+            self._due = float("inf")  # Several threads may report.
+            bar = tqdm_logging_redirect(
+                desc=stage.name.capitalize(),
+                initial=stage.done,
+                total=stage.total,
+                bar_format=form,
+                leave=False,
+                miniters=0,
+            )
+            self._drawn, self._due = self._stack.enter_context(bar), 0
+        self._drawn.total, self._drawn.bar_format = stage.total, form
+        self._drawn.update(stage.done - self._drawn.n)
