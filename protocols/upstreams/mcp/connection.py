@@ -12,8 +12,9 @@ import httpx2
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from fanlight.capabilities.calls.progress import Progress, Tell
+from fanlight.capabilities.calls.progress import Tell
 
+from ...mcp.revisions import is_modern
 from ..config.entries import DEFAULT_MAX_BYTES, Entry
 from ..config.templates import Server
 from ..failures import (
@@ -27,6 +28,8 @@ from ..failures import (
 )
 from ..supervisor import wait_for
 from ..tools import Listing, Tool, ToolResult
+from .calls import Calls
+from .piped_calls import PipedCalls
 from .remote import Delivery, HttpTransports, TooLong, watch_delivery
 from .stdio import OVERSIZED, stdio_transport
 from .tasks import TaskCaller
@@ -86,6 +89,7 @@ class Session:
     """The `Connection` to an MCP server."""
 
     _client: Client
+    _calls: Calls
 
     def __init__(self, entry: Entry, server: Server, fatal: set[str]) -> None:
         self._entry, self._server, self._fatal = entry, server, fatal
@@ -103,7 +107,8 @@ class Session:
         return not self._ended
 
     async def open(self, stack: AsyncExitStack, transport: str, mode: str) -> None:
-        stdio = partial(stdio_transport, self._entry, self._server, self._limit, self._end)
+        piped = PipedCalls()
+        stdio = partial(stdio_transport, self._entry, self._server, self._limit, self._end, piped)
         transports: dict[str, Callable[[], Any]] = {
             "stdio": stdio,
             "streamable": self._transports.streamable,
@@ -119,6 +124,9 @@ class Session:
         )
         self._client = await stack.enter_async_context(client)
         stack.callback(self._end, Unreachable("the connection was closed"))
+        # Over HTTP, an older revision has a session and streams that only the SDK knows.
+        posted = self._transports.send if is_modern(client.protocol_version) else None
+        self._calls = Calls(client, piped.send if transport == "stdio" else posted)
 
     async def list_tools(self) -> Listing:
         delivery, offered, listed = watch_delivery(), self._client.server_capabilities, []
@@ -170,9 +178,6 @@ class Session:
         return "asking for them ends its process"
 
     async def call(self, tool: Tool, arguments: dict[str, Any], tell: Tell) -> ToolResult:
-        async def relay(progress: float, total: float | None, message: str | None) -> None:
-            tell(Progress(progress, total, message))
-
         delivery = watch_delivery()
         try:
             if tool.target.uri:
@@ -181,7 +186,7 @@ class Session:
             if tool.target.kind == "prompt":
                 name = tool.target.definition["name"]
                 return prompt_of(await self._client.get_prompt(name, arguments))
-            result = await self._client.call_tool(tool.name, arguments, progress_callback=relay)
+            result = await self._calls.call(tool, arguments, tell)
         except asyncio.CancelledError:
             self._stirred.set()  # A listing will show whether it is hung or merely slow.
             raise

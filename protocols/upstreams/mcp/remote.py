@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -15,6 +16,9 @@ from ..config.templates import Server
 from ..credentials import Credentials
 from ..failures import Oversized, Unreachable, UpstreamFault
 from ..web import new_client, retry_after
+from .calls import Send
+from .posted_calls import post_call
+from .posting import transport_for
 
 _GOODBYE_SECONDS = 2
 
@@ -52,11 +56,13 @@ class HttpTransports:
     ) -> None:
         self._entry, self._server, self._limit, self._on_end = entry, server, limit, on_end
         self._url = server.url or ""
+        self.send: Send | None = None
+        """Posts a call, once the Streamable HTTP transport is open."""
 
     @asynccontextmanager
     async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
         async with (
-            self._client() as client,
+            self._client(transport=transport_for(self._url)) as client,
             streamable_http_client(
                 self._url,
                 http_client=client,
@@ -64,6 +70,7 @@ class HttpTransports:
                 keep_open_on_network_error=True,
             ) as streams,
         ):
+            self.send = partial(post_call, client, httpx2.URL(self._url), self._limit)
             yield streams
 
     @asynccontextmanager
@@ -76,7 +83,7 @@ class HttpTransports:
         ) as streams:
             yield streams
 
-    def _client(self, *hooks: Any) -> httpx2.AsyncClient:
+    def _client(self, *hooks: Any, **options: Any) -> httpx2.AsyncClient:
         server = self._server
         # Uncompressed, so that the limit on what arrives is a limit on what is held.
         headers = httpx2.Headers({"Accept-Encoding": "identity"}, encoding="utf-8")
@@ -87,7 +94,7 @@ class HttpTransports:
         if server.credentials and "Authorization" not in headers:
             auth = Credentials(server.credentials, secrets=self._entry.scope.secrets)
         events = {"request": [_hurry_goodbye], "response": [self._inspect, *hooks]}
-        return new_client(headers=headers, auth=auth, event_hooks=events)
+        return new_client(headers=headers, auth=auth, event_hooks=events, **options)
 
     async def _inspect(self, response: httpx2.Response) -> None:
         request, status = response.request, response.status_code

@@ -4,6 +4,7 @@ The SDK's transport reads a line of any length, and shares the gateway's standar
 """
 
 import asyncio
+import io
 import logging
 import os
 import re
@@ -12,17 +13,23 @@ import signal
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, Self
 
 import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
-from mcp.types import ErrorData, JSONRPCError, jsonrpc_message_adapter
+from mcp.types import (
+    ErrorData,
+    JSONRPCError,
+    JSONRPCMessage,
+    JSONRPCResponse,
+    jsonrpc_message_adapter,
+)
 
 from ..config.entries import Entry
 from ..config.templates import Server
 from ..failures import Unreachable, UpstreamFault
 from ..processes import Child, environment, spawn
+from .piped_calls import PipedCalls
 
 logger = logging.getLogger("fanlight.upstreams")
 
@@ -41,27 +48,24 @@ _ID = re.compile(
 
 @asynccontextmanager
 async def stdio_transport(
-    entry: Entry, server: Server, limit: int, on_end: Callable[[UpstreamFault], None]
+    entry: Entry,
+    server: Server,
+    limit: int,
+    on_end: Callable[[UpstreamFault], None],
+    calls: PipedCalls,
 ) -> AsyncIterator[tuple[Any, Any]]:
     command = _command(entry, server)
-    to_session, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    outgoing, from_session = anyio.create_memory_object_stream[SessionMessage]()
-    with to_session, incoming, outgoing, from_session:
-        async with spawn(command, environment(server.env), entry.path(server.cwd)) as child:
-            pipes = _Pipes(child, entry, limit)
-            tasks = [
-                asyncio.create_task(pipes.read(to_session, on_end)),
-                asyncio.create_task(pipes.write(from_session)),
-                pipes.logging,
-            ]
+    async with spawn(command, environment(server.env), entry.path(server.cwd)) as child:
+        pipes = _Pipes(child, entry, limit, on_end, calls)
+        calls.open(pipes.write)
+        try:
+            yield pipes, pipes
+        finally:
+            calls.close()
             try:
-                yield incoming, outgoing
+                await pipes.stop()
             finally:
-                try:
-                    await pipes.stop()
-                finally:
-                    for task in tasks:
-                        task.cancel()
+                pipes.logging.cancel()
 
 
 def _command(entry: Entry, server: Server) -> list[str]:
@@ -73,31 +77,67 @@ def _command(entry: Entry, server: Server) -> list[str]:
 
 
 class _Pipes:
-    def __init__(self, child: Child, entry: Entry, limit: int) -> None:
-        self._child, self._entry, self._limit = child, entry, limit
+    """Both of the SDK's streams. Its own kind would pass one message in each turn of the loop."""
+
+    def __init__(
+        self,
+        child: Child,
+        entry: Entry,
+        limit: int,
+        on_end: Callable[[UpstreamFault], None],
+        calls: PipedCalls,
+    ) -> None:
+        self._child, self._entry, self._on_end, self._calls = child, entry, on_end, calls
+        self._lines = _lines(child.stdout, limit)
+        self._unsent: list[bytes] = []
         self._last_words: deque[str] = deque(maxlen=3)
         self.logging = asyncio.create_task(self._log())
 
-    async def read(
-        self,
-        session: MemoryObjectSendStream[SessionMessage | Exception],
-        on_end: Callable[[UpstreamFault], None],
-    ) -> None:
-        with session, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-            async for line, is_whole in _lines(self._child.stdout, self._limit):
-                if message := self._message(line) if is_whole else _refusal(line):
-                    await session.send(message)
-            await asyncio.wait([self.logging], timeout=_GRACE_SECONDS)
-            on_end(Unreachable(" ".join(["its process ended.", *self._last_words])))
+    async def __aenter__(self) -> Self:
+        return self
 
-    async def write(self, session: MemoryObjectReceiveStream[SessionMessage]) -> None:
-        async for sent in session:
-            line = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
-            if not self._child.stdin.is_closing():
-                self._child.stdin.write(line.encode() + b"\n")
+    async def __aexit__(self, *details: object) -> None: ...
+
+    async def aclose(self) -> None:
+        """The pipes close with the child."""
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        async for line, is_whole in self._lines:
+            if message := self._message(line) if is_whole else _refusal(line):
+                if not isinstance(message, JSONRPCResponse):
+                    await asyncio.sleep(0)  # A flood of notifications must not hold up the loop.
+                if not self._calls.takes(message):
+                    return SessionMessage(message)
+        await asyncio.wait([self.logging], timeout=_GRACE_SECONDS)
+        self._on_end(Unreachable(" ".join(["its process ended.", *self._last_words])))
+        self._calls.close()
+        raise StopAsyncIteration
+
+    async def receive(self) -> SessionMessage:
+        if (message := await anext(self, None)) is None:
+            raise anyio.EndOfStream
+        return message
+
+    async def send(self, sent: SessionMessage) -> None:
+        self.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+
+    def write(self, message: bytes) -> None:
+        """The messages of one turn of the loop share a write."""
+        if not self._unsent:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._unsent.append(message + b"\n")
+
+    def _flush(self) -> None:
+        lines, self._unsent = self._unsent, []
+        if lines and not self._child.stdin.is_closing():
+            self._child.stdin.write(b"".join(lines))
 
     async def stop(self) -> None:
         """As MCP asks: close its input, then SIGTERM. `spawn` kills what is left."""
+        self._flush()
         self._child.stdin.close()
         for _ in range(2):
             with suppress(TimeoutError):
@@ -106,10 +146,10 @@ class _Pipes:
                     return
             self._child.signal(signal.SIGTERM)
 
-    def _message(self, line: bytes) -> SessionMessage | None:
+    def _message(self, line: bytes) -> JSONRPCMessage | None:
         text = line.decode(errors="replace")
         try:
-            return SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
+            return jsonrpc_message_adapter.validate_json(text, by_name=False)
         except ValueError:
             self._note(text)  # Many servers print a banner where they should not.
             return None
@@ -129,7 +169,7 @@ async def _lines(stream: asyncio.StreamReader, limit: int) -> AsyncIterator[tupl
     """Each line, and whether it is whole. One over the limit keeps only its two ends."""
     line, is_whole = bytearray(), True
     while chunk := await stream.read(64 * 1024):
-        for piece in re.split(rb"(?<=\n)", chunk) if b"\n" in chunk else [chunk]:
+        for piece in io.BytesIO(chunk):
             line += piece
             if len(line) > limit or not is_whole:
                 del line[_EDGE:-_EDGE]
@@ -141,9 +181,9 @@ async def _lines(stream: asyncio.StreamReader, limit: int) -> AsyncIterator[tupl
         yield bytes(line), is_whole
 
 
-def _refusal(ends: bytes) -> SessionMessage | None:
+def _refusal(ends: bytes) -> JSONRPCError | None:
     """Fail the one request that a huge line answers, and leave the others running."""
     if not (found := _ID.search(ends)):
         return None
     error = ErrorData(code=OVERSIZED, message="its answer is too large")
-    return SessionMessage(JSONRPCError(jsonrpc="2.0", id=int(found[1] or found[2]), error=error))
+    return JSONRPCError(jsonrpc="2.0", id=int(found[1] or found[2]), error=error)

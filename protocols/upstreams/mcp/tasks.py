@@ -14,6 +14,10 @@ from ..failures import Rejected
 _CANCEL_SECONDS = 1
 
 
+def needs_task(tool: types.Tool) -> bool:
+    return tool.execution is not None and tool.execution.task_support == "required"
+
+
 class TaskCaller:
     """Client middleware that starts the task and answers the call with the task's result."""
 
@@ -21,11 +25,7 @@ class TaskCaller:
         self._required: set[str] = set()
 
     def learn(self, tools: list[types.Tool]) -> None:
-        self._required = {
-            tool.name
-            for tool in tools
-            if tool.execution and tool.execution.task_support == "required"
-        }
+        self._required = {tool.name for tool in tools if needs_task(tool)}
 
     async def __call__(
         self, message: MCPMessage[ClientSession], call_next: SendNext

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcp import types
+from mcp.shared.inbound import x_mcp_header_map
 from pydantic import BaseModel
 
 from fanlight.capabilities.schemas import types_of
@@ -12,6 +13,7 @@ from ...mcp.relay import Kind
 from ..failures import Rejected
 from ..schemas import clean
 from ..tools import Tool, ToolResult, as_data
+from .tasks import needs_task
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class CallTarget:
     """As the upstream lists it."""
     is_wrapped: bool = False
     """MCP carries a result that is not an object as `{"result": ...}`."""
+    is_usual: bool = False
+    """Whether it is a tool that needs no task, and no argument copied into a header."""
 
 
 def is_for_models(tool: types.Tool) -> bool:
@@ -39,6 +43,7 @@ def tool_of(tool: types.Tool) -> Tool:
     properties = outputs.get("properties", {})
     inner = types_of(properties["result"]) if properties.keys() == {"result"} else set()
     is_wrapped = bool(inner) and inner != {"object"}
+    is_usual = not (needs_task(tool) or x_mcp_header_map(tool.input_schema))
     return Tool(
         name=tool.name,
         title=tool.title or hints.title or "",
@@ -50,7 +55,7 @@ def tool_of(tool: types.Tool) -> Tool:
         idempotent=bool(hints.idempotent_hint),
         destructive=hints.destructive_hint is not False,
         open_world=hints.open_world_hint is not False,
-        target=CallTarget(is_wrapped=is_wrapped),
+        target=CallTarget(is_wrapped=is_wrapped, is_usual=is_usual),
     )
 
 

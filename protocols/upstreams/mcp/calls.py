@@ -1,0 +1,110 @@
+"""Call a tool: the usual way directly, and any other through the SDK's client.
+
+The client's layers copy a result several times, and cost more than all else in a relayed call.
+"""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+from mcp import Client, types
+from mcp.client.session import DEFAULT_CLIENT_INFO
+from mcp.shared.exceptions import MCPError
+from mcp.types.methods import validate_server_result
+from opentelemetry import trace
+
+from fanlight.capabilities.calls.progress import Progress, Tell
+from fanlight.capabilities.schemas import encode_json
+
+from ...mcp.revisions import is_modern
+from ..failures import Rejected
+from ..tools import Tool
+from .translation import wire_form
+
+METHOD = "tools/call"
+
+# The client counts its own requests from one.
+_FIRST_NUMBER = 2**30
+_ROUND_SECONDS = 0.05
+
+
+class Outbound(NamedTuple):
+    """A call as JSON-RPC. `number` is its id and its progress token."""
+
+    number: int
+    name: str
+    version: str
+    text: bytes
+    tell: Tell
+
+    def hear(self, notice: types.JSONRPCNotification) -> None:
+        if notice.method == "notifications/progress":
+            with suppress(ValueError):
+                made = types.ProgressNotificationParams.model_validate(notice.params, by_name=False)
+                self.tell(Progress(made.progress, made.total, made.message))
+
+
+Answer: TypeAlias = types.JSONRPCResponse | types.JSONRPCError
+Send: TypeAlias = Callable[[Outbound], Awaitable[Answer | None]]
+"""It gives None for a call that did not run, and that the client can do better with."""
+
+
+class Calls:
+    """The tool calls of one connection. Without `send`, the client makes them all."""
+
+    def __init__(self, client: Client, send: Send | None) -> None:
+        self._client, self._send = client, send
+        self._numbers = itertools.count(_FIRST_NUMBER)
+        self._version = client.protocol_version
+        envelope = {
+            types.PROTOCOL_VERSION_META_KEY: self._version,
+            types.CLIENT_INFO_META_KEY: wire_form(DEFAULT_CLIENT_INFO),
+            types.CLIENT_CAPABILITIES_META_KEY: {},
+        }
+        self._envelope = envelope if is_modern(self._version) else {}
+
+    async def call(self, tool: Tool, arguments: dict[str, Any], tell: Tell) -> types.CallToolResult:
+        is_traced = trace.get_current_span() is not trace.INVALID_SPAN
+        if not self._send or is_traced or not tool.target.is_usual:
+            return await self._through_client(tool, arguments, tell)
+        answer = await self._send(self._outbound(tool.name, arguments, tell))
+        if answer is None:
+            self._send = None
+            return await self._through_client(tool, arguments, tell)
+        if isinstance(answer, types.JSONRPCError):
+            raise MCPError.from_error_data(answer.error)
+        validate_server_result(METHOD, self._version, result := answer.result)
+        if not self._envelope:
+            result.pop("resultType", None)
+        elif result.get("resultType") == "input_required":
+            state = _state_in(types.InputRequiredResult.model_validate(result, by_name=False))
+            await asyncio.sleep(_ROUND_SECONDS)
+            return await self._through_client(tool, arguments, tell, state)
+        return types.CallToolResult.model_validate(result, by_name=False)
+
+    def _outbound(self, name: str, arguments: dict[str, Any], tell: Tell) -> Outbound:
+        number = next(self._numbers)
+        meta = self._envelope | {"progressToken": number}
+        params = {"name": name, "arguments": arguments, "_meta": meta}
+        text = encode_json({"jsonrpc": "2.0", "id": number, "method": METHOD, "params": params})
+        return Outbound(number, name, self._version, text, tell)
+
+    async def _through_client(
+        self, tool: Tool, arguments: dict[str, Any], tell: Tell, state: str | None = None
+    ) -> types.CallToolResult:
+        async def relay(progress: float, total: float | None, message: str | None) -> None:
+            tell(Progress(progress, total, message))
+
+        return await self._client.call_tool(
+            tool.name, arguments, progress_callback=relay, request_state=state
+        )
+
+
+def _state_in(unfinished: types.InputRequiredResult) -> str | None:
+    """With what a call goes on. The gateway offers a server nothing that it could ask for."""
+    if asked := unfinished.input_requests:
+        methods = ", ".join(sorted({request.method for request in asked.values()}))
+        raise Rejected(f"it asks for {methods}, which is not supported")
+    return unfinished.request_state

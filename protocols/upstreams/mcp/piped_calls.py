@@ -1,0 +1,72 @@
+"""The tool calls that share a child's pipes with the SDK's client."""
+
+import asyncio
+from collections.abc import Callable
+
+from mcp import types
+from mcp.shared.dispatcher import coerce_request_id
+from mcp.shared.exceptions import ConnectionClosedError
+
+from fanlight.capabilities.schemas import encode_json
+
+from ... import jsonrpc
+from .calls import Answer, Outbound
+
+
+class PipedCalls:
+    """Matches the child's messages to the calls that wait for them."""
+
+    def __init__(self) -> None:
+        self._write: Callable[[bytes], None] | None = None
+        self._waiting: dict[object, tuple[Outbound, asyncio.Future[Answer | None]]] = {}
+
+    def open(self, write: Callable[[bytes], None]) -> None:
+        self._write = write
+
+    def close(self) -> None:
+        self._write = None
+        for _, answer in self._waiting.values():
+            if not answer.done():
+                answer.set_result(None)
+
+    async def send(self, call: Outbound) -> Answer:
+        if self._write:
+            self._write(call.text)
+            if answer := await self._answer_to(call):
+                return answer
+        raise ConnectionClosedError(types.CONNECTION_CLOSED, "Connection closed")
+
+    def takes(self, message: types.JSONRPCMessage) -> bool:
+        """Whether the message is about one of these calls, which has now heard it."""
+        if isinstance(message, types.JSONRPCRequest):
+            return False
+        if (waiting := self._waiting.get(_subject_of(message))) is None:
+            return False
+        call, answer = waiting
+        if isinstance(message, types.JSONRPCNotification):
+            call.hear(message)
+        elif not answer.done():
+            answer.set_result(message)
+        return True
+
+    async def _answer_to(self, call: Outbound) -> Answer | None:
+        answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
+        self._waiting[call.number] = call, answer
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            if self._write:
+                params = {"requestId": call.number, "reason": "caller cancelled"}
+                self._write(encode_json(jsonrpc.notification("notifications/cancelled", params)))
+            raise
+        finally:
+            del self._waiting[call.number]
+
+
+def _subject_of(message: Answer | types.JSONRPCNotification) -> object:
+    """Some servers give a number back as a string."""
+    if isinstance(message, types.JSONRPCNotification):
+        subject = (message.params or {}).get("progressToken")
+    else:
+        subject = message.id
+    return coerce_request_id(subject) if isinstance(subject, str | int) else None
