@@ -3,11 +3,12 @@ import os
 import platform
 from pathlib import Path
 
-from . import docs, footprint, programs, tasks, throughput
+from . import docs, footprint, programs, relay, tasks, throughput
 
 SUITES = {
     "docs": docs,
     "throughput": throughput,
+    "relay": relay,
     "programs": programs,
     "footprint": footprint,
     "tasks": tasks,

@@ -3,7 +3,7 @@
 import json
 import subprocess
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ import redis
 from .processes import Server, fanlight, peer, server
 from .rounds import alternate, header, row, verdict
 
+COLUMNS = ("Work", "Fanlight, req/s", "Peer", "Peer, req/s", "Ratio", "Target", "p99, ms")
 SUM = {"a": 1200, "b": 34}
 
 
@@ -75,6 +76,18 @@ def load(
     return report
 
 
+def compare(
+    work: str, peer: str, loads: Sequence[Callable[[], dict[str, float]]], target: str, rounds: int
+) -> None:
+    """Print a row of `COLUMNS`. `loads` are ours, and then the peer's."""
+    sides = alternate(dict(zip(("ours", "theirs"), loads, strict=True)), rounds).values()
+    rates = [median(r["requests"] / r["seconds"] for r in side) for side in sides]
+    tails = " against ".join(f"{median(r['p99_ms'] for r in side):.1f}" for side in sides)
+    ratio = rates[0] / rates[1]
+    cells = (f"{rates[0]:,.0f}", peer, f"{rates[1]:,.0f}", f"{ratio:.2f}x")
+    row([work, *cells, verdict(ratio, target), tails])
+
+
 def run(options: Namespace) -> None:
     with ExitStack() as stack:
         start = stack.enter_context
@@ -95,9 +108,9 @@ def run(options: Namespace) -> None:
         fastmcp = start(peer("fastmcp_subject"))
         starlette, sdk = start(peer("starlette_subject")), start(peer("a2a_subject"))
 
-        header("Work", "Fanlight, req/s", "Peer", "Peer, req/s", "Ratio", "Target", "p99, ms")
+        header(*COLUMNS)
         for work, request, ours, name, theirs, target in (
-            ("MCP 2026-07-28", MCP, plain, "FastMCP", fastmcp, ">= 3"),
+            ("MCP 2026-07-28", MCP, plain, "FastMCP", fastmcp, ">= 4.2"),
             ("MCP 2025-11-25", OLDER_MCP, plain, "FastMCP", fastmcp, ">= 1.7"),
             ("REST", REST, plain, "bare Starlette", starlette, ">= 0.6"),
             ("A2A", A2A, plain, "a2a-sdk", sdk, ">= 2"),
@@ -105,16 +118,8 @@ def run(options: Namespace) -> None:
             ("REST, request log and limits", REST, logged, "bare Starlette", starlette, ""),
             ("MCP, Redis limits, two workers", MCP, pair, "one worker", limited, ""),
         ):
-            loads = {
-                side: partial(load, subject, request, options.seconds)
-                for side, subject in (("ours", ours), ("theirs", theirs))
-            }
-            sides = alternate(loads, options.rounds).values()
-            rates = [median(r["requests"] / r["seconds"] for r in side) for side in sides]
-            tails = " against ".join(f"{median(r['p99_ms'] for r in side):.1f}" for side in sides)
-            ratio = rates[0] / rates[1]
-            cells = (f"{rates[0]:,.0f}", name, f"{rates[1]:,.0f}", f"{ratio:.2f}x")
-            row([work, *cells, verdict(ratio, target), tails])
+            loads = [partial(load, side, request, options.seconds) for side in (ours, theirs)]
+            compare(work, name, loads, target, options.rounds)
         _count_commands(limited, store)
 
 
