@@ -6,28 +6,55 @@ _BRIEF_SECONDS = 0.05
 
 
 class Deadlines:
-    """Starts a timeout's timer only once its call has lasted a moment. It still fires on time."""
+    """Starts a deadline's timer only once its call has lasted a moment. It still fires on time."""
 
     def __init__(self) -> None:
+        self.unstarted: set[Deadline] = set()
         self._loop = asyncio.get_running_loop()
-        self._unstarted: dict[asyncio.Timeout, float] = {}
         self._is_on = False
 
-    def after(self, seconds: float) -> asyncio.Timeout:
-        """A timeout to enter at once, and to `forget` afterwards."""
-        if seconds <= _BRIEF_SECONDS or asyncio.get_running_loop() is not self._loop:
-            return asyncio.timeout(seconds)
-        timeout = asyncio.timeout_at(None)
-        self._unstarted[timeout] = self._loop.time() + seconds
+    def add(self, deadline: "Deadline") -> None:
+        if deadline.seconds <= _BRIEF_SECONDS or deadline.loop is not self._loop:
+            deadline.start()
+            return
+        self.unstarted.add(deadline)
         if not self._is_on:
             self._is_on = True
             self._loop.call_later(_BRIEF_SECONDS, self._start_all)
-        return timeout
-
-    def forget(self, timeout: asyncio.Timeout) -> None:
-        self._unstarted.pop(timeout, None)
 
     def _start_all(self) -> None:
-        unstarted, self._unstarted, self._is_on = self._unstarted, {}, False
-        for timeout, due in unstarted.items():
-            timeout.reschedule(due)
+        unstarted, self.unstarted, self._is_on = self.unstarted, set(), False
+        for deadline in unstarted:
+            deadline.start()
+
+
+class Deadline:
+    """As `asyncio.timeout`: it cancels its block, and then raises `TimeoutError`."""
+
+    def __init__(self, seconds: float, deadlines: Deadlines) -> None:
+        self.seconds, self.loop = seconds, asyncio.get_running_loop()
+        self.has_expired = False
+        self._deadlines, self._due = deadlines, self.loop.time() + seconds
+        self._timer: asyncio.TimerHandle | None = None
+
+    def __enter__(self) -> None:
+        task = asyncio.current_task(self.loop)
+        assert task, "a call runs in a task"
+        self._task, self._cancelling = task, task.cancelling()
+        self._deadlines.add(self)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._timer is None:
+            self._deadlines.unstarted.remove(self)
+            return
+        self._timer.cancel()
+        is_ours = self.has_expired and self._task.uncancel() <= self._cancelling
+        if is_ours and kind is asyncio.CancelledError:
+            raise TimeoutError from error
+
+    def start(self) -> None:
+        self._timer = self.loop.call_at(self._due, self._expire)
+
+    def _expire(self) -> None:
+        self.has_expired = True
+        self._task.cancel()

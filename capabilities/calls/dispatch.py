@@ -17,7 +17,7 @@ from ..definition.standard_failures import STANDARD_FAILURES, Busy, InternalErro
 from .approvals import Approvals
 from .callers import OPERATOR
 from .context import Context
-from .deadlines import Deadlines
+from .deadlines import Deadline, Deadlines
 from .events import Call, Listener
 from .ports import Limiter
 from .registry import Registry
@@ -107,9 +107,9 @@ class Dispatcher:
 
     async def _handle(self, capability: AnyCapability, values: dict[str, Any], call: Call) -> Any:
         seconds = self.seconds_for(capability.contract)
-        deadline, running = self.deadlines.after(seconds), None
+        deadline, running = Deadline(seconds, self.deadlines), None
         try:
-            async with deadline:
+            with deadline:
                 if capability.is_async:
                     running = capability.handler(**values)
                 elif capability.quick_if and capability.quick_if(**values):
@@ -124,7 +124,7 @@ class Dispatcher:
                 # A plain decorator around an async function looks sync from outside.
                 return await result if inspect.isawaitable(result) else result
         except TimeoutError:
-            if not deadline.expired():
+            if not deadline.has_expired:
                 raise
             if running is None:
                 message = f"{call.name} did not run: no thread was free in {seconds:g} s."
@@ -132,8 +132,6 @@ class Dispatcher:
             raise TimedOut(
                 f"{call.name} did not finish in {seconds:g} s. It may or may not have taken effect."
             ) from None
-        finally:
-            self.deadlines.forget(deadline)
 
     async def _in_turn(self, work: Callable[[], Any], call: Call) -> Any:
         async with self.turns.take(call.caller.id):

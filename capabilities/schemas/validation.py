@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
@@ -28,14 +28,12 @@ class _Traits(NamedTuple):
     whole_floats: bool
     beyond_floats: bool
 
-    @classmethod
-    def of(cls, text: bytes) -> Self:
-        digits = text.translate(_DIGITS_TO_ZERO)
-        return cls(
-            large=len(text) > _LARGE or text.count(b",") > _MANY_VALUES,
-            whole_floats=b".0" in text or b"0e" in digits,
-            beyond_floats=b"0" * 309 in digits,
-        )
+
+def _traits_of(text: bytes) -> tuple[bool, bool, bool]:
+    """As a plain tuple, since every call makes one."""
+    digits = text.translate(_DIGITS_TO_ZERO)
+    large = len(text) > _LARGE or text.count(b",") > _MANY_VALUES
+    return large, b".0" in text or b"0e" in digits, b"0" * 309 in digits
 
 
 class Validator:
@@ -46,7 +44,7 @@ class Validator:
         self._variant = cache(self._build)
 
     def validate(self, text: bytes) -> Any:
-        traits = _Traits.of(text)
+        traits = _traits_of(text)
         if not self._is_recursive:
             return self._variant(traits, brief=False).validate_json(text)
         # In a recursive type, faults multiply and each is copied at every level above it.
@@ -60,8 +58,8 @@ class Validator:
     def _is_recursive(self) -> bool:
         return bool(recursive(_definitions_in(self._model.__pydantic_core_schema__)))
 
-    def _build(self, traits: _Traits, *, brief: bool) -> SchemaValidator:
-        return _Builder(self._model.__pydantic_core_schema__, traits, brief).build()
+    def _build(self, traits: tuple[bool, bool, bool], *, brief: bool) -> SchemaValidator:
+        return _Builder(self._model.__pydantic_core_schema__, _Traits(*traits), brief).build()
 
 
 def faults_in(error: ValidationError) -> Iterator[ErrorDetails]:

@@ -37,3 +37,14 @@ async def test_a_call_from_another_event_loop_times_out_too(gateway):
     assert await asyncio.to_thread(asyncio.run, gateway.call("hurry")) == 1
     with pytest.raises(TimedOut):
         await asyncio.to_thread(asyncio.run, gateway.call("hang"))
+
+
+async def test_a_cancelled_call_is_not_taken_for_one_that_timed_out(gateway):
+    call = asyncio.create_task(gateway.call("hang"))
+    await asyncio.sleep(0)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    with pytest.raises(TimedOut):
+        await gateway.call("hang")
+    assert asyncio.current_task().cancelling() == 0
