@@ -75,6 +75,9 @@ class Pool:
             self._idle.append(worker)
         self._assign()
 
+    def lent_to(self, caller: str) -> int:
+        return self._running[caller]
+
     async def close(self) -> None:
         self._closed = True
         if self._warming:

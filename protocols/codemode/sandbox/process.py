@@ -47,7 +47,7 @@ class Worker(asyncio.Protocol):
         on_gone: Callable[["Worker"], None],
     ) -> None:
         self.reader: FrameReader | None = None
-        self.ready = False
+        self.alive, self.ready = True, False
         self.has_room = asyncio.Event()
         """Clear while the worker is behind with reading what it was sent."""
         self.has_room.set()
@@ -61,10 +61,6 @@ class Worker(asyncio.Protocol):
         self._patience = asyncio.get_running_loop().call_later(START_SECONDS, self.kill)
         self.life = asyncio.create_task(self._live(channel))
 
-    @property
-    def alive(self) -> bool:
-        return not self._ending.is_set()
-
     def send(self, kind: bytes, number: int, payload: bytes) -> None:
         if self._transport and not self._transport.is_closing():
             self._transport.write(wire.pack(kind, number, payload))
@@ -72,6 +68,7 @@ class Worker(asyncio.Protocol):
     def kill(self) -> None:
         """End the worker and whatever it started."""
         if self.alive:
+            self.alive = False
             self._ending.set()
             self._patience.cancel()
             # It has not been reaped yet, so the id is still its own.

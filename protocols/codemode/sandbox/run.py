@@ -23,6 +23,7 @@ from .deadline import Deadline
 from .inner_calls import InnerCall, SummedProgress
 from .languages import language_advice
 from .outcomes import ExecuteError, Execution, ToolCall
+from .pool import Pool
 from .process import Worker
 
 _TAKE_SECONDS = 3.0
@@ -46,6 +47,7 @@ class Setting:
     dispatcher: Dispatcher
     context: Context
     turns: Turns
+    pool: Pool
     limits: CodeModeSettings
     program: wire.Program
 
@@ -59,7 +61,7 @@ class Run:
         settings = self._settings = setting.limits
         self._worker, self._toolbox, self._program = worker, setting.toolbox, setting.program
         self._dispatcher, self._context = setting.dispatcher, setting.context
-        self._turns = setting.turns
+        self._turns, self._pool = setting.turns, setting.pool
         self._progress = SummedProgress(setting.context)
         # Frames arrive outside the request's task, whose trace the inner calls belong to.
         self._variables = contextvars.copy_context()
@@ -229,14 +231,19 @@ class Run:
     async def _call(self, name: str, arguments: bytes, context: Context) -> Any:
         signature = self._toolbox.signature_of(name)
         is_write = signature is not None and not signature.contract.interruptible
-        if is_write and len(arguments) < _COSTLY_BYTES:
-            # At once, so that it is made even if the program's next line throws.
+        # A write starts at once, so that it is made even if the program's next line throws.
+        if len(arguments) < _COSTLY_BYTES and (is_write or self._has_one_call()):
             data = input_of(arguments, signature)
         else:
             await self._worker.has_room.wait()  # Unread replies must not pile up.
             async with self._turns.take(context.caller.id):
                 data = input_of(arguments, signature)
         return await self._dispatcher.call(name, data, context)
+
+    def _has_one_call(self) -> bool:
+        """Whether the caller has no other call to take turns with, and no reply left to read."""
+        is_only = len(self._running) == 1 and self._pool.lent_to(self._context.caller.id) == 1
+        return is_only and self._worker.has_room.is_set()
 
     def _log(self, entry: bytes) -> None:
         if self._log_room > 0:

@@ -54,7 +54,7 @@ class Sandbox:
             program["interfaces"] = await asyncio.to_thread(toolbox.interfaces_for, code)
         async with self._pauses.going_on(call):
             setting = Setting(
-                toolbox, self._dispatcher, context, self._turns, self._settings, program
+                toolbox, self._dispatcher, context, self._turns, self._pool, self._settings, program
             )
             run = await self._play(setting, _journal_for(call, program) if pause else None)
             if isinstance(run, PausingRun) and run.pause:

@@ -46,7 +46,8 @@ class Channel:
     def receive(self, seconds: float | None = None) -> wire.Frame | None:
         self.flush()
         while not self._incoming:
-            if seconds is not None and not self._poll.poll(max(seconds, 0) * 1000):
+            # Waiting in `recv` would also wake this process whenever the gateway reads.
+            if not self._poll.poll(None if seconds is None else max(seconds, 0) * 1000):
                 return None
             try:
                 data = self._socket.recv(65536)

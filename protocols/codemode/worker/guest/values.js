@@ -29,15 +29,18 @@ function replacer(convert) {
 
 // Data that is far too large is refused early, so that it is not mistaken for an endless loop.
 function encode(value, most = Infinity) {
-  let least = 0;
+  let least = 0, convert;
   const counted = (key, inner) => {
-    if (typeof inner === "string" || Array.isArray(inner)) least += inner.length;
+    const kind = typeof inner;
+    if (kind === "string" || (kind === "object" && Array.isArray(inner))) least += inner.length;
     if (inner !== undefined && least++ > most) throw TOO_LARGE;
-    return isUnsafe(inner) ? writeUnsafe(inner) : plain(key, inner);
+    if (kind === "number") return isUnsafe(inner) ? writeUnsafe(inner) : inner;
+    if (kind === "string" || inner?.constructor === Object) return inner;
+    return (convert ??= replacer(plain))(key, inner);
   };
   let json;
   try {
-    json = stringify(value ?? null, replacer(counted));
+    json = stringify(value ?? null, counted);
   } catch (error) {
     if (error !== TOO_LARGE) throw error;
     return " ".repeat(most + 1);
