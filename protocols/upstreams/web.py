@@ -15,15 +15,6 @@ import httpx2
 
 from .failures import Oversized, Rejected, Unreachable, reason_of
 
-MOST_CONNECTIONS, MOST_IDLE = 100, 20
-# Many servers drop an idle connection at 5 s, and a call that meets that moment would fail.
-IDLE_SECONDS = 3
-LIMITS = httpx2.Limits(
-    max_connections=MOST_CONNECTIONS,
-    max_keepalive_connections=MOST_IDLE,
-    keepalive_expiry=IDLE_SECONDS,
-)
-
 _MOST_REDIRECTS = 5
 _ERROR_BYTES = 64 * 1024
 
@@ -46,13 +37,15 @@ def new_client(**options: Any) -> httpx2.AsyncClient:
     """A client with no timeout of its own: each caller has a deadline for the whole exchange."""
     # One caller's session cookie must not ride along on the next caller's request.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    # Many servers drop an idle connection at 5 s, and a call that meets that moment would fail.
+    limits = httpx2.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=3)
     return httpx2.AsyncClient(
-        verify=tls(), timeout=None, cookies=no_cookies, limits=LIMITS, **options
+        verify=_tls(), timeout=None, cookies=no_cookies, limits=limits, **options
     )
 
 
 @cache
-def tls() -> SSLContext:
+def _tls() -> SSLContext:
     return httpx2.create_ssl_context()
 
 

@@ -18,7 +18,6 @@ from ..failures import Oversized, Unreachable, UpstreamFault
 from ..web import new_client, retry_after
 from .calls import Send
 from .posted_calls import post_call
-from .posting import transport_for
 
 _GOODBYE_SECONDS = 2
 
@@ -62,7 +61,7 @@ class HttpTransports:
     @asynccontextmanager
     async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
         async with (
-            self._client(transport=transport_for(self._url)) as client,
+            self._client() as client,
             streamable_http_client(
                 self._url,
                 http_client=client,
@@ -83,7 +82,7 @@ class HttpTransports:
         ) as streams:
             yield streams
 
-    def _client(self, *hooks: Any, **options: Any) -> httpx2.AsyncClient:
+    def _client(self, *hooks: Any) -> httpx2.AsyncClient:
         server = self._server
         # Uncompressed, so that the limit on what arrives is a limit on what is held.
         headers = httpx2.Headers({"Accept-Encoding": "identity"}, encoding="utf-8")
@@ -94,7 +93,7 @@ class HttpTransports:
         if server.credentials and "Authorization" not in headers:
             auth = Credentials(server.credentials, secrets=self._entry.scope.secrets)
         events = {"request": [_hurry_goodbye], "response": [self._inspect, *hooks]}
-        return new_client(headers=headers, auth=auth, event_hooks=events, **options)
+        return new_client(headers=headers, auth=auth, event_hooks=events)
 
     async def _inspect(self, response: httpx2.Response) -> None:
         request, status = response.request, response.status_code
