@@ -24,8 +24,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import httpx
+from generated_docs import Writer, generate, path_of
 from pydantic import create_model
-from search_scale import Writer, generate, path_of
 
 from fanlight.capabilities import capability
 from fanlight.content.formats.markdown import headings, links, plain, portable

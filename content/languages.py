@@ -81,13 +81,15 @@ def detect(text: str, among: Collection[str] | None = None) -> str | None:
             ):
                 return code
     words = _analyzer().analyze(text)
-    english = sum(word in _ENGLISH_WORDS for word in words)
+    english = sum(map(_ENGLISH_WORDS.__contains__, words))
     if english > 2 * _STOP_SHARE * len(words):
         return ENGLISH
-    others = " ".join(word for word in words if word not in _ENGLISH_WORDS)
+    # Few words are any language's stop words, and only those need trying in each.
+    ordinary = _ENGLISH_WORDS.union(_analyzer(stop=tuple(_WITH_STOP_WORDS)).analyze(text))
+    others = [word for word in words if word not in ordinary]
     counts = {ENGLISH: english}
     for code in _WITH_STOP_WORDS.keys() & (_WITH_STOP_WORDS.keys() if among is None else among):
-        counts[code] = len(words) - english - len(_analyzer(stop=code).analyze(others))
+        counts[code] = len(others) - len(_analyzer(stop=(code,)).analyze(" ".join(others)))
     best = max(sorted(counts), key=lambda code: (counts[code], code == ENGLISH))
     least = max(3, _STOP_SHARE * len(words)) if among is None else 1
     return best if counts[best] >= least else None
@@ -102,12 +104,12 @@ def stems(text: str, code: str) -> list[str]:
 
 
 def is_stop_word(word: str, code: str) -> bool:
-    return code in _WITH_STOP_WORDS and not _analyzer(stop=code).analyze(word)
+    return code in _WITH_STOP_WORDS and not _analyzer(stop=(code,)).analyze(word)
 
 
 @cache
-def _analyzer(*, stop: str = "", stem: str = "") -> TextAnalyzer:
+def _analyzer(*, stop: tuple[str, ...] = (), stem: str = "") -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.lowercase())
-    if stop:
-        builder = builder.filter(Filter.stopword(_WITH_STOP_WORDS[stop]))
+    for code in stop:
+        builder = builder.filter(Filter.stopword(_WITH_STOP_WORDS[code]))
     return (builder.filter(Filter.stemmer(_STEMMERS[stem])) if stem else builder).build()

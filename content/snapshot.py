@@ -9,16 +9,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from .failures import AmbiguousPage, ResourceNotFound, UnknownPage, UnknownPrompt
 from .formats.markdown.plain import shorten
 from .index.queries import parse_query
 from .index.search_index import SearchIndex, any_of, phrase
-from .links.graph import Graph, LinkedPage
+from .links.graph import LinkedPage
 from .links.mentions import MentionFinder, UnlinkedMention
-from .links.names import Names
-from .links.resolver import Resolver
-from .links.translations import Translations
-from .links.versions import Versions
+from .links.web import Web
 from .pages.page import Page, route_order
 from .pages.prompts import Prompt, collect_prompts
 from .pages.skills import collect_skills
@@ -39,6 +38,7 @@ class Snapshot:
         volumes: Sequence[Volume],
         pages: Sequence[Page],
         clashes: Sequence[Problem],
+        web: Web,
         index: SearchIndex,
     ) -> None:
         self.name, self.volumes = name, volumes
@@ -52,20 +52,17 @@ class Snapshot:
             for path, section in volume.contents.sections.items()
         }
         """What the author's navigation says of folders, by route."""
-        self.index = index
-        self.names = Names(pages)
-        self.versions = Versions(pages)
-        self.translations = Translations(pages)
-        self.resolver = Resolver(pages, self.names, self.versions, volumes)
-        self.graph = Graph(pages, self.names, self.resolver)
+        self.index, self.web = index, web
+        self.names, self.versions, self.translations = web.names, web.versions, web.translations
+        self.resolver, self.graph = web.resolver, web.graph
         self.unlinked = MentionFinder(index, self.graph, self.versions)
         self.prompts = collect_prompts(pages)
         self.skills, self.skill_problems = collect_skills(self.prompts, volumes)
         self.assets = {asset_route(file): file for file in sorted(self.graph.files)}
         """The images and other files that pages refer to: their paths, by route."""
         order = [(page.position, page.label) for page in pages], self.sections
-        identity = repr((name, list(index.pages), list(self.assets), order))
-        self.digest = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        identity = msgspec.msgpack.encode((name, list(index.pages), list(self.assets), order))
+        self.digest = hashlib.sha256(identity).hexdigest()[:32]
 
     def find(
         self, name: str, missing: type[ResourceNotFound | UnknownPage] = ResourceNotFound

@@ -1,6 +1,5 @@
 """The formats that pages are written in. Each is read into Markdown, which is all that follows."""
 
-import posixpath
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
@@ -48,7 +47,8 @@ UNREAD_SUFFIXES = (
 
 def format_of(path: str) -> Format | None:
     """None for a file that cannot be a page, such as an image."""
-    return FORMATS.get(posixpath.splitext(path)[1].lower())
+    stem, dot, suffix = path.rpartition(".")
+    return FORMATS.get(dot + suffix.lower()) if stem and not stem.endswith("/") else None
 
 
 def without_suffix(path: str) -> str:

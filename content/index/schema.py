@@ -1,10 +1,6 @@
-"""The fields of the index, and the key by which it knows a page."""
-
-import hashlib
+"""The fields of the index."""
 
 from tantivy import Schema, SchemaBuilder
-
-from ..pages.page import Page
 
 
 def _schema() -> Schema:
@@ -19,9 +15,3 @@ def _schema() -> Schema:
 
 
 SCHEMA = _schema()
-
-
-def key_of(page: Page) -> int:
-    """A number that changes with anything that is indexed of the page."""
-    identity = f"{page.route_path}\0{page.title}\0{page.language}\0{page.digest}".encode()
-    return int.from_bytes(hashlib.sha256(identity).digest()[:7])

@@ -1,16 +1,13 @@
 """The full-text index. Pages and chunks are kept apart, so each has its own BM25 statistics."""
 
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import NamedTuple, cast
 
 from tantivy import DocAddress, Occur, Query, Searcher
 
 from ..languages import base_of
 from ..pages.page import Page
-from ..progress import Progress
-from .schema import SCHEMA, key_of
-from .writing import open_index, write
+from .schema import SCHEMA
 
 
 class Chunk(NamedTuple):
@@ -22,24 +19,12 @@ class Chunk(NamedTuple):
 
 
 class SearchIndex:
-    """An index of exactly the given pages, in memory or in a directory."""
+    """An index of exactly the given pages. Later writes to its files do not reach it."""
 
-    def __init__(
-        self,
-        pages: Sequence[Page],
-        directory: Path | None = None,
-        present: Collection[int] = (),
-        progress: Progress | None = None,
-    ) -> None:
-        """`present` holds the keys that the directory has; only the difference is written."""
-        self.pages = {key_of(page): page for page in pages}
-        self.languages = frozenset(base_of(page.language) for page in pages)
-        whole, parts = (open_index(directory and directory / name) for name in ("pages", "chunks"))
-        added = {key: page for key, page in self.pages.items() if key not in present}
-        removed = [key for key in present if key not in self.pages]
-        if added or removed:
-            write(whole, parts, added, removed, progress or Progress())
-        self._pages, self._chunks = whole.searcher(), parts.searcher()
+    def __init__(self, pages: Sequence[Page], whole: Searcher, parts: Searcher) -> None:
+        self.pages = {page.key: page for page in pages}
+        self.languages = frozenset(map(base_of, {page.language for page in pages}))
+        self._pages, self._chunks = whole, parts
 
     def top_pages(self, query: Query, limit: int) -> tuple[list[tuple[float, Page]], int]:
         """The best pages, and how many match in all."""
@@ -101,7 +86,7 @@ def any_of(queries: Sequence[Query]) -> Query:
 
 
 def within(query: Query, pages: Collection[Page]) -> Query:
-    return _filtered(query, Query.term_set_query(SCHEMA, "key", [key_of(p) for p in pages]))
+    return _filtered(query, Query.term_set_query(SCHEMA, "key", [p.key for p in pages]))
 
 
 def _filtered(query: Query, condition: Query) -> Query:

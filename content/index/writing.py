@@ -1,13 +1,18 @@
 """Turn pages into the entries of the index, and write those."""
 
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
+from typing import cast
 
-from tantivy import Document, Index, Query
+from tantivy import Document, Index, IndexWriter, Query, Searcher
 
 from ..languages import base_of
 from ..pages.page import Page
 from ..progress import Progress
+from ..threads import meanwhile
+from .living import LivingSearcher
 from .passages import chunks, heading_at, trails, words_of
 from .schema import SCHEMA
 from .terms import STEMS, WORDS, indexed, native
@@ -15,7 +20,39 @@ from .terms import STEMS, WORDS, indexed, native
 _WRITER_BYTES = 64_000_000
 
 
-def open_index(directory: Path | None) -> Index:
+class IndexFiles:
+    """The index of pages and that of chunks, in a directory or else in memory."""
+
+    def __init__(self, directory: Path | None = None) -> None:
+        self._whole, self._parts = (
+            _open(directory and directory / name) for name in ("pages", "chunks")
+        )
+
+    def write(self, added: Sequence[Page], removed: Collection[int], progress: Progress) -> None:
+        """`removed` holds keys, which go before anything is added."""
+        if not added and not removed:
+            return
+        # One thread each: with more, pages that rank alike would come in an order of chance.
+        page_writer, chunk_writer = (i.writer(_WRITER_BYTES, 1) for i in (self._whole, self._parts))
+        for key in removed:
+            for writer in (page_writer, chunk_writer):
+                writer.delete_documents_by_query(Query.term_query(SCHEMA, "key", key))
+        with progress.stage("indexing", len(added)):
+            for page in added:
+                page_entry, chunk_entries = _entries(page)
+                page_writer.add_document(page_entry)
+                for entry in chunk_entries:
+                    chunk_writer.add_document(entry)
+                progress.advance()
+            with meanwhile(partial(_commit, chunk_writer, self._parts)):
+                _commit(page_writer, self._whole)
+
+    def searchers(self, *, has_ghosts: bool = False) -> list[Searcher]:
+        found = [self._whole.searcher(), self._parts.searcher()]
+        return [cast(Searcher, LivingSearcher(each)) for each in found] if has_ghosts else found
+
+
+def _open(directory: Path | None) -> Index:
     if directory:
         directory.mkdir(exist_ok=True)
     index = Index(SCHEMA, path=str(directory) if directory else None)
@@ -25,32 +62,18 @@ def open_index(directory: Path | None) -> Index:
     return index
 
 
-def write(
-    whole: Index, parts: Index, added: dict[int, Page], removed: list[int], progress: Progress
-) -> None:
-    page_writer, chunk_writer = (index.writer(_WRITER_BYTES, 1) for index in (whole, parts))
-    for key in removed:
-        for writer in (page_writer, chunk_writer):
-            writer.delete_documents_by_query(Query.term_query(SCHEMA, "key", key))
-    with progress.stage("indexing", len(added)):
-        for key, page in added.items():
-            page_entry, chunk_entries = _entries(key, page)
-            page_writer.add_document(page_entry)
-            for entry in chunk_entries:
-                chunk_writer.add_document(entry)
-            progress.advance()
-    for index, writer in ((whole, page_writer), (parts, chunk_writer)):
-        writer.commit()
-        writer.wait_merging_threads()
-        index.reload()
+def _commit(writer: IndexWriter, index: Index) -> None:
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
 
 
-def _entries(key: int, page: Page) -> tuple[Document, list[Document]]:
+def _entries(page: Page) -> tuple[Document, list[Document]]:
     routes = list(accumulate(f"{part}/" for part in page.route_path.split("/")))[1:]
 
     def entry(**fields: str) -> Document:
         made = Document(under=routes, **fields)
-        made.add_integer("key", key)
+        made.add_integer("key", page.key)
         return made
 
     document, front, language = page.document, page.document.front, base_of(page.language)

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from fanlight.capabilities.errors import SetupError
 
 from ..attempts import Attempt
 from ..index.search_index import SearchIndex
+from ..index.writing import IndexFiles
+from ..links.web import Web
+from ..pages.edits import find_swaps
 from ..pages.files import ParsedFile, skipped
 from ..pages.page import Page, make_pages
 from ..pages.volume import Volume
 from ..progress import Progress
 from ..snapshot import Snapshot
+from ..threads import in_background
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +29,23 @@ class Assembly:
         self,
         volumes: Sequence[Volume],
         index_of: Callable[[Sequence[Page]], SearchIndex] | None = None,
+        last: Snapshot | None = None,
     ) -> Snapshot:
+        """It takes from the last one all that edits to the pages' text leave as it was."""
+        index_of = index_of or self.index_in_memory
+        if last and (swaps := find_swaps(last.volumes, volumes, last.names.sources)) is not None:
+            pages: Sequence[Page] = swaps.among(last.pages)
+            web = last.web.after(swaps, pages)
+            return Snapshot(self.name, volumes, pages, last.clashes, web, index_of(pages))
         pages, clashes = make_pages(volumes, self.name, self.is_reserved)
-        index = index_of(pages) if index_of else SearchIndex(pages, progress=self.progress)
-        return Snapshot(self.name, volumes, pages, clashes, index)
+        linking = in_background(partial(Web.of, pages, volumes))
+        index = index_of(pages)
+        return Snapshot(self.name, volumes, pages, clashes, linking.result(), index)
+
+    def index_in_memory(self, pages: Sequence[Page]) -> SearchIndex:
+        files = IndexFiles()
+        files.write(pages, (), self.progress)
+        return SearchIndex(pages, *files.searchers())
 
     def skip_odd(self, volume: Volume) -> Volume:
         """The volume, with a warning in the place of each file that cannot be linked or indexed."""

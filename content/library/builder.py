@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from fanlight.capabilities.errors import SetupError
 
 from ..attempts import Attempt
+from ..index.search_index import SearchIndex
+from ..pages.page import Page
 from ..pages.volume import Volume
 from ..progress import Progress
 from ..settings import DocsSettings
@@ -20,6 +22,7 @@ from .shelf import Shelf
 
 if TYPE_CHECKING:
     from .cache import Cache
+    from .working_index import WorkingIndex
 
 log = logging.getLogger("fanlight.content")
 
@@ -37,7 +40,7 @@ class Builder:
         is_reserved: Callable[[str], bool],
         progress: Progress,
     ) -> None:
-        self.shelves = [Shelf(source, settings, progress) for source in sources]
+        self.shelves = [Shelf(source, progress) for source in sources]
         self.failures: dict[Shelf, SetupError] = {}
         """Of the sources whose last good volume is served, because they cannot be read now."""
         self._settings, self._progress = settings, progress
@@ -46,6 +49,8 @@ class Builder:
         """Whether the last snapshot was made from the shelves' volumes."""
         self._notices = Notices()
         self._cache_works = True
+        self._last: Snapshot | None = None
+        self._working: WorkingIndex | None = None
 
     @property
     def is_incomplete(self) -> bool:
@@ -63,7 +68,7 @@ class Builder:
             for shelf in self.shelves:
                 shelf.files = known.get(shelf.source.name, {})
                 shelf.read()
-            snapshot = self._publish(cache)
+            snapshot = self._publish(partial(self._assemble, cache))
         for volume in self._volumes():
             if not volume.documents:
                 causes = dict.fromkeys(p.message for p in (*volume.faults(), *volume.omissions()))
@@ -76,11 +81,13 @@ class Builder:
     def refresh(self, shelves: Sequence[Shelf]) -> Snapshot | None:
         """A new snapshot, if any of these has changed. One that fails holds back no other."""
         changed = [shelf for shelf in shelves if self._tried(shelf, shelf.has_changed)]
-        if not changed and self._is_published:
-            return None
-        with self._cache() as cache:
-            read = [shelf for shelf in changed if self._tried(shelf, shelf.read)]
-            return self._publish(cache) if read or not self._is_published else None
+        read = [shelf for shelf in changed if self._tried(shelf, shelf.read)]
+        return self._publish(self._update) if read or not self._is_published else None
+
+    def close(self) -> None:
+        if self._working:
+            self._working.close()
+        self._working = None
 
     def _tried(self, shelf: Shelf, step: Callable[[], object]) -> bool:
         try:
@@ -95,13 +102,35 @@ class Builder:
     def _volumes(self) -> list[Volume]:
         return [shelf.volume for shelf in self.shelves if shelf.volume]
 
-    def _publish(self, cache: "Cache | None") -> Snapshot:
+    def _publish(self, assemble: Callable[[], Snapshot]) -> Snapshot:
         self._is_published = False
         require_apart(self._volumes())
-        snapshot = self._assemble(cache)
+        snapshot = self._last = assemble()
         self._notices.log(snapshot.volumes)
         self._is_published = True
         return snapshot
+
+    def _update(self) -> Snapshot:
+        with Attempt():
+            return self._assembly.snapshot(self._volumes(), self._amended_index, self._last)
+        self.close()
+        with self._cache() as cache:
+            return self._assemble(cache)
+
+    def _amended_index(self, pages: Sequence[Page]) -> SearchIndex:
+        """Small changes stay in this process. The cache learns of them at the next start."""
+        keys = {page.key for page in pages}
+        if not (self._working and self._working.holdings.is_worth_amending(keys)):
+            self.close()
+            with self._cache() as cache:
+                if cache is None:
+                    return self._assembly.index_in_memory(pages)
+                if not (cache.holdings and cache.holdings.is_worth_amending(keys)):
+                    return cache.index(pages, self._volumes())
+                from .working_index import WorkingIndex
+
+                self._working = WorkingIndex(cache.holdings, cache.copy_index)
+        return self._working.index(pages, self._progress)
 
     def _assemble(self, cache: "Cache | None") -> Snapshot:
         with Attempt():

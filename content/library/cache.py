@@ -14,8 +14,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, TypeAlias
@@ -23,8 +24,9 @@ from typing import Self, TypeAlias
 import msgspec
 
 from ..checksums import seal, unseal
-from ..index.schema import key_of
+from ..index.holdings import Holdings
 from ..index.search_index import SearchIndex
+from ..index.writing import IndexFiles
 from ..locks import lock
 from ..pages.files import ParsedFile
 from ..pages.page import Page
@@ -32,10 +34,12 @@ from ..pages.volume import Volume
 from ..progress import Progress
 from ..settings import DocsSettings
 from ..sources.source import Source
+from ..threads import meanwhile
 
 log = logging.getLogger("fanlight.content")
 
 _UNUSED_SECONDS = 30 * 24 * 3600
+_FILES_IN_A_PART = 200
 _WRITERS = (
     *("tantivy", "pyromark", "chardet", "emoji"),
     *("docutils", "griffelib", "html-to-markdown", "selectolax"),
@@ -48,7 +52,7 @@ Files: TypeAlias = dict[str, dict[str, ParsedFile]]
 
 @dataclass(frozen=True, slots=True)
 class _Manifest:
-    keys: set[int]
+    holdings: Holdings
     checksums: dict[str, int]
 
 
@@ -76,45 +80,57 @@ class Cache:
             self._manifest = self._verify()
             yield self
 
+    @property
+    def holdings(self) -> Holdings | None:
+        """Of the current generation's index."""
+        return self._manifest.holdings if self._manifest else None
+
     def load_files(self) -> Files:
         self._loaded = {}
         if self._manifest:
             with suppress(OSError, ValueError):
-                data = (self._current / "files").read_bytes()
-                self._loaded = msgspec.msgpack.decode(data, type=Files)
+                self._loaded = _read_files(self._current / "files")
         return self._loaded
 
     def index(self, pages: Sequence[Page], volumes: Sequence[Volume]) -> SearchIndex:
         """Open the index of these pages, after publishing a new generation if one is needed."""
-        keys = set(map(key_of, pages))
+        keys, held = {page.key for page in pages}, self.holdings
         # A file that gave no page gets another try at each start.
         parsed = {v.source.name: {p: f for p, f in v.files.items() if f.document} for v in volumes}
         # After an edit, compare the keys: another worker may have published these pages.
-        if not (self._manifest and self._manifest.keys == keys and self._loaded in (None, parsed)):
-            self._publish(pages, keys, parsed)
+        if not (held and held.keys == keys and self._loaded in (None, parsed)):
+            held = self._publish(pages, keys, parsed)
         # An open index maps its files. It gets a nameless copy, which nothing else can alter.
         with TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as private:
-            shutil.copytree(self._current, private, ignore=_NOT_INDEX, dirs_exist_ok=True)
-            return SearchIndex(pages, Path(private), keys)
+            self.copy_index(Path(private))
+            searchers = IndexFiles(Path(private)).searchers(has_ghosts=held.ghosts > 0)
+            return SearchIndex(pages, *searchers)
+
+    def copy_index(self, directory: Path) -> None:
+        shutil.copytree(self._current, directory, ignore=_NOT_INDEX, dirs_exist_ok=True)
 
     def clear(self) -> None:
         shutil.rmtree(self._current, ignore_errors=True)
         self._manifest = None
 
-    def _publish(self, pages: Sequence[Page], keys: set[int], files: Files) -> None:
-        draft = self._home / "draft"
+    def _publish(self, pages: Sequence[Page], keys: set[int], files: Files) -> Holdings:
+        draft, held = self._home / "draft", self.holdings
         shutil.rmtree(draft, ignore_errors=True)
-        if self._manifest:
+        if held and held.is_worth_amending(keys):
             shutil.copytree(self._current, draft, ignore=_NOT_INDEX, copy_function=_link)
-        draft.mkdir(exist_ok=True)
-        SearchIndex(pages, draft, self._manifest.keys if self._manifest else (), self._progress)
-        (draft / "files").write_bytes(msgspec.msgpack.encode(files))
-        manifest = _Manifest(keys, _checksums(draft))
+        else:
+            held = Holdings()
+        draft.mkdir(mode=0o700, exist_ok=True)  # A copy takes its mode, wherever that lies.
+        with meanwhile(partial(_write_files, draft / "files", files)):
+            added = [page for page in pages if page.key not in held.keys]
+            IndexFiles(draft).write(added, held.keys - keys, self._progress)
+        manifest = _Manifest(held.after(keys), _checksums(draft))
         (draft / "manifest").write_bytes(seal(msgspec.msgpack.encode(manifest)))
         self.clear()
         draft.rename(self._current)
         self._manifest = manifest
         self._remove_unused()
+        return manifest.holdings
 
     def _verify(self) -> _Manifest | None:
         """The current generation's manifest, if all its files are as they were written."""
@@ -137,7 +153,34 @@ class Cache:
 
 def _checksums(directory: Path) -> dict[str, int]:
     files = (file for file in directory.rglob("*") if file.is_file() and file.suffix != ".lock")
-    return {file.relative_to(directory).as_posix(): zlib.crc32(file.read_bytes()) for file in files}
+    return {file.relative_to(directory).as_posix(): _checksum(file) for file in files}
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as opened:
+        while block := opened.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _write_files(file: Path, files: Files) -> None:
+    """In parts, each after its length, so that all the docs are never in memory twice."""
+    with file.open("wb") as opened:
+        for source, parsed in files.items():
+            entries = iter(parsed.items())
+            while part := dict(islice(entries, _FILES_IN_A_PART)):
+                data = msgspec.msgpack.encode((source, part))
+                opened.write(len(data).to_bytes(8) + data)
+
+
+def _read_files(file: Path) -> Files:
+    files: Files = {}
+    with file.open("rb") as opened:
+        while data := opened.read(int.from_bytes(opened.read(8))):
+            source, part = msgspec.msgpack.decode(data, type=tuple[str, dict[str, ParsedFile]])
+            files.setdefault(source, {}).update(part)
+    return files
 
 
 def _link(source: str, target: str) -> None:

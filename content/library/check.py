@@ -86,7 +86,7 @@ def check_docs(
     progress = Progress()
     sources = sources_of(settings, progress)
     fetch_all(sources, progress)
-    volumes = [Shelf(source, settings, progress).read() for source in sources]
+    volumes = [Shelf(source, progress).read() for source in sources]
     require_apart(volumes)
     assembly = Assembly(settings.name, is_reserved, progress)
     with Attempt() as attempt:

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from ..search.ranking import Ranking, rank
 from ..settings import DocsSettings, needing_semantic_extra
 from ..snapshot import Snapshot
 from ..sources.source import sources_of
+from ..threads import in_background
 from .builder import Builder
 from .shelf import Shelf
 
@@ -64,7 +65,7 @@ class Library(SlowService):
         sources = sources_of(settings, self.progress)
         self._builder = Builder(sources, settings, is_reserved, self.progress)
         self._then = then
-        self._threads: list[threading.Thread] = []
+        self._jobs: list[Future[None]] = []
         self._closed = threading.Event()
         self._building = threading.Lock()
         self._failure = ""
@@ -88,12 +89,10 @@ class Library(SlowService):
         return self._snapshot is not None
 
     async def load(self) -> None:
-        outcome: Future[None] = Future()
-        outcome.set_running_or_notify_cancel()
         self._opened_at = time.monotonic()
-        self._start(partial(self._load, outcome), "fanlight-load")
+        self._jobs.append(job := in_background(self._load))
         try:
-            await asyncio.wrap_future(outcome)
+            await asyncio.wrap_future(job)
         except asyncio.CancelledError:
             self._stop()
             await asyncio.to_thread(self._join)
@@ -110,16 +109,11 @@ class Library(SlowService):
         if not self.is_ready:
             raise self._busy()
 
-    def _load(self, outcome: "Future[None]") -> None:
-        try:
-            self._publish(self._builder.build())
-            self.progress.has_bars = False  # Later work must not draw over the log.
-            if self._then:
-                self._then(self)
-        except BaseException as error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(None)
+    def _load(self) -> None:
+        self._publish(self._builder.build())
+        self.progress.has_bars = False  # Later work must not draw over the log.
+        if self._then:
+            self._then(self)
 
     def _busy(self) -> Busy:
         if self._load_ended.is_set():
@@ -164,18 +158,11 @@ class Library(SlowService):
         jobs: list[Callable[[], None]] = [] if settings.no_watch else [self._watch]
         if settings.refresh_seconds:
             jobs += [partial(self._fetch, shelf) for shelf in shelves if shelf.source.clone]
-        for job in jobs:
-            self._start(partial(self._run, job), "fanlight-watch")
+        self._jobs += [in_background(partial(self._run, job)) for job in jobs]
 
     def wait_for_embeddings(self) -> None:
         if self.semantic:
             self.semantic.wait()
-
-    def _start(self, job: Callable[[], None], name: str) -> None:
-        # A daemon, since a long step in native code must not hold up the exit.
-        thread = threading.Thread(target=job, name=name, daemon=True)
-        thread.start()
-        self._threads.append(thread)
 
     def _run(self, job: Callable[[], None]) -> None:
         try:
@@ -183,7 +170,7 @@ class Library(SlowService):
                 job()
         except BaseException:
             self._stale = _UNWATCHED
-            raise
+            log.exception(_UNWATCHED)
 
     def _watch(self) -> None:
         """Polling also works on network mounts, on a swapped folder, and for another's fetch."""
@@ -202,6 +189,7 @@ class Library(SlowService):
     def close(self) -> None:
         self._stop()
         self._join()
+        self._builder.close()
 
     def _stop(self) -> None:
         self._closed.set()
@@ -211,8 +199,8 @@ class Library(SlowService):
 
     def _join(self) -> None:
         """Give the threads time to end the processes that they started."""
-        while self._threads:
-            self._threads.pop().join(_STOP_SECONDS)
+        jobs, self._jobs = self._jobs, []
+        wait(jobs, _STOP_SECONDS)
 
     def _publish(self, snapshot: Snapshot) -> None:
         self._is_incomplete = self._builder.is_incomplete

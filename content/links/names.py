@@ -5,12 +5,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
+from typing import Self
 from urllib.parse import unquote
 
 from ..formats import without_suffix
 from ..formats.markdown.headings import skeleton
 from ..index.terms import prepare, unfolded
+from ..pages.edits import Swaps
 from ..pages.page import INDEX_NAMES, Page
 from ..spelling import Spellings
 
@@ -32,7 +35,7 @@ class Names:
         self._last: dict[str, list[Page]] = defaultdict(list)
         for page in pages:
             self._loose.setdefault(loosely(page.route_path), page)
-            self._last[posixpath.basename(page.route_path).casefold()].append(page)
+            self._last[_last_segment(page.route_path)].append(page)
             for alias in page.aliases:
                 beside = posixpath.join(posixpath.dirname(page.document.path), alias)
                 self._add_alias(beside, page)
@@ -44,6 +47,21 @@ class Names:
                     self._add_alias(f"docs/{slug}", page)
         for alias, page in self._aliases.items():
             self._loose.setdefault(loosely(alias), page)
+
+    def after(self, swaps: Swaps, pages: Sequence[Page]) -> Self:
+        names = copy(self)
+        names._pages, names._aliases = pages, swaps.in_values(self._aliases)
+        names.routes = self.routes | {page.route_path: page for page in swaps.values()}
+        names.sources = self.sources | {_composed(p.source_path): p for p in swaps.values()}
+        routes = [page.route_path for page in swaps]
+        aliases = [alias for alias, page in self._aliases.items() if page in swaps]
+        loose = {name: self._loose[name] for name in map(loosely, routes + aliases)}
+        last = {name: self._last[name] for name in map(_last_segment, routes)}
+        names._loose = self._loose | swaps.in_values(loose)
+        names._last = self._last | swaps.in_lists(last)
+        for cached in "_first_in", "_by_words":
+            vars(names).pop(cached, None)
+        return names
 
     def at(self, path: str) -> Page | None:
         """The page at a path from the root, as a file, a route, or an alias, in that order."""
@@ -133,6 +151,10 @@ class Names:
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
+
+
+def _last_segment(route: str) -> str:
+    return posixpath.basename(route).casefold()
 
 
 def _letters(name: str) -> str:

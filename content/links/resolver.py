@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Self
 from urllib.parse import unquote
 
 from ..formats.markdown.headings import skeleton
@@ -13,6 +15,7 @@ from ..formats.markdown.plain import inline_text
 from ..formats.markdown.syntax import is_markdown
 from ..index.terms import STEMS, unfolded
 from ..languages import tag_of
+from ..pages.edits import Swaps
 from ..pages.page import Page, per_page
 from ..pages.volume import Volume
 from .names import Names
@@ -37,10 +40,16 @@ class Resolver:
         terms = (page for page in pages if "/glossary/" in page.route_path)
         self._glossary = {_stems(posixpath.basename(page.route_path)): page for page in terms}
         self._places = {volume.mount: volume.folder.place_in_project for volume in volumes}
-        self._bases = {
-            mount: self._infer_bases([page for page in pages if page.mount == mount], mount)
-            for mount in self._places
-        }
+        self.bases = {mount: self._infer_bases(pages, mount) for mount in self._places}
+        """For each source, the prefixes under which its site is published."""
+
+    def after(self, swaps: Swaps, pages: Sequence[Page], names: Names, versions: Versions) -> Self:
+        resolver = copy(self)
+        resolver._names, resolver._versions = names, versions
+        resolver._glossary = swaps.in_values(self._glossary)
+        mounts = {new.mount for old, new in swaps.items() if _rooted([old]) != _rooted([new])}
+        resolver.bases = self.bases | {at: resolver._infer_bases(pages, at) for at in mounts}
+        return resolver
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
         """The page, or the path of the other file, that a link leads to."""
@@ -94,7 +103,7 @@ class Resolver:
             return
         path = posixpath.normpath(path)
         paths = [path]
-        paths += [path[len(base) :] or "/" for base in self._bases[mount] if _is_under(path, base)]
+        paths += [path[len(base) :] or "/" for base in self.bases[mount] if _is_under(path, base)]
         for rooted in paths:
             yield rooted
             yield from (static + rooted for static in _STATIC_FOLDERS)
@@ -117,13 +126,8 @@ class Resolver:
 
     def _infer_bases(self, pages: Sequence[Page], mount: str) -> list[str]:
         """Find prefixes such as `/docs`: no folder's name, and most links work without them."""
-        written = {
-            link.target: link
-            for page in pages
-            for link in page.document.links
-            if link.target.startswith("/") and not link.embed
-        }
-        paths = {posixpath.normpath(split_target(link)[0]) for link in written.values()}
+        pages = [page for page in pages if page.mount == mount]
+        paths = _rooted(pages)
         folders = {
             page.document.path.partition("/")[0] for page in pages if "/" in page.document.path
         }
@@ -176,6 +180,13 @@ class Anchors:
 
 
 anchors_of = per_page(Anchors)
+
+
+def _rooted(pages: Sequence[Page]) -> set[str]:
+    """The paths of their links that start at the site's root."""
+    links = (link for page in pages for link in page.document.links)
+    written = {link.target: link for link in links if link.target[:1] == "/" and not link.embed}
+    return {posixpath.normpath(split_target(link)[0]) for link in written.values()}
 
 
 def _stems(words: str) -> str:

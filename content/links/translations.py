@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 from ..formats import without_suffix
 from ..languages import ENGLISH
+from ..pages.edits import Swaps
 from ..pages.page import Page
 
 
@@ -26,6 +29,11 @@ class Translations:
             if len({page.language for page in group}) > 1:
                 self._copies |= dict.fromkeys(group, tuple(sorted(group, key=precedence)))
         self.most_copies = max(map(len, self._copies.values()), default=1)
+
+    def after(self, swaps: Swaps) -> Self:
+        translations = copy(self)
+        translations._copies = swaps.in_copies(self._copies)
+        return translations
 
     def copies(self, page: Page) -> tuple[Page, ...]:
         """The page in every language, the original first."""

@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
+from ..pages.edits import Swaps
 from ..pages.page import Page, per_page
 from .names import loosely
 
@@ -40,6 +43,15 @@ class Versions:
         self.most_copies = min(8, max(map(len, self._copies.values()), default=1))
         """By how much a search must look deeper to find as many different pages."""
 
+    def after(self, swaps: Swaps) -> Self:
+        versions = copy(self)
+        versions._copies = swaps.in_copies(self._copies)
+        versions._by_route = swaps.in_lists(self._by_route)
+        versions._newest = swaps.in_values(self._newest)
+        versions.outdated = set(swaps.among(self.outdated))
+        versions.changelogs = set(swaps.among(self.changelogs))
+        return versions
+
     def copies(self, page: Page) -> tuple[Page, ...]:
         """Every version of the page, newest first. A draft comes after all releases."""
         return self._copies.get(page) or (page,)
@@ -64,7 +76,7 @@ class Versions:
         if version and version not in _RELEASED:
             # Docusaurus keeps `1.0` in `version-1.0`, and `next` in no version's folder.
             folders = (version, f"version-{version}", "" if version == "next" else version)
-            copies = [copy for copy in copies if version_of(copy) in folders]
+            copies = [page for page in copies if version_of(page) in folders]
         return max(copies, key=_recency, default=None)
 
 

@@ -69,12 +69,17 @@ def read_contents(
         except ValueError as error:
             reader.contents.warnings.append(Problem(path, None, f"not used: {error}"))
     for document in documents:
-        if posixpath.basename(document.path) == "SUMMARY.md":
+        if is_summary(document):
             reader.add(
                 [*_summary(document), _Entry("SUMMARY.md")], posixpath.dirname(document.path)
             )
     reader.add(_toctrees(documents, inventory), "")
     return reader.contents
+
+
+def is_summary(document: Document) -> bool:
+    """Whether its links are a table of contents, as in mdBook and GitBook."""
+    return posixpath.basename(document.path) == "SUMMARY.md"
 
 
 class _Reader:

@@ -32,6 +32,8 @@ class Document:
 
     path: str
     """Within its source."""
+    kind: str
+    """One of "page", "prompt" and "skill"."""
     front: FrontMatter
     text: str
     digest: str
@@ -59,9 +61,13 @@ class Document:
     def mdx(self) -> bool:
         return is_mdx(self.path)
 
-    @property
-    def kind(self) -> str:
-        return _kind(self.path, self.front)
+    def looks_like(self, other: "Document") -> bool:
+        """Whether a page gets the same names, language and place from either."""
+        return (self.front, self.heading, self.language) == (
+            other.front,
+            other.heading,
+            other.language,
+        )
 
     def origin(self, offset: int) -> Origin:
         return self.origins[bisect_right(self.origins, offset, key=lambda at: at.offset) - 1]
@@ -78,9 +84,10 @@ def parse(path: str, front: FrontMatter, header: str, unmarked: Unmarked) -> Doc
     structure = read_structure(text, mdx=is_mdx(path))
     headings = read_headings(text, structure)
     heading, at = title_heading(text, structure, headings)
-    preceded = _summary(text[:at], structure) or (headings and headings[0].start < at)
+    preceded = at and (_summary(text[:at], structure) or (headings and headings[0].start < at))
     return Document(
         path=path,
+        kind=(kind := _kind(path, front)),
         front=front,
         text=text,
         digest=hashlib.sha256(f"{header}{text}".encode()).hexdigest()[:32],
@@ -94,7 +101,7 @@ def parse(path: str, front: FrontMatter, header: str, unmarked: Unmarked) -> Doc
         code_blocks=structure.code_blocks,
         hidden=structure.hidden,
         origins=unmarked.origins,
-        header="" if _kind(path, front) == "page" else header,
+        header="" if kind == "page" else header,
         language=tag_of(front.language) or detect(f"{front.title} {_prose(text, structure)}"),
         targets=tuple(_anchored(*pair, headings) for pair in unmarked.targets),
         references=(*unmarked.references, *_autorefs(text, structure)),

@@ -10,7 +10,6 @@ from ..formats import format_of
 from ..formats.marks import Origin
 from ..formats.reading import Malformed, NoPage, Reading
 from ..problems import Problem
-from ..progress import Progress
 from ..sources.decoding import Unreadable
 from ..sources.folder import Folder
 from ..sources.listing import Blocked, Listing, Stamp
@@ -40,11 +39,11 @@ class Look:
     def __init__(self, folder: Folder, listing: Listing) -> None:
         self.folder, self.listing = folder, listing
         self.parsed: dict[tuple[str, object], Any] = {}
-        self._stamps: dict[str, Stamp | None] = {**listing.configs, **listing.pages}
+        self._stamps: dict[str, Stamp | None] = dict(listing.configs)
 
     def stamp(self, path: str) -> Stamp | None:
         if path not in self._stamps:
-            self._stamps[path] = self.folder.stamp(path)
+            self._stamps[path] = self.listing.pages.get(path) or self.folder.stamp(path)
         return self._stamps[path]
 
     def is_current(self, file: ParsedFile) -> bool:
@@ -53,35 +52,26 @@ class Look:
             self._is_blocked(path, file.needs.get(path) or file.stamp) for path, _ in file.blocked
         )
 
-    def read_all(
-        self, known: Mapping[str, ParsedFile], max_bytes: int, progress: Progress
-    ) -> dict[str, ParsedFile]:
-        """Read every listed file, apart from those that are known and have not changed."""
-        files = {}
-        with progress.stage("reading pages", len(self.listing.pages)):
-            for path, stamp in sorted(self.listing.pages.items()):
-                parsed = known.get(path)
-                is_known = parsed and parsed.stamp == stamp and self.is_current(parsed)
-                files[path] = parsed if parsed and is_known else self._read(path, stamp, max_bytes)
-                progress.advance()
-        return files
+    def unread(self, known: Mapping[str, ParsedFile]) -> list[str]:
+        """The listed files, apart from those that are known and have not changed."""
+        return sorted(
+            path
+            for path, stamp in self.listing.pages.items()
+            if not (file := known.get(path))
+            or file.stamp != stamp
+            or ((file.needs or file.blocked) and not self.is_current(file))
+        )
 
     def has_one_version_of(self, files: Mapping[str, ParsedFile]) -> bool:
         """Whether no file has gone or been replaced since it was read. An edit is neither."""
-        read = [(path, parsed.stamp) for path, parsed in files.items()]
-        included = [need for parsed in files.values() for need in parsed.needs.items()]
+        pages = self.listing.pages
+        read = [(path, f.stamp) for path, f in files.items() if f.stamp != pages.get(path)]
+        included = [need for f in files.values() if f.needs for need in f.needs.items()]
         stamps = ((seen, self.stamp(path)) for path, seen in [*read, *included])
         return all((seen and seen.inode) == (now and now.inode) for seen, now in stamps)
 
-    def _is_blocked(self, path: str, seen: Stamp) -> bool:
-        try:
-            with suppress(Unreadable):
-                self.folder.read(path, seen, is_config=path in self.listing.configs)
-        except OSError:
-            return True
-        return False
-
-    def _read(self, path: str, stamp: Stamp, max_bytes: int) -> ParsedFile:
+    def read(self, path: str) -> ParsedFile:
+        stamp = self.listing.pages[path]
         try:
             text = self.folder.read(path, stamp)
         except Unreadable as error:
@@ -90,11 +80,19 @@ class Look:
             return ParsedFile(stamp, blocked=(Blocked.by(error, path),))
         others = _OtherFiles(self)
         with Attempt() as parsing:
-            room = max_bytes - len(text) * (not path.lower().endswith(".ipynb"))
+            room = self.folder.max_file_bytes - len(text) * (not path.lower().endswith(".ipynb"))
             parsed = _parse(stamp, text, Reading(path, others, room))
         if parsing.error:
             parsed = skipped(path, stamp, f"it cannot be parsed ({parsing.error})")
         return replace(parsed, needs=others.needs, blocked=tuple(others.blocked))
+
+    def _is_blocked(self, path: str, seen: Stamp) -> bool:
+        try:
+            with suppress(Unreadable):
+                self.folder.read(path, seen, is_config=path in self.listing.configs)
+        except OSError:
+            return True
+        return False
 
 
 def skipped(path: str, stamp: Stamp, reason: object) -> ParsedFile:

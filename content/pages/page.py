@@ -1,5 +1,6 @@
 """Pages: documents with their place in the site."""
 
+import hashlib
 import posixpath
 import re
 import unicodedata
@@ -48,6 +49,12 @@ class Page:
     """Its title there."""
     published_url: str | None
     document: Document = field(repr=False)
+    key: int = field(init=False)
+    """A number that changes with anything that is indexed of it."""
+
+    def __post_init__(self) -> None:
+        identity = f"{self.route_path}\0{self.title}\0{self.language}\0{self.digest}".encode()
+        object.__setattr__(self, "key", int.from_bytes(hashlib.sha256(identity).digest()[:7]))
 
     @property
     def mount(self) -> str:
@@ -119,7 +126,7 @@ def make_pages(
             Page(
                 id=f"{site}:/{route}",
                 title=title,
-                description=document.front.description or document.summary,
+                description=description_of(document),
                 route_path=route,
                 source_path=path,
                 url_path=url_path,
@@ -135,6 +142,10 @@ def make_pages(
             )
         )
     return tuple(sorted(pages, key=lambda page: route_order(page.route_path))), clashes
+
+
+def description_of(document: Document) -> str:
+    return document.front.description or document.summary
 
 
 def _routes(paths: list[str]) -> tuple[dict[str, str], list[Problem]]:

@@ -27,7 +27,10 @@ class _Found(NamedTuple):
 
 
 class Inventory:
-    """All that can be referred to by name: pages, labels and objects."""
+    """All that can be referred to by name: pages, labels and objects.
+
+    It knows a document by its path, since it may hold an earlier state of that file.
+    """
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self._pages = {without_suffix(document.path): document for document in reversed(documents)}
@@ -67,7 +70,9 @@ class Inventory:
     def _find(self, reference: Reference, document: Document) -> list[_Found]:
         kind, name = reference.kind, reference.names[0]
         if kind == "children":
-            return [_Found(d) for d in self._documents if d is not document and _fits(d, name)]
+            return [
+                _Found(d) for d in self._documents if d.path != document.path and _fits(d, name)
+            ]
         found: _Found | None = None
         if kind in ("page", "child", "listed"):
             found = next(
@@ -87,7 +92,7 @@ class Inventory:
 
     def _label(self, name: str, document: Document) -> _Found | None:
         own = (t for t in document.targets if t.kind == "label" and t.name == name)
-        if (found := self._named.get(("label", name))) and found.document is not document:
+        if (found := self._named.get(("label", name))) and found.document.path != document.path:
             found = next((_Found(document, t.anchor, t.title) for t in own), found)
         # `autosectionlabel` names each section `page:Title`, or by its title alone.
         page, _, title = name.rpartition(":")
@@ -138,7 +143,9 @@ def _link(words: str, found: _Found, start: Document) -> str:
     title = found.title or (found.anchor or document.front.title or document.heading or name)
     path = posixpath.relpath(document.path, posixpath.dirname(start.path) or ".")
     address = (
-        "" if document is start and found.anchor else path.replace("%", "%25").replace("#", "%23")
+        ""
+        if document.path == start.path and found.anchor
+        else path.replace("%", "%25").replace("#", "%23")
     )
     return link(words or escape(title), address + (f"#{found.anchor}" if found.anchor else ""))
 

@@ -14,10 +14,11 @@ from ..problems import Problem
 from ..sources.folder import Folder
 from ..sources.listing import Blocked, Listing
 from ..sources.source import Source
-from .contents import NUMBER_PREFIX, Contents, read_contents
+from .catalogue import Catalogue
+from .contents import NUMBER_PREFIX, Contents
 from .documents import Document
 from .files import ParsedFile
-from .references import Inventory, edited
+from .references import edited
 
 Linked: TypeAlias = dict[str, tuple[Document, list[Edit], Document]]
 """By path: a document, the edits that completed its references, and the result."""
@@ -34,6 +35,7 @@ class Volume:
     files: Mapping[str, ParsedFile]
     configs: Mapping[str, str]
     """The text of each generator's settings."""
+    catalogue: Catalogue
     linked: Linked = field(repr=False)
     """Shared with the source's other volumes, so that an edit links again only what it must."""
 
@@ -44,16 +46,16 @@ class Volume:
     @cached_property
     def documents(self) -> list[Document]:
         """With their references completed."""
-        found = [self._link(document) for document in self._unlinked]
+        found = [self.completed(file.document) for file in self.files.values() if file.document]
         for path in self.linked.keys() - self.files.keys():
             del self.linked[path]
         return found
 
-    @cached_property
-    def contents(self) -> Contents:
-        return read_contents(self._unlinked, self.configs, self._inventory)
-
     @property
+    def contents(self) -> Contents:
+        return self.catalogue.contents
+
+    @cached_property
     def blocked(self) -> list[Blocked]:
         files = (file for parsed in self.files.values() for file in parsed.blocked)
         return [*self.listing.blocked, *files]
@@ -67,8 +69,26 @@ class Volume:
         found = [problem for file in self.files.values() for problem in file.omissions]
         return (p.under(self.mount) for p in dict.fromkeys([*found, *self.contents.warnings]))
 
+    def completed(self, document: Document) -> Document:
+        if not (edits := self.catalogue.inventory.edits(document)):
+            return document
+        known = self.linked.get(document.path)
+        if not (known and known[0] is document and known[1] == edits):
+            known = self.linked[document.path] = document, edits, edited(document, edits)
+        return known[2]
+
     def with_files(self, files: Mapping[str, ParsedFile]) -> Self:
-        return replace(self, files=files)
+        return replace(self, files=files, catalogue=Catalogue(files, self.configs))
+
+    def catalogue_for(
+        self, files: Mapping[str, ParsedFile], configs: Mapping[str, str]
+    ) -> Catalogue:
+        """Its own, if that still holds for a later state of the source."""
+        holds = (files.keys(), configs) == (self.files.keys(), self.configs) and all(
+            file is files[path] or self.catalogue.outlasts(file.document, files[path].document)
+            for path, file in self.files.items()
+        )
+        return self.catalogue if holds else Catalogue(files, configs)
 
     def published_url(self, document: Document) -> str | None:
         """Where the source's own site has the page."""
@@ -102,22 +122,6 @@ class Volume:
         if not self._names.isdisjoint((*configs.SPHINX, *configs.BOOK, *configs.JUPYTER_BOOK)):
             return "/" if re.search(r"\bdirhtml\b", settings) else ".html"
         return ""
-
-    @cached_property
-    def _unlinked(self) -> list[Document]:
-        return [file.document for file in self.files.values() if file.document]
-
-    @cached_property
-    def _inventory(self) -> Inventory:
-        return Inventory(self._unlinked)
-
-    def _link(self, document: Document) -> Document:
-        if not (edits := self._inventory.edits(document)):
-            return document
-        known = self.linked.get(document.path)
-        if not (known and known[0] is document and known[1] == edits):
-            known = self.linked[document.path] = document, edits, edited(document, edits)
-        return known[2]
 
 
 def _own_address(document: Document) -> str | None:

@@ -53,13 +53,14 @@ class Embedder:
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=self._card.max_tokens)
         self._tokenizer = tokenizer.compile()
         settings = onnxruntime.SessionOptions()
-        # One thread, so that embedding in the background leaves the other cores to requests.
+        # One thread for a text. Several texts at once use the cores better than one that is split.
         settings.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(weights, settings, ["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         if len(self._session.get_outputs()[0].shape) not in (0, 3):
             raise SetupError(f"The model {model} gives no vector for each token of a text.")
         queries, passages = (np.array([*map(f, _UNRELATED)]) for f in (self.query, self.embed))
+        self.dimensions: int = passages.shape[1]
         self.floor = float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean())
         """The cosine of unrelated texts: near 0 for some models, and 0.7 for others."""
 

@@ -5,68 +5,28 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..index.passages import chunks, heading_at, trails, words_of
-from ..index.queries import ParsedQuery
-from ..index.search_index import Chunk
-from ..pages.page import Page
+from ..cores import usable_cores
+from ..progress import Progress
 from ..settings import DocsSettings
 from ..snapshot import Snapshot
 from .embedder import Embedder, Vector, shared_embedder
 from .model_files import DEFAULT_MODEL, local_model
 from .vector_store import VectorStore
+from .vectors import Vectors
 
 log = logging.getLogger("fanlight.content")
 
 _PROGRESS_SECONDS = 3
-
-
-class Vectors:
-    """The embedded chunks of one snapshot."""
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        embedder: Embedder,
-        chunks: Sequence[Chunk],
-        matrix: NDArray[np.float32],
-    ) -> None:
-        self.snapshot = snapshot
-        self._embedder, self._chunks, self._matrix = embedder, chunks, matrix
-        # Chunks are in page order, so the pages under a prefix are one run of rows.
-        self._rows: dict[Page, range] = {}
-        for row, chunk in enumerate(chunks):
-            first = self._rows[chunk.page].start if chunk.page in self._rows else row
-            self._rows[chunk.page] = range(first, row + 1)
-        # A chunk means more with its page: each vector moves halfway to the page's centre.
-        for rows in self._rows.values():
-            own = matrix[rows.start : rows.stop]
-            centre = own.sum(axis=0)
-            own[:] = (own + centre / np.linalg.norm(centre)) / 2
-
-    def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Chunk]]:
-        pages = self.snapshot.under(prefix)
-        if not pages:
-            return []
-        first, last = self._rows[pages[0]].start, self._rows[pages[-1]].stop
-        similarity = self._matrix[first:last] @ self._meaning(query)
-        similarity = (similarity - self._embedder.floor) / (1 - self._embedder.floor)
-        best = np.argpartition(-similarity, min(limit, len(similarity)) - 1)[:limit]
-        found = [(float(similarity[row]), self._chunks[first + row]) for row in best]
-        return sorted((hit for hit in found if hit[0] > 0), key=lambda hit: -hit[0])
-
-    def _meaning(self, query: ParsedQuery) -> Vector:
-        """That of the whole message, drawn towards its question."""
-        vector = self._embedder.query(query.text)
-        if len(query.parts) > 1:
-            vector = vector + self._embedder.query(query.question)
-        return vector / float(np.linalg.norm(vector))
+_AHEAD_PER_CORE = 8
 
 
 class Semantic:
@@ -118,7 +78,7 @@ class Semantic:
                 while snapshot := self._next():
                     vectors = self._embed(snapshot, embedder, store)
                     with self._changed:
-                        self._ready = vectors
+                        self._ready = vectors or self._ready
                         self._changed.notify_all()
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
@@ -132,30 +92,57 @@ class Semantic:
             return None if self._stopped else self._wanted
 
     def _embed(self, snapshot: Snapshot, embedder: Embedder, store: VectorStore) -> Vectors | None:
-        spans = [Chunk(page, *span) for page in snapshot.pages for span in chunks(page.document)]
-        matrix = np.empty((len(spans), len(embedder.embed(""))), dtype=np.float32)
-        trails_of = lru_cache(maxsize=1)(lambda page: trails(page.document))
+        vectors, progress = Vectors(snapshot, embedder, self._ready), Progress()
         # Each worker starts at a place of its own, so that they share the work through the store.
-        offset, reported = os.getpid() * 7919, time.monotonic()
-        for done in range(len(spans)):
-            if self._stopped or self._wanted is not snapshot:
-                return None
-            row = (offset + done) % len(spans)
-            page, start, end = spans[row]
-            place = " > ".join([page.title, *trails_of(page)[heading_at(page.document, start)]])
-            about = "" if start else page.document.front.description
-            text = " ".join(f"{place}: {about} {words_of(page.document, start, end)}".split())
-            matrix[row] = stored_vector(text, embedder, store)
-            if time.monotonic() - reported > _PROGRESS_SECONDS:
-                reported = time.monotonic()
-                log.info("Embedded %d of %d passages; search is lexical so far.", done, len(spans))
-        log.info("Semantic search is ready, with %d passages.", len(spans))
-        return Vectors(snapshot, embedder, spans, matrix)
+        start = os.getpid() * 7919 % max(len(vectors.lacking), 1)
+        pages = vectors.lacking[start:] + vectors.lacking[:start]
+        texts = (text for page in pages for text in vectors.texts_of(page))
+        total, reported = sum(map(vectors.count, pages)), time.monotonic()
+        with (
+            progress.stage("embedding", total),
+            closing(stored_vectors(texts, embedder, store)) as found,
+        ):
+            for page in pages:
+                own = []
+                for vector in islice(found, vectors.count(page)):
+                    if self._stopped or self._wanted is not snapshot:
+                        return None
+                    own.append(vector)
+                    progress.advance()
+                vectors.fill(page, own)
+                if not progress.has_bars and time.monotonic() - reported > _PROGRESS_SECONDS:
+                    reported, done = time.monotonic(), progress.now.done
+                    log.info("Embedded %d of %d passages; search is lexical so far.", done, total)
+        log.info("Semantic search is ready, with %d passages.", vectors.size)
+        return vectors
 
 
 def stored_vector(text: str, embedder: Embedder, store: VectorStore) -> NDArray[np.float16]:
-    key = hashlib.sha256(text.encode()).digest()[:16]
-    if (data := store.get(key)) is None:
-        data = embedder.embed(text).astype(np.float16).tobytes()
-        store.put(key, data)
-    return np.frombuffer(data, dtype=np.float16)
+    (vector,) = stored_vectors([text], embedder, store)
+    return vector
+
+
+def stored_vectors(
+    texts: Iterable[str], embedder: Embedder, store: VectorStore
+) -> Generator[NDArray[np.float16], None, None]:
+    """In order. What the store lacks is embedded on every core, a few texts ahead."""
+    cores = usable_cores()
+    ahead: deque[tuple[bytes, bytes | Future[Vector]]] = deque()
+
+    def take() -> NDArray[np.float16]:
+        key, data = ahead.popleft()
+        if isinstance(data, Future):
+            store.put(key, data := data.result().astype(np.float16).tobytes())
+        return np.frombuffer(data, dtype=np.float16)
+
+    threads = ThreadPoolExecutor(cores, "fanlight-embed")
+    try:
+        for text in texts:
+            key = hashlib.sha256(text.encode()).digest()[:16]
+            ahead.append((key, store.get(key) or threads.submit(embedder.embed, text)))
+            if len(ahead) > _AHEAD_PER_CORE * cores:
+                yield take()
+        while ahead:
+            yield take()
+    finally:
+        threads.shutdown(cancel_futures=True)

@@ -32,7 +32,7 @@ def decode(data: bytes) -> str:
     text = text.lstrip("\ufeff").removesuffix("\x1a")
     if "\0" in (text := text.rstrip("\0") or text):
         raise Unreadable("it is binary, not text")
-    return _LINE_END.sub("\n", text)
+    return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
 def exact_text(data: bytes) -> str | None:

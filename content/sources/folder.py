@@ -6,9 +6,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from fanlight.capabilities.errors import SetupError
 
@@ -23,6 +24,7 @@ from .project import Project, index_folders, is_private
 _BAD_ROOTS = {FileNotFoundError: "does not exist", NotADirectoryError: "is a file, not a folder"}
 _GITBOOK_FILES = re.compile(r"(?<![^/])\.gitbook(?:/(?:assets|includes)(?:/|$)|$)")
 """The only dot folders that are read. They hold no pages."""
+_READ_BY = ("exclude", "formats", "max_file_bytes")
 _NOTEBOOK_FACTOR = 10
 _MOST_MARKS = 1000
 _LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
@@ -45,11 +47,23 @@ class Folder:
     ) -> None:
         """`label` names the folder in messages."""
         self.root, self.label = Path(os.path.realpath(root)), label
-        self._settings = settings
+        self._settings, self._exclude = settings, exclude
+        self.max_file_bytes = settings.max_file_bytes
         self._project = Project(Path(os.path.realpath(project))) if project else None
         self._is_excluded = _matcher((*settings.exclude, *exclude))
         if self._project and not self.root.is_relative_to(self._project.root):
             raise SetupError(f"The docs folder {label} does not lie in the project {project}.")
+
+    def __reduce__(self) -> tuple[Callable[[], "Folder"], tuple[()]]:
+        """For another process, which gets none of the gateway's other settings."""
+        own = {name: getattr(self._settings, name) for name in _READ_BY}
+        project = self._project and self._project.root
+        options: dict[str, Any] = {
+            "label": self.label,
+            "project": project,
+            "exclude": self._exclude,
+        }
+        return partial(Folder, self.root, DocsSettings.model_construct(**own), **options), ()
 
     @cached_property
     def project(self) -> str | None:
@@ -80,6 +94,13 @@ class Folder:
                     listing.configs[path] = Stamp.of(file)
         return listing
 
+    def has_entries_of(self, listing: Listing) -> bool:
+        """Whether no file has come, gone or been replaced since. It looks only at folders."""
+        with suppress(OSError):
+            same = (Stamp.of(folder) == seen for folder, seen in listing.folders.items())
+            return next(iter(listing.folders)) == self.root and all(same)
+        return False
+
     def locate(self, path: str) -> Path | None:
         """The real file behind a path, if it may be served whole."""
         real = self._readable(path)
@@ -101,7 +122,7 @@ class Folder:
         if real is None:
             raise Unreadable("it is not a file in the folder")
         with real.open("rb") as file:
-            status, limit = os.fstat(file.fileno()), self._settings.max_file_bytes
+            status, limit = os.fstat(file.fileno()), self.max_file_bytes
             if status.st_ino != seen.inode:
                 raise OSError(errno.ESTALE, "Another file has taken its place")
             # Most of a large notebook is pictures, which are left out.
@@ -132,11 +153,14 @@ class Folder:
         return os.path.relpath(file, self.root).replace(os.sep, "/")
 
     def _keep_to_formats(self, listing: Listing) -> None:
-        names = {path: kind.name for path in listing.pages if (kind := format_of(path))}
+        # One path for each suffix is enough to tell the formats.
+        samples = {path[path.rfind(".") :]: path for path in listing.pages}
+        names = {end: kind.name for end, path in samples.items() if (kind := format_of(path))}
         wanted = set(self._settings.formats) or set(names.values()) - {"html"} or {"html"}
-        for path in (path for path, name in names.items() if name not in wanted):
-            del listing.pages[path]
-            listing.others.add(path)
+        if unwanted := tuple(end for end, name in names.items() if name not in wanted):
+            for path in [path for path in listing.pages if path.endswith(unwanted)]:
+                del listing.pages[path]
+                listing.others.add(path)
 
     def _list_skills(self, listing: Listing) -> None:
         """Clients check a skill's files against their digests, so an edit to any must be seen."""
@@ -157,8 +181,15 @@ class Folder:
         return file if is_ours and file.is_file() and not file.is_symlink() else None
 
     def _list(self, directory: str, prefix: str, listing: Listing, *, follow_links: bool) -> None:
+        listing.folders[Path(directory)] = Stamp.of(Path(directory))
+        # The name alone tells, and far more quickly, except around GitBook's folders.
+        is_plain = ".gitbook" not in prefix
         with os.scandir(directory) as scan:
-            entries = [entry for entry in scan if not _is_private(prefix + entry.name)]
+            entries = [
+                entry
+                for entry in scan
+                if (is_plain and not is_private(entry.name)) or not _is_private(prefix + entry.name)
+            ]
         for entry in entries:
             path = prefix + entry.name
             try:
@@ -176,7 +207,7 @@ class Folder:
             if format_of(path) and not self._is_excluded(path):
                 problems.append(Problem(path, None, "skipped: it links to no servable file"))
         elif entry.is_file() and not self._is_excluded(path):
-            if format_of(path) and not _GITBOOK_FILES.search(path):
+            if format_of(path) and not (".gitbook" in path and _GITBOOK_FILES.search(path)):
                 listing.pages[path] = Stamp.of(entry)
             else:
                 listing.others.add(path)

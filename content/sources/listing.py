@@ -2,7 +2,8 @@
 
 import errno
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from ..problems import Problem
@@ -56,6 +57,17 @@ class Listing:
     """For each folder that holds a skill, every file in and below it."""
     problems: list[Problem] = field(default_factory=list)
     blocked: list[Blocked] = field(default_factory=list)
+    folders: dict[Path, Stamp] = field(default_factory=dict, compare=False)
+    """The real ones, the top first. A stamp changes when an entry comes, goes or is replaced."""
+
+    def edited_since(self, earlier: "Listing") -> list[str] | None:
+        """The pages whose stamps differ, or None if anything else does."""
+        if (
+            replace(self, pages=earlier.pages) != earlier
+            or self.pages.keys() != earlier.pages.keys()
+        ):
+            return None
+        return [path for path, stamp in self.pages.items() if stamp != earlier.pages[path]]
 
     @property
     def size(self) -> int:

@@ -121,3 +121,20 @@ def test_a_card_changes_the_vectors_and_their_cache(embedder, tmp_path):
     assert (first_token.embed("a " * 9) == first_token.embed("a " * 9 + "dogs")).all()
     assert len({plain.digest, prefixed.digest, first_token.digest}) == 3
     assert first_token.floor > plain.floor + 0.3
+
+
+async def test_vectors_after_edits_are_those_of_a_fresh_start(options_for, embedder, tmp_path):
+    def ranked(library):
+        library.semantic.wait()
+        found = [library.search(query, 5).hits for query in ("feeding a puppy", "astronomy")]
+        return [[(hit.page.title, hit.score) for hit in hits] for hits in found]
+
+    parts = "".join(f"\n\n## Part {n}\n\nComet number {n} has a tail." for n in range(40))
+    options = options_for(FILES | {"sky.md": f"# Sky{parts}"}, semantic=True)
+    async with opened(options) as library:
+        before = ranked(library)
+        write_files(options.docs, {"pets.md": "# Pets\n\nKittens nap.", "a.md": "Planets orbit."})
+        (options.docs / "money.md").unlink()
+        library.refresh()
+        async with opened(options.model_copy(update={"cache_dir": tmp_path / "new"})) as fresh:
+            assert before != ranked(library) == ranked(fresh)

@@ -1,0 +1,149 @@
+"""Measure starts, memory, edits and embedding on generated docs, beside an earlier commit.
+
+    python benchmarks/loading.py COMMIT [--only start large edit embed]
+
+Each measurement is a process of its own, with an empty cache unless it is a restart. The two
+versions take turns, and a figure is the median of its rounds. It takes about five minutes.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import psutil
+from generated_docs import Writer, generate
+from search_baseline import Fts5
+
+HERE = Path(__file__).resolve().parent
+SOURCE_FOLDERS = ("capabilities", "content", "discovery", "gateway", "protocols")
+Figures = dict[str, float]
+
+
+class Bench:
+    def __init__(self, commit: str, scratch: Path) -> None:
+        self._scratch = scratch
+        self._versions = earlier, now = scratch / "earlier", scratch / "now"
+        (earlier / "fanlight").mkdir(parents=True)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=HERE.parent)
+        subprocess.run(["tar", "x"], input=archive, cwd=earlier / "fanlight", check=True)
+        for folder in SOURCE_FOLDERS:
+            shutil.copytree(HERE.parent / folder, now / "fanlight" / folder)
+        for version in self._versions:
+            subprocess.run([sys.executable, "-m", "compileall", "-qq", version], check=False)
+
+    def docs(self, pages: int) -> Path:
+        if not (folder := self._scratch / f"docs-{pages}").exists():
+            generate(folder, pages)
+        return folder
+
+    def compare(
+        self, name: str, pages: int, rounds: int = 1, *, warm: bool = False
+    ) -> list[Figures]:
+        """The earlier commit's figures, and today's."""
+        runs = [
+            [self._run(name, version, pages, warm=warm) for version in self._versions]
+            for _ in range(rounds)
+        ]
+        return [
+            {key: median(run[key] for run in own) for key in own[0]}
+            for own in zip(*runs, strict=True)
+        ]
+
+    def _run(self, name: str, version: Path, pages: int, *, warm: bool) -> Figures:
+        cache = version / f"cache-{pages}"
+        if not warm:
+            shutil.rmtree(cache, ignore_errors=True)
+        script = HERE / "loading_subject.py"
+        command = [sys.executable, script, name, version, self.docs(pages), cache]
+        environment = os.environ | {"PYTHONPATH": str(version)}
+        together = helpers = 0.0
+        with psutil.Popen(command, env=environment, stdout=subprocess.PIPE) as subject:
+            while subject.poll() is None:
+                with suppress(psutil.Error):
+                    others = sum(map(megabytes, subject.children()))
+                    together = max(together, megabytes(subject) + others)
+                    helpers = max(helpers, others)
+                time.sleep(0.25)
+            if subject.returncode:
+                sys.exit(f"Measuring {name} failed.")
+            figures = json.load(subject.stdout)
+        return figures | {"together": max(together, figures.get("peak", 0)), "helpers": helpers}
+
+
+def megabytes(process: psutil.Process) -> float:
+    return process.memory_info().rss / 1024 / 1e3  # As `ru_maxrss` is read.
+
+
+def row(label: str, pair: list[Figures], key: str, unit: str) -> None:
+    scale, digits = {"s": (1, 1), "ms": (1e3, 1), "MB": (1, 0)}[unit]
+    earlier, now = (figures[key] * scale for figures in pair)
+    cells = "".join(f"{value:>10,.{digits}f} {unit:2}" for value in (earlier, now))
+    print(f"{label:46}{cells}" + (f"{now / earlier:8.2f}x" if earlier else ""), flush=True)
+
+
+def start(bench: Bench) -> None:
+    row("First start, 5,000 pages", bench.compare("start", 5000, 3), "seconds", "s")
+    row("  restart", bench.compare("start", 5000, warm=True), "seconds", "s")
+
+
+def large(bench: Bench) -> None:
+    first = bench.compare("start", 30_000)
+    row("First start, 30,000 pages", first, "seconds", "s")
+    row("  peak memory, with any helper processes", first, "together", "MB")
+    row("  that of the helpers alone", first, "helpers", "MB")
+    again = bench.compare("start", 30_000, warm=True)
+    row("  restart", again, "seconds", "s")
+    row("  its peak memory", again, "together", "MB")
+    row("  median search, with excerpts", again, "search", "ms")
+    baseline, writer, times = Fts5(bench.docs(30_000)), Writer(), []
+    for _ in range(100):
+        query, began = writer.query(), time.perf_counter()
+        baseline.search(query)
+        times.append(time.perf_counter() - began)
+    print(f"  SQLite FTS5 takes {median(times) * 1e3:.1f} ms only to rank", flush=True)
+
+
+def edit(bench: Bench) -> None:
+    few, many = (bench.compare("edit", pages) for pages in (500, 5000))
+    row("CPU for one edit among 500 pages", few, "edit", "ms")
+    row("CPU for one edit among 5,000 pages", many, "edit", "ms")
+    row("  the first after a start", many, "first", "ms")
+    row("  a new page", many, "add", "ms")
+    row("  a look that finds no change", many, "idle", "ms")
+    growth = (b["edit"] / a["edit"] for a, b in zip(few, many, strict=True))
+    print(f"{'  an edit among 5,000 over one among 500':46}", *(f"{x:10.2f}x " for x in growth))
+
+
+def embed(bench: Bench) -> None:
+    bench.compare("embed", 1)  # It may have to download the model.
+    row("Embedding 300 pages", bench.compare("embed", 300), "seconds", "s")
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {f.__name__: f for f in (start, large, edit, embed)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("commit", help="the commit to compare with")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.commit, Path(scratch))
+        print(f"{'':46}{arguments.commit[:10]:>13}{'now':>13}{'ratio':>9}", flush=True)
+        for name in arguments.only:
+            PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
