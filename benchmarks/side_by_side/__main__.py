@@ -22,7 +22,7 @@ parser.add_argument(
     "--docs",
     type=lambda text: Path(text).resolve(),
     default=Path(__file__).parents[2] / "docs",
-    help="the folder for start-up and tasks",
+    help="the folder to search, and for start-up and tasks",
 )
 parser.add_argument("--topic", default="limit", help="a word that those docs cover")
 options = parser.parse_args()

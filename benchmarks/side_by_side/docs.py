@@ -6,13 +6,12 @@ import re
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from question_sets import QUESTIONS, read_questions
 
 from .processes import Server, fanlight, peer
-from .rounds import alternate, header, row, verdict
-from .throughput import load, tool_call
+from .rounds import header
+from .throughput import COLUMNS, compare, load, tool_call
 
 _QUESTION_FILES = ("uv", "vitepress", "uv-real", "httpx-real", "prettier-real")
 
@@ -46,21 +45,15 @@ def run(options: Namespace) -> None:
         fanlight(options.docs, "--no-rate-limits") as ours,
         peer("fts5_subject", env=os.environ | {"DOCS": str(options.docs)}) as theirs,
     ):
-        title = f"On {len(pages)} pages"
-        header(title, "Fanlight, req/s", "FastMCP and FTS5", "Ratio", "Target", "p99, ms")
+        header(f"On {len(pages)} pages", *COLUMNS[1:])
         for work, tool, inputs, answer, target in (
             ("search, keywords", "search", by_keywords, '"matches": ?%[{', ">= 2.5"),
             ("search, questions", "search", by_question, '"matches": ?%[', ">= 2.5"),
             ("ask", "ask", asked, '"sources": ?%[', ""),
             ("read", "read", paths, '"structuredContent":.*"text"', ""),
         ):
-            loads = {
-                side: partial(_round, subject, tool, inputs, answer, options.seconds)
-                for side, subject in (("ours", ours), ("theirs", theirs))
-            }
-            sides = alternate(loads, options.rounds).values()
-            rates = [median(r["requests"] / r["seconds"] for r in side) for side in sides]
-            tails = " against ".join(f"{median(r['p99_ms'] for r in side):.1f}" for side in sides)
-            ratio = rates[0] / rates[1]
-            cells = (f"{rate:,.0f}" for rate in rates)
-            row([work, *cells, f"{ratio:.2f}x", verdict(ratio, target), tails])
+            loads = [
+                partial(_round, side, tool, inputs, answer, options.seconds)
+                for side in (ours, theirs)
+            ]
+            compare(work, "FastMCP and FTS5", loads, target, options.rounds)
