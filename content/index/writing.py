@@ -18,6 +18,7 @@ from .schema import SCHEMA
 from .terms import STEMS, WORDS, indexed, native
 
 _WRITER_BYTES = 64_000_000
+_QUEUED_CHARS = 24_000_000
 
 
 class IndexFiles:
@@ -38,7 +39,12 @@ class IndexFiles:
             for writer in (page_writer, chunk_writer):
                 writer.delete_documents_by_query(Query.term_query(SCHEMA, "key", key))
         with progress.stage("indexing", len(added)):
+            queued = 0
             for page in added:
+                # The slower writer would let 10,000 whole pages queue up. A commit waits for it.
+                if (queued := queued + len(page.document.text)) > _QUEUED_CHARS:
+                    page_writer.commit()
+                    queued = 0
                 page_entry, chunk_entries = _entries(page)
                 page_writer.add_document(page_entry)
                 for entry in chunk_entries:

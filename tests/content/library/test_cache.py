@@ -123,3 +123,19 @@ def test_an_unwritable_cache_does_not_stop_the_server(options, caplog):
     options.cache_dir.write_text("a file in the directory's place")
     assert titles(options, "walrus") == ["Alpha"]
     assert "Cannot use the cache" in caplog.text
+
+
+def test_an_index_written_in_several_commits_ranks_the_same(options_for, monkeypatch):
+    monkeypatch.setattr(builder, "CACHED_FROM_BYTES", 0)
+    files = {f"p{n}.md": "walrus " * (n + 1) + "narwhal " * (4 - n) for n in range(4)}
+
+    def build():
+        options = options_for(files)
+        before = segments(options)
+        return titles(options, "walrus"), len(segments(options) - before)
+
+    at_once, few = build()
+    monkeypatch.setattr(index, "_QUEUED_CHARS", 50)
+    in_parts, more = build()
+    assert in_parts == at_once == ["P3", "P2", "P1", "P0"]
+    assert more > few
