@@ -1,11 +1,14 @@
 import gc
 import os
+import signal
 
 import pytest
 
 from support.redis import RedisServer
 
 gc.set_threshold(100_000)
+# A shell's background job ignores SIGINT, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -66,6 +66,8 @@ def cluster(masters):
             folder = stack.enter_context(TemporaryDirectory())
             flags = ("--cluster-enabled", "yes", "--cluster-port", buses[-1], "--dir", folder)
             nodes.append(stack.enter_context(RedisServer(*flags, *QUICK_SYNC)))
+            # Nodes settle equal epochs by gossip, which can undo a move of a slot made meanwhile.
+            nodes[-1].run("CLUSTER", "SET-CONFIG-EPOCH", len(nodes))
         nodes[0].run("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
         for (one, _), (other, bus) in combinations(zip(nodes, buses, strict=True), 2):
             one.run("CLUSTER", "MEET", "127.0.0.1", other.port, bus)
