@@ -13,7 +13,7 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def chromium():
-    # The shell opens a page several times as fast, since it has no browser window to build.
+    # The shell opens a page sooner, since it has no browser window to build.
     path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
