@@ -1,11 +1,11 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from starlette.applications import Starlette
 
 from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.access.keys import add_key, remove_key
+from support.browser import chromium
 from support.paths import write_files
-from support.programs import program
 from support.waiting import wait_until
 
 
@@ -31,9 +31,9 @@ def sign_in(http, key, after="/plans", **options):
 
 
 def test_a_person_signs_in_searches_and_signs_out(open_site, key):
-    url, chromium = open_site().base_url, program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    url = open_site().base_url
+    with chromium() as browser:
+        page = browser.new_page()
         page.goto(f"{url}/help/plans")
         for typed, shown in (("wrong", "That key is not valid."), (key, "Buy the lighthouse.")):
             page.get_by_label("Key").fill(typed)

@@ -2,11 +2,9 @@ import logging
 import re
 
 import httpx
-from playwright.sync_api import sync_playwright
 from starlette.applications import Starlette
 
-from support.browser import assert_accessible
-from support.programs import program
+from support.browser import assert_accessible, chromium
 from support.servers import serve_app
 from support.waiting import wait_until
 
@@ -79,17 +77,15 @@ async def test_tokens_reach_no_log_file_cache_or_other_site(site, caplog):
 
 
 def test_a_person_confirms_and_leaves_in_a_browser_under_a_prefix(smtp, database):
-    chromium = program("chromium", "chromium-browser", "google-chrome")
     host = Starlette()
     build(smtp.url, database).install(host, prefix="/agents")
-    with serve_app(host) as url, sync_playwright() as playwright:
+    with serve_app(host) as url, chromium() as browser:
         form = {"email": ADA, "consent": CONSENT, "name": MARKUP, "answers": {MARKUP: "x" * 500}}
         httpx.post(f"{url}/agents/api/joinInterest", json=form).raise_for_status()
         links = wait_until(lambda: smtp.mails)[0].links
         confirm, unsubscribe = (link.replace("https://shop.example", url) for link in links)
         assert confirm.startswith(f"{url}/agents/-/interest/confirm?")
 
-        browser = playwright.chromium.launch(executable_path=chromium)
         page, faults = browser.new_page(viewport={"width": 375, "height": 720}), []
         page.on("console", lambda line: faults.append(line.text))
         page.goto(confirm)
