@@ -28,10 +28,10 @@ from generated_docs import Writer, generate, path_of
 from pydantic import create_model
 
 from fanlight.capabilities import capability
+from fanlight.content.check import check_docs
 from fanlight.content.formats.markdown import headings, links, plain, portable
 from fanlight.content.formats.markdown.front_matter import split_front_matter
 from fanlight.content.formats.markdown.structure import read_structure
-from fanlight.content.library.check import check_docs
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from fanlight.protocols.codemode.fences import unfenced

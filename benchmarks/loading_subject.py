@@ -9,6 +9,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from statistics import median
@@ -21,11 +22,13 @@ from fanlight.gateway import Gateway, Settings
 EDITS, QUERIES = 24, 100
 
 
-def library_class() -> type:
-    try:
-        return import_module("fanlight.content.library.service").Library
-    except ModuleNotFoundError:
-        return import_module("fanlight.content.library").Library
+def docs_class() -> type:
+    """Find the docs' service, whose module differs in the commits that are compared."""
+    for module in ("docs", "library.service", "library"):
+        with suppress(ModuleNotFoundError):
+            found = import_module(f"fanlight.content.{module}")
+            return getattr(found, "Docs", None) or found.Library
+    raise LookupError("This commit has no service for the docs.")
 
 
 def gateway_of(folder: Path, cache: Path, **more: object) -> tuple[Gateway, list]:
@@ -33,7 +36,7 @@ def gateway_of(folder: Path, cache: Path, **more: object) -> tuple[Gateway, list
     exposed = []
 
     @capability
-    def expose(*, library: library_class() = inject()) -> None:
+    def expose(*, library: docs_class() = inject()) -> None:
         """Hand the benchmark the service."""
         exposed.append(library)
 

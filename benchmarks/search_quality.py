@@ -21,7 +21,7 @@ from question_sets import QuestionSet, own_sets, read_questions
 from search_baseline import Fts5
 
 from fanlight.capabilities import capability, inject
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 from fanlight.gateway import Gateway, Settings
 
 Scores = dict[str, list[float]]
@@ -34,7 +34,7 @@ def ndcg(ranked: list[str], relevant: list[str]) -> float:
 
 
 @capability(timeout=24 * 3600)
-def embedded(*, library: Library = inject()) -> None:
+def embedded(*, library: Docs = inject()) -> None:
     """Wait until semantic search is ready."""
     if library.semantic:
         library.semantic.wait()

@@ -9,23 +9,52 @@ from fanlight.capabilities.features.commands import CommandLine
 from fanlight.capabilities.features.declarations import Check, Feature, Health
 from fanlight.capabilities.features.plugins import Plugin
 
-from .gaps.report import find_gaps
-from .library.check import check_docs
-from .library.service import Library, open_library
+from .check import check_docs
+from .docs import Docs, open_docs
+from .search.embeddings.embedder import Embedder, open_embedder
+from .search.retrievers.base import Retriever
+from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
-from .tools.capabilities import content_capabilities
+from .sources.kinds import SourceKinds
+from .tools import graph, lists
+from .tools.ask import ask_capability
+from .tools.gaps import find_gaps
+from .tools.question_log import QuestionLog
+from .tools.read import read
+from .tools.search import search_capability
+
+
+def _plugin(settings: DocsSettings) -> Plugin:
+    return Plugin(
+        capabilities=[
+            search_capability(settings.max_query_chars),
+            read,
+            *(graph.backlinks, graph.neighbors, graph.mentions, graph.path),
+            ask_capability(settings.max_query_chars),
+            *(lists.list_pages, lists.list_prompts, lists.get_prompt),
+            *([lists.list_sources] if settings.sources else []),
+        ],
+        # An operator's own service takes the place of any of these.
+        services={
+            SourceKinds: SourceKinds(),
+            Retriever: TantivyRetriever,
+            Embedder: open_embedder,
+            QuestionLog: QuestionLog,
+            Docs: open_docs,
+        },
+    )
 
 
 def _health(services: Mapping[Any, Any]) -> Health:
-    library, is_private = services[Library], services[DocsSettings].private
-    if not library.is_ready:
-        stage = library.progress.now
+    docs, is_private = services[Docs], services[DocsSettings].private
+    if not docs.is_ready:
+        stage = docs.progress.now
         counts = (
             {"done": stage.done, "total": stage.total} if stage.total and not is_private else {}
         )
         progress = {"stage": stage.name, "percent": stage.percent, **counts}
         return Health({"progress": progress}, is_starting=True)
-    return Health({} if is_private else {"pages": len(library.snapshot.pages)}, library.stale)
+    return Health({} if is_private else {"pages": len(docs.snapshot.pages)}, docs.stale)
 
 
 def _gaps(command: CommandLine) -> int:
@@ -42,9 +71,7 @@ def _gaps(command: CommandLine) -> int:
 FEATURE = Feature(
     settings=DocsSettings,
     is_on=lambda settings: settings.has_docs,
-    plugin=lambda settings: Plugin(
-        capabilities=content_capabilities(settings), services={Library: open_library}
-    ),
+    plugin=_plugin,
     health=_health,
     check=Check(
         ("docs", "sources"),

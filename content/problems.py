@@ -3,10 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from types import TracebackType
 from typing import Self
+
+from .progress import Stopped
 
 NEEDS_PROJECT = "needs --project"
 NEEDS_EXTRA = "needs the `formats` extra. In Fanlight's folder, run: pip install '.[formats]'"
+_MESSAGE_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,10 @@ class Problem:
     message: str
     target: str | None = None
     """Of a broken link or include, or the object that an API reference names."""
+
+    def __post_init__(self) -> None:
+        # JSON can spell half a surrogate pair, which could be neither stored nor printed.
+        object.__setattr__(self, "message", self.message.encode(errors="replace").decode())
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
@@ -32,6 +40,24 @@ class Problem:
 
     def under(self, mount: str) -> Self:
         return replace(self, file=mount + self.file) if mount else self
+
+
+class Attempt:
+    """Catches any failure in a block, so that one odd file stops no other. `error` names it."""
+
+    error: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> bool:
+        # A panic in a library that is written in Rust is no `Exception`.
+        if kind is None or issubclass(kind, KeyboardInterrupt | SystemExit | Stopped):
+            return False
+        self.error = " ".join(f"{kind.__name__}: {error}"[:_MESSAGE_CHARS].split()).rstrip(":")
+        return True
 
 
 def grouped(problems: Iterable[Problem]) -> dict[str, list[Problem]]:

@@ -3,7 +3,8 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _BAR_AFTER_SECONDS = 0.3
@@ -64,6 +65,16 @@ class Progress:
         self.now = Stage(self.now.name, done, total)
         if bar := self._bar:
             bar.show(self.now)
+
+    def lock(self, file: Path) -> AbstractContextManager[object]:
+        """Wait for a lock that other processes share, unless the work is stopped meanwhile."""
+        from filelock import FileLock, Timeout
+
+        wanted = FileLock(file)
+        while True:
+            with suppress(Timeout):
+                return wanted.acquire(timeout=0.1)
+            self.advance(0)
 
     def stop(self) -> None:
         self._is_stopped = True

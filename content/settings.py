@@ -26,17 +26,17 @@ from fanlight.capabilities.features.settings import (
     web_url,
 )
 
-_GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
+GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
 _SOURCE_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}(?:/[A-Za-z0-9][\w.-]{0,63}){0,3}", re.ASCII)
 
 
 def _location(value: Path | str) -> Path | str:
-    """A git URL stays text, and anything else is a folder."""
-    if isinstance(value, str) and not _GIT_URL.match(value):
+    """Keep a git URL or `kind:name` as text, and make anything else a path."""
+    if isinstance(value, str) and not GIT_URL.match(value):
         # The second form is a URL without its scheme, whose token an error would quote.
         if re.match(r"[\w+]{2,}://|[^/\\:]+:[^/\\]+@", value):
             raise ValueError("a git URL starts with https://, ssh:// or file://")
-        return Path(value)
+        return value if re.match(r"[a-z]{2,}:", value) else Path(value)
     return value
 
 

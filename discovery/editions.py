@@ -6,10 +6,16 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from fanlight.content.formats import without_suffix
-from fanlight.content.languages import ENGLISH, tag_of
-from fanlight.content.links.versions import Versions, is_numbered, is_version, recency
 from fanlight.content.pages.page import INDEX_NAMES, Page
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.pages.versions import (
+    is_changelog,
+    is_numbered,
+    is_version,
+    recency,
+    version_groups,
+)
+from fanlight.content.store.snapshot import Snapshot
+from fanlight.content.text.languages import ENGLISH, tag_of
 
 Standing: TypeAlias = Literal["", "latest", "old", "unreleased"]
 
@@ -103,9 +109,8 @@ class Editions:
     def _sort(self, snapshot: Snapshot) -> None:
         splits = {page: _split(page) for page in snapshot.all_pages}
         # The snapshot's own versions lack the unlisted pages.
-        is_all = len(snapshot.pages) == len(snapshot.all_pages)
-        versions = snapshot.versions if is_all else Versions(snapshot.all_pages)
-        folders = _version_folders(splits, versions)
+        copies = {page: group for group in version_groups(splits) for page in group}
+        folders = _version_folders(splits, copies)
         sources = {}
         for page, split in splits.items():
             if split.version and (split.series, split.version) not in folders:
@@ -143,15 +148,17 @@ def _split(page: Page) -> _Split:
     return _Split("", "", "/".join(parts))
 
 
-def _version_folders(splits: dict[Page, _Split], versions: Versions) -> set[tuple[str, str]]:
+def _version_folders(
+    splits: dict[Page, _Split], copies: dict[Page, list[Page]]
+) -> set[tuple[str, str]]:
     """Dated posts and the notes of each release have such names too, but are no copies."""
 
     def is_proof(page: Page, split: _Split) -> bool:
         if f"/{page.mount}".endswith(f"/{split.version}/"):
             return True
-        others = (copy for copy in versions.copies(page) if copy is not page)
+        others = (copy for copy in copies.get(page, ()) if copy is not page)
         is_copied = any(split.rest or copy.title == page.title for copy in others)
-        return is_copied and page not in versions.changelogs
+        return is_copied and not is_changelog(page)
 
     named = {page: split for page, split in splits.items() if split.version}
     proven = {(s.series, s.version) for page, s in named.items() if is_proof(page, s)}

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from fanlight.content.languages import ENGLISH, tag_of
-from fanlight.content.links.versions import recency
 from fanlight.content.pages.page import INDEX_NAMES, Page
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.pages.versions import recency
+from fanlight.content.store.snapshot import Snapshot
+from fanlight.content.text.languages import ENGLISH, tag_of
 
 from .editions import Edition, Editions
 from .languages import language_name
@@ -128,11 +128,9 @@ class Tree:
 
     def _mark_nested(self, snapshot: Snapshot) -> None:
         nodes = {page.source_path: self.nodes[page.route_path] for page in snapshot.all_pages}
-        for volume in snapshot.volumes:
-            for path, chapter in volume.contents.chapters.items():
-                node, above = nodes.get(volume.mount + path), nodes.get(volume.mount + chapter)
-                if node and above:
-                    node.is_nested = above.parent is node.parent and not above.children
+        for node in nodes.values():
+            if node.page and (above := nodes.get(node.page.chapter or "")):
+                node.is_nested = above.parent is node.parent and not above.children
 
     def _positions(self) -> dict[Page, int]:
         """A copy that the author's navigation leaves out has the place of one that it lists."""
@@ -219,8 +217,8 @@ def _as_words(name: str) -> str:
 
 def _sort_children(folder: Node, snapshot: Snapshot, places: dict[Node, float]) -> None:
     """By the author's navigation, then front matter, then the folder's index, then by name."""
-    edges = snapshot.links(folder.page) if folder.page else []
-    linked = {edge.page.route_path: place for place, edge in enumerate(edges)}
+    edges = snapshot.graph.outgoing(folder.page) if folder.page else {}
+    linked = {page.route_path: place for place, page in enumerate(edges)}
     # A few links in an index page's prose are not its table of contents.
     if 2 * sum(child.route in linked for child in folder.children) <= len(folder.children):
         linked = {}

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fanlight.content.links.versions import recency
 from fanlight.content.pages.page import Page
+from fanlight.content.pages.versions import recency
 
 from .editions import Edition, Standing
 from .languages import language_name

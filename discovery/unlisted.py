@@ -4,7 +4,7 @@ import re
 
 from fanlight.content.generators.base import Listed
 from fanlight.content.pages.page import Page
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.store.snapshot import Snapshot
 
 _NAMED_AS_A_PART = re.compile(r"(?:^|/)(?:_(?!index\.)|(?:snippets|partials|includes|reusables)/)")
 
@@ -21,11 +21,10 @@ def unlisted_pages(snapshot: Snapshot) -> dict[Page, Listed]:
 
 def _is_part(page: Page, snapshot: Snapshot) -> bool:
     """One sign is too little: a whole page can be included in another, or be about snippets."""
-    document = page.document
     signs = (
-        page in snapshot.graph.partials,
-        bool(_NAMED_AS_A_PART.search(document.path)),
-        not (document.front.title or document.opens_with_title),
+        snapshot.graph.is_partial(page),
+        bool(_NAMED_AS_A_PART.search(page.path)),
+        not page.has_title,
     )
     return page.position is None and sum(signs) > 1
 

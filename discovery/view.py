@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.declarations import WireProtocol
 from fanlight.capabilities.features.manifest import View
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.store.snapshot import Snapshot
 
 from .navigation import Tree
 from .sidebar import Sidebars

@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import uuid
+from contextlib import ExitStack
 
 import pytest
 
@@ -48,6 +49,15 @@ def _own_state_folder(tmp_path_factory):
 def _own_log_format(monkeypatch):
     """A command that runs in this process sets the format for good, as it may in its own."""
     monkeypatch.setattr("fanlight.gateway.observability.logs._writes_json", False)
+
+
+@pytest.fixture
+def served():
+    """Open a gateway on the docs that some settings name, until the test ends."""
+    from support.docs import Served
+
+    with ExitStack() as stack:
+        yield lambda settings, **more: stack.enter_context(Served(settings, **more))
 
 
 @pytest.fixture(scope="session")

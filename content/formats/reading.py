@@ -38,6 +38,9 @@ class Files(Protocol):
     def project(self) -> str | None:
         """The path of the project's folder, if there is one."""
 
+    def decode(self, path: str, data: bytes) -> str:
+        """Return a file's bytes as text, and report it if its encoding is a guess."""
+
     def load(self, path: str) -> str | None:
         """A file's text, or None if it may not be served."""
 

@@ -50,7 +50,7 @@ class Docusaurus(Generator):
     @classmethod
     def find(cls, project: str, inputs: Inputs) -> Iterator[Self]:
         file = inputs.first(project, _SETTINGS)
-        script = Script(inputs.text(file or "") or "")
+        script = Script(inputs.text(file) or "")
         for kind, given in _plugins(script):
             options = {"trailingSlash": script.value("trailingSlash"), **given}
             folder = below(project, string(options.get("path"), _DEFAULT_FOLDERS[kind]))

@@ -38,9 +38,7 @@ def read_settings(project: str, inputs: Inputs) -> dict[str, Any] | None:
     is_named = posixpath.basename(main or "").startswith("hugo.")
     # Many programs have a `config.toml`.
     if not (
-        has_folder
-        or is_named
-        or re.search("(?i)baseurl|ignorefiles", inputs.text(main or "") or "")
+        has_folder or is_named or re.search("(?i)baseurl|ignorefiles", inputs.text(main) or "")
     ):
         return None
     settings: dict[str, Any] = {}

@@ -6,7 +6,7 @@ import re
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fanlight.capabilities.errors import SetupError
 
@@ -15,12 +15,22 @@ from ..formats.markdown.front_keys import FrontMatter
 from ..formats.markdown.front_matter import split_front_matter
 from ..formats.markdown.syntax import is_markdown
 from ..problems import Problem
-from ..sources.decoding import Unreadable, decode
 from ..sources.folder import Folder
 from ..sources.listing import Stamp
+from ..text.decoding import Unreadable, decode
 
 _MOST_BYTES = 10 * 1024 * 1024
 _NO_FRONT_MATTER = FrontMatter()
+
+
+class Seen(NamedTuple):
+    """What the rules have looked at, by paths from the docs folder."""
+
+    stamps: dict[str, Stamp | None]
+    names: list[tuple[str, str, int, list[str]]]
+    """Each has a folder, a pattern, its flags, and the names that it matched."""
+    next_change: float
+    """The time at which a page is next published or expires."""
 
 
 class Inputs:
@@ -38,17 +48,26 @@ class Inputs:
         self._stamps: dict[str, Stamp | None] = {}
         self._texts: dict[str, str | None] = {}
         self._names: dict[tuple[str, re.Pattern[str]], list[str]] = {}
-        self.now, self.next_change = time.time(), math.inf
+        self._now, self._next_change = time.time(), math.inf
 
-    def is_current(self) -> bool:
-        return (
-            time.time() < self.next_change
-            and all(self._stamp(file) == seen for file, seen in self._stamps.items())
-            and all(self._list(*key) == seen for key, seen in self._names.items())
+    def seen(self) -> Seen:
+        stamps = {self.relative(file): stamp for file, stamp in self._stamps.items()}
+        names = [(self.relative(f), p.pattern, p.flags, n) for (f, p), n in self._names.items()]
+        return Seen(stamps, names, self._next_change)
+
+    def still_gives(self, seen: Seen) -> bool:
+        """Return whether all that the rules looked at is as it was."""
+        stamps = (self._stamp(self._absolute(path)) == was for path, was in seen.stamps.items())
+        names = (
+            self._list(self._absolute(folder), re.compile(pattern, flags)) == were
+            for folder, pattern, flags, were in seen.names
         )
+        return time.time() < seen.next_change and all(stamps) and all(names)
 
-    def text(self, file: str) -> str | None:
+    def text(self, file: str | None) -> str | None:
         """Return a file's text, or None if there is no such file."""
+        if not file:
+            return None
         if file not in self._texts:
             stamp = self._stamps[file] = self._stamp(file)
             try:
@@ -56,7 +75,7 @@ class Inputs:
                     raise Unreadable("it is too large")
                 self._texts[file] = stamp and decode(Path(file).read_bytes())
             except (OSError, Unreadable) as error:
-                raise _undecided(f"{file} cannot be read ({error})") from None
+                raise undecided(f"{file} cannot be read ({error})") from None
         return self._texts[file]
 
     def first(self, folder: str, names: tuple[str, ...]) -> str | None:
@@ -66,14 +85,14 @@ class Inputs:
 
     def settings(self, file: str | None, *withholding: str) -> dict[str, Any]:
         """Return a file's settings. It may be broken only if it has none of `withholding`."""
-        text = file and self.text(file)
+        text = self.text(file)
         if not file or not text:
             return {}
         try:
             data = read_config(self.relative(file), text)
         except ValueError as error:
             if any(key.lower() in text.lower() for key in withholding):
-                raise _undecided(str(error)) from None
+                raise undecided(str(error)) from None
             self.warnings.append(Problem(self.relative(file), None, f"not used: {error}"))
             return {}
         return data if isinstance(data, dict) else {}
@@ -96,8 +115,8 @@ class Inputs:
         return self.fronts.get(file, _NO_FRONT_MATTER)
 
     def has_passed(self, moment: datetime) -> bool:
-        if moment.timestamp() > self.now:
-            self.next_change = min(self.next_change, moment.timestamp())
+        if moment.timestamp() > self._now:
+            self._next_change = min(self._next_change, moment.timestamp())
             return False
         return True
 
@@ -107,6 +126,9 @@ class Inputs:
     def relative(self, file: str) -> str:
         """Return a file's path from the docs folder."""
         return os.path.relpath(file, self.docs).replace(os.sep, "/")
+
+    def _absolute(self, path: str) -> str:
+        return os.path.normpath(f"{self.docs}/{path}")
 
     def _stamp(self, file: str) -> Stamp | None:
         is_there = os.path.isfile(file) and self._folder.is_in_bounds(file)  # noqa: PTH113
@@ -123,5 +145,6 @@ class Inputs:
         return sorted(filter(pattern.fullmatch, names))
 
 
-def _undecided(cause: str) -> SetupError:
-    return SetupError(f"Cannot tell which pages are published: {cause}.")
+def undecided(cause: object, folder: str = "") -> SetupError:
+    where = f" in {folder}" if folder else ""
+    return SetupError(f"Cannot tell which pages are published{where}: {cause}.")

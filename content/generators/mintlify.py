@@ -31,13 +31,13 @@ class Mintlify(Generator):
             without_suffix(entry.name).lstrip("/") for entry in self._entries if not entry.is_hidden
         }
         # A `$ref` keeps a part of the navigation in another file.
-        is_whole = self._entries and '"$ref"' not in (inputs.text(self.navigation_file or "") or "")
+        is_whole = self._entries and '"$ref"' not in (inputs.text(self.navigation_file) or "")
         self._lists_all = not is_whole or dig(settings, "seo", "indexing") == "all"
 
     @classmethod
     def find(cls, project: str, inputs: Inputs) -> Iterator[Self]:
         # Other programs have a `docs.json` too.
-        settings = inputs.text(inputs.first(project, MINTLIFY) or "") or ""
+        settings = inputs.text(inputs.first(project, MINTLIFY)) or ""
         if '"navigation"' in settings or inputs.first(project, (".mintignore",)):
             yield cls(project, inputs)
 

@@ -18,7 +18,7 @@ from .base import INDEX, Generator, Listed, Rule, below
 from .docusaurus import CATEGORY_FILES, Docusaurus
 from .gitbook import GitBook
 from .hugo import Hugo
-from .inputs import Inputs
+from .inputs import Inputs, undecided
 from .jekyll import Jekyll
 from .jupyter_book import JupyterBook
 from .mdbook import MdBook
@@ -177,4 +177,4 @@ def _reading_rules(folder: str) -> Iterator[None]:
     except SetupError:
         raise
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"Cannot tell which pages are published in {folder}: {error}.") from None
+        raise undecided(error, folder) from None

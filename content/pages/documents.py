@@ -5,8 +5,11 @@ import posixpath
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
+from zlib import crc32
+
+from msgspec import Struct
 
 from ..formats.markdown.front_keys import FrontMatter
 from ..formats.markdown.headings import Heading, other_anchors, read_headings, title_heading
@@ -15,7 +18,8 @@ from ..formats.markdown.plain import inline_text, shorten, visible_text
 from ..formats.markdown.structure import Structure, read_structure
 from ..formats.markdown.syntax import covers, is_mdx
 from ..formats.marks import Origin, Reference, Target, Unmarked
-from ..languages import detect, tag_of
+from ..generators.navigation import Entry, summary_entries
+from ..text.languages import detect, tag_of
 
 _DESCRIPTION_CHARS = 200
 _SAMPLE_CHARS = 1500
@@ -26,8 +30,7 @@ _AUTOREF = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(Struct, frozen=True, array_like=True):
     """A page's Markdown, with its includes expanded, and all that was found in it."""
 
     path: str
@@ -61,14 +64,6 @@ class Document:
     def mdx(self) -> bool:
         return is_mdx(self.path)
 
-    def looks_like(self, other: "Document") -> bool:
-        """Whether a page gets the same names, language and place from either."""
-        return (self.front, self.heading, self.language) == (
-            other.front,
-            other.heading,
-            other.language,
-        )
-
     def origin(self, offset: int) -> Origin:
         return self.origins[bisect_right(self.origins, offset, key=lambda at: at.offset) - 1]
 
@@ -77,6 +72,63 @@ class Document:
         origin = self.origin(offset)
         lines = self.text.count("\n", origin.offset, offset)
         return origin.file, origin.line + lines if origin.line else None
+
+
+class Metadata(Struct, array_like=True):
+    """The part of a document that its source's other pages need. A build holds only these."""
+
+    path: str
+    kind: str
+    front: FrontMatter
+    heading: str
+    opens_with_title: bool
+    language: str | None
+    targets: tuple[Target, ...]
+    references: tuple[Reference, ...]
+    entries: tuple[Entry, ...]
+    """Its links, if they are a table of contents, as in the `SUMMARY.md` of mdBook and GitBook."""
+    root_links: frozenset[str]
+    """The targets of its links that start at the site's root."""
+    outline: int
+    """A checksum of its headings."""
+    digest: str
+    description: str
+    chars: int
+    location: tuple[int, int] = (0, 0)
+    """The offset and length of the document in its store."""
+
+    @property
+    def is_summary(self) -> bool:
+        return posixpath.basename(self.path) == "SUMMARY.md"
+
+    def differs_only_in_text(self, other: "Metadata") -> bool:
+        """Return whether either gives the source the same pages, names and order."""
+        own = ("outline", "digest", "description", "chars", "location")
+        names = (name for name in self.__struct_fields__ if name not in own)
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
+
+def metadata_of(document: Document) -> Metadata:
+    links = (link.target for link in document.links if not link.embed)
+    metadata = Metadata(
+        path=document.path,
+        kind=document.kind,
+        front=document.front,
+        heading=document.heading,
+        opens_with_title=document.opens_with_title,
+        language=document.language,
+        targets=document.targets,
+        references=tuple(replace(r, start=0, end=0) for r in document.references),
+        entries=(),
+        root_links=frozenset(target for target in links if target.startswith("/")),
+        outline=crc32(ascii([(h.text, h.anchor) for h in document.headings]).encode()),
+        digest=document.digest,
+        description=document.front.description or document.summary,
+        chars=len(document.text),
+    )
+    if metadata.is_summary:
+        metadata.entries = tuple(summary_entries(document.text))
+    return metadata
 
 
 def parse(path: str, front: FrontMatter, header: str, unmarked: Unmarked) -> Document:

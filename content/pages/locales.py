@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..formats import without_suffix
-from ..languages import ENGLISH, base_of, tag_of
-from .documents import Document
+from ..text.languages import ENGLISH, base_of, tag_of
+from .documents import Metadata
 
 _DOCUSAURUS = re.compile(r"(?<![^/])i18n/([^/]+)/docusaurus-plugin-content-docs/(current/)?")
 
@@ -19,7 +19,7 @@ class Locale(NamedTuple):
     """The same for a page and its translations."""
 
 
-def locales(documents: Mapping[str, Document]) -> dict[str, Locale]:
+def locales(documents: Mapping[str, Metadata], mount: str) -> dict[str, Locale]:
     """A name such as `it` or `cs` is a language only if the pages under it bear that out."""
     claims = {path: _claim(without_suffix(path)) for path in documents}
     copies = Counter(claim[2] if claim else without_suffix(path) for path, claim in claims.items())
@@ -29,10 +29,12 @@ def locales(documents: Mapping[str, Document]) -> dict[str, Locale]:
         if claim:
             groups[claim[:2]].append(path)
     found: dict[str, Locale] = {}
-    for (_, tag), paths in groups.items():
+    for (place, tag), paths in groups.items():
         written = base_of(_commonest([documents[path].language for path in paths]))
         neutral = {path: claim[2] for path in paths if (claim := claims[path])}
-        has_copies = any(copies[name] > 1 for name in neutral.values())
+        # The copies of a source that is named for its language lie in other sources.
+        names_source = place != "." and len(place) + 1 < len(mount)
+        has_copies = names_source or any(copies[name] > 1 for name in neutral.values())
         if written == base_of(tag) or (has_copies and written not in (ENGLISH, main or ENGLISH)):
             found |= {path: Locale(tag, name) for path, name in neutral.items()}
     return {

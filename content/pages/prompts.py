@@ -1,5 +1,6 @@
 """Prompts and skills: pages with `kind: prompt`, and `SKILL.md` files."""
 
+import difflib
 import posixpath
 import re
 import unicodedata
@@ -9,7 +10,11 @@ from dataclasses import dataclass
 
 from fanlight.capabilities import InvalidInput
 
+from ..failures import UnknownPrompt
 from ..formats.markdown.front_keys import Argument
+from ..formats.markdown.plain import shorten
+from ..text.spelling import COMPARED_CHARS, Spellings
+from .names import Names
 from .page import Page
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s]+)\s*\}\}")
@@ -35,11 +40,6 @@ class Prompt:
     def arguments(self) -> tuple[Argument, ...]:
         return self.page.document.front.arguments
 
-    @property
-    def source(self) -> str:
-        """The file with its front matter, as a skill's consumer expects it."""
-        return self.page.document.header + self.page.text
-
     def fill(self, values: Mapping[str, str]) -> str:
         """Put values into the `{{name}}` placeholders of the declared arguments."""
         declared = {argument.name: values.get(argument.name, "") for argument in self.arguments}
@@ -63,19 +63,35 @@ class Prompt:
         return _PLACEHOLDER.sub(lambda match: declared.get(match[1], match[0]), self.page.text)
 
 
-def collect_prompts(pages: Iterable[Page]) -> tuple[Prompt, ...]:
-    prompts: dict[str, Prompt] = {}
-    for page in pages:
-        if page.kind != "page" and not page.document.front.unlisted:
+class Prompts(list[Prompt]):
+    """The prompts and skills among some pages, each with a name of its own."""
+
+    def __init__(self, pages: Iterable[Page], names: Names) -> None:
+        self._names = names
+        self._by_name: dict[str, Prompt] = {}
+        for page in (page for page in pages if not page.document.front.unlisted):
             folder, name = posixpath.split(page.route_path)
             own = posixpath.basename(folder) if name.lower() == "skill" else name
             name = base = _slug(page.document.front.name) or _slug(own) or page.kind
             number = 1
-            while name in prompts:
+            while name in self._by_name:
                 number += 1
                 name = f"{base}-{number}"
-            prompts[name] = Prompt(name, page)
-    return tuple(prompts.values())
+            self._by_name[name] = Prompt(name, page)
+        super().__init__(self._by_name.values())
+        self._spellings = Spellings(self._by_name)
+
+    def find(self, name: str) -> Prompt:
+        """Return the prompt with this name, or the one on the page with this name."""
+        pages = self._names.find(name) + self._names.find(f"{name}/SKILL")
+        on_page = [prompt for prompt in self if prompt.page in pages]
+        if found := self._by_name.get(name) or (on_page[0] if len(on_page) == 1 else None):
+            return found
+        wrong = name[:COMPARED_CHARS].lower()
+        raise UnknownPrompt(
+            f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",
+            suggestions=difflib.get_close_matches(wrong, self._spellings.like(wrong, 20), 5, 0.4),
+        )
 
 
 def _slug(name: str) -> str:

@@ -6,19 +6,20 @@ import re
 import sys
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, TypeAlias
+
+from msgspec.structs import replace
 
 from ..formats import without_suffix
 from ..formats.markdown.headings import skeleton
 from ..formats.markdown.syntax import Edit, apply_edits
 from ..formats.markdown.writing import escape, link
 from ..formats.marks import Origin, Reference, Target, Unmarked
-from .documents import Document, parse
+from .documents import Document, Metadata, parse
 
 _MAX_ADDED_CHARS = 4_000_000
 """A short reference to a long title would otherwise multiply a page's size."""
@@ -28,23 +29,26 @@ _Completion: TypeAlias = tuple[int, int, str, str]
 
 
 class _Found(NamedTuple):
-    document: Document
+    document: Metadata
     anchor: str = ""
     title: str = ""
 
 
 class Inventory:
-    """All that can be referred to by name: pages, labels and objects.
+    """Knows all that can be referred to by name: pages, labels and objects."""
 
-    It knows a document by its path, since it may hold an earlier state of that file.
-    """
-
-    def __init__(self, documents: Sequence[Document], withheld: Iterable[str]) -> None:
+    def __init__(
+        self,
+        documents: Sequence[Metadata],
+        withheld: Iterable[str],
+        load: Callable[[Metadata], Document],
+    ) -> None:
         """`withheld` has the paths of the files that are not published."""
         self._withheld = {name for path in withheld for name in (path, without_suffix(path))}
         self._pages = {without_suffix(document.path): document for document in reversed(documents)}
         self._pages |= {document.path: document for document in documents}
-        self._documents = documents
+        self._documents, pages = documents, self._pages
+        self._load = lru_cache(maxsize=64)(lambda path: load(pages[path]))
         self._named: dict[tuple[str, str], _Found] = {}
         self._own_labels: dict[tuple[str, str], Target] = {}
         self._endings: dict[str, list[str]] = defaultdict(list)
@@ -52,12 +56,18 @@ class Inventory:
             for target in document.targets:
                 self._add(target, document)
 
-    def children(self, document: Document) -> Iterator[tuple[Document, str]]:
+    def children(self, document: Metadata) -> Iterator[tuple[Metadata, str]]:
         """The pages that its tables of contents list, each with the title given there."""
         for reference in document.references:
             if reference.kind in ("child", "children", "listed"):
                 title = re.sub(r"\\(.)", r"\1", reference.title)
-                yield from ((found.document, title) for found in self._find(reference, document))
+                yield from (
+                    (found.document, title) for found in self._find(reference, document.path)
+                )
+
+    def may_edit(self, document: Metadata) -> bool:
+        """Return whether a document needs `edits`. That spares reading most of them again."""
+        return bool(document.references or self._named)
 
     def edits(self, document: Document) -> list[Edit]:
         """Return the links. Once they have added all that they may, the rest are plain words."""
@@ -72,7 +82,9 @@ class Inventory:
 
         @lru_cache(maxsize=1000)
         def links_for(reference: Reference) -> list[str]:
-            return [_link(reference.title, to, document) for to in self._find(reference, document)]
+            return [
+                _link(reference.title, to, document) for to in self._find(reference, document.path)
+            ]
 
         for reference in (r for r in document.references if r.kind != "listed"):
             start, end, title = reference.start, reference.end, reference.title
@@ -84,7 +96,7 @@ class Inventory:
             elif reference.kind == "autoref" and self._endings and _names_an_object(reference):
                 yield start, end, title, title  # It is another project's.
 
-    def _add(self, target: Target, document: Document) -> None:
+    def _add(self, target: Target, document: Metadata) -> None:
         key = target.kind, target.name
         if target.kind == "label":
             self._own_labels.setdefault((document.path, target.name), target)
@@ -93,12 +105,10 @@ class Inventory:
             if target.kind == "object":
                 self._endings[target.name.rpartition(".")[2]].append(target.name)
 
-    def _find(self, reference: Reference, document: Document) -> list[_Found]:
+    def _find(self, reference: Reference, path: str) -> list[_Found]:
         kind, name = reference.kind, reference.names[0]
         if kind == "children":
-            return [
-                _Found(d) for d in self._documents if d.path != document.path and _fits(d, name)
-            ]
+            return [_Found(d) for d in self._documents if d.path != path and _fits(d, name)]
         found: _Found | None = None
         if kind in ("page", "child", "listed"):
             found = next(
@@ -107,7 +117,7 @@ class Inventory:
         if kind in ("object", "any", "autoref"):
             found = next(filter(None, map(self._object, reference.names)), None)
         if kind in ("label", "any") and not found:
-            found = self._label(name.lower(), document)
+            found = self._label(name.lower(), path)
         return [found] if found else []
 
     def _object(self, name: str) -> _Found | None:
@@ -116,14 +126,14 @@ class Inventory:
             name = min((n for n in names if n.endswith(name)), key=len, default="")
         return self._named.get(("object", name))
 
-    def _label(self, name: str, document: Document) -> _Found | None:
-        if own := self._own_labels.get((document.path, name)):
-            return _Found(document, own.anchor, own.title)
+    def _label(self, name: str, path: str) -> _Found | None:
+        if own := self._own_labels.get((path, name)):
+            return _Found(self._pages[path], own.anchor, own.title)
         found = self._named.get(("label", name))
         # `autosectionlabel` names each section `page:Title`, or by its title alone.
         page, _, title = name.rpartition(":")
         if not found and (holder := self._pages.get(page)):
-            named = (h for h in holder.headings if h.text.lower() == title)
+            named = (h for h in self._load(holder.path).headings if h.text.lower() == title)
             return next((_Found(holder, h.anchor, h.text) for h in named), None)
         return found
 
@@ -176,7 +186,7 @@ def _link(words: str, found: _Found, start: Document) -> str:
     return link(words or escape(title), address + (f"#{found.anchor}" if found.anchor else ""))
 
 
-def _fits(document: Document, pattern: str) -> bool:
+def _fits(document: Metadata, pattern: str) -> bool:
     name = without_suffix(document.path)
     return fnmatchcase(name, pattern) and ("**" in pattern or name.count("/") == pattern.count("/"))
 

@@ -8,7 +8,7 @@ import re
 import threading
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,13 +18,11 @@ import yaml
 from cachetools import LRUCache, cached
 
 from ..formats.markdown.plain import one_line
-from ..formats.markdown.syntax import is_markdown
 from ..problems import Problem
 from ..sources.listing import SKILL_FILE, Stamp
-from .assets import Asset
+from .assets import Assets
 from .page import Page
 from .prompts import Prompt
-from .volume import Volume
 
 MOST_FILES, MOST_BYTES = 512, 16 * 1024 * 1024
 _NAME_CHARS, _DESCRIPTION_CHARS, _HEADER_CHARS = 64, 1024, 60_000
@@ -46,7 +44,7 @@ class Skill:
     """Its SKILL.md, whose front matter is as above."""
     files: dict[str, File]
     """By their paths in the skill's folder, SKILL.md first."""
-    volume: Volume
+    assets: Assets
 
     @property
     def name(self) -> str:
@@ -56,7 +54,7 @@ class Skill:
         """None if the skill has no such file, or no longer has it."""
         if path == SKILL_FILE:
             return self.source
-        asset = path in self.files and Asset.find(self.volume, _folder_of(self.prompt.page) + path)
+        asset = path in self.files and self.assets.find(_folder_of(self.prompt.page) + path)
         return asset.read(MOST_BYTES) if asset else None
 
     def archive(self) -> bytes:
@@ -78,20 +76,19 @@ def describe(data: bytes) -> File:
 
 
 def collect_skills(
-    prompts: Iterable[Prompt], volumes: Sequence[Volume]
+    prompts: Iterable[Prompt], by_mount: Mapping[str, Assets]
 ) -> tuple[dict[str, Skill], list[Problem]]:
     """The skills by name, and what keeps any of them from being served as written."""
     skills: dict[str, Skill] = {}
     problems = []
-    by_mount = {volume.mount: volume for volume in volumes}
     for prompt in (prompt for prompt in prompts if prompt.kind == "skill"):
-        page, volume = prompt.page, by_mount[prompt.page.mount]
+        page, assets = prompt.page, by_mount[prompt.page.mount]
         name = _free_name(prompt.name, skills)
         front_matter, header = _front_matter(prompt, name)
         if header != page.document.header:
             message = f"not a valid skill, so it is served with new front matter, as {name}"
             problems.append(Problem(page.source_path, 1, message))
-        source, others = (header + page.text).encode(errors="replace"), dict(_files(page, volume))
+        source, others = (header + page.text).encode(errors="replace"), dict(_files(page, assets))
         if (
             len(others) >= MOST_FILES
             or len(source) + sum(s.size for s in others.values()) > MOST_BYTES
@@ -101,39 +98,38 @@ def collect_skills(
             others = {}
         files = {SKILL_FILE: describe(source)}
         for path, stamp in others.items():
-            if file := _described(volume, _folder_of(page) + path, stamp):
+            if file := _described(assets, _folder_of(page) + path, stamp):
                 files[path] = file
-        skills[name] = Skill(prompt, front_matter, source, files, volume)
+        skills[name] = Skill(prompt, front_matter, source, files, assets)
     return skills, problems
 
 
 @cached(
     LRUCache(10_000),
-    key=lambda volume, path, stamp: (volume.site.inputs.now, path, stamp),
+    key=lambda assets, path, stamp: (ascii((assets.generators, assets.configs)), path, stamp),
     lock=threading.Lock(),
 )
-def _described(volume: Volume, path: str, stamp: Stamp) -> File | None:
-    """A digest holds for as long as the file and its generator's settings do."""
-    asset = Asset.find(volume, path)
+def _described(assets: Assets, path: str, stamp: Stamp) -> File | None:
+    """Describe a file. That holds for as long as the file and its generator's settings do."""
+    asset = assets.find(path)
     data = asset and asset.read(MOST_BYTES)
     return None if data is None else describe(data)
 
 
 def _folder_of(page: Page) -> str:
-    return posixpath.join(posixpath.dirname(page.document.path), "")
+    return posixpath.join(posixpath.dirname(page.path), "")
 
 
-def _files(page: Page, volume: Volume) -> Iterator[tuple[str, Stamp]]:
+def _files(page: Page, assets: Assets) -> Iterator[tuple[str, Stamp]]:
     """All of a skill's own folder. Where it lies among other docs, only the files that it names."""
-    folder, listing = _folder_of(page), volume.listing
-    if page.document.path != folder + SKILL_FILE:
+    folder = _folder_of(page)
+    if page.path != folder + SKILL_FILE:
         return
     named = {path.removeprefix("./") for path in _NAMED_PATH.findall(page.text)}
-    for path in listing.skills.get(folder, ()):
-        own, parsed = path.removeprefix(folder), volume.files.get(path)
-        is_skipped = parsed and is_markdown(path) and not parsed.document
-        if own != SKILL_FILE and not is_skipped and "\\" not in own and (folder or own in named):
-            yield own, listing.skills[folder][path]
+    for path, stamp in assets.skills.get(folder, {}).items():
+        own = path.removeprefix(folder)
+        if own != SKILL_FILE and "\\" not in own and (folder or own in named):
+            yield own, stamp
 
 
 def _free_name(wanted: str, taken: dict[str, Skill]) -> str:

@@ -8,10 +8,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..index.passages import words_of
-from ..index.queries import ParsedQuery
-from ..index.search_index import Chunk, SearchIndex
-from ..index.terms import folded
+from ..text.terms import folded
+from .passages import Passage, words_of
+from .query import ParsedQuery
+from .vocabulary import Vocabulary
 
 _FULL_VOCABULARY_CHUNKS = 200
 _NEARLY_ALL, _MOST_STRENGTH, _ORDINARY_GAP = 0.8, 2.5, 0.4
@@ -19,7 +19,7 @@ _NEARLY_ALL, _MOST_STRENGTH, _ORDINARY_GAP = 0.8, 2.5, 0.4
 
 class _Signs(NamedTuple):
     explained: float
-    """The best chunk's score, over the worth of the words that were sought."""
+    """The best passage's score, over the worth of the words that were sought."""
     amount: float
     """The logarithm of that score, in units of one rare word."""
     in_titles: float
@@ -36,25 +36,25 @@ _SEMANTIC = _Signs(2.7, 1.7, 1.4, -2.2, -1.2, 2.4, -1.5)
 
 def is_weak(
     query: ParsedQuery,
-    best: tuple[float, Chunk] | None,
-    index: SearchIndex,
+    best: tuple[float, Passage] | None,
+    vocabulary: Vocabulary,
     similarity: float | None,
     missing: Sequence[str],
 ) -> bool:
-    """`best` is the top chunk by BM25; `similarity` the top cosine, if search is semantic."""
+    """`best` is the top passage by BM25; `similarity` the top cosine, if search is semantic."""
     # That a word is missing says little when the docs are a few paragraphs long.
-    trust = min(1.0, math.log(index.chunk_count + 1, _FULL_VOCABULARY_CHUNKS)) ** 2
+    trust = min(1.0, math.log(vocabulary.passage_count + 1, _FULL_VOCABULARY_CHUNKS)) ** 2
     gaps = {folded(word): _gravity(word, query) for word in missing if word in query.question}
     if gaps and similarity is None and not any(term.known for term in query.asked):
         return True
     known = sum(term.worth for term in query.terms if term.known)
     sought = known + trust * sum(term.worth for term in query.terms if term.word in gaps)
     asked = sum(term.worth * (1 if term.known else trust) for term in query.asked)
-    titled = sum(term.worth for term in query.asked if index.titles_with_stem(term.stems[0]))
+    titled = sum(term.worth for term in query.asked if vocabulary.titles_with_stem(term.stems[0]))
     score = best[0] if best else 0.0
     signs = _Signs(
         explained=min(_MOST_STRENGTH, score / (sought or 1)),
-        amount=math.log(max(score / math.log(2 * index.chunk_count + 2), 0.5)),
+        amount=math.log(max(score / math.log(2 * vocabulary.passage_count + 2), 0.5)),
         in_titles=titled / (asked or 1),
         has_gap=trust * max(gaps.values(), default=0),
         guessed=len(query.guesses) / len(query.terms),

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from ..index.queries import ParsedQuery, clause
-from ..index.search_index import within
-from ..languages import base_of
-from ..links.versions import is_named
+from ..pages.catalog import Catalog
 from ..pages.page import Page
-from ..snapshot import Snapshot
+from ..pages.versions import is_named
+from ..text.languages import base_of
+from .query import ParsedQuery, clause
+from .retrievers.base import Query, Searcher
 
 Ranked: TypeAlias = list[tuple[Page, float]]
 
@@ -17,11 +17,11 @@ _STALE_MATCH = 0.5
 """The newest copy stands for a page unless it scores under this share of an older one."""
 
 
-def in_one_version(scores: Mapping[Page, float], snapshot: Snapshot, query: ParsedQuery) -> Ranked:
+def in_one_version(scores: Mapping[Page, float], catalog: Catalog, query: ParsedQuery) -> Ranked:
     """Best first, with one copy of each page: the version that the query names, or the newest."""
     ranked: dict[Page, tuple[Page, float]] = {}
     for page, score in sorted(scores.items(), key=lambda item: (-item[1], item[0].route_path)):
-        copies = snapshot.versions.copies(page)
+        copies = catalog.versions.copies(page)
         if len(copies) == 1:
             ranked[page] = page, score
         elif copies[0] not in ranked:
@@ -32,25 +32,27 @@ def in_one_version(scores: Mapping[Page, float], snapshot: Snapshot, query: Pars
 
 
 def in_one_language(
-    ranked: Ranked, limit: int, snapshot: Snapshot, query: ParsedQuery, scope: str, language: str
+    ranked: Ranked,
+    limit: int,
+    catalog: Catalog,
+    searcher: Searcher,
+    query: ParsedQuery,
+    scope: str,
+    language: str,
 ) -> Ranked:
     """The copy in the language asked for, or else in the query's, or else the original."""
-    if snapshot.translations.most_copies == 1:
+    if catalog.most_translations == 1:
         return ranked
     folded: dict[Page, tuple[Page, float]] = {}
     for page, score in ranked:
-        folded.setdefault(snapshot.translations.copies(page)[0], (page, score))
+        folded.setdefault(catalog.translations(page)[0], (page, score))
     ranked = list(folded.values())
     choices = [
-        [
-            copy
-            for copy in snapshot.translations.copies(page)
-            if f"{copy.route_path}/".startswith(scope)
-        ]
+        [copy for copy in catalog.translations(page) if f"{copy.route_path}/".startswith(scope)]
         for page, _ in ranked[:limit]
     ]
     held = _held(
-        query, [copy for copies in choices if len(copies) > 1 for copy in copies], snapshot
+        query, [copy for copies in choices if len(copies) > 1 for copy in copies], catalog, searcher
     )
 
     def fit(page: Page) -> tuple[bool, bool, bool, float]:
@@ -65,10 +67,15 @@ def in_one_language(
     return chosen + ranked[limit:]
 
 
-def _held(query: ParsedQuery, pages: Sequence[Page], snapshot: Snapshot) -> dict[Page, float]:
-    """How much of the query each page holds. That tells its language where its words do not."""
+def _held(
+    query: ParsedQuery, pages: Sequence[Page], catalog: Catalog, searcher: Searcher
+) -> dict[Page, float]:
+    """Weigh how much of the query each page holds. That tells its language if its words do not."""
     held: dict[Page, float] = defaultdict(float)
-    for term in (term for term in query.terms if term.known and pages):
-        for _, page in snapshot.index.top_pages(within(clause("text", term), pages), len(pages))[0]:
-            held[page] += term.rarity
+    terms, keys = [term for term in query.terms if term.known], [page.key for page in pages]
+    if terms and keys:
+        queries = [Query([clause("text", term)], len(keys), keys=keys) for term in terms]
+        for term, results in zip(terms, searcher.search(queries), strict=True):
+            for found in results.found:
+                held[catalog.by_key(found.key)] += term.rarity
     return held

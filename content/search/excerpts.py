@@ -1,33 +1,32 @@
-"""Pick the part of a chunk that answers a query."""
+"""Pick the part of a passage that answers a query."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..formats.markdown.syntax import Span
-from ..index.passages import SENTENCE_END, blocks, by_length, words_of
-from ..index.queries import ParsedQuery, Term, occurring, searchable
-from ..index.search_index import Chunk
 from ..pages.documents import Document
 from ..pages.page import Page, per_page
+from .passages import SENTENCE_END, Passage, blocks, by_length, words_of
+from .query import ParsedQuery, Term, occurring, searchable
 from .quotes import body_of
 
 EXCERPT_CHARS = 400
 
 
-class _Passage(NamedTuple):
-    """A chunk as plain text on one line, with the span and the searchable text of each sentence."""
+class _Sentences(NamedTuple):
+    """A passage as one line of plain text, with each sentence's span and searchable text."""
 
     text: str
     spans: list[Span]
     sentences: list[str]
 
 
-def excerpt(query: ParsedQuery, chunk: Chunk) -> str:
-    """The best sentences of a chunk, as plain text on one line."""
-    known = _passages(chunk.page)
-    if chunk.start not in known:
-        known[chunk.start] = _passage(chunk)
-    text, spans, sentences = known[chunk.start]
+def excerpt(query: ParsedQuery, passage: Passage) -> str:
+    """The best sentences of a passage, as plain text on one line."""
+    known = _known_sentences(passage.page)
+    if passage.start not in known:
+        known[passage.start] = _sentences(passage)
+    text, spans, sentences = known[passage.start]
     if len(text) <= EXCERPT_CHARS:
         return text
     terms = occurring(query.sought, "\n".join(sentences))
@@ -36,18 +35,18 @@ def excerpt(query: ParsedQuery, chunk: Chunk) -> str:
 
 
 @per_page
-def _passages(page: Page) -> dict[int, _Passage]:
+def _known_sentences(page: Page) -> dict[int, _Sentences]:
     """Those that have been shown, by where they start."""
     return {}
 
 
-def _passage(chunk: Chunk) -> _Passage:
-    page = chunk.page
-    text = words_of(page.document, *body_of(page.document, chunk.start, chunk.end))
+def _sentences(passage: Passage) -> _Sentences:
+    page = passage.page
+    text = words_of(page.document, *body_of(page.document, passage.start, passage.end))
     text = " ".join(text.split()) or page.description or page.title
     cuts = [0, *(gap.end() for gap in SENTENCE_END.finditer(text)), len(text)]
     spans = [part for span in pairwise(cuts) for part in by_length(text, *span, EXCERPT_CHARS // 2)]
-    return _Passage(text, spans, [searchable(text[start:end]) for start, end in spans])
+    return _Sentences(text, spans, [searchable(text[start:end]) for start, end in spans])
 
 
 def best_blocks(query: ParsedQuery, document: Document, span: Span, limit: int) -> Span:

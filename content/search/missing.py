@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..index.queries import ParsedQuery
-from ..index.questions import is_error
-from ..index.search_index import SearchIndex
-from ..index.terms import STEMS, WORD, folded, humps
-from ..index.vocabulary import is_everyday, synonyms
+from ..text.english import is_everyday, synonyms
+from ..text.terms import STEMS, WORD, folded, humps
+from .query import ParsedQuery
+from .questions import is_error
+from .vocabulary import Vocabulary
 
 _MOST_WORDS, _FEW_TERMS = 5, 2
 _PLAUSIBLE = re.compile(r"\D.{1,39}")
@@ -18,10 +18,10 @@ _PERSONAL = re.compile(
 """What the asker calls their own: "my colleague Ana at Initech"."""
 
 
-def missing_words(query: ParsedQuery, index: SearchIndex) -> list[str]:
+def missing_words(query: ParsedQuery, vocabulary: Vocabulary) -> list[str]:
     """As written. The asker's own story is left out, unless the question leans on it."""
     story = " ".join(part.text for part in query.parts if part.role == "story")
-    asked = [*_unknown(query.question, query, index)]
+    asked = [*_unknown(query.question, query, vocabulary)]
     if is_error(query.question):
         # Past its name, an error tells of the asker's own files and values.
         asked = [word for word in asked if is_error(word)]
@@ -29,7 +29,7 @@ def missing_words(query: ParsedQuery, index: SearchIndex) -> list[str]:
         return _distinct(found)
     if sum(not is_everyday(term.stems[0]) for term in query.asked) >= _FEW_TERMS:
         return []
-    names = (word for word in _unknown(story, query, index) if not word.islower())
+    names = (word for word in _unknown(story, query, vocabulary) if not word.islower())
     return _distinct([name for name in names if _is_impersonal(name, story)])
 
 
@@ -37,7 +37,7 @@ def _is_impersonal(word: str, text: str) -> bool:
     return word in _PERSONAL.sub(" ", text)
 
 
-def _unknown(text: str, query: ParsedQuery, index: SearchIndex) -> Iterator[str]:
+def _unknown(text: str, query: ParsedQuery, vocabulary: Vocabulary) -> Iterator[str]:
     unknown = {term.word for term in query.terms if not term.known}
     divided = {
         word for meant, word in query.guesses.items() if humps(word) and folded(word) == meant
@@ -48,7 +48,7 @@ def _unknown(text: str, query: ParsedQuery, index: SearchIndex) -> Iterator[str]
         word = folded(written)
         if (word in unknown or written in divided) and _PLAUSIBLE.fullmatch(word):
             is_common = is_everyday("".join(STEMS.analyze(word))) and not is_plain
-            if not is_common and not any(map(index.pages_with_stem, synonyms(word))):
+            if not is_common and not any(map(vocabulary.pages_with_stem, synonyms(word))):
                 yield written
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Edit, Span, apply_edits, covers, splits
-from ..index.passages import SENTENCE_END, blocks, heading_at
+from ..pages.catalog import Catalog
 from ..pages.documents import Document
 from ..pages.page import Page
-from ..rendering import quoted_links
-from ..snapshot import Snapshot
+from ..pages.rendering import quoted_links
+from .passages import SENTENCE_END, blocks, heading_at
 
 _INTRODUCTION_CHARS, _HEADER_CHARS, _LOOK_BACK = 200, 600, 2000
 _CUT = "…"
@@ -23,7 +23,7 @@ _LEADS_ON = re.compile(r"[:：]\W{0,2}$|^\*\*[^*\n]{1,60}\*\*$")
 
 
 def body_of(document: Document, start: int, end: int) -> Span:
-    """A chunk's span without the heading that opens it."""
+    """A passage's span without the heading that opens it."""
     heading = heading_at(document, start)
     if heading and start < heading.tail[1] <= end:
         return heading.tail[1], end
@@ -45,7 +45,7 @@ def completed(document: Document, span: Span, limit: int) -> Span:
     return (start, following[1]) if is_announced else span
 
 
-def standalone(snapshot: Snapshot, page: Page, span: Span, base_url: str) -> str:
+def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
     """The span with its table's header, its code's fences and introduction, and full links."""
     document, text = page.document, page.text
     start, end = _line_start(text, span[0]), span[1]
@@ -53,7 +53,7 @@ def standalone(snapshot: Snapshot, page: Page, span: Span, base_url: str) -> str
         start = span[0]
 
     def written(start: int, end: int) -> str:
-        edits = [*quoted_links(snapshot, page, (start, end), base_url)]
+        edits = [*quoted_links(catalog, page, (start, end), base_url)]
         edits += [*_hidden(document, start, end), *_padding(document, start, end)]
         return apply_edits(text[start:end], [(a - start, b - start, new) for a, b, new in edits])
 

@@ -1,4 +1,4 @@
-"""Rank pages for a query: each page's own score plus its best chunk's, with meaning if it is on."""
+"""Rank pages by their own score plus their best passage's, and by meaning if that is on."""
 
 import math
 import re
@@ -7,17 +7,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from tantivy import Query
-
-from ..index.passages import chunks
-from ..index.queries import ParsedQuery, clause, parse_query
-from ..index.search_index import Chunk, any_of, phrase, within
-from ..links.versions import is_named
+from ..pages.catalog import Catalog
 from ..pages.page import Page
-from ..snapshot import Snapshot
+from ..pages.versions import is_changelog, is_named
 from .confidence import is_weak
 from .copies import in_one_language, in_one_version
 from .missing import missing_words
+from .passages import Passage, passage_spans
+from .query import ParsedQuery, clause, parse_query
+from .retrievers.base import Clause, Query, Results, Searcher
+from .vocabulary import Vocabulary
 
 T = TypeVar("T")
 
@@ -32,15 +31,16 @@ _SECONDARY_FACTOR = 0.75
 _ABOUT_HISTORY = re.compile(
     r"change[dsl]|releas|version|what.{1,3}s new|\bnew in|\d\.\d|\bv\d", re.IGNORECASE
 )
-_MOST_COPIES = 12
+_MOST_VERSIONS, _MOST_COPIES = 8, 12
+"""A search looks deeper by the number of copies that a page can have, up to these."""
 _STALE_FACTOR, _MOST_NEW = 0.5, 200
 
 
 class Meaning(Protocol):
     """Finds passages by what they mean, whatever their words."""
 
-    def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Chunk]]:
-        """Chunks by cosine similarity, best first."""
+    def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Passage]]:
+        """Passages by cosine similarity, best first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Hit:
 
     page: Page
     score: float
-    chunks: list[tuple[float, Chunk]]
+    passages: list[tuple[float, Passage]]
     """Best first, and never empty."""
 
 
@@ -61,11 +61,12 @@ class Ranking:
     weak: bool
     missing: list[str]
     """The question's key words that no page holds."""
-    snapshot: Snapshot
+    catalog: Catalog
 
 
 def rank(
-    snapshot: Snapshot,
+    catalog: Catalog,
+    searcher: Searcher,
     text: str,
     limit: int,
     prefix: str = "",
@@ -73,64 +74,70 @@ def rank(
     language: str = "",
     previous: str = "",
 ) -> Ranking:
-    index, scope = snapshot.index, snapshot.scope(prefix)
-    query = parse_query(text, index, previous)
-    copies = snapshot.versions.most_copies * snapshot.translations.most_copies
+    vocabulary, scope = Vocabulary(searcher, catalog.languages), catalog.scope(prefix)
+    query = parse_query(text, vocabulary, previous)
+    copies = min(catalog.versions.most_copies, _MOST_VERSIONS) * catalog.most_translations
     depth = (30 + limit) * min(copies, _MOST_COPIES)
-    clauses = _clauses(query, "text")
-    page_query = index.under(any_of(clauses + _page_clauses(query)), scope)
-    chunk_query = index.under(any_of(clauses + _pair_clauses(query)), scope)
-    by_page, matching = index.top_pages(page_query, depth)
-    by_chunk = index.top_chunks(chunk_query, 2 * depth)
+    page_query = Query(_page_clauses(query), depth, scope)
+    passage_query = Query(_passage_clauses(query), 2 * depth, scope)
+    pages, passages = searcher.search([page_query, passage_query])
+    by_page = [(found.score, catalog.by_key(found.key)) for found in pages.found]
+    by_passage = _passages(passages, catalog)
     by_meaning = meaning.nearest(query, scope, 4 * depth) if meaning and query.terms else []
 
     lexical = 1 - _MEANING_SHARE if by_meaning else 1.0
     scores: dict[Page, float] = defaultdict(float)
     _add_best(scores, by_page, lexical * _PAGE_SHARE)
-    _add_best(scores, [(s, chunk.page) for s, chunk in by_chunk], lexical * (1 - _PAGE_SHARE))
-    _add_best(scores, [(s, chunk.page) for s, chunk in by_meaning], 1 - lexical)
-    _adjust(scores, snapshot, query, scope)
-    ranked = in_one_version(scores, snapshot, query)
-    ranked = in_one_language(ranked, limit, snapshot, query, scope, language)
+    _add_best(scores, [(s, passage.page) for s, passage in by_passage], lexical * (1 - _PAGE_SHARE))
+    _add_best(scores, [(s, passage.page) for s, passage in by_meaning], 1 - lexical)
+    _adjust(scores, catalog, query, scope)
+    ranked = in_one_version(scores, catalog, query)
+    ranked = in_one_language(ranked, limit, catalog, searcher, query, scope, language)
 
     chosen = dict(ranked[:limit])
-    # A page can rank high as a whole while none of its chunks does.
-    if bare := chosen.keys() - {chunk.page for _, chunk in by_chunk + by_meaning}:
-        by_chunk += index.top_chunks(within(chunk_query, bare), 5 * len(bare))
-    chunk_scores: dict[Chunk, float] = defaultdict(float)
-    for ranking, share in (by_chunk, lexical), (by_meaning, 1 - lexical):
+    # A page can rank high as a whole while none of its passages does.
+    if bare := chosen.keys() - {passage.page for _, passage in by_passage + by_meaning}:
+        within = passage_query._replace(limit=5 * len(bare), keys=[page.key for page in bare])
+        by_passage += _passages(searcher.search([within])[0], catalog)
+    passage_scores: dict[Passage, float] = defaultdict(float)
+    for ranking, share in (by_passage, lexical), (by_meaning, 1 - lexical):
         if kept := [pair for pair in ranking if pair[1].page in chosen]:
-            _add_best(chunk_scores, kept, share, top=ranking[0][0])
+            _add_best(passage_scores, kept, share, top=ranking[0][0])
 
     if any(part.role == "earlier" for part in query.parts):
-        _prefer_new(chunk_scores, snapshot, query, chosen.keys())
+        _prefer_new(passage_scores, catalog, searcher, query, chosen.keys())
 
-    hits = _hits(chosen, chunk_scores)
-    best, similarity = by_chunk[0] if by_chunk else None, by_meaning[0][0] if by_meaning else None
-    missing = missing_words(query, index)
-    weak = not hits or is_weak(query, best, index, similarity, missing)
-    total = len(ranked) + max(0, matching - len(scores))
-    return Ranking(query, hits, total, weak, missing, snapshot)
+    hits = _hits(chosen, passage_scores)
+    best, similarity = (
+        by_passage[0] if by_passage else None,
+        by_meaning[0][0] if by_meaning else None,
+    )
+    missing = missing_words(query, vocabulary)
+    weak = not hits or is_weak(query, best, vocabulary, similarity, missing)
+    total = len(ranked) + max(0, pages.total - len(scores))
+    return Ranking(query, hits, total, weak, missing, catalog)
 
 
-def _clauses(query: ParsedQuery, field: str) -> list[Query]:
-    return [clause(field, term) for term in query.sought]
-
-
-def _page_clauses(query: ParsedQuery) -> list[Query]:
-    titles = [Query.boost_query(title, _TITLE_WEIGHT) for title in _clauses(query, "title")]
+def _page_clauses(query: ParsedQuery) -> list[Clause]:
+    """Match the text and the title by stems, and give more for a word just as it was written."""
     words = (term for term in query.terms if len(term.stems) == 1)
-    return titles + [
-        Query.boost_query(phrase("words", [term.word]), _WORD_WEIGHT * term.weight)
-        for term in words
-    ]
-
-
-def _pair_clauses(query: ParsedQuery) -> list[Query]:
     return [
-        Query.boost_query(phrase("text", pair, _PAIR_SLOP), _PAIR_WEIGHT * weight)
-        for pair, weight in query.pairs
+        *(clause("text", term) for term in query.sought),
+        *(clause("title", term, _TITLE_WEIGHT) for term in query.sought),
+        *(Clause("words", [[term.word]], _WORD_WEIGHT * term.weight) for term in words),
     ]
+
+
+def _passage_clauses(query: ParsedQuery) -> list[Clause]:
+    """Match by stems, and give more where neighbouring words of the query lie close together."""
+    return [
+        *(clause("passage", term) for term in query.sought),
+        *(Clause("passage", [pair], _PAIR_WEIGHT * w, _PAIR_SLOP) for pair, w in query.pairs),
+    ]
+
+
+def _passages(results: Results, catalog: Catalog) -> list[tuple[float, Passage]]:
+    return [(score, Passage(catalog.by_key(key), *span)) for score, key, *span in results.found]
 
 
 def _add_best(
@@ -142,35 +149,42 @@ def _add_best(
         scores[item] += share * score / top
 
 
-def _adjust(scores: dict[Page, float], snapshot: Snapshot, query: ParsedQuery, scope: str) -> None:
+def _adjust(scores: dict[Page, float], catalog: Catalog, query: ParsedQuery, scope: str) -> None:
     """Raise a page that is named or much linked; lower snippets, changelogs and outdated pages."""
     for page in scores:
-        scores[page] *= 1 + _BACKLINK_WEIGHT * math.log1p(len(snapshot.graph.incoming[page]))
-    for page in snapshot.names.called(query.text)[:_MAX_NAMED] if scores else []:
+        scores[page] *= 1 + _BACKLINK_WEIGHT * math.log1p(catalog.graph.backlink_count(page))
+    for page in catalog.names.called(query.text)[:_MAX_NAMED] if scores else []:
         if (page.route_path + "/").startswith(scope):
             scores[page] += _NAMED_BONUS
-    history = set() if _ABOUT_HISTORY.search(query.question) else snapshot.versions.changelogs
+    wants_history = _ABOUT_HISTORY.search(query.question)
     for page in scores:
-        is_old = page in snapshot.versions.outdated and not is_named(page, query.text)
-        if is_old or page in snapshot.graph.partials or page in history:
+        is_old = catalog.versions.is_outdated(page) and not is_named(page, query.text)
+        if is_old or catalog.graph.is_partial(page) or (not wants_history and is_changelog(page)):
             scores[page] *= _SECONDARY_FACTOR
 
 
 def _prefer_new(
-    scores: dict[Chunk, float], snapshot: Snapshot, query: ParsedQuery, pages: Collection[Page]
+    scores: dict[Passage, float],
+    catalog: Catalog,
+    searcher: Searcher,
+    query: ParsedQuery,
+    pages: Collection[Page],
 ) -> None:
     """A passage with none of a follow-up's words answers only the earlier question."""
-    own = within(any_of([clause("text", term) for term in query.asked]), pages)
-    if new := {chunk for _, chunk in snapshot.index.top_chunks(own, _MOST_NEW)}:
-        for chunk in scores.keys() - new:
-            scores[chunk] *= _STALE_FACTOR
+    clauses = [clause("passage", term) for term in query.asked]
+    [results] = searcher.search([Query(clauses, _MOST_NEW, keys=[page.key for page in pages])])
+    if new := {passage for _, passage in _passages(results, catalog)}:
+        for passage in scores.keys() - new:
+            scores[passage] *= _STALE_FACTOR
 
 
-def _hits(chosen: dict[Page, float], chunk_scores: dict[Chunk, float]) -> list[Hit]:
-    parts: dict[Page, list[tuple[float, Chunk]]] = defaultdict(list)
-    for chunk, score in sorted(chunk_scores.items(), key=lambda item: (-item[1], item[0].start)):
-        parts[chunk.page].append((score, chunk))
+def _hits(chosen: dict[Page, float], passage_scores: dict[Passage, float]) -> list[Hit]:
+    parts: dict[Page, list[tuple[float, Passage]]] = defaultdict(list)
+    for passage, score in sorted(
+        passage_scores.items(), key=lambda item: (-item[1], item[0].start)
+    ):
+        parts[passage.page].append((score, passage))
     return [
-        Hit(page, score, parts[page] or [(0.0, Chunk(page, *chunks(page.document)[0]))])
+        Hit(page, score, parts[page] or [(0.0, Passage(page, *passage_spans(page.document)[0]))])
         for page, score in chosen.items()
     ]

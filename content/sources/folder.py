@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -15,9 +14,9 @@ from fanlight.capabilities.errors import SetupError
 from ..formats import configs
 from ..formats.markdown.syntax import is_markdown
 from ..settings import DocsSettings
-from .decoding import Decoded, Unreadable, decoded
+from ..text.decoding import Unreadable
 from .ignores import GitIgnores
-from .listing import Listing, Stamp
+from .listing import Stamp
 from .project import Project, index_folders, is_private
 
 GITBOOK_FILES = re.compile(r"(?<![^/])\.gitbook(?:/(?:assets|includes)(?:/|$)|$)")
@@ -27,8 +26,6 @@ LFS_POINTER = "it is a Git LFS pointer, whose content was not fetched (git lfs p
 _LFS_START, _LFS_BYTES = b"version https://git-lfs.github.com/spec/v1", 1024
 _READ_BY = ("drafts", "exclude", "formats", "max_file_bytes")
 _NOTEBOOK_FACTOR = 10
-_MOST_MARKS = 1000
-_LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
 
 
 class Folder:
@@ -77,13 +74,6 @@ class Folder:
     def place_in_project(self) -> str:
         return self.root.relative_to(self._project.root).as_posix() if self._project else "."
 
-    def has_entries_of(self, listing: Listing) -> bool:
-        """Whether no file has come, gone or been replaced since. It looks only at folders."""
-        with suppress(OSError):
-            same = (Stamp.of(folder) == seen for folder, seen in listing.folders.items())
-            return next(iter(listing.folders)) == self.root and all(same)
-        return False
-
     def locate(self, path: str) -> Path | None:
         """The real file behind a path, if it may be served whole."""
         real = self._readable(path)
@@ -128,15 +118,11 @@ class Folder:
         except OSError:
             return None
 
-    def read(self, path: str, seen: Stamp, *, is_config: bool = False) -> Decoded:
-        """The text of the very file that was seen.
+    def read(self, path: str, seen: Stamp, *, is_config: bool = False) -> bytes:
+        """Return the bytes of the very file that was seen.
 
         `Unreadable` is the file's own fault, and lasts until it changes. An `OSError` may pass.
         """
-        text, guess = decoded(self.read_bytes(path, seen, is_config=is_config))
-        return Decoded(_composed(text), guess)
-
-    def read_bytes(self, path: str, seen: Stamp, *, is_config: bool = False) -> bytes:
         is_beside = is_config and path in configs.BESIDE
         # Git's rules were applied when it was seen, which lets in a page that the navigation lists.
         real = self.config(path) if is_beside else self.allowed(path, if_ignored=True)
@@ -194,14 +180,6 @@ def is_lfs_pointer(file: Path) -> bool:
     with suppress(OSError):
         return file.stat().st_size < _LFS_BYTES and file.read_bytes().startswith(_LFS_START)
     return False
-
-
-def _composed(text: str) -> str:
-    # Normalising sorts each run of combining marks, in quadratic time.
-    for run in () if text.isascii() else _LONG_RUN.findall(text):
-        if sum(map(bool, map(unicodedata.combining, run))) > _MOST_MARKS:
-            raise Unreadable(f"it stacks over {_MOST_MARKS:,} combining marks")
-    return unicodedata.normalize("NFC", text)
 
 
 def is_private_path(path: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..formats import format_of
 from ..formats.configs import BOOK, MINTLIFY, MKDOCS, SPHINX, dig, read_config
-from .decoding import Unreadable, decode
+from ..text.decoding import Unreadable, decode
 from .project import is_aside, is_private
 
 _USUAL_NAMES = ("docs", "doc", "documentation", "website/docs", "content", "manual", "guide")

@@ -1,11 +1,15 @@
 """The files of a docs folder at one moment."""
 
 import errno
+import hashlib
 import os
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+import msgspec
 
 from ..problems import Problem
 
@@ -66,30 +70,21 @@ class Listing:
     warnings: list[Problem] = field(default_factory=list)
     """What is missing, although no file is at fault."""
     blocked: list[Blocked] = field(default_factory=list)
-    folders: dict[Path, Stamp] = field(default_factory=dict, compare=False)
+    folders: dict[Path, Stamp] = field(default_factory=dict)
     """The real ones, the top first. A stamp changes when an entry comes, goes or is replaced."""
 
-    def edited_since(self, earlier: "Listing") -> list[str] | None:
-        """The pages whose stamps differ, or None if anything else does."""
-        if (
-            replace(self, pages=earlier.pages) != earlier
-            or self.pages.keys() != earlier.pages.keys()
-        ):
-            return None
-        return [path for path, stamp in self.pages.items() if stamp != earlier.pages[path]]
+    def digest(self, pages: Collection[str] | None = None) -> str:
+        """Return a digest of the listing. With `pages`, an edit to any other leaves it alone."""
+        stamps = self.pages if pages is None else {path: self.pages.get(path) for path in pages}
+        large = sorted(self.pages), stamps, self.others, self.skills, self.configs
+        # These can hold a name that is not valid UTF-8.
+        odd: list[Iterable[Any]] = [self.markers, self.links.items(), self.ignored, self.blocked]
+        rest = ascii([*(sorted(part) for part in odd), self.problems, self.warnings]).encode()
+        return hashlib.sha256(msgspec.msgpack.encode(large, order="sorted") + rest).hexdigest()
 
-    def without(self, paths: Collection[str]) -> Self:
-        """Return a copy that lacks these files."""
-
-        def kept(files: dict[str, Stamp]) -> dict[str, Stamp]:
-            return {path: stamp for path, stamp in files.items() if path not in paths}
-
-        if not paths:
-            return self
-        skills = {folder: kept(files) for folder, files in self.skills.items()}
-        others = self.others.difference(paths)
-        return replace(self, pages=kept(self.pages), others=others, skills=skills)
-
-    @property
-    def size(self) -> int:
-        return sum(stamp.size for stamp in self.pages.values())
+    def has_same_entries(self, root: Path) -> bool:
+        """Return whether no file has come, gone or been replaced. It looks only at the folders."""
+        with suppress(OSError):
+            same = (Stamp.of(folder) == seen for folder, seen in self.folders.items())
+            return next(iter(self.folders)) == root and all(same)
+        return False

@@ -7,11 +7,10 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from ..formats.markdown import headings
-from ..links.graph import EdgeKind
 from ..pages import page as pages
+from ..pages.graph import EdgeKind
 from ..pages.prompts import Prompt
-from ..pages.volume import Volume
-from ..snapshot import Snapshot
+from ..store.snapshot import OpenSource, Snapshot
 
 
 class Page(TypedDict):
@@ -163,16 +162,16 @@ def page_of(page: pages.Page, base_url: str) -> Page:
     return shape
 
 
-def source_of(volume: Volume, snapshot: Snapshot) -> SourceInfo:
-    own = [page for page in snapshot.under(f"/{volume.mount}") if page.mount == volume.mount]
+def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
+    own = [page for page in snapshot.under(f"/{source.mount}") if page.mount == source.mount]
     languages = {page.language for page in own}
     return {
-        "name": volume.source.name,
-        "routePath": f"/{volume.source.name}",
+        "name": source.name,
+        "routePath": f"/{source.name}",
         "pages": len(own),
         "versions": snapshot.versions.among(own),
-        "languages": [tag for tag in snapshot.translations.languages if tag in languages],
-        "commit": volume.commit,
+        "languages": [tag for tag in snapshot.languages if tag in languages],
+        "commit": source.summary.freshness.revision,
     }
 
 

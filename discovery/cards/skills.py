@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from fanlight.content.formats.markdown.plain import one_line
 from fanlight.content.pages.skills import Skill, describe
-from fanlight.content.sources.decoding import exact_text
 from fanlight.content.sources.listing import SKILL_FILE
+from fanlight.content.text.decoding import exact_text
 
 from .. import routes
 from ..guide.prose import usage

@@ -12,7 +12,7 @@ from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.declarations import KEY_HEADER, HttpExample, Sample, Snippet
 from fanlight.capabilities.schemas import inline
 from fanlight.content.pages.page import Page
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.tools.names import READ, SEARCH
 
 from ..view import SiteView
@@ -106,7 +106,7 @@ def _most_linked(snapshot: Snapshot) -> Page | None:
     """A page that makes a good example: not the home page, and with links to follow."""
     return max(
         snapshot.pages[:500],
-        key=lambda page: (page.route_path != "/", len(snapshot.backlinks(page))),
+        key=lambda page: (page.route_path != "/", snapshot.graph.backlink_count(page)),
         default=None,
     )
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
 from fanlight.content.pages.page import Page
-from fanlight.content.rendering import linked_text
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.pages.rendering import linked_text
+from fanlight.content.store.snapshot import Snapshot
 
 from .. import routes
 from ..navigation import Node
@@ -57,7 +57,7 @@ def _chunks(pages: Sequence[Page]) -> Iterator[list[Page]]:
     size = 0
     for page in pages:
         chunk.append(page)
-        if (size := size + len(page.text)) >= _CHUNK_CHARS or page is pages[-1]:
+        if (size := size + page.chars) >= _CHUNK_CHARS or page is pages[-1]:
             yield chunk
             chunk, size = [], 0
 
@@ -74,5 +74,5 @@ def _with_note(snapshot: Snapshot, page: Page, base_url: str, note: str) -> str:
     if text.startswith("# "):
         title, _, text = text.partition("\n")
     else:
-        title = "" if page.opens_with_title else f"# {markdown_text(page.title)}"
+        title = "" if page.document.opens_with_title else f"# {markdown_text(page.title)}"
     return "\n\n".join(filter(None, (title, note, text.lstrip("\r\n")))) + "\n"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fanlight.content.links.mentions import UnlinkedMention
 from fanlight.content.pages.page import Page
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.search.mentions import UnlinkedMention
+from fanlight.content.store.snapshot import Snapshot
 
 from ..navigation import Tree
 
@@ -42,12 +42,12 @@ def connections_of(page: Page, snapshot: Snapshot, tree: Tree) -> Connections:
         return near + list(far.values())
 
     edition, around = editions.of[page], tree.around(page)
-    links = one_of_each(snapshot.graph.outgoing[page])[:_MOST_LINKS]
-    backlinks = one_of_each(snapshot.graph.incoming[page])
+    links = one_of_each(snapshot.graph.outgoing(page))[:_MOST_LINKS]
+    backlinks = one_of_each(snapshot.graph.incoming(page))
     backlinks, more = backlinks[:_MOST_BACKLINKS], max(0, len(backlinks) - _MOST_BACKLINKS)
     # Every page names the home page, since its title is the product's name.
     is_home = page.route_path.strip("/") == page.mount.strip("/") or not editions.keys[page]
-    mentions = [] if is_home else [*islice(snapshot.unlinked.of(page, is_near), _MOST_MENTIONS)]
+    mentions = [] if is_home else [*islice(snapshot.mentions.of(page, is_near), _MOST_MENTIONS)]
     shown = [page, *filter(None, around), *links, *backlinks, *(m.page for m in mentions)]
     return Connections(around, links, backlinks, more, mentions, _places(shown, tree))
 

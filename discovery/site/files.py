@@ -8,7 +8,7 @@ from urllib.parse import quote
 from starlette.responses import FileResponse
 
 from fanlight.content.pages.assets import Asset
-from fanlight.content.sources.decoding import media_type_of
+from fanlight.content.text.decoding import media_type_of
 
 from .. import routes
 from ..resources import PLAIN, Resource, resource

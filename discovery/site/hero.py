@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from fanlight.content.formats.markdown.front_keys import Hero, Teaser
 from fanlight.content.formats.markdown.plain import inline_text
-from fanlight.content.links.graph import front_link, leads_elsewhere
-from fanlight.content.links.resolver import anchors_of, split_target
+from fanlight.content.pages.assets import asset_route
+from fanlight.content.pages.links import anchors_of, bare_link, leads_elsewhere, split_target
 from fanlight.content.pages.page import Page
-from fanlight.content.snapshot import Snapshot, asset_route
+from fanlight.content.store.snapshot import Snapshot
 
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
@@ -22,12 +22,13 @@ def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
     def address(written: str) -> str:
         if not written or leads_elsewhere(written):
             return written
-        link = front_link(written)
+        link = bare_link(written)
         target, fragment = snapshot.resolver.resolve(page, link), split_target(link)[1]
         if isinstance(target, Page):
             anchor = anchors_of(target).find(fragment)
             return prefix + target.html_path + (f"#{quote(anchor)}" if anchor else "")
-        return prefix + quote(asset_route(target)) if target in snapshot.graph.files else ""
+        route = asset_route(target or "")
+        return prefix + quote(route) if route in snapshot.assets else ""
 
     def teaser(written: Teaser) -> Teaser:
         # An icon is an emoji, or else the name of one that only its own theme has.

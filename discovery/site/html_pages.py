@@ -9,8 +9,8 @@ from typing import Any
 
 from fanlight.content.formats.markdown.headings import Heading
 from fanlight.content.pages.page import Page
-from fanlight.content.rendering import portable_text
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.pages.rendering import portable_text
+from fanlight.content.store.snapshot import Snapshot
 
 from ..guide.examples import Examples
 from ..navigation import Node
@@ -57,7 +57,7 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
         node,
         page=page,
         body=body,
-        has_title=page.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
+        has_title=page.document.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
         lead=_lead(page),
         outline=_outline(page),
         hero=hero_of(snapshot, page, view.prefix),
@@ -143,7 +143,7 @@ def _lead(page: Page) -> str:
 
 def _outline(page: Page) -> list[Heading]:
     """The top two levels under the title, or only the first where that would be too long."""
-    headings = page.outline[1:] if page.opens_with_title else page.outline
+    headings = page.outline[1:] if page.document.opens_with_title else page.outline
     top = min((heading.level for heading in headings), default=0)
     shown = [heading for heading in headings if heading.level <= top + 1]
     if len(shown) > _MOST_HEADINGS:
@@ -166,4 +166,5 @@ def _introduces(children: list[Node], page: Page, snapshot: Snapshot) -> bool:
     hero = page.document.front.hero
     if len(children) <= SIBLINGS and (hero or page.route_path == "/"):
         return bool(hero) or len(page.text) > 600
-    return all(child.page in snapshot.graph.outgoing[page] for child in children)
+    linked = snapshot.graph.outgoing(page)
+    return all(child.page in linked for child in children)

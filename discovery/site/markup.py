@@ -5,9 +5,9 @@ from itertools import accumulate
 
 import pyromark
 
-from fanlight.content.attempts import Attempt
 from fanlight.content.formats.markdown.inline import NOWHERE
-from fanlight.content.rendering import PORTABLE_OPTIONS
+from fanlight.content.pages.rendering import PORTABLE_OPTIONS
+from fanlight.content.problems import Attempt
 
 from .code.blocks import code_block
 from .figures.placing import placeholder, with_figures

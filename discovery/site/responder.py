@@ -20,8 +20,8 @@ from fanlight.capabilities.features.declarations import SiteDocument
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import Manifest
 from fanlight.capabilities.schemas import encode_in_steps
-from fanlight.content.library.service import Library
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.docs import Docs
+from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.tools.names import SEARCH
 
 from .. import routes
@@ -79,14 +79,14 @@ class Site:
         self._dispatcher, self._services = dispatcher, dispatcher.services
         self._identity: Identity = self._services[Identity]
         self._manifest: Manifest = self._services[Manifest]
-        self._library: Library | None = self._services.get(Library)
+        self._docs: Docs | None = self._services.get(Docs)
         self._threads = Threads.for_cpu()
         self._moment: _Moment | None = None
 
     def has_page(self, path: str) -> bool:
-        if self._library and not self._library.is_ready:
+        if self._docs and not self._docs.is_ready:
             return path not in self._manifest.resources  # It may, so the request waits here.
-        return self._library is not None and self._library.snapshot.by_route(path) is not None
+        return self._docs is not None and self._docs.snapshot.by_route(path) is not None
 
     def makes_call(self, path: str, query: bytes) -> bool:
         """Whether a request calls a capability, as the search page does when it has a query."""
@@ -96,18 +96,18 @@ class Site:
         """`path` is decoded, and inside the gateway: it has no prefix."""
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS | _PREFLIGHT)
-        if self._library and not self._library.is_ready:
+        if self._docs and not self._docs.is_ready:
             if self._manifest.document_at(path):
                 with suppress(PagesNeeded):
                     return await self._respond(request, path, context, self._current(None))
-            await self._library.wait()
-        snapshot = self._library.snapshot if self._library else None
+            await self._docs.wait()
+        snapshot = self._docs.snapshot if self._docs else None
         return await self._respond(request, path, context, self._current(snapshot))
 
     async def _respond(
         self, request: Request, path: str, context: Context, moment: _Moment
     ) -> Response:
-        kind = EarlyView if self._library and moment.snapshot is None else SiteView
+        kind = EarlyView if self._docs and moment.snapshot is None else SiteView
         view = kind(
             identity=self._identity,
             manifest=self._manifest,

@@ -19,7 +19,7 @@ from fanlight.capabilities.definition.contracts import PRIVATE, checked_scope
 from fanlight.capabilities.definition.rates import Rate
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.settings import RateText
-from fanlight.content.sources.decoding import Unreadable, decode
+from fanlight.content.text.decoding import Unreadable, decode
 
 logger = logging.getLogger("fanlight.access")
 

@@ -7,8 +7,8 @@ from fanlight.capabilities.calls.callers import OPERATOR
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import View
+from fanlight.content.docs import Docs
 from fanlight.content.formats.markdown.plain import counted
-from fanlight.content.library.service import Library
 
 from ..http.origins import is_wildcard
 from ..runtime import Runtime
@@ -22,8 +22,8 @@ def banner(runtime: Runtime, listener: socket.socket) -> str:
 
     capabilities = len(list(runtime.dispatcher.registry))
     served = f"{capabilities} {'capability' if capabilities == 1 else 'capabilities'}"
-    if library := runtime.services.get(Library):
-        served = f"{counted(len(library.snapshot.pages), 'page')} and {served}"
+    if docs := runtime.services.get(Docs):
+        served = f"{counted(len(docs.snapshot.pages), 'page')} and {served}"
     services, features = runtime.services, runtime.manifest.features
     context = Context(OPERATOR, "cli", base)
     view = View(services[Identity], runtime.manifest, services[Registry], services, context, "/")

@@ -14,7 +14,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSourc
 
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.setup_files import read_setup_file
-from fanlight.content.sources.decoding import Unreadable, decode
+from fanlight.content.text.decoding import Unreadable, decode
 
 from .model import Settings
 

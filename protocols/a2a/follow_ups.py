@@ -8,7 +8,7 @@ from fanlight.capabilities import Busy, Context, TooLarge
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.tasks.store import TaskStore
 from fanlight.capabilities.tasks.task import TaskCall
-from fanlight.content.index.questions import subject_after
+from fanlight.content.search.questions import subject_after
 from fanlight.content.tools.names import ASK
 
 

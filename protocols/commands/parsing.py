@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from fanlight.capabilities import InvalidInput
 from fanlight.capabilities.schemas import Schema, types_of
-from fanlight.content.sources.decoding import Unreadable, decode
+from fanlight.content.text.decoding import Unreadable, decode
 
 from ..arguments import from_text, from_texts
 from ..codemode.names import EXECUTE

@@ -6,8 +6,8 @@ from typing import Any
 
 from fanlight.capabilities.features.declarations import KEY_HEADER, Snippet
 from fanlight.capabilities.features.manifest import View
+from fanlight.content.docs import Docs
 from fanlight.content.formats.markdown.plain import one_line
-from fanlight.content.library.service import Library
 
 from .selection import serves_only_docs
 from .versions import MCP_VERSIONS
@@ -53,7 +53,7 @@ def mcp_card(view: View) -> dict[str, Any]:
 
 def legacy_mcp_card(view: View) -> dict[str, Any]:
     identity = view.identity
-    features = ["tools", "resources", "prompts"] if Library in view.services else ["tools"]
+    features = ["tools", "resources", "prompts"] if Docs in view.services else ["tools"]
     return {
         "serverInfo": {"name": identity.name, "version": identity.version},
         "description": identity.description,

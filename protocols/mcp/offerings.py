@@ -19,7 +19,7 @@ from .requests import Request, Result, cache_hint, refuse_cursor
 _Page = types.PaginatedRequestParams | None
 
 
-class Docs(NamedTuple):
+class DocsOffer(NamedTuple):
     resources: Resources
     prompts: Prompts
     completion: Completion
@@ -28,7 +28,7 @@ class Docs(NamedTuple):
 class Offerings:
     """Answers the methods for resources and prompts. At least one of the two sources is there."""
 
-    def __init__(self, identity: Identity, docs: Docs | None, relay: Relay | None) -> None:
+    def __init__(self, identity: Identity, docs: DocsOffer | None, relay: Relay | None) -> None:
         self._identity, self._docs, self._relay = identity, docs, relay
 
     async def on_list_resources(self, request: Request, params: _Page) -> Result:
@@ -79,7 +79,7 @@ class Offerings:
             return await docs.completion.on_complete(request, params)
         return completed([])
 
-    def _docs_for(self, request: Request) -> Docs | None:
+    def _docs_for(self, request: Request) -> DocsOffer | None:
         return self._docs if request.lifespan_context.caller.sees_public else None
 
     async def _list(

@@ -2,7 +2,7 @@
 
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.manifest import View
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 
 from .settings import McpSettings
 
@@ -22,4 +22,4 @@ def serves_only_docs(view: View) -> bool:
     """Then the lean server is the one to offer, unless the operator has chosen the tools."""
     settings = view.services[McpSettings]
     is_chosen = settings.code_mode_only or settings.tools
-    return Library in view.services and not is_chosen and not any(map(is_own, view.registry))
+    return Docs in view.services and not is_chosen and not any(map(is_own, view.registry))

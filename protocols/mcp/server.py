@@ -9,7 +9,7 @@ from mcp.server.lowlevel import Server
 from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 from fanlight.content.tools.names import ASK, READ, SEARCH
 
 from ..codemode.names import EXECUTE, SEARCH_TOOLS
@@ -18,7 +18,7 @@ from .docs.completion import Completion
 from .docs.prompts import Prompts
 from .docs.resources import Resources
 from .docs.skills import Skills
-from .offerings import Docs, Offerings
+from .offerings import DocsOffer, Offerings
 from .relay import Relay
 from .selection import is_own
 from .tools import Tools
@@ -32,7 +32,7 @@ class _Server(Server[Context]):
 
 
 def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
-    identity, library = dispatcher.services[Identity], dispatcher.services.get(Library)
+    identity, docs = dispatcher.services[Identity], dispatcher.services.get(Docs)
     server = _Server(
         identity.name,
         version=identity.version,
@@ -47,24 +47,24 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
     add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
     add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
     server.extensions[tasks.EXTENSION_ID] = {}
-    docs, relay = None, dispatcher.services.get(Relay)
-    if library is not None:
-        resources = Resources(dispatcher, identity, library)
-        prompts = Prompts(dispatcher, identity, library, resources)
-        docs = Docs(resources, prompts, Completion(library, resources))
-        skills = Skills(identity, library)
+    offer, relay = None, dispatcher.services.get(Relay)
+    if docs is not None:
+        resources = Resources(dispatcher, identity, docs)
+        prompts = Prompts(dispatcher, identity, docs, resources)
+        offer = DocsOffer(resources, prompts, Completion(docs, resources))
+        skills = Skills(identity, docs)
         add("skills/list", listing, skills.on_list)
         add("skills/get", GetSkillRequestParams, skills.on_get)
         server.extensions[EXTENSION_ID] = {}
-    if docs or relay:
-        offerings = Offerings(identity, docs, relay)
+    if offer or relay:
+        offerings = Offerings(identity, offer, relay)
         add("resources/list", listing, offerings.on_list_resources)
         add("resources/templates/list", listing, offerings.on_list_templates)
         add("resources/read", types.ReadResourceRequestParams, offerings.on_read)
         add("prompts/list", listing, offerings.on_list_prompts)
         add("prompts/get", types.GetPromptRequestParams, offerings.on_get_prompt)
         add("completion/complete", types.CompleteRequestParams, offerings.on_complete)
-    pages = docs.resources if docs else None
+    pages = offer.resources if offer else None
     listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages).on_listen
     add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
     return server

@@ -9,8 +9,8 @@ from mcp.shared import subscriptions as events
 from fanlight.capabilities import Context, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.streams import Streams
-from fanlight.content.library.service import Library
-from fanlight.content.snapshot import Snapshot
+from fanlight.content.docs import Docs
+from fanlight.content.store.snapshot import Snapshot
 
 from .docs.resources import Resources
 from .relay import Kind, Relay
@@ -34,7 +34,7 @@ class Subscriptions:
     ) -> None:
         self._registry, self._tools, self._pages = dispatcher.registry, tools, pages
         self._streams: Streams = dispatcher.services[Streams]
-        self._library: Library | None = dispatcher.services.get(Library)
+        self._docs: Docs | None = dispatcher.services.get(Docs)
         self._relay: Relay | None = dispatcher.services.get(Relay)
         self._listings: WeakKeyDictionary[Snapshot, tuple[int, int]] = WeakKeyDictionary()
 
@@ -43,8 +43,8 @@ class Subscriptions:
     ) -> Result:
         if request.params and request.params["notifications"].get("taskIds"):
             require_tasks(request)
-        if self._library and params.notifications.resource_subscriptions:
-            await self._library.wait()
+        if self._docs and params.notifications.resource_subscriptions:
+            await self._docs.wait()
         context = request.lifespan_context
         honoured = self._honoured(params.notifications, context)
         meta = {events.SUBSCRIPTION_ID_META_KEY: request.request_id}
@@ -86,7 +86,7 @@ class Subscriptions:
 
     def _snapshot(self) -> Snapshot | None:
         """None while the docs load, so that the listings change when that ends."""
-        return self._library.snapshot if self._library and self._library.is_ready else None
+        return self._docs.snapshot if self._docs and self._docs.is_ready else None
 
     def _edition(self) -> Hashable:
         docs = (snapshot := self._snapshot()) and snapshot.digest
@@ -116,7 +116,7 @@ class Subscriptions:
 
     def _listed(self, snapshot: Snapshot) -> tuple[int, int]:
         if snapshot not in self._listings:
-            pages = ((page.route_path, page.title, page.description) for page in snapshot.pages)
+            pages = (source.summary.titles_digest for source in snapshot.sources)
             prompts = (
                 (prompt.name, prompt.page.title, prompt.description, repr(prompt.arguments))
                 for prompt in snapshot.prompts

@@ -3,8 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from fanlight.content.library.check import check_docs
-from fanlight.content.library.service import Library
+from fanlight.content.check import check_docs
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
@@ -35,8 +34,14 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def load(options_for):
-    return lambda files, **options: Library(options_for(files, **options)).snapshot
+def load(options_for, served):
+    return lambda files, **options: served(options_for(files, **options))
+
+
+@pytest.fixture
+def snapshot_of(load):
+    """For tests of the functions that take a `Catalog` or a `Document`."""
+    return lambda files, **options: load(files, **options).snapshot
 
 
 @pytest.fixture

@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.gaps import log
-from fanlight.content.gaps.report import find_gaps
-from fanlight.content.library.service import Library
+from fanlight.content.tools import question_log as log
+from fanlight.content.tools.gaps import find_gaps
 from fanlight.gateway.cli import main
 from support.paths import write_files
 from support.servers import run_fanlight
@@ -60,19 +59,18 @@ async def test_the_log_holds_neither_a_story_nor_an_address(serve, file):
     assert file.stat().st_mode & 0o077 == 0
 
 
-def test_several_writers_keep_the_log_whole_and_bounded(options_for, file, monkeypatch):
-    results = Library(options_for(FILES)).search("deploy to Heroku", 5)
+def test_several_writers_keep_the_log_whole_and_bounded(served, options_for, file, monkeypatch):
+    sites = [served(options_for(FILES, question_log=file)) for _ in range(4)]
 
-    def write(count):
-        own = log.QuestionLog(file)
-        for _ in range(count):
-            own.record("ask", results)
+    def write(site):
+        for _ in range(25):
+            site.search("deploy to Heroku")
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write, [25] * 4))
+        list(pool.map(write, sites))
         assert (find_gaps(file).asked, find_gaps(file).damaged) == (100, 0)
         monkeypatch.setattr(log, "FILE_BYTES", 2000)
-        list(pool.map(write, [25] * 4))
+        list(pool.map(write, sites))
     assert [part.stat().st_size < 2300 for part in log.files_of(file)] == [True, True]
     assert find_gaps(file).damaged == 0
 
@@ -90,9 +88,9 @@ async def test_a_log_that_cannot_be_written_fails_no_call(serve, file, caplog):
     ("text", "message"),
     [("My notes\n", "is not a question log"), ('{"version":2}\n', "version 2. Upgrade")],
 )
-def test_another_kind_of_file_is_refused_and_left_alone(file, text, message):
+def test_another_kind_of_file_is_refused_and_left_alone(load, file, text, message):
     file.write_text(text)
-    for use in (log.QuestionLog, find_gaps):
+    for use in (lambda file: load(FILES, question_log=file), find_gaps):
         with pytest.raises(SetupError, match=message):
             use(file)
     assert file.read_text() == text

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from fanlight.content.library.service import Library
 from fanlight.content.settings import DocsSettings
 from fanlight.discovery.site.connections import connections_of
 from fanlight.discovery.view import Navigation
+from support.docs import Served
 from support.paths import write_files
 
 ENGLISH = "Trim the wick in the evening, and then you can light it."
@@ -20,7 +20,8 @@ class Docs:
         write_files(folder, files)
         named = [{"name": name, "location": str(folder / name)} for name in sources]
         where = {"sources": named} if sources else {"docs": folder}
-        self.snapshot = Library(DocsSettings(**where)).snapshot
+        with Served(DocsSettings(**where)) as site:
+            self.snapshot = site.snapshot
         self.navigation = Navigation(self.snapshot, lambda path: False)
         self.tree = self.navigation.tree
 

@@ -1,7 +1,7 @@
 """A gateway with a capability of its own, whose calls hardly wait for the docs."""
 
 from fanlight.capabilities import capability
-from fanlight.content.library import service
+from fanlight.content import docs as service
 from fanlight.gateway import Gateway
 
 service.PATIENT_SECONDS, service.BRIEF_SECONDS = 0, 0.01

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 from fanlight.capabilities import inject
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.features.declarations import OneShot
-from fanlight.content.settings import DocsSettings, needing_semantic_extra
+from fanlight.capabilities.features.settings import CommonSettings
+from fanlight.content.search.embeddings.embedder import Embedder
+from fanlight.content.settings import needing_semantic_extra
 
 from .results import FoundTools, results
 from .toolbox import Toolbox, toolbox_of
 
 if TYPE_CHECKING:
-    from fanlight.content.search.phrases import Phrases
+    from fanlight.content.search.embeddings.phrases import Phrases
 
 _PATIENCE_SECONDS = 1
 
@@ -34,14 +36,17 @@ class ToolSearch:
 
 
 async def open_tool_search(
-    settings: DocsSettings = inject(), registry: Registry = inject(), one_shot: OneShot = inject()
+    settings: CommonSettings = inject(),
+    registry: Registry = inject(),
+    one_shot: OneShot = inject(),
+    embedder: Embedder = inject(),
 ) -> AsyncIterator[ToolSearch]:
-    if not settings.semantic:
+    if embedder is None:
         yield ToolSearch(None)
         return
     with needing_semantic_extra():
-        from fanlight.content.search.phrases import Phrases
-    phrases = Phrases(settings, None if one_shot else _PATIENCE_SECONDS)
+        from fanlight.content.search.embeddings.phrases import Phrases
+    phrases = Phrases(embedder, settings.cache_root, None if one_shot else _PATIENCE_SECONDS)
     try:
         if not one_shot:
             phrases.prepare(await asyncio.to_thread(lambda: toolbox_of(list(registry)).phrases))

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from fanlight.content.index.terms import STEMS, STOP_WORDS, prepare
-from fanlight.content.index.vocabulary import synonyms
+from fanlight.content.text.english import synonyms
+from fanlight.content.text.terms import STEMS, STOP_WORDS, prepare
 
 Meanings: TypeAlias = dict[str, float]
 """Stems, each with how surely it is what was meant."""

@@ -3,7 +3,7 @@
 from mcp.types import CompleteRequestParams, PromptReference
 
 from fanlight.capabilities import InvalidInput
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 
 from ..requests import Request, Result
 from .resources import Resources
@@ -14,18 +14,18 @@ _MOST_VALUES = 100
 class Completion:
     """Suggests page routes for what a user has typed."""
 
-    def __init__(self, library: Library, resources: Resources) -> None:
-        self._library = library
+    def __init__(self, docs: Docs, resources: Resources) -> None:
+        self._docs = docs
         self._resources = resources
 
     async def on_complete(self, request: Request, params: CompleteRequestParams) -> Result:
-        await self._library.wait()
+        await self._docs.wait()
         return completed(self._values(params))
 
     def _values(self, params: CompleteRequestParams) -> list[str]:
         scheme, typed = self._resources.scheme, params.argument.value
         if isinstance(params.ref, PromptReference):
-            self._library.snapshot.prompt(params.ref.name)  # Raises for an unknown prompt.
+            self._docs.snapshot.prompts.find(params.ref.name)  # Raises for an unknown prompt.
             # An argument is free text, until it starts to name a resource.
             routes = self._routes(typed.removeprefix(scheme)) if typed.startswith(scheme) else []
             return [self._resources.uri(route) for route in routes]
@@ -36,7 +36,7 @@ class Completion:
     def _routes(self, typed: str) -> list[str]:
         """Routes that start with the text, and then the others that hold it."""
         wanted = typed.lstrip("/").casefold()
-        routes = (page.route_path for page in self._library.snapshot.pages)
+        routes = self._docs.snapshot.routes
         found = [route for route in routes if wanted in route.casefold()]
         return sorted(found, key=lambda route: not route[1:].casefold().startswith(wanted))
 

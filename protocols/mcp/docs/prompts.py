@@ -8,10 +8,10 @@ from mcp.types import GetPromptRequestParams, PaginatedRequestParams
 from fanlight.capabilities import Context, InvalidInput, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
+from fanlight.content.docs import Docs
 from fanlight.content.failures import ResourceNotFound
-from fanlight.content.library.service import Library
-from fanlight.content.snapshot import asset_route
-from fanlight.content.sources.decoding import media_type_of
+from fanlight.content.pages.assets import asset_route
+from fanlight.content.text.decoding import media_type_of
 from fanlight.content.tools.names import GET_PROMPT, LIST_PROMPTS
 
 from ..blocks import text_block
@@ -28,11 +28,11 @@ class Prompts:
     """Lists and fills the docs' prompts and skills."""
 
     def __init__(
-        self, dispatcher: Dispatcher, identity: Identity, library: Library, resources: Resources
+        self, dispatcher: Dispatcher, identity: Identity, docs: Docs, resources: Resources
     ) -> None:
         self._call = dispatcher.call
         self._identity = identity
-        self._library = library
+        self._docs = docs
         self._resources = resources
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
@@ -62,7 +62,7 @@ class Prompts:
         }
 
     async def _images(self, route: str) -> list[Block]:
-        snapshot = self._library.snapshot
+        snapshot = self._docs.snapshot
         if (page := snapshot.by_route(route)) is None:
             return []
         targets = (snapshot.resolver.resolve(page, link) for link in page.document.links)

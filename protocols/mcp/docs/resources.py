@@ -12,9 +12,9 @@ from mcp.types import INVALID_PARAMS, PaginatedRequestParams, ReadResourceReques
 from fanlight.capabilities import Context, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
+from fanlight.content.docs import Docs
 from fanlight.content.failures import ResourceNotFound
-from fanlight.content.library.service import Library
-from fanlight.content.sources.decoding import exact_text, media_type_of
+from fanlight.content.text.decoding import exact_text, media_type_of
 from fanlight.content.tools.names import LIST_PAGES, READ
 
 from ..requests import Request, Result, cache_hint, refuse_cursor
@@ -29,10 +29,10 @@ _LONGEST_URI = 2000
 class Resources:
     """Lists and reads pages as resources, through the docs' own capabilities."""
 
-    def __init__(self, dispatcher: Dispatcher, identity: Identity, library: Library) -> None:
+    def __init__(self, dispatcher: Dispatcher, identity: Identity, docs: Docs) -> None:
         self._call = dispatcher.call
         self._identity = identity
-        self._library = library
+        self._docs = docs
         self._id_prefix = f"{identity.name}://"
         self.scheme = self._id_prefix.replace("_", "-")
 
@@ -77,8 +77,8 @@ class Resources:
 
     async def read(self, uri: str, context: Context) -> Result:
         """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
-        await self._library.wait()
-        skill, name = skill_file(self._library, uri) or (None, "")
+        await self._docs.wait()
+        skill, name = skill_file(self._docs, uri) or (None, "")
         may_read = context.caller.sees_public  # If not, the call below refuses.
         if skill and may_read and (data := await asyncio.to_thread(skill.read, name)) is not None:
             kind = MARKDOWN if name.endswith(".md") else media_type_of(name)
@@ -95,10 +95,10 @@ class Resources:
 
     async def read_file(self, route: str) -> bytes | None:
         """A file that a page uses, or None if it has gone."""
-        limit = self._library.settings.max_file_bytes
+        limit = self._docs.settings.max_file_bytes
 
         def load() -> bytes | None:
-            asset = self._library.snapshot.asset(route)
+            asset = self._docs.snapshot.asset(route)
             return asset.read(limit + 1) if asset else None
 
         data = await asyncio.to_thread(load)
@@ -108,12 +108,12 @@ class Resources:
 
     def may_be_page(self, uri: str) -> bool:
         """Whether changes to it would be noticed. Images and a skill's files are not watched."""
-        if len(uri) > _LONGEST_URI or skill_file(self._library, uri):
+        if len(uri) > _LONGEST_URI or skill_file(self._docs, uri):
             return False
-        return "/" + unquote(uri.removeprefix(self.scheme)) not in self._library.snapshot.assets
+        return "/" + unquote(uri.removeprefix(self.scheme)) not in self._docs.snapshot.assets
 
     def version_of(self, uri: str) -> list[str]:
-        return [page.digest for page in self._library.snapshot.names.find(self._page_id(uri))]
+        return [page.digest for page in self._docs.snapshot.names.find(self._page_id(uri))]
 
     def _page_id(self, uri: str) -> str:
         path = uri.removeprefix(self.scheme)
@@ -123,7 +123,7 @@ class Resources:
         """As with a page, the extension may be left out, provided that only one file fits."""
         if not uri.startswith(self.scheme):
             return None
-        route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._library.snapshot.assets
+        route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._docs.snapshot.assets
         if route in files:
             return route
         fitting = [file for file in files if posixpath.splitext(file)[0] == route]

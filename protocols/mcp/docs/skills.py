@@ -8,7 +8,7 @@ from mcp.types import INVALID_PARAMS, PaginatedRequestParams
 
 from fanlight.capabilities import InvalidInput
 from fanlight.capabilities.features.identity import Identity
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 from fanlight.content.pages.skills import Skill
 from fanlight.content.sources.listing import SKILL_FILE
 
@@ -21,12 +21,12 @@ _PAGE = 100
 class Skills:
     """Describes each skill with the digests of its files, which clients read as resources."""
 
-    def __init__(self, identity: Identity, library: Library) -> None:
-        self._identity, self._library = identity, library
+    def __init__(self, identity: Identity, docs: Docs) -> None:
+        self._identity, self._docs = identity, docs
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
-        await self._library.wait()
-        skills = self._library.snapshot.skills if _sees_docs(request) else {}
+        await self._docs.wait()
+        skills = self._docs.snapshot.skills if _sees_docs(request) else {}
         cursor = params and params.cursor
         if cursor and not cursor.startswith(_SCHEME):
             raise InvalidInput.of([("cursor", "This is not a nextCursor from skills/list")])
@@ -37,17 +37,17 @@ class Skills:
         return page | cache_hint(self._identity, request)
 
     async def on_get(self, request: Request, params: GetSkillRequestParams) -> Result:
-        await self._library.wait()
-        skill, path = skill_file(self._library, params.uri) or (None, "")
+        await self._docs.wait()
+        skill, path = skill_file(self._docs, params.uri) or (None, "")
         if skill is None or path != SKILL_FILE or not _sees_docs(request):
             raise MCPError(INVALID_PARAMS, "No skill has this URI. Call skills/list to see them.")
         return {"skill": _entry(skill), **cache_hint(self._identity, request)}
 
 
-def skill_file(library: Library, uri: str) -> tuple[Skill, str] | None:
+def skill_file(docs: Docs, uri: str) -> tuple[Skill, str] | None:
     """The skill that a URI lies in, and the path within it."""
     name, _, path = uri.removeprefix(_SCHEME).partition("/")
-    skill = library.snapshot.skills.get(name) if uri.startswith(_SCHEME) else None
+    skill = docs.snapshot.skills.get(name) if uri.startswith(_SCHEME) else None
     return (skill, unquote(path)) if skill else None
 
 

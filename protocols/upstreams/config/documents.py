@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from fanlight.capabilities.features.setup_files import read_setup_file
-from fanlight.content.sources.decoding import Unreadable, decode
+from fanlight.content.text.decoding import Unreadable, decode
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from fanlight.capabilities.schemas import Schema
-from fanlight.content.sources.decoding import media_type_of
+from fanlight.content.text.decoding import media_type_of
 
 BINARY = "application/octet-stream"
 FILE_SCHEMA: Schema = {

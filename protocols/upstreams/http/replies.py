@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from fanlight.content.sources.decoding import exact_text
+from fanlight.content.text.decoding import exact_text
 
 from ..tools import ToolResult, as_data
 from ..web import HttpReply

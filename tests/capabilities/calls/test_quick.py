@@ -5,9 +5,7 @@ import pytest
 
 from fanlight.capabilities import Caller, capability
 from fanlight.capabilities.calls.threads import quick_if
-from fanlight.content.library.service import Library
-from fanlight.content.settings import DocsSettings
-from fanlight.content.tools.cost import is_quick_search
+from fanlight.content.docs import Docs
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 
@@ -41,10 +39,20 @@ async def test_a_burst_of_quick_work_lets_another_caller_in(gateway, ran):
     assert [word for word, _ in ran].index("bob") == 1
 
 
-def test_a_long_query_or_a_logged_one_is_not_quick(tmp_path):
-    docs = write_files(tmp_path / "docs", {"a.md": "# Wicks"})
-    library = Library(DocsSettings(docs=docs))
-    assert is_quick_search(library, query="wick", limit=10)
-    assert not is_quick_search(library, question="wick", previous="a " * 300)
-    logging = Library(DocsSettings(docs=docs, question_log=tmp_path / "log"))
-    assert not is_quick_search(logging, query="wick")
+@pytest.mark.parametrize(
+    ("query", "is_logged", "is_quick"),
+    [("wick", False, True), ("a " * 300, False, False), ("wick", True, False)],
+)
+async def test_a_long_or_logged_search_takes_a_thread(
+    tmp_path, monkeypatch, query, is_logged, is_quick
+):
+    threads, search = [], Docs.search
+    monkeypatch.setattr(
+        Docs, "search", lambda *a: threads.append(threading.current_thread()) or search(*a)
+    )
+    settings = Settings(question_log=tmp_path / "log" if is_logged else None, no_code_mode=True)
+    async with Gateway(
+        content=write_files(tmp_path / "docs", {"a.md": "# Wicks"}), settings=settings
+    ) as gateway:
+        await gateway.call("search", {"query": query})
+    assert (threads == [threading.current_thread()]) is is_quick

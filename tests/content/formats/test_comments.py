@@ -30,13 +30,14 @@ import pytest
 def test_a_comment_is_in_neither_a_page_nor_a_download(load, comment):
     source = f"Before.\n\n{comment}\n\nAfter.\n"
     example = f"````\n{comment}\n````\n"
-    snapshot = load({"a.md": source, "b.mdx": source, "example.md": example})
-    assert [page.text for page in snapshot.pages] == [*["Before.\n\nAfter.\n"] * 2, example]
-    assert snapshot.volumes[0].download("a.md") == b"Before.\n\nAfter.\n"
+    files = {"s/a.md": source, "s/b.mdx": source, "s/example.md": example}
+    site = load(files | {"s/SKILL.md": ""})
+    assert [site.find(path).text for path in files] == [*["Before.\n\nAfter.\n"] * 2, example]
+    assert site.file("/.well-known/agent-skills/s/a.md") == b"Before.\n\nAfter.\n"
 
 
 @pytest.mark.parametrize(
-    ("written", "served"),
+    ("written", "shown"),
     [
         ("# Title <!-- a -->\nOne <!-- b --> two%%c%%.", "# Title\nOne two."),
         ("One\n<!-- a -->\n---\n", "One\n\n---\n"),
@@ -52,8 +53,8 @@ def test_a_comment_is_in_neither_a_page_nor_a_download(load, comment):
         ('(a)=\n# One\n\n+++ {"tags": ["remove-cell"]}\n\nTwo\n', "# One\n\n"),
     ],
 )
-def test_the_text_closes_up_around_a_comment(page_of, written, served):
-    assert page_of(written).text == served
+def test_the_text_closes_up_around_a_comment(page_of, written, shown):
+    assert page_of(written).text == shown
 
 
 @pytest.mark.parametrize(
@@ -80,8 +81,8 @@ def test_a_problem_after_a_comment_is_reported_at_its_own_line(check):
 
 def test_a_skill_is_served_without_comments(load):
     skill = "---\nname: fire\ndescription: Fire pots\n---\nFire it."
-    (prompt,) = load({"fire/SKILL.md": f"{skill}<!-- UNPUB -->"}).prompts
-    assert prompt.source == skill
+    site = load({"fire/SKILL.md": f"{skill}<!-- UNPUB -->"})
+    assert site.file("/.well-known/agent-skills/fire/SKILL.md").decode() == skill
 
 
 def test_comments_are_left_out_of_what_restructuredtext_passes_through(load):

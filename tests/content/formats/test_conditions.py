@@ -22,9 +22,9 @@ MACROS = {
 }
 
 
-def words(snapshot):
+def words(site):
     """The words in capitals of all pages, which mark what is served."""
-    return " ".join(re.findall(r"\b[A-Z]{3,}\b", " ".join(page.text for page in snapshot.pages)))
+    return " ".join(re.findall(r"\b[A-Z]{3,}\b", " ".join(page.text for page in site.pages)))
 
 
 @pytest.mark.parametrize(
@@ -70,15 +70,15 @@ def test_headings_labels_and_contents_follow_their_condition(load):
         ".. only:: html\n\n   .. _shown:\n\n   Care\n   ----\n\n"
         ".. only:: staff\n\n   .. _gone:\n\n   UNPUB\n   -----\n\n   .. toctree::\n\n      other\n"
     )
-    snapshot = load({"conf.py": CONF, "index.rst": index, "other.rst": "Other\n====="})
-    page = snapshot.find("/")
-    assert [(h.level, h.text) for h in page.outline] == [(1, "Kiln"), (2, "Use"), (2, "Care")]
+    site = load({"conf.py": CONF, "index.rst": index, "other.rst": "Other\n====="})
+    page = site.find("/")
+    assert [(h.level, h.heading) for h in page.outline] == [(1, "Kiln"), (2, "Use"), (2, "Care")]
     assert "[Care](#care) [gone](#gone)" in page.text
-    assert not snapshot.links(page)
+    assert not site.links("/")
 
 
 @pytest.mark.parametrize(
-    ("text", "served"),
+    ("text", "shown"),
     [
         ("{% if visitor.claims.staff %}\nONE\n{% else %}\nTWO\n{% endif %}\nEND", "END"),
         ("A {% if visitor.claims.staff %}ONE{% endif %} END", "END"),
@@ -95,12 +95,12 @@ def test_headings_labels_and_contents_follow_their_condition(load):
         ("{user.isStaff && (\n  <Note a={{b: 1}}>ONE</Note>\n)}\n\nEND", "END"),
     ],
 )
-def test_a_condition_that_needs_no_generator_is_honoured_in_any_folder(load, text, served):
-    assert words(load({"a.mdx": text})) == served
+def test_a_condition_that_needs_no_generator_is_honoured_in_any_folder(load, text, shown):
+    assert words(load({"a.mdx": text})) == shown
 
 
 @pytest.mark.parametrize(
-    ("site", "text", "served"),
+    ("site", "text", "shown"),
     [
         (JEKYLL, "{% if site.beta %}ONE{% elsif page.title %}TWO{% else %}SIX{% endif %}", "TWO"),
         (JEKYLL, "{% unless site.beta %}ONE{% endunless %}", "ONE"),
@@ -125,9 +125,9 @@ def test_a_condition_that_needs_no_generator_is_honoured_in_any_folder(load, tex
         ({".gitbook.yaml": "root: ./"}, "A {% if beta %}ONE{% endif %} END", "END"),
     ],
 )
-def test_a_template_condition_is_decided_from_the_sites_settings(load, site, text, served):
+def test_a_template_condition_is_decided_from_the_sites_settings(load, site, text, shown):
     files = {"a.md": f"---\ntitle: A\n---\n{text}", "example.txt": "{% if beta %}ONE{% endif %}"}
-    assert words(load(site | files)) == served
+    assert words(load(site | files)) == shown
 
 
 CONDITIONS = {

@@ -80,5 +80,6 @@ def test_html_is_read_only_where_there_is_nothing_else_unless_it_is_asked_for(ch
 
 def test_a_page_that_crawlers_may_not_index_is_unlisted(load):
     files = {"a.html": "<p>One", "b.html": '<meta name="ROBOTS" content="NoIndex"><p>Two'}
-    snapshot = load(files)
-    assert [snapshot.find(name).document.front.unlisted for name in "ab"] == [False, True]
+    site = load(files)
+    assert [page.title for page in site.pages] == [site.find("a").title]
+    assert site.get("/b").headers["x-robots-tag"] == "noindex"

@@ -17,13 +17,10 @@ PART = "---\ntitle: Part\n---\nShared [link](target.md)\n"
 )
 def test_an_include_brings_its_text_and_its_links(load, directive):
     files = {"snippets/part.md": PART, "snippets/target.md": ""}
-    snapshot = load({**files, "guide/page.md": f"{directive}\n\nAfter"})
-    page = snapshot.find("page")
+    site = load({**files, "guide/page.md": f"{directive}\n\nAfter"})
+    page = site.find("page")
     assert page.text.endswith("Shared [link](target.md)\n\nAfter")
-    assert [(edge.page.title, edge.kind) for edge in snapshot.links(page)] == [
-        ("Target", "link"),
-        ("Part", "include"),
-    ]
+    assert site.links("page") == {"snippets/target.md": "link", "snippets/part.md": "include"}
 
 
 @pytest.mark.parametrize(
@@ -55,8 +52,8 @@ def test_what_may_not_be_served_may_not_be_included(load, tmp_path, caplog, targ
 
 
 def test_a_cycle_ends(load):
-    snapshot = load({"a.md": 'A\n--8<-- "b.md"', "b.md": 'B\n--8<-- "a.md"'})
-    assert snapshot.find("a").text == 'A\nB\n--8<-- "a.md"'
+    site = load({"a.md": 'A\n--8<-- "b.md"', "b.md": 'B\n--8<-- "a.md"'})
+    assert site.find("a").text == 'A\nB\n--8<-- "a.md"'
 
 
 def test_includes_cannot_multiply_without_bound(load):

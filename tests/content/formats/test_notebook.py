@@ -46,7 +46,7 @@ def test_a_long_output_is_cut_and_says_so(page_of):
 
 def test_a_fence_that_a_cell_leaves_open_ends_with_the_cell(page_of):
     page = page_of(notebook(text("```\nopen"), text("## Next")), "a.ipynb")
-    assert [heading.text for heading in page.outline] == ["Next"]
+    assert [heading.heading for heading in page.outline] == ["Next"]
 
 
 def test_a_broken_link_is_reported_at_its_line_in_the_file(check):
@@ -97,9 +97,9 @@ def printed(words, name="stdout"):
 )
 def test_what_is_removed_is_in_neither_the_page_nor_the_download(load, cell, kept):
     source = notebook(text("# Boiling"), cell)
-    snapshot = load({"a.ipynb": source})
-    served = snapshot.volumes[0].download("a.ipynb").decode()
-    for form in (snapshot.pages[0].text, served):
+    site = load({"a.ipynb": source, "b.md": "[a](a.ipynb)"})
+    served = site.file("/a.ipynb").decode()
+    for form in (site.pages[0].text, served):
         assert (form.count("UNPUB"), form.count("KEPT")) == (0, kept)
     assert json.loads(served)["metadata"] == json.loads(source)["metadata"]
     assert (served == source) == ("UNPUB" not in source)
@@ -115,8 +115,8 @@ def test_what_is_removed_is_in_neither_the_page_nor_the_download(load, cell, kep
 )
 def test_a_notebook_or_its_site_can_remove_inputs(load, front, files):
     cells = text(front), code("UNPUB", printed("One"), tags=["x"]), code("#| echo: true\nTwo")
-    snapshot = load({"a.ipynb": notebook(*cells), **files})
-    for form in (snapshot.find("a").text, snapshot.volumes[0].download("a.ipynb").decode()):
+    site = load({"a.ipynb": notebook(*cells), "b.md": "[a](a.ipynb)", **files})
+    for form in (site.find("a").text, site.file("/a.ipynb").decode()):
         assert [word in form for word in ("UNPUB", "One", "Two")] == [False, True, True]
 
 

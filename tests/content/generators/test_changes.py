@@ -1,22 +1,20 @@
 """What is withheld changes while the gateway runs."""
 
 import logging
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fanlight.content.library.service import Library
 from support.paths import write_files
 from support.waiting import wait_until
 
 
-def served(library):
-    return {page.source_path for page in library.snapshot.pages}
+def paths(site):
+    return {page["sourcePath"] for page in site.call("listPages")["pages"]}
 
 
 @pytest.mark.parametrize("no_watch", [False, True])
-def test_a_date_that_passes_takes_effect(project, no_watch):
+def test_a_date_that_passes_takes_effect(served, project, no_watch):
     soon = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
     files = {
         "hugo.toml": "contentDir = 'docs'",
@@ -24,26 +22,30 @@ def test_a_date_that_passes_takes_effect(project, no_watch):
         "docs/new.md": f"---\npublishDate: {soon}\n---\n",
         "docs/old.md": f"---\nexpiryDate: {soon}\n---\n",
     }
-    with closing(Library(project(files, no_watch=no_watch))) as library:
-        library.follow()
-        wait_until(lambda: served(library) == {"_index.md", "new.md"})
+    site = served(project(files, no_watch=no_watch))
+    wait_until(lambda: paths(site) == {"_index.md", "new.md"})
 
 
-def test_a_rule_that_is_edited_takes_effect_also_in_the_pages_that_include_the_file(project):
+def test_a_rule_that_is_edited_takes_effect_also_in_the_pages_that_include_the_file(
+    served, project
+):
     files = {"docs/index.md": '--8<-- "a.md"\n\n![](a.png)', "docs/a.md": "Plans", "docs/a.png": ""}
     settings = project(files, project=None)
-    library = Library(settings)
+    docs = served(settings)
 
     def state(edits):
         write_files(settings.docs.parent, edits)
-        library.refresh()
-        snapshot = library.snapshot
-        return "a.md" in served(library), "Plans" in snapshot.find("/").text, bool(snapshot.assets)
+        docs.refresh()
+        return (
+            "a.md" in paths(docs),
+            "Plans" in docs.find("/").text,
+            docs.file("/a.png") is not None,
+        )
 
     assert state({}) == (True, True, True)
     assert state({"mkdocs.yml": "draft_docs: a.*"}) == (False, False, False)
     assert state({"mkdocs.yml": "draft_docs: [a.*"}) == (False, False, False)
-    assert library.stale
+    assert docs.stale
     assert state({"mkdocs.yml": "site_name: Kiln"}) == (True, True, True)
     assert state({"docs/a.md": "---\ndraft: true\n---\nPlans"}) == (False, False, True)
     assert state({"docs/a.md": "Plans"}) == (True, True, True)

@@ -4,8 +4,8 @@ import re
 import subprocess
 from urllib.parse import unquote
 
-from fanlight.content.library.service import Library
 from fanlight.content.settings import DocsSettings
+from support.docs import Served
 from support.paths import write_files
 from support.programs import program
 
@@ -34,9 +34,11 @@ def compare(project, docs, output, *command, copies=()):
             address = re.sub(r"(?<![^/])index\.html$", "", address)
             theirs |= {(address, mark) for mark in MARK.findall(file.read_text())}
     settings = DocsSettings(docs=project / docs, site_url=SITE)
+    with Served(settings) as site:
+        pages = [site.find(page.id) for page in site.snapshot.all_pages]
     ours = {
         (unquote(page.published_url.removeprefix(SITE)), mark)
-        for page in Library(settings).snapshot.all_pages
+        for page in pages
         for mark in MARK.findall(page.text)
     }
     assert sorted(ours) == sorted(theirs)

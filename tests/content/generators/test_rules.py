@@ -5,8 +5,7 @@ import json
 import pytest
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.library.check import check_docs
-from fanlight.content.library.service import Library
+from fanlight.content.check import check_docs
 from fanlight.content.settings import DocsSettings
 from support.paths import write_files
 
@@ -203,32 +202,32 @@ PROJECTS = {
 
 
 @pytest.mark.parametrize("name", PROJECTS)
-def test_each_page_is_withheld_or_has_its_generators_address(options_for, name):
+def test_each_page_is_withheld_or_has_its_generators_address(served, options_for, name):
     settings, pages = PROJECTS[name]
     files = {path: text for path, (text, _) in pages.items() if text is not None}
     options = options_for(settings | files, site_url=SITE)
-    served = Library(options).snapshot.all_pages
-    found = {page.source_path: page.published_url.removeprefix(SITE) for page in served}
+    published = served(options).snapshot.all_pages
+    found = {page.source_path: page.published_url.removeprefix(SITE) for page in published}
     assert found == {path: address for path, (_, address) in pages.items() if address is not None}
     named = {entry["file"] for entry in check_docs(options).as_json()["withheld"]}
     assert named >= pages.keys() - found.keys()
-    preview = Library(options.model_copy(update={"drafts": True})).snapshot.all_pages
+    preview = served(options.model_copy(update={"drafts": True})).snapshot.all_pages
     assert {page.source_path for page in preview} == pages.keys()
 
 
-@pytest.mark.parametrize("served", [".", "site", "site/content", "site/content/docs"])
-def test_the_rules_hold_from_whichever_folder_is_served(tmp_path, served):
+@pytest.mark.parametrize("folder", [".", "site", "site/content", "site/content/docs"])
+def test_the_rules_hold_from_whichever_folder_is_served(served, tmp_path, folder):
     files = {
         "site/hugo.yaml": "ignoreFiles: [secret]",
         "site/content/_index.md": front("cascade: {draft: true, target: {path: /docs/v9/**}}"),
         **{f"site/content/docs/{name}.md": "" for name in ("My Page", "secret", "v9/a")},
     }
-    settings = DocsSettings(docs=write_files(tmp_path, files) / served, site_url=SITE)
-    found = {page.published_url for page in Library(settings).snapshot.pages}
+    settings = DocsSettings(docs=write_files(tmp_path, files) / folder, site_url=SITE)
+    found = {page.published_url for page in served(settings).pages}
     assert found - {SITE} == {f"{SITE}docs/my-page/"}
 
 
-def test_the_sites_address_may_name_the_folder_that_is_served(tmp_path):
+def test_the_sites_address_may_name_the_folder_that_is_served(served, tmp_path):
     files = {"docusaurus.config.js": "", "docs/guides/guides.md": ""}
     for folder, site in (
         (".", SITE),
@@ -236,21 +235,21 @@ def test_the_sites_address_may_name_the_folder_that_is_served(tmp_path):
         ("docs/guides", f"{SITE}docs/guides"),
     ):
         settings = DocsSettings(docs=write_files(tmp_path, files) / folder, site_url=site)
-        assert Library(settings).snapshot.pages[0].published_url == f"{SITE}docs/guides/"
+        assert served(settings).pages[0].published_url == f"{SITE}docs/guides/"
 
 
 @pytest.mark.parametrize("target", ["pages", "../elsewhere"])
-def test_the_rules_hold_when_the_generators_folder_is_a_link(tmp_path, target):
+def test_the_rules_hold_when_the_generators_folder_is_a_link(served, tmp_path, target):
     project = write_files(tmp_path / "project", {"mkdocs.yml": "exclude_docs: b.md"})
     write_files(project / target, {"a.md": "", "b.md": ""})
     (project / "docs").symlink_to(target)
-    (page,) = Library(DocsSettings(docs=project / "docs")).snapshot.pages
+    (page,) = served(DocsSettings(docs=project / "docs")).pages
     assert page.source_path == "a.md"
 
 
-def test_a_generators_own_output_can_be_served(tmp_path):
+def test_a_generators_own_output_can_be_served(served, tmp_path):
     write_files(tmp_path, {"_config.yml": "", "_site/_a/b.html": "<h1>Built</h1><p>Text</p>"})
-    assert Library(DocsSettings(docs=tmp_path / "_site")).snapshot.pages[0].title == "Built"
+    assert served(DocsSettings(docs=tmp_path / "_site")).pages[0].title == "Built"
 
 
 def test_a_link_to_the_generators_address_resolves(check):
@@ -314,5 +313,5 @@ def test_an_excluded_file_is_included_only_where_the_generator_would(
         "docs/index.md": '--8<-- "part.md"',
         "docs/part.md": "Shared words",
     }
-    (page,) = load(files).all_pages
+    (page,) = load(files).pages
     assert ("Shared words" in page.text) == is_included

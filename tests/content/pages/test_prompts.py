@@ -37,14 +37,14 @@ async def test_declared_arguments_are_filled_once(serve):
     assert [issue["path"] for issue in raised.value.issues] == ["arguments.path", "arguments.file"]
 
 
-def test_a_skill_keeps_its_source_and_answers_to_its_folder(load):
-    assert load(FILES).prompt("notes").source == SKILL
+def test_a_skill_answers_to_its_folder(load):
+    assert SKILL.endswith(load(FILES).call("getPrompt", slug="notes")["text"] or "nothing")
 
 
 @pytest.mark.parametrize(("name", "suggestions"), [("revew", ["review", "review-2"]), ("page", [])])
 def test_an_unknown_prompt_gets_suggestions(load, name, suggestions):
     with pytest.raises(UnknownPrompt) as raised:
-        load(FILES).prompt(name)
+        load(FILES).call("getPrompt", slug=name)
     assert raised.value.suggestions == suggestions
 
 

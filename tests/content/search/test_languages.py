@@ -1,7 +1,5 @@
 import pytest
 
-from fanlight.content.library.service import Library
-
 TRANSLATED = {
     "boil.md": "# Boiling\n\nSet `boilTemp` to the heat that you want for the water in it.",
     "de/boil.md": "# Kochen\n\nMit `boilTemp` wird die Hitze für das Wasser und den Tee gewählt.",
@@ -29,7 +27,7 @@ async def test_translations_are_one_match_in_the_querys_language(serve, query, l
 
 
 def test_a_folder_is_a_language_only_if_its_pages_bear_that_out(load):
-    assert {page.source_path: page.language for page in load(TRANSLATED).pages} == {
+    assert {page.source_path: page.language for page in load(TRANSLATED).snapshot.pages} == {
         "boil.md": "en",
         "de/boil.md": "de",
         "it/backups.md": "en",
@@ -38,7 +36,6 @@ def test_a_folder_is_a_language_only_if_its_pages_bear_that_out(load):
 
 
 @pytest.mark.parametrize("version", ["v1.0", "1.0", "version 1"])
-def test_a_query_may_name_a_version_in_any_usual_way(options_for, version):
+def test_a_query_may_name_a_version_in_any_usual_way(served, options_for, version):
     files = {f"v{n}.0/lid.md": "# Lid\n\nOpen the lid." for n in (1, 2)}
-    (hit,) = Library(options_for(files)).search(f"open the lid in {version}", 5).hits
-    assert hit.page.route_path == "/v1.0/lid"
+    assert served(options_for(files)).search(f"open the lid in {version}") == ["v1.0/lid.md"]

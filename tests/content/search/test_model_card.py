@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.search.model_card import Card, read_card
+from fanlight.content.search.embeddings.model_card import Card, read_card
 
 POOLING, PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fanlight.capabilities import InvalidInput
-from fanlight.content.library.service import Library
 from fanlight.content.settings import DocsSettings
+from support.docs import Served
 from support.paths import write_files
 
 FILLER = "Nothing here matters much to anyone at all. " * 12
@@ -30,12 +30,13 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    return Library(DocsSettings(docs=write_files(tmp_path_factory.mktemp("docs"), FILES)))
+def docs(tmp_path_factory):
+    with Served(DocsSettings(docs=write_files(tmp_path_factory.mktemp("docs"), FILES))) as site:
+        yield site
 
 
-def routes(library, query, prefix=""):
-    return [hit.page.route_path for hit in library.search(query, 10, prefix).hits]
+def routes(docs, query, prefix=""):
+    return [m["routePath"] for m in docs.call("search", query=query, prefix=prefix)["matches"]]
 
 
 @pytest.mark.parametrize(
@@ -61,20 +62,19 @@ def routes(library, query, prefix=""):
         ("there is no", "/sync"),
     ],
 )
-def test_the_right_page_comes_first(library, query, route):
-    assert routes(library, query)[0] == route
+def test_the_right_page_comes_first(docs, query, route):
+    assert routes(docs, query)[0] == route
 
 
 @pytest.mark.parametrize("query", ["unseen", "hidden.example", "", "?!*", "服代"])
-def test_what_no_reader_sees_finds_nothing(library, query):
-    results = library.search(query, 10)
-    assert (results.hits, results.total, results.weak) == ([], 0, True)
+def test_what_no_reader_sees_finds_nothing(docs, query):
+    assert docs.call("search", query=query) == {"matches": [], "total": 0, "weak": True}
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.text() | st.text('"`-+:()[]*^\\ aCé代ß\u0301İﷺ'))
-def test_any_text_is_a_valid_query(library, query):
-    assert "/certificates" in routes(library, f"certificates proxies {query}")
+def test_any_text_is_a_valid_query(docs, query):
+    assert "/certificates" in routes(docs, f"certificates proxies {query}")
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_any_text_is_a_valid_query(library, query):
         ("/x", set()),
     ],
 )
-def test_a_prefix_limits_the_search(library, prefix, expected):
-    assert set(routes(library, "ship", prefix)) == expected
+def test_a_prefix_limits_the_search(docs, prefix, expected):
+    assert set(routes(docs, "ship", prefix)) == expected
 
 
 @pytest.mark.parametrize(
@@ -99,24 +99,24 @@ def test_a_prefix_limits_the_search(library, prefix, expected):
         ("cookies", "", "v1.9"),
     ],
 )
-def test_copies_collapse_to_the_newest_that_has_the_answer(library, query, prefix, version):
-    assert routes(library, query, prefix) == [f"/spec/{version}/auth"]
-    assert library.search(query, 10, prefix).total == 1
+def test_copies_collapse_to_the_newest_that_has_the_answer(docs, query, prefix, version):
+    assert routes(docs, query, prefix) == [f"/spec/{version}/auth"]
+    assert docs.call("search", query=query, prefix=prefix)["total"] == 1
 
 
-def test_a_page_that_the_newest_version_dropped_ranks_lower(options_for):
+def test_a_page_that_the_newest_version_dropped_ranks_lower(served, options_for):
     files = dict.fromkeys(["v1/a.md", "v2/a.md", "v3/moved.md"], "# Retry\n\nBack off.")
-    assert routes(Library(options_for(files)), "back off") == ["/v3/moved", "/v2/a"]
+    assert routes(served(options_for(files)), "back off") == ["/v3/moved", "/v2/a"]
 
 
-def test_a_page_is_found_by_its_file_name_alone(options_for):
-    assert routes(Library(options_for({"0.md": "# Zero\n\nText."})), "0") == ["/0"]
+def test_a_page_is_found_by_its_file_name_alone(served, options_for):
+    assert routes(served(options_for({"0.md": "# Zero\n\nText."})), "0") == ["/0"]
 
 
-def test_weak_marks_a_poor_match(library):
-    assert not library.search("trust the system store", 10).weak
-    poor = library.search("ship a crate of oranges across the Atlantic ocean", 10)
-    assert (len(poor.hits), poor.weak) == (2, True)
+def test_weak_marks_a_poor_match(docs):
+    assert not docs.call("search", query="trust the system store")["weak"]
+    poor = docs.call("search", query="ship a crate of oranges across the Atlantic ocean")
+    assert (len(poor["matches"]), poor["weak"]) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -128,8 +128,8 @@ def test_weak_marks_a_poor_match(library):
         ("空が青いのはなぜですか？", True),
     ],
 )
-def test_the_grammar_of_a_chinese_or_japanese_question_is_no_evidence(library, query, weak):
-    assert library.search(query, 10).weak is weak
+def test_the_grammar_of_a_chinese_or_japanese_question_is_no_evidence(docs, query, weak):
+    assert docs.call("search", query=query)["weak"] is weak
 
 
 async def test_a_match_shows_the_section_and_the_passage_that_answers(serve):

@@ -1,15 +1,15 @@
 import os
+import sqlite3
 import sys
 import threading
-from contextlib import asynccontextmanager
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from huggingface_hub import hf_hub_download
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.capabilities.features.manifest import Manifest
-from fanlight.content.library.service import Library, open_library
+from fanlight.content.search.embeddings.embedder import Embedder
 from support.paths import write_files
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -21,120 +21,153 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def embedder():
-    """The module, once its model is on disk. Without it these tests skip, but fail in CI."""
+def onnx():
+    """The default embedder's class, once its model is on disk. In CI, a lack of it is a failure."""
     try:
-        from fanlight.content.search import embedder
+        from fanlight.content.search.embeddings.onnx import OnnxEmbedder
 
-        embedder.Embedder(MODEL)
+        OnnxEmbedder(MODEL).embed(["A test"])
     except Exception as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no embedding model: {error}")
-    return embedder
+    return OnnxEmbedder
 
 
-@asynccontextmanager
-async def opened(settings, one_shot=True):
-    async with open_library(settings, Manifest([]), one_shot) as library:
-        await library.load()
-        yield library
+class Noting:
+    """An operator's own embedder, which notes each batch of passages, and can be held back."""
+
+    identity = "noting"
+
+    def __init__(self, model):
+        self.model, self.batches, self.may_run = model, [], threading.Event()
+        self.may_run.set()
+
+    def embed(self, texts, *, as_queries=False):
+        self.may_run.wait()
+        if ": " in texts[0]:
+            self.batches.append(list(texts))
+        return [vector.tolist() for vector in self.model.embed(texts, as_queries=as_queries)]
 
 
-def first(library, query, prefix=""):
-    return [hit.page.title for hit in library.search(query, 1, prefix).hits]
+@pytest.fixture
+def embedded(served):
+    def open_and_wait(options, **more):
+        site = served(options, **more)
+        site.service.semantic.wait()
+        return site
+
+    return open_and_wait
 
 
-async def test_meaning_finds_a_page_that_shares_no_word(options_for, embedder):
-    async with opened(options_for(FILES, semantic=True)) as library:
-        assert first(library, "feeding a puppy") == ["Pets"]
-        assert first(library, "feeding a puppy", "/money") != ["Pets"]
-        assert first(library, "--xq-zed") == ["Flags"]
-        assert library.search("orbital mechanics of Jupiter", 5).weak
-
-
-async def test_search_is_lexical_until_the_vectors_are_ready(options_for, embedder, monkeypatch):
-    release, embed = threading.Event(), embedder.Embedder.embed
-    monkeypatch.setattr(embedder.Embedder, "embed", lambda *a: release.wait() and embed(*a))
-    async with opened(options_for(FILES, semantic=True), one_shot=False) as library:
-        assert (first(library, "invoices"), first(library, "puppy")) == (["Billing"], [])
-        release.set()
-        library.semantic.wait()
-        assert first(library, "puppy") == ["Pets"]
-
-
-async def test_only_changed_text_is_embedded_again(options_for, embedder, monkeypatch):
-    async with opened(options_for(FILES, semantic=True)):
-        pass
-    texts, embed = [], embedder.Embedder.embed
-    monkeypatch.setattr(embedder.Embedder, "embed", lambda e, t: texts.append(t) or embed(e, t))
-    options = options_for(FILES, semantic=True)
-    async with opened(options) as library:
-        (options.docs / "sky.md").write_text("Planets circle stars.")
-        library.refresh()
-        library.semantic.wait()
-        assert [text for text in texts if ": " in text] == ["Sky: Planets circle stars."]
-        assert first(library, "astronomy") == ["Sky"]
-
-
-async def test_a_local_model_works_with_an_unwritable_cache(options_for, embedder, tmp_path):
-    model = tmp_path / "model"
-    model.mkdir()
+def local_model(folder):
+    folder.mkdir(exist_ok=True)
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
         file = Path(hf_hub_download(MODEL, name, local_files_only=True))
-        (model / file.name).symlink_to(file)
-    options = options_for(FILES, semantic=True, semantic_model=str(model))
+        (folder / file.name).symlink_to(file)
+    return str(folder)
+
+
+def test_meaning_finds_a_page_that_shares_no_word(options_for, embedded, onnx):
+    site = embedded(options_for(FILES, semantic=True))
+    assert site.search("feeding a puppy", limit=1) == ["pets.md"]
+    assert "pets.md" not in site.search("feeding a puppy", prefix="/money")
+    assert site.search("--xq-zed", limit=1) == ["flags.md"]
+    assert site.call("search", query="orbital mechanics of Jupiter")["weak"]
+
+
+def test_search_is_lexical_until_the_vectors_are_ready(served, options_for, onnx):
+    own = Noting(onnx(MODEL))
+    own.may_run.clear()
+    site = served(options_for(FILES), services={Embedder: own})
+    assert (site.search("invoices"), site.search("puppy")) == (["money.md"], [])
+    own.may_run.set()
+    site.service.semantic.wait()
+    assert site.search("puppy", limit=1) == ["pets.md"]
+
+
+def test_text_is_embedded_in_batches_and_only_once(options_for, embedded, onnx):
+    own, options = Noting(onnx(MODEL)), options_for(FILES)
+    embedded(options_for(FILES), services={Embedder: own})
+    site = embedded(options, services={Embedder: own})
+    (options.docs / "sky.md").write_text("Planets circle stars.")
+    site.refresh()
+    site.service.semantic.wait()
+    assert (len(own.batches[0]), own.batches[1:]) == (3, [["Sky: Planets circle stars."]])
+    assert site.search("astronomy", limit=1) == ["sky.md"]
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["a row", "the file"])
+def test_a_damaged_vector_is_embedded_again(options_for, embedded, onnx, whole):
+    own, options = Noting(onnx(MODEL)), options_for({"pets.md": FILES["pets.md"]})
+    embedded(options, services={Embedder: own})
+    (file,) = options.cache_dir.rglob("*.sqlite")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE vectors SET vector = zeroblob(length(vector))")
+    if whole:
+        file.write_bytes(b"\xc1" * 5000)
+    site = embedded(options, services={Embedder: own})
+    assert (site.search("feeding a puppy"), len(own.batches)) == (["pets.md"], 2)
+
+
+def test_a_local_model_works_with_an_unwritable_cache(options_for, embedded, onnx, tmp_path):
+    options = options_for(FILES, semantic=True, semantic_model=local_model(tmp_path / "model"))
     options.cache_dir.write_text("a file in the directory's place")
-    async with opened(options) as library:
-        assert first(library, "feeding a puppy") == ["Pets"]
+    assert embedded(options).search("feeding a puppy", limit=1) == ["pets.md"]
 
 
-async def test_a_broken_model_leaves_search_lexical(options_for, embedder, tmp_path, caplog):
+def test_a_broken_model_leaves_search_lexical(options_for, embedded, onnx, tmp_path, caplog):
     options = options_for(FILES, semantic=True, semantic_model=str(tmp_path))
     with pytest.raises(SetupError, match=r"needs a tokenizer\.json and a model\.onnx"):
-        Library(options)
-    for name in ("tokenizer.json", "model.onnx"):
-        (tmp_path / name).write_text("garbage")
-    async with opened(options) as library:
-        assert first(library, "invoices") == ["Billing"]
+        embedded(options)
+    write_files(tmp_path, dict.fromkeys(["tokenizer.json", "model.onnx"], "garbage"))
+    assert embedded(options).search("invoices") == ["money.md"]
     assert "Search stays lexical" in caplog.text
 
 
-def test_a_missing_extra_is_named(options_for, monkeypatch):
-    monkeypatch.delitem(sys.modules, "fanlight.content.search.semantic", raising=False)
+def test_a_missing_extra_is_named(load, monkeypatch):
+    monkeypatch.delitem(sys.modules, "fanlight.content.search.embeddings.onnx", raising=False)
     monkeypatch.setitem(sys.modules, "numpy", None)
     with pytest.raises(SetupError, match="needs the `semantic` extra"):
-        Library(options_for(FILES, semantic=True))
+        load(FILES, semantic=True)
 
 
-def test_a_card_changes_the_vectors_and_their_cache(embedder, tmp_path):
-    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        file = Path(hf_hub_download(MODEL, name, local_files_only=True))
-        (tmp_path / file.name).symlink_to(file)
-    plain = embedder.Embedder(str(tmp_path))
+def test_a_card_changes_the_vectors_and_their_cache(onnx, tmp_path):
+    def vector(embedder, text, **options):
+        return embedder.embed([text], **options)[0]
+
+    plain = onnx(local_model(tmp_path))
+    identities = {plain.identity}
     write_files(tmp_path, {"README.md": 'Start with "query: " or "passage: ".'})
-    prefixed = embedder.Embedder(str(tmp_path))
-    assert (prefixed.query("dogs") == plain.query("query: dogs")).all()
-    assert (prefixed.embed("dogs") == plain.embed("passage: dogs")).all()
+    prefixed = onnx(str(tmp_path))
+    assert (vector(prefixed, "dogs", as_queries=True) == vector(plain, "query: dogs")).all()
+    assert (vector(prefixed, "dogs") == vector(plain, "passage: dogs")).all()
     pooling = {"1_Pooling/config.json": '{"pooling_mode_cls_token": true}'}
     write_files(tmp_path, pooling | {"sentence_bert_config.json": '{"max_seq_length": 8}'})
-    first_token = embedder.Embedder(str(tmp_path))
-    assert first_token.embed("dogs") @ prefixed.embed("dogs") < 0.9
-    assert (first_token.embed("a " * 9) == first_token.embed("a " * 9 + "dogs")).all()
-    assert len({plain.digest, prefixed.digest, first_token.digest}) == 3
-    assert first_token.floor > plain.floor + 0.3
+    first_token = onnx(str(tmp_path))
+    assert vector(first_token, "dogs") @ vector(prefixed, "dogs") < 0.9
+    assert (vector(first_token, "a " * 9) == vector(first_token, "a " * 9 + "dogs")).all()
+    assert len(identities | {prefixed.identity, first_token.identity}) == 3
 
 
-async def test_vectors_after_edits_are_those_of_a_fresh_start(options_for, embedder, tmp_path):
-    def ranked(library):
-        library.semantic.wait()
-        found = [library.search(query, 5).hits for query in ("feeding a puppy", "astronomy")]
-        return [[(hit.page.title, hit.score) for hit in hits] for hits in found]
+def test_a_model_whose_vectors_all_lie_close_still_finds_a_query_weak(
+    options_for, embedded, onnx, tmp_path
+):
+    model = local_model(tmp_path / "model")
+    write_files(Path(model), {"1_Pooling/config.json": '{"pooling_mode_cls_token": true}'})
+    site = embedded(options_for(FILES, semantic=True, semantic_model=model))
+    assert site.call("search", query="orbital mechanics of Jupiter")["weak"]
+
+
+def test_vectors_after_edits_are_those_of_a_fresh_start(options_for, embedded, onnx, tmp_path):
+    def ranked(site):
+        site.service.semantic.wait()
+        return [site.call("search", query=query) for query in ("feeding a puppy", "astronomy")]
 
     parts = "".join(f"\n\n## Part {n}\n\nComet number {n} has a tail." for n in range(40))
     options = options_for(FILES | {"sky.md": f"# Sky{parts}"}, semantic=True)
-    async with opened(options) as library:
-        before = ranked(library)
-        write_files(options.docs, {"pets.md": "# Pets\n\nKittens nap.", "a.md": "Planets orbit."})
-        (options.docs / "money.md").unlink()
-        library.refresh()
-        async with opened(options.model_copy(update={"cache_dir": tmp_path / "new"})) as fresh:
-            assert before != ranked(library) == ranked(fresh)
+    site = embedded(options)
+    before = ranked(site)
+    write_files(options.docs, {"pets.md": "# Pets\n\nKittens nap.", "a.md": "Planets orbit."})
+    (options.docs / "money.md").unlink()
+    site.refresh()
+    fresh = embedded(options.model_copy(update={"cache_dir": tmp_path / "new"}))
+    assert before != ranked(site) == ranked(fresh)

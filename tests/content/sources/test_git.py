@@ -11,10 +11,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.library.service import Library
 from fanlight.content.settings import DocsSettings
-from fanlight.content.sources.git import Remote
 from fanlight.content.sources.layouts import find_docs
+from fanlight.content.sources.remote import Remote
 from support.paths import write_files
 from support.repositories import Repository
 from support.servers import serve_app
@@ -34,24 +33,20 @@ def repository(tmp_path):
 
 
 @pytest.fixture
-def open_url(tmp_path):
-    return lambda url, **more: Library(DocsSettings(docs=url, cache_dir=tmp_path / "cache", **more))
+def open_url(served, tmp_path):
+    return lambda url, **more: served(DocsSettings(docs=url, cache_dir=tmp_path / "cache", **more))
 
 
-def texts(library):
-    return [page.text for page in library.snapshot.pages]
+def texts(docs):
+    return [page.text for page in docs.pages]
 
 
 def test_a_repository_is_its_own_project_and_new_commits_are_served(repository, open_url):
-    library = open_url(repository.url, refresh_seconds=0.05, no_watch=True)
-    assert texts(library) == ["One"]
-    library.follow()
-    try:
-        commit = repository.commit({"a.txt": "Two"})
-        wait_until(lambda: texts(library) == ["Two"])
-    finally:
-        library.close()
-    assert library.snapshot.volumes[0].commit == commit
+    docs = open_url(repository.url, refresh_seconds=0.05, no_watch=True)
+    assert texts(docs) == ["One"]
+    commit = repository.commit({"a.txt": "Two"})
+    wait_until(lambda: texts(docs) == ["Two"])
+    assert docs.snapshot.sources[0].summary.freshness.revision == commit
 
 
 def test_a_ref_and_a_folder_may_be_named(repository, open_url):
@@ -264,7 +259,7 @@ def test_a_sound_clone_is_left_alone_and_its_submodules_are_not_fetched(
     repository, open_url, tmp_path
 ):
     library = Repository(tmp_path / "library")
-    library.commit({"b.md": "Library"})
+    library.commit({"b.md": "Docs"})
     repository.git("-c", "protocol.file.allow=always", "submodule", "add", library.url, "docs/lib")
     repository.commit({})
     open_url(repository.url)

@@ -4,7 +4,6 @@ import pytest
 from pydantic import ValidationError
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.library.service import Library
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
@@ -39,19 +38,43 @@ async def test_each_source_is_served_under_its_name(sources):
     assert "[old version v1; the newest is v2]" in answer["answer"]
 
 
-def test_a_link_from_the_root_stays_in_its_source_unless_it_names_another(sources):
-    snapshot = Library(DocsSettings(sources=sources)).snapshot
-    linked = [edge.page.route_path for edge in snapshot.links(snapshot.find("/pot"))]
-    assert linked == ["/pot/care", "/kettle/v2/lid"]
+def test_a_link_from_the_root_stays_in_its_source_unless_it_names_another(served, sources):
+    site = served(DocsSettings(sources=sources))
+    assert list(site.links("/pot")) == ["pot/care.md", "kettle/v2/lid.md"]
 
 
-def test_a_source_that_fails_holds_back_no_other(sources, tmp_path):
-    library = Library(DocsSettings(sources=sources))
+def test_a_page_named_for_a_source_gives_way_to_its_home_page(served, sources, tmp_path):
+    top = write_files(tmp_path / "top", {"pot.md": "About pots", "kettle.md": "About kettles"})
+    site = served(DocsSettings(docs=top, sources=sources))
+    found = [site.find(route).source_path for route in ("/pot", "/pot-md", "/kettle")]
+    assert found == ["pot/index.md", "pot.md", "kettle.md"]
+
+
+def test_a_source_may_be_a_translation_of_another(served, tmp_path):
+    texts = {"en": "Open the lid of the pot.", "pl": "Otwórz pokrywkę garnka."}
+    sources = [f"{tag}={write_files(tmp_path / tag, {'lid.md': texts[tag]})}" for tag in texts]
+    site = served(DocsSettings(sources=sources))
+    assert site.search("lid", language="pl") == ["pl/lid.md"]
+
+
+def test_several_sources_are_ranked_as_one_folder_is(served, sources, tmp_path):
+    def scores(site):
+        found = site.call("search", query="press or dry the lid with care")["matches"]
+        return [(match["sourcePath"], match["score"]) for match in found]
+
+    whole = {f"{name}/{path}": text for path, text in FILES.items() for name in "ab"}
+    whole = write_files(tmp_path / "whole", whole | {"b/more.md": "Dry the lid, and dry the pot."})
+    apart = served(DocsSettings(sources=[f"{name}={whole / name}" for name in "ab"]))
+    assert scores(apart) == scores(served(DocsSettings(docs=whole))) != []
+
+
+def test_a_source_that_fails_holds_back_no_other(served, sources, tmp_path):
+    docs = served(DocsSettings(sources=sources))
     shutil.rmtree(tmp_path / "old")
     write_files(tmp_path, {"pot/new.md": "New"})
-    library.refresh()
-    assert len(library.snapshot.pages) == len(FILES) + 1
-    assert library.stale
+    docs.refresh()
+    assert len(docs.pages) == len(FILES) + 1
+    assert docs.stale
 
 
 @pytest.mark.parametrize(
@@ -69,9 +92,9 @@ def test_bad_sources_are_refused_with_the_cause(sources, message):
         DocsSettings(sources=sources)
 
 
-def test_a_source_may_not_hide_pages_of_the_docs_folder(sources, tmp_path):
+def test_a_source_may_not_hide_pages_of_the_docs_folder(served, sources, tmp_path):
     with pytest.raises(SetupError, match=r"pot/care\.md in .* lies under the name of a source"):
-        Library(DocsSettings(docs=tmp_path, sources=sources))
+        served(DocsSettings(docs=tmp_path, sources=sources))
 
 
 @pytest.mark.parametrize(

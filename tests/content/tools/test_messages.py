@@ -2,7 +2,7 @@
 
 import pytest
 
-from fanlight.content.index.questions import read_message, subject_after
+from fanlight.content.search.questions import read_message, subject_after
 
 FILES = {
     "cache.md": "# Cache\n\nTo clear the cache, run `tool cache clean`. The cache holds builds.",

@@ -4,10 +4,20 @@ import pytest
 
 from fanlight.capabilities import InvalidInput
 from fanlight.content.failures import ResourceNotFound
-from fanlight.content.tools.reading import read_part
 
 SETUP = "## Set up\n\nFirst 😀.\n\n### Linux\n\n```\none\n\n# two\n```\n\n"
 TEXT = f"# Guide\n\nIntro.\n\n{SETUP}## Use\n\nLast.\n"
+
+
+@pytest.fixture
+def read_part(load):
+    site = load({"a.md": TEXT, "b.md": f"{TEXT} More."})
+
+    def read(section, cursor, size, page="a"):
+        part = site.call("read", id=page, section=section, cursor=cursor, maxChars=size)
+        return part["text"], part["nextCursor"]
+
+    return read
 
 
 async def test_read_gives_the_page_with_its_outline(serve):
@@ -45,40 +55,41 @@ async def test_a_long_outline_is_cut_to_fit_and_follows_the_text(serve):
 
 
 @pytest.mark.parametrize("name", ["set-up", "#set-up", "Set up", "## SET UP"])
-def test_a_section_includes_those_below_it(page_of, name):
-    assert read_part(page_of(TEXT), name, None, 1000) == (SETUP, None)
+def test_a_section_includes_those_below_it(read_part, name):
+    assert read_part(name, None, 1000) == (SETUP, None)
 
 
-def test_an_unknown_section_suggests_anchors(page_of):
+def test_an_unknown_section_suggests_anchors(read_part):
     with pytest.raises(ResourceNotFound) as raised:
-        read_part(page_of(TEXT), "linx", None, 1000)
+        read_part("linx", None, 1000)
     assert raised.value.suggestions[0] == "linux"
 
 
 def test_a_wrong_page_among_many_suggests_the_one_spelled_alike(load):
-    snapshot = load({**{f"a{n}.md": "" for n in range(510)}, "zookeeper.md": "# Other"})
-    assert [page.id for page in snapshot.closest("zokeepr")] == ["docs://zookeeper"]
+    site = load({**{f"a{n}.md": "" for n in range(510)}, "zookeeper.md": "# Other"})
+    with pytest.raises(ResourceNotFound) as raised:
+        site.find("zokeepr")
+    assert raised.value.suggestions == ["docs://zookeeper"]
 
 
 @pytest.mark.parametrize(("section", "whole"), [(None, TEXT), ("set-up", SETUP)])
-def test_following_the_cursor_gives_the_text_exactly_once(page_of, section, whole):
-    page = page_of(TEXT)
+def test_following_the_cursor_gives_the_text_exactly_once(read_part, section, whole):
     for size in range(1, len(TEXT) + 2):
-        text, cursor = read_part(page, section, None, size)
+        text, cursor = read_part(section, None, size)
         parts = [text]
         while cursor:
-            text, cursor = read_part(page, None, cursor, size)
+            text, cursor = read_part(None, cursor, size)
             parts.append(text)
         assert "".join(parts) == whole
         assert all(0 < len(part) <= size for part in parts)
 
 
-def test_a_stale_or_made_up_cursor_is_refused(page_of):
-    _, cursor = read_part(page_of(TEXT), None, None, 10)
+def test_a_stale_or_made_up_cursor_is_refused(read_part):
+    _, cursor = read_part(None, None, 10)
     with pytest.raises(InvalidInput, match="The page has changed"):
-        read_part(page_of("New. " + TEXT), None, cursor, 10)
+        read_part(None, cursor, 10, page="b")
     with pytest.raises(InvalidInput, match="not a nextCursor"):
-        read_part(page_of(TEXT), None, "10", 10)
+        read_part(None, "10", 10)
 
 
 async def test_list_pages_goes_through_a_prefix_in_parts(serve):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from starlette.applications import Starlette
 
-from fanlight.content.library.check import check_docs
+from fanlight.content.check import check_docs
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.browser import PHONE, assert_accessible, visiting

@@ -20,7 +20,7 @@ from mcp.types import (
 
 from fanlight.capabilities import Context, Failure, capability, confirm_with_caller, inject
 from fanlight.capabilities.calls.registry import Registry
-from fanlight.content.library.service import Library
+from fanlight.content.docs import Docs
 from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 from support.programs import npm_command
@@ -84,7 +84,7 @@ async def add_tool(registry: Registry = inject()) -> None:
 
 
 @capability(name="test_trigger_prompt_change")
-def add_prompt(library: Library = inject()) -> None:
+def add_prompt(library: Docs = inject()) -> None:
     """A fixture."""
     Path(library.settings.docs, f"{uuid4().hex}.md").write_text(prompt("A new prompt."))
     library.refresh()

@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 from mcp.extensions.skills.client import SkillsClientExtension
 
-from fanlight.content.library.check import check_docs
+from fanlight.content.check import check_docs
 from fanlight.content.pages import skills
 from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway

@@ -50,8 +50,8 @@ def test_broken_front_matter_names_the_file_and_the_page_is_served(page_of, capl
     ],
 )
 def test_a_draft_stays_private_even_if_its_front_matter_is_broken(load, block):
-    snapshot = load({"index.md": "Hello", "secret.md": f"{block}\nBody"})
-    assert [page.source_path for page in snapshot.pages] == ["index.md"]
+    site = load({"index.md": "Hello", "secret.md": f"{block}\nBody"})
+    assert [page.source_path for page in site.pages] == ["index.md"]
 
 
 def test_deep_nesting_is_a_fault_and_not_a_crash():

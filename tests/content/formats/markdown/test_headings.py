@@ -17,7 +17,7 @@ import pytest
 )
 def test_a_heading_gives_its_words_and_anchor(page_of, source, text, anchor):
     [heading] = page_of(f"Naïve 😀 intro\n\n{source}\n\nBody").outline
-    assert (heading.level, heading.text, heading.anchor) == (2, text, anchor)
+    assert (heading.level, heading.heading, heading.anchor) == (2, text, anchor)
 
 
 def test_repeated_headings_are_numbered_around_explicit_ids(page_of):
@@ -31,7 +31,7 @@ def test_nothing_in_code_or_a_comment_is_a_heading(page_of):
         "{{< code-toggle >}}\n# toml\n{{< /code-toggle >}}\n\n"
         '=== "Tab"\n\n    ````\n    ```\n    # nested\n    ````\n\n    ## In a tab\n'
     )
-    assert [heading.text for heading in page.outline] == ["In a tab"]
+    assert [heading.heading for heading in page.outline] == ["In a tab"]
 
 
 @pytest.mark.parametrize(

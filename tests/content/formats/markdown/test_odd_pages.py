@@ -5,7 +5,7 @@ import random
 import pyromark
 import pytest
 
-from fanlight.content.rendering import portable_text
+from fanlight.content.pages.rendering import portable_text
 
 LIMIT = 2000
 FRAGMENTS = (  # noqa: SIM905
@@ -19,14 +19,14 @@ FRAGMENTS = (  # noqa: SIM905
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_mixture_of_markup_is_served_within_the_limit(load, seed):
+def test_any_mixture_of_markup_is_served_within_the_limit(snapshot_of, seed):
     rng = random.Random(seed)
     files = {}
     for number in range(300):
         fragments = [*rng.sample(FRAGMENTS, 8), "\n"]
         runs = (rng.choice(fragments) * rng.choice((1, 1, 1, 30)) for _ in range(25))
         files[f"{number}.{'mdx' if number % 5 == 4 else 'md'}"] = "".join(runs)[: LIMIT // 4]
-    snapshot = load(files, max_file_bytes=LIMIT)
+    snapshot = snapshot_of(files, max_file_bytes=LIMIT)
     assert {page.document.path for page in snapshot.pages} == set(files)
     for page in snapshot.pages:
         assert len(page.text) <= LIMIT
@@ -37,9 +37,11 @@ def test_any_mixture_of_markup_is_served_within_the_limit(load, seed):
 @pytest.mark.parametrize(
     ("digits", "character"), [("9" * 4400, "\ufffd"), ("0" * 4400 + "98", "b")], ids=["huge", "b"]
 )
-def test_a_character_reference_may_have_any_number_of_digits(page_of, digits, character):
+def test_a_character_reference_may_have_any_number_of_digits(snapshot_of, digits, character):
     reference = f"&#{digits};"
-    page = page_of(f'<a id="{reference}" href="{reference}">\n\n{{{{< ref "{reference}" >}}}}')
+    (page,) = snapshot_of(
+        {"a.md": f'<a id="{reference}" href="{reference}">\n\n{{{{< ref "{reference}" >}}}}'}
+    ).pages
     assert [link.target for link in page.document.links] == [character] * 2
     assert page.document.anchors == (character,)
 
@@ -63,13 +65,13 @@ def test_front_matter_past_a_parsers_limits_gets_a_warning(page_of, caplog, fron
 @pytest.mark.parametrize(
     ("opening", "line"), [("<Note>", "x"), ("> [!note]", "> x")], ids=["component", "callout"]
 )
-def test_a_containers_indentation_does_not_multiply_its_lines(load, opening, line):
-    snapshot = load({"a.md": " " * 3000 + opening + f"\n{line}" * 3000})
+def test_a_containers_indentation_does_not_multiply_its_lines(snapshot_of, opening, line):
+    snapshot = snapshot_of({"a.md": " " * 3000 + opening + f"\n{line}" * 3000})
     assert len(portable_text(snapshot, snapshot.pages[0], "")) < 150_000
 
 
-def test_list_marks_past_the_deepest_level_are_text(load):
-    snapshot = load({"a.md": "- " * 502 + "[b](b.md)", "b.md": ""})
+def test_list_marks_past_the_deepest_level_are_text(snapshot_of):
+    snapshot = snapshot_of({"a.md": "- " * 502 + "[b](b.md)", "b.md": ""})
     html = pyromark.html(portable_text(snapshot, snapshot.find("a"), ""))
     assert html.count("<ul>") == 500
     assert '<li>- - <a href="' in html

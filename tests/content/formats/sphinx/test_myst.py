@@ -28,8 +28,8 @@ def test_labels_are_found_from_any_page_and_what_is_missing_is_reported(check, l
         "index.md": "[](#use) {ref}`use` {ref}`nowhere`\n\n```{toctree}\nuse\ngone\n```",
         "use.md": "(use)=\n# Using it\n\nSwitch it on.",
     }
-    snapshot, report = load(files), check(files)
-    assert snapshot.find("/").text.startswith("[Using it](use.md#using-it) " * 2)
-    assert snapshot.find("use").description == "Switch it on."
+    site, report = load(files), check(files)
+    assert site.find("/").text.startswith("[Using it](use.md#using-it) " * 2)
+    assert site.find("use").description == "Switch it on."
     broken = report.broken_links + report.broken_anchors
     assert [(link.line, link.target) for link in broken] == [(5, "gone"), (1, "#nowhere")]

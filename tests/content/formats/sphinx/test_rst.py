@@ -43,14 +43,14 @@ def test_each_construct_becomes_its_markdown(body, rst, markdown):
 
 
 def test_references_become_links_with_their_targets_titles(load):
-    snapshot = load(
+    site = load(
         {
             "index.rst": TITLE + ":doc:`use/lid`, :ref:`open`, :func:`kettle.boil`, :term:`Scale`",
             "use/lid.rst": "The lid\n=======\n\n.. _open:\n\nHow to open\n-----------\n\n"
             ".. py:function:: kettle.boil(litres)\n\n.. glossary::\n\n   Scale\n      Lime.",
         }
     )
-    assert snapshot.find("/").text.split("\n")[2].split(", ") == [
+    assert site.find("/").text.split("\n")[2].split(", ") == [
         "[The lid](use/lid.rst)",
         "[How to open](use/lid.rst#how-to-open)",
         "[`kettle.boil()`](use/lid.rst#kettle.boil)",
@@ -100,15 +100,15 @@ def test_conf_py_is_read_but_not_run(load, tmp_path):
         f"open({str(ran)!r}, 'w')\nrelease = '2.0'\nexclude_patterns = ['old/*']\n"
         "extlinks = {'bug': ('https://example.com/%s', 'bug %s')}"
     )
-    snapshot = load({"conf.py": conf, "a.rst": "|release| mends :bug:`7`.", "old/b.rst": "Old"})
-    assert [page.text for page in snapshot.pages] == ["2.0 mends [bug 7](https://example.com/7).\n"]
+    site = load({"conf.py": conf, "a.rst": "|release| mends :bug:`7`.", "old/b.rst": "Old"})
+    assert [page.text for page in site.pages] == ["2.0 mends [bug 7](https://example.com/7).\n"]
     assert not ran.exists()
 
 
 def test_a_markdown_page_keeps_its_route_beside_another_format(load):
-    snapshot = load({"a.md": "Markdown", "a/index.rst": "Other", "a.rst": "Other"})
-    assert snapshot.by_route("/a").source_path == "a.md"
-    assert len(snapshot.pages) == 3
+    site = load({"a.md": "Markdown", "a/index.rst": "Other", "a.rst": "Other"})
+    assert site.find("/a").source_path == "a.md"
+    assert len(site.pages) == 3
 
 
 def test_a_substitution_that_doubles_itself_stops_at_the_size_limit(load):

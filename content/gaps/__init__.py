@@ -1,1 +1,0 @@
-"""The log of questions, and the report of those that the docs did not answer."""

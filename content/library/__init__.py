@@ -1,1 +1,0 @@
-"""Build snapshots of the docs, cache them, and replace them when the files change."""

@@ -1,1 +1,0 @@
-"""How pages refer to each other: names, links, versions and mentions."""

@@ -1,0 +1,149 @@
+"""The link graph: which page leads to which."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, Self, TypeAlias
+
+from msgspec import Raw, Struct, msgpack
+
+from ..formats.markdown.links import Link
+from ..formats.markdown.syntax import is_markdown
+from ..problems import Attempt
+from .links import Resolver, bare_link, leads_elsewhere
+from .page import Page
+from .tables import encode_each
+
+EdgeKind: TypeAlias = Literal["link", "embed", "include"]
+Edges: TypeAlias = dict[int, EdgeKind]
+"""The pages at the far ends, by their numbers, each with the kind of the first link to it."""
+
+
+class Links(Struct, array_like=True):
+    """Where the links of one page lead. An unlisted page has no edges, in either direction."""
+
+    edges: Edges
+    files: set[str]
+    error: str | None = None
+    """Why they could not be followed."""
+
+
+decode_links = msgpack.Decoder(Links).decode
+_decode_edges = msgpack.Decoder(Edges).decode
+
+
+class GraphData(Struct):
+    """The graph as it is stored. Each list has an entry for each page."""
+
+    outgoing: list[Raw]
+    incoming: list[Raw]
+    backlink_counts: list[int]
+    partials: set[int]
+    """The pages that exist only to be included in others."""
+    files: list[str]
+    """The other files that pages refer to."""
+    errors: dict[int, str]
+
+    @classmethod
+    def of(cls, outgoing: list[Links]) -> Self:
+        incoming: list[Edges] = [{} for _ in outgoing]
+        for number, links in enumerate(outgoing):
+            for target, kind in links.edges.items():
+                incoming[target][number] = kind
+        return cls(
+            outgoing=encode_each(outgoing),
+            incoming=encode_each(incoming),
+            backlink_counts=list(map(len, incoming)),
+            partials={n for n, edges in enumerate(incoming) if {*edges.values()} == {"include"}},
+            files=sorted({file for links in outgoing for file in links.files}),
+            errors={n: links.error for n, links in enumerate(outgoing) if links.error},
+        )
+
+
+class Graph:
+    """Answers questions about the links between pages."""
+
+    def __init__(self, data: GraphData, page: Callable[[int], Page]) -> None:
+        self._data, self._page = data, page
+        self.errors = data.errors
+        """Why some pages' links could not be followed, by their numbers."""
+
+    def outgoing(self, page: Page) -> dict[Page, EdgeKind]:
+        edges = decode_links(self._data.outgoing[page.number]).edges
+        return {self._page(number): kind for number, kind in edges.items()}
+
+    def incoming(self, page: Page) -> dict[Page, EdgeKind]:
+        edges = _decode_edges(self._data.incoming[page.number])
+        return {self._page(number): kind for number, kind in edges.items()}
+
+    def backlink_count(self, page: Page) -> int:
+        return self._data.backlink_counts[page.number]
+
+    def is_partial(self, page: Page) -> bool:
+        """Return whether a page exists only to be included in others."""
+        return page.number in self._data.partials
+
+    def neighbors(self, page: Page, depth: int) -> list[tuple[int, Page]]:
+        """List the pages within `depth` links in either direction, nearest first."""
+        distances = {page.number: 0}
+        for reached, previous in self._walk(page.number):
+            if distances[previous] == depth:
+                break
+            distances[reached] = distances[previous] + 1
+        return [(distance, self._page(n)) for n, distance in distances.items() if distance]
+
+    def path(self, start: Page, goal: Page) -> Sequence[Page] | None:
+        """Find the shortest chain of links, whichever way each one points."""
+        previous: dict[int, int] = {}
+        steps = self._walk(start.number)
+        while goal is not start and goal.number not in previous:
+            if (step := next(steps, None)) is None:
+                return None
+            previous[step[0]] = step[1]
+        chain = [goal.number]
+        while chain[-1] != start.number:
+            chain.append(previous[chain[-1]])
+        return list(map(self._page, reversed(chain)))
+
+    def _walk(self, start: int) -> Iterator[tuple[int, int]]:
+        """Yield each page that can be reached, breadth first, with the one before it."""
+        seen, queue, data = {start}, deque([start]), self._data
+        while queue:
+            at = queue.popleft()
+            for other in decode_links(data.outgoing[at]).edges | _decode_edges(data.incoming[at]):
+                if other not in seen:
+                    seen.add(other)
+                    queue.append(other)
+                    yield other, at
+
+
+def follow_links(page: Page, resolver: Resolver) -> Links:
+    with Attempt() as attempt:
+        return _follow(page, resolver)
+    return Links({}, set(), attempt.error)
+
+
+def _follow(page: Page, resolver: Resolver) -> Links:
+    document, files = page.document, set[str]()
+    targets: dict[Page, EdgeKind] = {}
+    for link in document.links:
+        target = resolver.resolve(page, link)
+        if isinstance(target, str):
+            files.add(target)
+        elif target:
+            targets.setdefault(target, "embed" if link.embed else "link")
+            if _is_download(page, link, target):
+                files.add(target.source_path)
+    if (hero := document.front.hero) and not leads_elsewhere(hero.image):
+        image = resolver.resolve(page, bare_link(hero.image))
+        files.update([image] if isinstance(image, str) else ())
+    for file in dict.fromkeys(origin.file for origin in document.origins):
+        if file != page.path and (included := resolver.names.by_file(page.mount + file)):
+            targets.setdefault(included, "include")
+    listed = (other for other in targets if page.is_listed and other.is_listed)
+    return Links({other.number: targets[other] for other in listed if other is not page}, files)
+
+
+def _is_download(page: Page, link: Link, target: Page) -> bool:
+    """Return whether Markdown links to a file such as a notebook by name, and so serves it too."""
+    is_named = link.target.lower().endswith((".ipynb", ".rst"))
+    return is_named and is_markdown(page.source_path) and not is_markdown(target.source_path)

@@ -1,0 +1,1 @@
+"""Search by meaning. Only `embedder` can be imported without the `semantic` extra."""

@@ -1,0 +1,31 @@
+"""Turn a page into the texts that are indexed."""
+
+from itertools import accumulate
+
+from ..pages.documents import Document
+from ..pages.page import Page
+from ..text.languages import base_of
+from ..text.terms import indexed, native
+from .passages import heading_at, passage_spans, trails, words_of
+from .retrievers.base import Entry
+
+
+def entry_of(page: Page, document: Document) -> Entry:
+    """Make a page's entry. Each passage is indexed with the title and the headings above it."""
+    front, language = document.front, base_of(page.language)
+    title, native_title = indexed(page.title), native(page.title, language)
+    about = indexed(" ; ".join((front.description, *front.keywords, *front.aliases)))
+    headings = {at: indexed(" ; ".join(trail)) for at, trail in trails(document).items()}
+    passages, bodies, natives = [], [], [native_title]
+    for start, end in passage_spans(document):
+        words = words_of(document, start, end)
+        bodies.append(indexed(words))
+        natives.append(native(words, language))
+        context = headings[heading_at(document, start)] if start else about
+        text = f"{title}\n{context}\n{bodies[-1]}\n{native_title} {natives[-1]}"
+        passages.append((start, end, text))
+    names = f"{title}\n{indexed(page.route_path)}\n{about}"
+    words = "\n".join((names, *bodies))
+    routes = list(accumulate(f"{part}/" for part in page.route_path.split("/")))[1:]
+    text = "\n".join((words, *natives))
+    return Entry(page.key, routes, f"{names}\n{native_title}", text, words, passages)

@@ -1,0 +1,277 @@
+"""Understand a query. Any text is valid: nothing in it is syntax."""
+
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice, pairwise
+
+from ..text.english import is_everyday, synonyms
+from ..text.languages import ENGLISH, detect, has_stemmer, is_stop_word
+from ..text.terms import (
+    CJK,
+    CJK_RUN,
+    CJK_STOP_WORDS,
+    STEMS,
+    STOP_WORDS,
+    WORD,
+    WORDS,
+    folded,
+    is_cjk,
+    native,
+    prepare,
+    unfolded,
+)
+from .corrections import corrected, is_known
+from .questions import Part, Role, read_message
+from .retrievers.base import Clause, Field
+from .vocabulary import Vocabulary
+
+_MAX_TERMS, _MAX_PHRASES, _MAX_PAIRS = 48, 8, 16
+_WEIGHTS: dict[Role, float] = {
+    "question": 1,
+    "error": 0.9,
+    "earlier": 0.7,
+    "story": 0.65,
+    "pasted": 0.4,
+    "aside": 0.1,
+}
+_REPEAT, _MOST_WEIGHT = 0.5, 1.5
+_EVERYDAY, _EVERYDAY_IN_A_TITLE, _SYNONYM = 0.55, 0.8, 0.6
+_TOPIC_POWER = 0.2
+_PHRASE_STEMS, _ALL_PHRASE_STEMS = 12, 32
+"""A phrase costs by its length, and most of all where its words are common."""
+_LONG_STEM = len("de0") + 5
+_EXACT = re.compile(
+    rf'"[^"]+"|`[^`]+`|[{CJK}]{{3,}}|(?<![^\W_{CJK}])[^\W_]{{1,100}}+(?:[-_./:@=]++[^\W_]++)+'
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Term:
+    """A word or phrase of a query."""
+
+    word: str
+    stems: tuple[str, ...]
+    """One stem, or several that must be adjacent."""
+    weight: float
+    """1 for a plain word of the question, and less for one of its context."""
+    rarity: float
+    """Inverse document frequency over passages."""
+    known: bool
+    needle: str
+    """How it starts in lower-case text. Finding that is far quicker than stemming the text."""
+    natives: tuple[str, ...] = ()
+    """Its stems in the other languages of the docs, where some page has them."""
+    is_asked: bool = False
+    """Whether it is in the question, and not only in its context."""
+
+    @property
+    def worth(self) -> float:
+        return self.weight * self.rarity
+
+
+@dataclass(frozen=True)
+class ParsedQuery:
+    text: str
+    """With its typos corrected."""
+    terms: tuple[Term, ...]
+    phrases: tuple[Term, ...]
+    """Identifiers and quoted text, whose words count for more when they come together."""
+    related: tuple[Term, ...]
+    """Synonyms, and the long forms of short ones."""
+    pairs: tuple[tuple[tuple[str, ...], float], ...]
+    """The stems of neighbouring words, with their weight."""
+    parts: tuple[Part, ...]
+    guesses: Mapping[str, str]
+    """The words that were corrected or completed, each with how it was written."""
+    language: str | None = None
+    """Of those of the docs, if its words show which."""
+
+    @cached_property
+    def question(self) -> str:
+        """As written, without its context."""
+        return " ".join(part.text for part in self.parts if part.role == "question")
+
+    @cached_property
+    def asked(self) -> list[Term]:
+        """The terms of the question itself."""
+        return [term for term in self.terms if term.is_asked]
+
+    @cached_property
+    def sought(self) -> list[Term]:
+        return [term for term in (*self.terms, *self.phrases, *self.related) if term.known]
+
+    def matched(self, text: str) -> list[Term]:
+        """The terms and phrases that occur in some text."""
+        return occurring(self.sought, searchable(text))
+
+
+def clause(field: Field, term: Term, weight: float = 1) -> Clause:
+    """Make a clause that matches a term in any of the docs' languages."""
+    return Clause(field, [term.stems, *([stem] for stem in term.natives)], weight * term.weight)
+
+
+def searchable(text: str) -> str:
+    return prepare(text).lower()
+
+
+def occurring(terms: Sequence[Term], text: str) -> list[Term]:
+    """The terms that occur in a searchable text."""
+    return [
+        term
+        for term in terms
+        if term.needle in text and (len(term.needle) > 3 or _starts_a_word(term.needle, text))
+    ]
+
+
+def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> ParsedQuery:
+    text, previous = (unfolded(t.encode(errors="replace").decode()) for t in (text, previous))
+    written = read_message(text, previous)
+    whole = " ".join(part.text for part in written)
+    language = detect(whole, vocabulary.languages) if vocabulary.languages - {ENGLISH} else None
+    # The question's words come first, since only so many count.
+    parts = sorted(written, key=lambda part: -_WEIGHTS[part.role])
+    natives = _natives(" ".join(part.text for part in parts), language, vocabulary)
+    parts, guesses = corrected(parts, vocabulary, natives)
+    vocabulary.fetch(WORDS.analyze(prepare(" ".join(guesses))))
+    words, exact, pairs = _Weights(), _Weights(), _Weights()
+    asked: set[str] = set()
+    for part in parts:
+        weight = _WEIGHTS[part.role]
+        every = [word for word in WORDS.analyze(prepare(part.text)) if not is_cjk(word)]
+        words.add([*_key_words(every, part.text, language), *_bigrams(part.text)], weight)
+        if part.role == "question":
+            asked.update(words)
+        exact.add(
+            (prepare(e.strip('"`')).lower().strip() for e in _EXACT.findall(part.text)), weight
+        )
+        pairs.add((" ".join(two) for two in pairwise(every) if STOP_WORDS.isdisjoint(two)), weight)
+    if not words:
+        every = WORDS.analyze(prepare(whole))
+        words.add(every, 1)
+        exact.add([" ".join(every)], 1)
+    terms: dict[tuple[str, ...], Term] = {}
+    for word, weight in words.first(_MAX_TERMS):
+        term = _term(word, vocabulary, weight, natives.get(word, ()))
+        if not term.stems:
+            continue
+        weight *= _telling(term.stems[0], vocabulary) if len(words) > 2 else 1
+        terms.setdefault(
+            term.stems, replace(term, weight=weight, is_asked=word in asked or not asked)
+        )
+    phrases = [_term(found, vocabulary, weight) for found, weight in exact.first(_MAX_PHRASES)]
+    return ParsedQuery(
+        text=" ".join(part.text for part in parts if part.role != "aside"),
+        parts=tuple(written),
+        terms=tuple(terms.values()),
+        phrases=tuple(_affordable(phrases)),
+        related=tuple(_related(terms, vocabulary)),
+        pairs=tuple((tuple(STEMS.analyze(two)), w) for two, w in pairs.first(_MAX_PAIRS)),
+        guesses=guesses,
+        language=language,
+    )
+
+
+class _Weights(dict[str, float]):
+    """In the order of their first use. What several parts of a message say counts for more."""
+
+    def add(self, found: Iterable[str], weight: float) -> None:
+        for key in dict.fromkeys(found):
+            self[key] = min(_MOST_WEIGHT, self[key] + _REPEAT * weight) if key in self else weight
+
+    def first(self, count: int) -> Iterator[tuple[str, float]]:
+        return islice(self.items(), count)
+
+
+def _telling(stem: str, vocabulary: Vocabulary) -> float:
+    """How much a word says of the topic. A page repeats its topic, and uses other words once."""
+    repeats = (vocabulary.passages_with_stem(stem) + 0.5) / (vocabulary.pages_with_stem(stem) + 0.5)
+    everyday = _EVERYDAY_IN_A_TITLE if vocabulary.titles_with_stem(stem) else _EVERYDAY
+    return math.pow(repeats, _TOPIC_POWER) * (everyday if is_everyday(stem) else 1)
+
+
+def _key_words(words: list[str], text: str, language: str | None) -> list[str]:
+    common = STOP_WORDS
+    if language and language != ENGLISH:
+        common |= {folded(word) for word in WORD.findall(text) if is_stop_word(word, language)}
+    return [word for word in words if word not in common]
+
+
+def _related(terms: Mapping[tuple[str, ...], Term], vocabulary: Vocabulary) -> Iterator[Term]:
+    seen = set(terms)
+    for term in terms.values():
+        for stem, is_spelled_out in synonyms(term.word).items():
+            other = _term(stem, vocabulary, term.weight, stems=(stem,))
+            if other.known and other.stems not in seen:
+                seen.add(other.stems)
+                # A rare synonym must not outweigh the word that was used.
+                share = 1 if is_spelled_out else _SYNONYM * min(1, term.rarity / other.rarity)
+                yield replace(other, weight=term.weight * share)
+
+
+def _affordable(phrases: list[Term]) -> Iterator[Term]:
+    room = _ALL_PHRASE_STEMS
+    for term in phrases:
+        if 1 < len(term.stems) <= room:
+            room -= len(term.stems)
+            yield term
+
+
+def _natives(text: str, language: str | None, vocabulary: Vocabulary) -> dict[str, tuple[str, ...]]:
+    """Find each word's stems in the query's language, or else in any language of the docs."""
+    codes = [language] if language and has_stemmer(language) else sorted(vocabulary.languages)
+    codes = list(filter(has_stemmer, codes))
+    stems = {
+        folded(word): [stem for code in codes for stem in STEMS.analyze(native(word, code))]
+        for word in (list(dict.fromkeys(WORD.findall(text)))[:_MAX_TERMS] if codes else ())
+    }
+    words = list(dict.fromkeys(WORDS.analyze(prepare(text))))[: 2 * _MAX_TERMS]
+    vocabulary.fetch([word for word in words if word not in STOP_WORDS], chain(*stems.values()))
+    found = {word: tuple(filter(vocabulary.pages_with_stem, own)) for word, own in stems.items()}
+    # A stemmer leaves some endings on, as the German one does with "entkalkt".
+    unknown = (w for w in stems if not (found[w] or w in STOP_WORDS or is_known(w, vocabulary)))
+    if long := [(w, stem) for w in unknown for stem in stems[w] if len(stem) >= _LONG_STEM]:
+        completions = vocabulary.complete("text", [stem for _, stem in long], 3)
+        for (word, stem), longer in zip(long, completions, strict=True):
+            found[word] += tuple(other for other in longer if len(other) <= len(stem) + 2)
+    return found
+
+
+def _term(
+    words: str,
+    vocabulary: Vocabulary,
+    weight: float,
+    natives: tuple[str, ...] = (),
+    stems: tuple[str, ...] = (),
+) -> Term:
+    stems = stems or tuple(STEMS.analyze(words)[:_PHRASE_STEMS])
+    count = min(map(vocabulary.passages_with_stem, stems), default=0)
+    count = max([count, *map(vocabulary.passages_with_stem, natives)])
+    rarity = math.log(1 + (max(vocabulary.passage_count - count, 0) + 0.5) / (count + 0.5))
+    # The stemmer can change a last letter: "proxy" and "proxies" both give "proxi".
+    needle = stems[0] if len(stems) == 1 else words
+    if needle not in words or (len(stems) == 1 and needle.endswith("i") and len(needle) > 4):
+        needle = needle[:-1]
+    starts = (os.path.commonprefix([needle, stem.partition("0")[2]]) for stem in natives)  # noqa: RUF071
+    needle = min((start for start in starts if len(start) > 2), key=len, default=needle)
+    return Term(words, stems, weight, rarity, count > 0, needle, natives)
+
+
+def _starts_a_word(needle: str, text: str) -> bool:
+    at = text.find(needle)
+    while at > 0 and text[at - 1].isalnum():
+        at = text.find(needle, at + 1)
+    return at >= 0
+
+
+def _bigrams(text: str) -> Iterator[str]:
+    runs = CJK_RUN.findall(unicodedata.normalize("NFKC", text))
+    # A short run is a word, whatever its characters would mean in a sentence.
+    parts = (CJK_STOP_WORDS.split(run) if len(run) > 3 else [run] for run in runs)
+    for run in [part for some in parts for part in some if part] or runs:
+        characters = WORDS.analyze(prepare(run))
+        yield from map(" ".join, pairwise(characters)) if len(characters) > 1 else characters

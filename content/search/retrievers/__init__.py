@@ -1,0 +1,1 @@
+"""Full-text search engines, behind the interface in `base`."""

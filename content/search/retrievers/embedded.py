@@ -1,0 +1,171 @@
+"""The default search engine: tantivy, inside this process."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import tantivy
+from tantivy import Occur
+
+from ...text.terms import STEMS, WORDS
+from ...threads import in_background
+from .base import Clause, Entry, Field, Found, Query, Results
+
+_WRITER_BYTES = 64_000_000
+_QUEUED_CHARS = 24_000_000
+_PAGES, _PASSAGES = "pages", "passages"
+"""The two lie in separate indexes, so that each has its own BM25 statistics."""
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("key", indexed=True, fast=True)
+    builder.add_integer_field("span", fast=True)
+    builder.add_text_field("routes", tokenizer_name="raw", index_option="basic")
+    for name in ("title", "text", "passage"):
+        builder.add_text_field(name, tokenizer_name="stems")
+    builder.add_text_field("words", tokenizer_name="words", index_option="freq")
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class TantivyRetriever:
+    """Keeps each source's index in files that every worker maps."""
+
+    def write(self, folder: Path, added: Iterable[Entry], removed: Collection[int]) -> None:
+        # One thread each: with more, pages that rank alike would come in an order of chance.
+        pages, passages = (_index(folder / n).writer(_WRITER_BYTES, 1) for n in (_PAGES, _PASSAGES))
+        for writer in (pages, passages) if removed else ():
+            writer.delete_documents_by_query(_any_term("key", removed))
+        queued = 0
+        for key, routes, title, text, words, own_passages in added:
+            # The slower writer would let 10,000 whole pages queue up. A commit waits for it.
+            if (queued := queued + len(words)) > _QUEUED_CHARS:
+                pages.commit()
+                queued = 0
+            pages.add_document(_document(key, routes=routes, title=title, text=text, words=words))
+            for start, end, passage in own_passages:
+                document = _document(key, routes=routes, passage=passage)
+                document.add_integer("span", start << 32 | end)
+                passages.add_document(document)
+        beside = in_background(partial(_finish, passages))
+        try:
+            _finish(pages)
+        finally:
+            beside.result()
+
+    def open(self, folders: Sequence[Path]) -> "TantivySearcher":
+        return TantivySearcher(
+            *(_Joined([f / name for f in folders]) for name in (_PAGES, _PASSAGES))
+        )
+
+
+class _Joined:
+    """Opens the segments of several indexes as one, so that all sources are scored alike."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        metas = [json.loads((folder / "meta.json").read_bytes()) for folder in folders]
+        segments = [segment for meta in metas for segment in meta["segments"]]
+        self.has_deletions = any(segment["deletes"] for segment in segments)
+        # An open index has mapped all of its files, so the links are needed only for a moment.
+        with TemporaryDirectory(dir=folders[0].parents[2]) as joined:
+            for file in (file for folder in folders for file in folder.glob("[0-9a-f]*.*")):
+                Path(joined, file.name).symlink_to(file)
+            Path(joined, "meta.json").write_text(json.dumps(metas[0] | {"segments": segments}))
+            self.searcher: Any = _index(Path(joined)).searcher()
+
+
+class TantivySearcher:
+    """Turns queries into tantivy's own."""
+
+    def __init__(self, pages: _Joined, passages: _Joined) -> None:
+        self._pages, self._passages = pages, passages
+        self.passage_count: int = passages.searcher.num_docs
+
+    def search(self, queries: Sequence[Query]) -> list[Results]:
+        return list(map(self._search, queries))
+
+    def count(self, terms: Sequence[tuple[Field, str]]) -> list[int]:
+        counts = []
+        for field, term in terms:
+            index = self._passages if field == "passage" else self._pages
+            count = index.searcher.doc_freq(field, term)
+            if count and index.has_deletions:  # Their words must not pass for known.
+                holding = tantivy.Query.term_query(_SCHEMA, field, term, "basic")
+                count = index.searcher.search(holding, 1).count
+            counts.append(count)
+        return counts
+
+    def complete(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[str]]:
+        living = tantivy.Query.all_query() if self._pages.has_deletions else None
+        find = self._pages.searcher.terms_with_prefix
+        return [[term for term, _ in find(field, prefix, living, limit)] for prefix in prefixes]
+
+    def _search(self, query: Query) -> Results:
+        if not query.clauses:
+            return Results([], 0)
+        whole = tantivy.Query.boolean_query([(Occur.Should, _clause(c)) for c in query.clauses])
+        if query.prefix != "/":
+            whole = _filtered(whole, "routes", self._routes(query.prefix))
+        if query.keys is not None:
+            whole = _filtered(whole, "key", query.keys)
+        of_pages = query.clauses[0].field != "passage"
+        searcher = (self._pages if of_pages else self._passages).searcher
+        result = searcher.search(whole, max(query.limit, 1), count=of_pages)
+        scores, addresses = [hit[0] for hit in result.hits], [hit[1] for hit in result.hits]
+        keys = searcher.fast_field_values("key", addresses)
+        if of_pages:
+            return Results(list(map(Found, scores, keys)), result.count)
+        spans = searcher.fast_field_values("span", addresses)
+        hits = zip(scores, keys, spans, strict=True)
+        return Results([Found(score, key, *divmod(span, 1 << 32)) for score, key, span in hits], 0)
+
+    def _routes(self, prefix: str) -> list[str]:
+        if prefix.endswith("/"):
+            return [prefix]
+        return [route for route, _ in self._pages.searcher.terms_with_prefix("routes", prefix)]
+
+
+def _index(folder: Path) -> tantivy.Index:
+    folder.mkdir(parents=True, exist_ok=True)
+    index = tantivy.Index(_SCHEMA, path=str(folder))
+    index.config_reader(reload_policy="manual")
+    index.register_tokenizer("stems", STEMS)
+    index.register_tokenizer("words", WORDS)
+    return index
+
+
+def _document(key: int, **fields: object) -> tantivy.Document:
+    document = tantivy.Document(**fields)
+    document.add_integer("key", key)
+    return document
+
+
+def _finish(writer: tantivy.IndexWriter) -> None:
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _clause(clause: Clause) -> tantivy.Query:
+    phrases = [
+        tantivy.Query.term_query(_SCHEMA, clause.field, terms[0], "freq")
+        if len(terms) == 1
+        else tantivy.Query.phrase_query(_SCHEMA, clause.field, list(terms), clause.slop)
+        for terms in clause.phrases
+    ]
+    best = tantivy.Query.disjunction_max_query(phrases) if phrases[1:] else phrases[0]
+    return tantivy.Query.boost_query(best, clause.weight)
+
+
+def _any_term(field: str, values: Collection[object]) -> tantivy.Query:
+    return tantivy.Query.term_set_query(_SCHEMA, field, list(values))
+
+
+def _filtered(query: tantivy.Query, field: str, values: Collection[object]) -> tantivy.Query:
+    unscored = tantivy.Query.const_score_query(_any_term(field, values), 0.0)
+    return tantivy.Query.boolean_query([(Occur.Must, query), (Occur.Must, unscored)])

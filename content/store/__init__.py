@@ -1,0 +1,1 @@
+"""Build each source into files of its own, keep them up to date, and open them."""

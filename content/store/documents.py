@@ -1,0 +1,72 @@
+"""The file that holds a source's parsed documents, one after another."""
+
+import os
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, Self
+
+from msgspec import msgpack
+
+from ..pages.documents import Document, Metadata
+
+DOCUMENTS = "documents"
+
+_KEPT_DOCUMENTS = 1000
+_decode = msgpack.Decoder(Document).decode
+
+
+def open_documents(folder: Path) -> Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]]:
+    """Return the `load` function of a `PageContext`. It keeps the documents that were last read."""
+    descriptor = os.open(folder / DOCUMENTS, os.O_RDONLY)
+
+    @lru_cache(_KEPT_DOCUMENTS)
+    def load(location: tuple[int, int]) -> tuple[Document, dict[object, Any]]:
+        offset, length = location
+        return _decode(os.pread(descriptor, length, offset)), {}
+
+    weakref.finalize(load, os.close, descriptor)
+    return load
+
+
+class DocumentWriter(ExitStack):
+    """Takes new documents into a scratch file, so that a withheld one never reaches the store."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder, self._path = folder, folder / DOCUMENTS
+
+    def __enter__(self) -> Self:
+        self._file = self.enter_context(self._path.open("a+b"))
+        self._scratch = self.enter_context(TemporaryFile(dir=self.folder))
+        self.size = self._file.seek(0, os.SEEK_END)
+        """The size of the file before this build. Locations past it lie in the scratch file."""
+        return self
+
+    def add(self, metadata: Metadata, encoded: bytes) -> None:
+        metadata.location = self.size + self._scratch.tell(), len(encoded)
+        self._scratch.write(encoded)
+
+    def load(self, metadata: Metadata) -> Document:
+        return _decode(self._read(metadata))
+
+    def save(self, kept: Iterable[Metadata], *, afresh: bool) -> None:
+        """Store the new ones among these, or with `afresh` all of them in a new file."""
+        if afresh:
+            self._path.unlink()
+        with self._path.open("ab") as file:
+            for metadata in kept:
+                if afresh or metadata.location[0] >= self.size:
+                    encoded = self._read(metadata)
+                    metadata.location = file.tell(), len(encoded)
+                    file.write(encoded)
+
+    def _read(self, metadata: Metadata) -> bytes:
+        offset, length = metadata.location
+        if offset < self.size:
+            return os.pread(self._file.fileno(), length, offset)
+        self._scratch.flush()
+        return os.pread(self._scratch.fileno(), length, offset - self.size)

@@ -1,0 +1,72 @@
+"""Bytes to text, and names to media types."""
+
+import io
+import mimetypes
+import re
+import unicodedata
+from typing import NamedTuple
+
+# Python 3.11 lacks these, and a small container has no mime.types.
+mimetypes.add_type("image/webp", ".webp")
+mimetypes.add_type("image/avif", ".avif")
+
+_MOST_MARKS = 1000
+_LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
+
+
+class Unreadable(Exception):
+    """A file has no text to serve. The message says why."""
+
+
+class Decoded(NamedTuple):
+    text: str
+    guess: str | None
+    """The encoding that was guessed, if the text is not in Unicode."""
+
+
+def decode(data: bytes) -> str:
+    """Return a file's text with Unix line ends, however it was saved, or raise `Unreadable`."""
+    return decoded(data).text
+
+
+def decoded(data: bytes) -> Decoded:
+    import chardet  # A start from the cache decodes nothing.
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+    )
+    # It names no encoding for text that merely starts like a binary format, as "BM25" does.
+    encoding = found["encoding"] or "utf-8"
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except UnicodeDecodeError as error:
+        cause = f"it is damaged {encoding} text ({error.reason})"
+        raise Unreadable(cause if found["encoding"] else "it is binary, not text") from None
+    if "\0" in text:
+        raise Unreadable("it is binary, not text: it holds zero bytes")
+    is_unicode = text.isascii() or encoding.lower().startswith("utf")
+    return Decoded(text, None if is_unicode else encoding)
+
+
+def composed(text: str) -> str:
+    """Return text in Unicode's composed form, or raise `Unreadable`."""
+    # Normalising sorts each run of combining marks, in quadratic time.
+    for run in () if text.isascii() else _LONG_RUN.findall(text):
+        if sum(map(bool, map(unicodedata.combining, run))) > _MOST_MARKS:
+            raise Unreadable(f"it stacks over {_MOST_MARKS:,} combining marks")
+    return unicodedata.normalize("NFC", text)
+
+
+def exact_text(data: bytes) -> str | None:
+    """Data as text if it is UTF-8, for passing it on unchanged. None means binary."""
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def media_type_of(path: str) -> str:
+    return mimetypes.guess_type(path)[0] or "application/octet-stream"

@@ -1,0 +1,109 @@
+"""Tell the language of a text, and stem its words."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from .analyzers import analyzer
+
+ENGLISH = "en"
+_WITH_STOP_WORDS = {
+    "da": "danish",
+    "de": "german",
+    "es": "spanish",
+    "fi": "finnish",
+    "fr": "french",
+    "hu": "hungarian",
+    "it": "italian",
+    "nl": "dutch",
+    "no": "norwegian",
+    "pt": "portuguese",
+    "sv": "swedish",
+    "ru": "russian",
+}
+_STEMMERS = {
+    **_WITH_STOP_WORDS,
+    "ar": "arabic",
+    "el": "greek",
+    "nb": "norwegian",
+    "ro": "romanian",
+    "tr": "turkish",
+}
+_CODES = {
+    *_STEMMERS,
+    *"bg bn ca cs en et fa he hi hr id ja ko lt lv ms pl sk sl sr sw ta th uk ur vi zh".split(),  # noqa: SIM905
+}
+_TAG = re.compile(r"([a-z]{2})(?:[-_](?:[a-z]{2}|han[st]|419))?")
+# A language comes before the one whose script it extends.
+_SCRIPTS = [
+    (code, re.compile(f"[{script}]"), re.compile(f"[{own or script}]"))
+    for code, script, own in (
+        ("ja", "\u3040-\u30ff\u3400-\u9fff", "\u3040-\u30ff"),
+        ("ko", "\uac00-\ud7af", ""),
+        ("zh", "\u3400-\u9fff", ""),
+        ("uk", "\u0400-\u04ff", "іїєґ"),
+        ("ru", "\u0400-\u04ff", ""),
+        ("el", "\u0370-\u03ff", ""),
+        ("fa", "\u0600-\u06ff", "پچژگی"),
+        ("ar", "\u0600-\u06ff", ""),
+        ("he", "\u0590-\u05ff", ""),
+        ("hi", "\u0900-\u097f", ""),
+        ("th", "\u0e00-\u0e7f", ""),
+    )
+]
+_ENGLISH_WORDS = frozenset(
+    """a an and are as at be but by can do does for from has have how i if in is it my not of on or
+    that the this to use was what when which will with you your""".split()  # noqa: SIM905
+)
+_SCRIPT_SHARE, _STOP_SHARE = 0.15, 0.12
+_analyzer = cache(analyzer)
+
+
+def tag_of(name: str) -> str | None:
+    """A language's name in one form, such as `pt-br` for `pt_BR`. None if it names no language."""
+    match = _TAG.fullmatch(name.lower())
+    return match[0].replace("_", "-") if match and match[1] in _CODES else None
+
+
+def base_of(tag: str) -> str:
+    return tag.partition("-")[0]
+
+
+def detect(text: str, among: Collection[str] | None = None) -> str | None:
+    """By its script or its commonest words. With `among`, one such word is enough."""
+    if not text.isascii():
+        letters = sum(map(str.isalpha, text))
+        for code, script, own in _SCRIPTS:
+            is_possible = among is None or code in among
+            if (
+                is_possible
+                and own.search(text)
+                and len(script.findall(text)) > _SCRIPT_SHARE * letters
+            ):
+                return code
+    words = _analyzer().analyze(text)
+    english = sum(map(_ENGLISH_WORDS.__contains__, words))
+    if english > 2 * _STOP_SHARE * len(words):
+        return ENGLISH
+    # Few words are any language's stop words, and only those need trying in each.
+    ordinary = _ENGLISH_WORDS.union(_analyzer(stop=tuple(_WITH_STOP_WORDS.values())).analyze(text))
+    others = [word for word in words if word not in ordinary]
+    counts = {ENGLISH: english}
+    for code in _WITH_STOP_WORDS.keys() & (_WITH_STOP_WORDS.keys() if among is None else among):
+        kept = _analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(" ".join(others))
+        counts[code] = len(others) - len(kept)
+    best = max(sorted(counts), key=lambda code: (counts[code], code == ENGLISH))
+    least = max(3, _STOP_SHARE * len(words)) if among is None else 1
+    return best if counts[best] >= least else None
+
+
+def has_stemmer(code: str) -> bool:
+    return code in _STEMMERS
+
+
+def stems(text: str, code: str) -> list[str]:
+    return _analyzer(stem=_STEMMERS[code]).analyze(text)
+
+
+def is_stop_word(word: str, code: str) -> bool:
+    return code in _WITH_STOP_WORDS and not _analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(word)

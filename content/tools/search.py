@@ -1,0 +1,70 @@
+"""The `search` capability. Its docstring is what a model reads."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from fanlight.capabilities import Capability, Context, capability, inject
+from fanlight.capabilities.calls.threads import quick_if
+
+from ..docs import Docs
+from ..search.excerpts import excerpt
+from ..search.passages import heading_at
+from . import names, shapes
+from .arguments import (
+    Language,
+    OptionalText,
+    is_quick_search,
+    language_tag,
+)
+from .question_log import QuestionLog
+from .shapes import page_of, section_of
+
+
+def search_capability(max_chars: int) -> Capability[..., Any]:
+    """Make `search`, whose schema depends on a setting."""
+
+    @capability(name=names.SEARCH, read_only=True)
+    @quick_if(is_quick_search)
+    def search(
+        query: Annotated[str, Field(max_length=max_chars)],
+        limit: Annotated[int, Field(ge=1, le=100)] = 10,
+        prefix: OptionalText = None,
+        language: Language = None,
+        *,
+        docs: Docs = inject(),
+        questions: QuestionLog = inject(),
+        context: Context = inject(),
+    ) -> shapes.SearchResult:
+        """Search the documentation. Start here to find the page that covers a topic.
+
+        Gives one match for each page, best first, with the passage that matched. To see more, call
+        read with the match's `id`, and with `section.anchor` for that section alone. If `weak` is
+        true the docs may not cover the topic: try other words before you rely on the matches.
+
+        Args:
+            query: Keywords, a question, an error message or an identifier such as `--no-cache`.
+                There are no operators, and small typos are corrected.
+            limit: The most matches to return.
+            prefix: Search only under this route, such as `/guides`. Where the docs hold several
+                versions, this selects one; otherwise the newest is shown.
+            language: Show translations in this language, such as `de`, and not in the query's.
+        """
+        results = docs.search(query, limit, prefix or "", language_tag(language))
+        questions.record(names.SEARCH, results)
+        matches: list[shapes.Match] = []
+        for hit in results.hits:
+            page, passage = hit.page, hit.passages[0][1]
+            matches.append(
+                {
+                    **page_of(page, context.base_url),
+                    "kind": page.kind,
+                    "digest": page.digest,
+                    "score": round(hit.score, 4),
+                    "excerpt": excerpt(results.query, passage),
+                    "section": section_of(page, heading_at(page.document, passage.start)),
+                }
+            )
+        return {"matches": matches, "total": results.total, "weak": results.weak}
+
+    return search
