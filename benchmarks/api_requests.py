@@ -35,7 +35,7 @@ from side_by_side.processes import fanlight
 from werkzeug import Request
 from werkzeug.datastructures import ImmutableMultiDict
 
-from fanlight.protocols.upstreams.names import Naming
+from fanlight.protocols.upstreams.config.names import Naming
 
 _FORMATS = {
     "date-time": "2026-01-02T03:04:05Z",

@@ -6,6 +6,7 @@ The names in `__all__` are the public interface; the submodules are not.
 from .calls.approvals import ApprovalRequest, confirm_with_caller
 from .calls.callers import Caller
 from .calls.context import Context
+from .calls.hooks import Call, Proceed
 from .definition.contracts import Capability, Contract
 from .definition.decorators import capability, contract
 from .definition.failure import Failure
@@ -30,6 +31,7 @@ __all__ = [
     "ApprovalRequest",
     "ApprovalRequired",
     "Busy",
+    "Call",
     "Caller",
     "Capability",
     "Context",
@@ -39,6 +41,7 @@ __all__ = [
     "Forbidden",
     "InternalError",
     "InvalidInput",
+    "Proceed",
     "RateLimited",
     "TimedOut",
     "TooLarge",

@@ -45,6 +45,11 @@ def _plugin(settings: DocsSettings) -> Plugin:
     )
 
 
+def _description(settings: DocsSettings) -> str:
+    subject = "" if settings.name == "docs" else f" {settings.name}"
+    return f"Search, read and ask about the{subject} documentation."
+
+
 def _health(services: Mapping[Any, Any]) -> Health:
     docs, is_private = services[Docs], services[DocsSettings].private
     if not docs.is_ready:
@@ -72,6 +77,7 @@ FEATURE = Feature(
     settings=DocsSettings,
     is_on=lambda settings: settings.has_docs,
     plugin=_plugin,
+    description=_description,
     health=_health,
     check=Check(
         ("docs", "sources"),

@@ -92,7 +92,16 @@ def _lower(value: object) -> object:
 _Format: TypeAlias = Annotated[Literal["md", "rst", "ipynb", "html"], BeforeValidator(_lower)]
 
 
-class DocsSettings(CommonSettings):
+class SemanticSettings(CommonSettings):
+    """Says whether pages and tools are also found by their meaning."""
+
+    semantic: bool = False
+    """Add embeddings to search (extra: semantic)."""
+    semantic_model: str | None = None
+    """A Hugging Face name or a local folder, in place of the default embedding model."""
+
+
+class DocsSettings(SemanticSettings):
     """Which docs to serve, and how to search them."""
 
     docs: Annotated[Location | None, Mark.SOURCE] = None
@@ -117,10 +126,6 @@ class DocsSettings(CommonSettings):
     """Globs of files in the docs folder to leave out."""
     drafts: bool = False
     """Also serve what the site generator withholds, for an author's preview."""
-    semantic: bool = False
-    """Add embeddings to search (extra: semantic)."""
-    semantic_model: str | None = None
-    """A Hugging Face name or a local folder, in place of the default embedding model."""
     question_log: Path | None = None
     """A file in which to keep the questions that are asked, for `fanlight gaps`."""
     no_watch: bool = False

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from fanlight.capabilities import Caller, Context
 from fanlight.capabilities.calls.approvals import Approver
 from fanlight.capabilities.calls.callers import OPERATOR
+from fanlight.capabilities.calls.hooks import Hook
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.declarations import Feature
@@ -21,12 +22,13 @@ from fanlight.capabilities.features.plugins import Plugin
 from fanlight.capabilities.schemas import decoded
 
 from .access.auth import Authenticator
+from .definition import Definition
 from .draining import on_stop_signal
 from .hosting import install
 from .http.compose import open_edge
 from .http.edge import Edge
 from .observability.audit import Auditor
-from .runtime import Definition, Runtime, open_runtime
+from .runtime import Runtime, open_runtime
 from .settings.model import Settings
 
 if TYPE_CHECKING:
@@ -47,7 +49,8 @@ class Gateway:
         capabilities: Functions decorated with `@capability`, in the order that listings show.
         content: A folder of docs, or a git URL.
         services: For each type that a handler injects, its factory or the object itself.
-        plugins: Capabilities that bring their own services and routes.
+        plugins: Capabilities that bring their own services, routes, hooks and settings.
+        hooks: Each is an `async def hook(call, proceed)` that wraps every call.
         approver: Decides on calls that need approval. Without one, they are denied.
         authenticator: Turns a request into a `Caller`, or None for an anonymous one.
         auditor: Gets the record of each call, as a dict. It may be async.
@@ -62,6 +65,7 @@ class Gateway:
         content: str | os.PathLike[str] | None = None,
         services: Mapping[Any, Any] | None = None,
         plugins: Iterable[Plugin | Feature] = (),
+        hooks: Iterable[Hook] = (),
         approver: Approver | None = None,
         authenticator: Authenticator | None = None,
         auditor: Auditor | None = None,
@@ -71,9 +75,12 @@ class Gateway:
             {key: getattr(settings, key) for key in settings.model_fields_set} if settings else {}
         )
         given = {"name": name, "docs": content}
+        own = Plugin(capabilities=list(capabilities), services=services or {}, hooks=list(hooks))
+        added = [own, *plugins]
         self.definition = Definition(
             chosen=chosen | {key: value for key, value in given.items() if value is not None},
-            plugins=[Plugin(capabilities=list(capabilities), services=services or {}), *plugins],
+            plugins=[plugin for plugin in added if isinstance(plugin, Plugin)],
+            features=[feature for feature in added if isinstance(feature, Feature)],
             approver=approver,
             authenticator=authenticator,
             auditor=auditor,

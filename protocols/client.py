@@ -4,7 +4,7 @@ import copy
 from collections.abc import Coroutine
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
-import httpx
+import httpx2
 from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import to_jsonable_python
 
@@ -29,9 +29,9 @@ class Client:
     """
 
     def __init__(
-        self, url: str, *, key: str | None = None, http: httpx.AsyncClient | None = None
+        self, url: str, *, key: str | None = None, http: httpx2.AsyncClient | None = None
     ) -> None:
-        self._rest = RestClient(url, key, http or httpx.AsyncClient(timeout=60))
+        self._rest = RestClient(url, key, http or httpx2.AsyncClient(timeout=60))
         self._owns_http = http is None
         self._approval_token: str | None = None
 
@@ -73,7 +73,7 @@ class Client:
                 contract.name, arguments, self._approval_token, contract.raises
             )
         except NotAGateway as error:
-            raise httpx.DecodingError(str(error)) from None
+            raise httpx2.DecodingError(str(error)) from None
         return contract.output.parse(data)
 
 

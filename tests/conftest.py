@@ -45,12 +45,6 @@ def _own_state_folder(tmp_path_factory):
         yield
 
 
-@pytest.fixture(autouse=True)
-def _own_log_format(monkeypatch):
-    """A command that runs in this process sets the format for good, as it may in its own."""
-    monkeypatch.setattr("fanlight.gateway.observability.logs._writes_json", False)
-
-
 @pytest.fixture
 def served():
     """Open a gateway on the docs that some settings name, until the test ends."""

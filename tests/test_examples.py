@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import httpx
+import httpx2
 import pytest
 
 from fanlight.capabilities import Failure, InvalidInput, contract
@@ -57,7 +58,7 @@ async def test_the_client_returns_types_and_raises_what_the_gateway_sent(host):
         with pytest.raises(Failure, match="NoSuchOrder: No order has that id"):
             await shop.call(get_order, "Z9")
     async with Client(host) as elsewhere:
-        with pytest.raises(httpx.HTTPStatusError):
+        with pytest.raises(httpx2.HTTPStatusError):
             await elsewhere.call(list_orders)
 
 
@@ -95,3 +96,19 @@ def test_mypy_strict_accepts_the_examples_and_finds_each_misuse(tmp_path):
     errors = {line.partition(": error")[0] for line in report.splitlines() if ": error" in line}
     lines = enumerate(MISUSE.splitlines(), 1)
     assert errors == {f"misuse.py:{n}" for n, line in lines if line.endswith("# wrong")}, report
+
+
+def test_the_support_desk_has_its_own_setting_hook_and_ask(tmp_path):
+    flags = ["--app", "support_desk:gateway", "--support-email", "help@example.com"]
+    log = tmp_path / "questions.jsonl"
+    with serve("upstreams/docs", *flags, "--question-log", log, cwd=EXAMPLES) as desk:
+
+        def ask(question):
+            return httpx.post(f"{desk.url}/api/ask", json={"question": question}, timeout=60).json()
+
+        assert ask("returns")["sources"][0]["routePath"] == "/returns"
+        unanswered = "The docs do not say. Write to help@example.com."
+        assert ask("zebra 4111 1111 1111 1111")["answer"] == unanswered
+        page = httpx.get(f"{desk.url}/-/search", params={"q": "zebra", "ask": ""}).text
+        assert "The docs do not say. Write to" in page
+    assert "zebra [card]" in log.read_text()

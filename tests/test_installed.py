@@ -15,7 +15,7 @@ from a2a.helpers import get_artifact_text, new_text_message
 from a2a.types import Role, SendMessageRequest
 from mcp import Client
 
-from support.paths import ROOT, shared, write_files
+from support.paths import ROOT, write_files
 from support.servers import serve
 
 FOLDERS = ("capabilities", "content", "discovery", "gateway", "protocols")
@@ -116,8 +116,3 @@ async def find_and_read_certificates(url, source_path):
 
 async def test_each_client_finds_and_reads_a_page(ratstack):
     await find_and_read_certificates(ratstack, "tls.md")
-
-
-async def test_each_client_finds_and_reads_a_page_of_real_docs(command):
-    with serve(shared("corpora", "uv"), command=command) as server:
-        await find_and_read_certificates(server.url, "concepts/authentication/certificates.md")

@@ -52,7 +52,7 @@ def test_a_route_is_spelled_in_one_file(route):
 
 
 def test_the_name_of_a_built_in_capability_is_spelled_in_one_file():
-    names = [c.name for c in Gateway(content=ROOT / "docs").definition.assemble().capabilities]
+    names = [c.name for c in Gateway(content=ROOT / "docs").definition.assemble()[0]]
     # These are also keys of other things.
     names = set(names) - {"backlinks", "execute", "mentions", "neighbors", "path"}
     homes = {name: [path for path in TREES if name in STRINGS[path]] for name in names}

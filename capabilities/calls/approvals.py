@@ -9,7 +9,7 @@ from ..definition.contracts import AnyContract
 from ..definition.standard_failures import ApprovalDenied, ApprovalRequired
 from .callers import Caller
 from .context import PROGRAM, Context
-from .events import Call
+from .events import CallState
 from .pauses import RAN_NOTHING, Pauses
 from .ports import LastingStore, Store
 from .questions import NO, Questions, approval_required, declined
@@ -55,7 +55,7 @@ class Approvals:
         self.questions = Questions(store, single_use, tokens)
         self.pauses = Pauses(store, tokens, self.questions)
 
-    async def hear(self, contract: AnyContract, call: Call, context: Context) -> None:
+    async def hear(self, contract: AnyContract, call: CallState, context: Context) -> None:
         """Act on an answer that comes before the limits: one to a paused program, or a no."""
         token = context.approval_token
         if contract.may_pause and contract.may_pause(call.arguments):
@@ -69,10 +69,16 @@ class Approvals:
             raise declined()
 
     async def check(
-        self, contract: AnyContract, call: Call, values: dict[str, Any], context: Context
+        self,
+        contract: AnyContract,
+        call: CallState,
+        arguments: object,
+        values: dict[str, Any],
+        context: Context,
     ) -> None:
+        """Ask the approver. `arguments` are as the hooks left them, and `values` are validated."""
         prompt = (contract.approval or "").format_map(values)
-        confirm = partial(self._confirm, contract, prompt, call, context)
+        confirm = partial(self._confirm, contract, prompt, call, arguments, context)
         request = ApprovalRequest(
             contract.name, dict(values), prompt, context.caller, context.surface, confirm
         )
@@ -91,15 +97,25 @@ class Approvals:
         await self.pauses.forget(name, arguments, caller, token)
 
     async def _confirm(
-        self, contract: AnyContract, prompt: str, call: Call, context: Context
+        self,
+        contract: AnyContract,
+        prompt: str,
+        call: CallState,
+        arguments: object,
+        context: Context,
     ) -> bool:
         subject = _subject(contract, call)
         if context.surface == PROGRAM:
             _confirm_in_program(prompt, context)
+        elif not all(map(_can_be_repeated, call.outer_calls())):
+            raise ApprovalDenied(
+                f"{call.name} needs confirming, and the call that made it cannot be repeated "
+                f"safely to do that. Call {call.name} directly."
+            )
         elif context.approval_token is not None:
             await self.tokens.redeem(context.approval_token, subject)
         elif (answer := await self.questions.take(subject, context.caller)) is None:
-            shown = Shown(call.name, with_defaults(contract.input, call.arguments), prompt)
+            shown = Shown(call.name, with_defaults(contract.input, arguments), prompt)
             token, url = await self.questions.ask(subject, shown, context)
             raise approval_required(prompt, token, url, shown.input)
         elif not answer.is_yes:
@@ -108,9 +124,14 @@ class Approvals:
         return True
 
 
-def _subject(contract: AnyContract, call: Call) -> object:
+def _subject(contract: AnyContract, call: CallState) -> object:
     # An anonymous caller's address may change between the two requests; a key does not.
     return [contract.name, call.arguments, call.caller.id if call.caller.authenticated else None]
+
+
+def _can_be_repeated(call: CallState) -> bool:
+    """Return whether its caller could send it again, with a token for one of its inner calls."""
+    return not (call.has_written or call.approval == "confirmed" or call.surface == PROGRAM)
 
 
 def _confirm_in_program(prompt: str, context: Context) -> None:

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Generator, Hashable
+from collections.abc import Awaitable, Callable, Generator, Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
 
 from .callers import Caller
-from .events import Call, Listener
+from .events import CallState, Listener
 from .progress import Progress
 
 PROGRAM = "program"
@@ -29,44 +29,37 @@ class Context:
     approval_token: str | None = field(default=None, repr=False)
     listeners: tuple[Listener, ...] = field(default=(), repr=False)
     """These hear this request's calls, after those that hear every call."""
-    call: Call | None = field(default=None, repr=False)
+    current: CallState | None = field(default=None, repr=False)
     """The call whose handler holds this context, or whose program does."""
     consent: Consent | None = field(default=None, repr=False)
     """In a program that may pause: what its caller has said to this one call."""
     loop: asyncio.AbstractEventLoop | None = field(default=None, repr=False)
-    """The one that runs `call`, for a handler that reports from another thread."""
+    """The gateway's event loop, for a handler that reports from another thread."""
+    call_path: "CallPath | None" = field(default=None, repr=False)
 
     @property
     def audience(self) -> Hashable:
-        """The key of every listing: the caller's audience, and whether a program is asking."""
+        """Return the key of cached listings: the caller's audience, and if a program is asking."""
         return self.caller.audience, self.surface == PROGRAM
 
-    def for_handler(self, call: Call) -> "Context":
-        """The context that a call's handler gets."""
-        return Context(
-            self.caller,
-            self.surface,
-            self.base_url,
-            self.request_id,
-            self.approval_token,
-            self.listeners,
-            call,
-            self.consent,
-            asyncio.get_running_loop(),
-        )
+    def for_handler(self, call: CallState, call_path: "CallPath") -> "Context":
+        """Return the context that a call's hooks and handler get."""
+        return replace(self, current=call, loop=asyncio.get_running_loop(), call_path=call_path)
 
     def for_program(self, *listeners: Listener, consent: Consent | None = None) -> "Context":
-        """The context of a call from inside a program: the same caller, and no token."""
-        return Context(
-            self.caller,
-            PROGRAM,
-            self.base_url,
-            self.request_id,
-            None,
-            listeners,
-            self.call,
-            consent,
+        """Return the context of a call from inside a program: the same caller, and no token."""
+        return replace(
+            self, surface=PROGRAM, approval_token=None, listeners=listeners, consent=consent
         )
+
+    async def call(self, name: str, input: Mapping[str, Any] | None = None) -> Any:
+        """Call another capability as this caller. It returns JSON data, or raises a `Failure`."""
+        if self.call_path is None or (self.loop and not _is_running(self.loop)):
+            raise RuntimeError("Await context.call in an async handler, a hook or a route.")
+        # Only the program itself is kept to the capabilities that are marked for the sandbox.
+        surface = "python" if self.surface == PROGRAM else self.surface
+        inner = replace(self, surface=surface, consent=None)
+        return await self.call_path(name, dict(input or {}), inner)
 
     def progress(
         self, done: float, total: float | None = None, message: str | None = None
@@ -78,15 +71,18 @@ class Context:
         else:
             with suppress(RuntimeError):  # A thread can outlive the gateway.
                 self.loop.call_soon_threadsafe(self._tell, progress)
-        return _Turn()
+        return _Yield()
 
     def _tell(self, progress: Progress) -> None:
-        if self.call:
-            for listener in self.call.listeners:
-                listener.on_progress(self.call, progress)
+        if self.current:
+            for listener in self.current.listeners:
+                listener.on_progress(self.current, progress)
 
 
-class _Turn:
+CallPath: TypeAlias = Callable[[str, object, Context], Awaitable[Any]]
+
+
+class _Yield:
     """Lets the report be sent. Unlike a coroutine, it need not be awaited."""
 
     def __await__(self) -> Generator[object, None, None]:

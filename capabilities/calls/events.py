@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from ..definition.failure import Failure
 from ..definition.rates import Quota
 from ..definition.standard_failures import Forbidden, RateLimited, Unauthorized
 from .callers import Caller
-from .progress import Progress, Tell
+from .progress import Progress, ProgressCallback
 
 
 class Resumed(NamedTuple):
@@ -23,7 +23,7 @@ class Resumed(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class CallState:
     """One call, as its listeners see it."""
 
     name: str
@@ -33,13 +33,24 @@ class Call:
     surface: str
     request_id: str
     listeners: "Sequence[Listener]"
-    parent: "Call | None" = None
+    parent: "CallState | None" = None
     """The call that made this one, as `execute` does."""
     began: float = field(default_factory=time.perf_counter)
     number: int = field(default_factory=itertools.count(1).__next__)
     approval: Literal["asked", "denied", "confirmed", "approved"] | None = None
     """Where it needs any: confirmed by its caller, or approved by the operator's approver."""
     resumed: Resumed | None = field(default=None, repr=False)
+    has_written: bool = False
+    """Whether a call that it made may have changed something."""
+    inner_failures: list[Failure] = field(default_factory=list, repr=False)
+    """What `context.call` has raised in it. Its handler need not declare these."""
+
+    def outer_calls(self) -> "Iterator[CallState]":
+        """Yield the call that made this one, then the call that made that, and so on."""
+        call = self
+        while call.parent:
+            call = call.parent
+            yield call
 
     @property
     def id(self) -> str:
@@ -49,25 +60,27 @@ class Call:
 class Listener:
     """Hears a call's events, in this order. Each runs in the call's own task, and must be quick."""
 
-    def on_start(self, call: Call) -> None:
+    def on_start(self, call: CallState) -> None:
         """The call has entered the call path."""
 
-    def on_limit(self, call: Call, quotas: Sequence[Quota], refusal: RateLimited | None) -> None:
+    def on_limit(
+        self, call: CallState, quotas: Sequence[Quota], refusal: RateLimited | None
+    ) -> None:
         """The capability's own limits, if it has any, have decided."""
 
-    def on_wait(self, call: Call) -> None:
+    def on_wait(self, call: CallState) -> None:
         """The call is waiting for approval."""
 
-    def on_write(self, call: Call) -> None:
+    def on_write(self, call: CallState) -> None:
         """The call may change something, and its handler is about to begin."""
 
-    def on_run(self, call: Call, *, interruptible: bool) -> None:
+    def on_run(self, call: CallState, *, interruptible: bool) -> None:
         """The handler has begun."""
 
-    def on_progress(self, call: Call, progress: Progress) -> None:
+    def on_progress(self, call: CallState, progress: Progress) -> None:
         """The handler has said how far it is."""
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         """The call has returned, raised a `Failure`, or been cancelled."""
 
 
@@ -85,15 +98,17 @@ class Tracker(Listener):
         self.denial: Failure | None = None
         """The last refusal for want of a key or a scope."""
 
-    def on_limit(self, call: Call, quotas: Sequence[Quota], refusal: RateLimited | None) -> None:
+    def on_limit(
+        self, call: CallState, quotas: Sequence[Quota], refusal: RateLimited | None
+    ) -> None:
         self.quotas += quotas
         if refusal:
             self.refusals.append(refusal)
 
-    def on_run(self, call: Call, *, interruptible: bool) -> None:
+    def on_run(self, call: CallState, *, interruptible: bool) -> None:
         self.must_finish |= not interruptible
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         self.ended.append((call.name, outcome_of(error)))
         if isinstance(error, Unauthorized | Forbidden):
             self.denial = error
@@ -102,11 +117,11 @@ class Tracker(Listener):
 class OnProgress(Listener):
     """Hands each report to a function."""
 
-    def __init__(self, tell: Tell) -> None:
-        self._tell = tell
+    def __init__(self, on_progress: ProgressCallback) -> None:
+        self._on_progress = on_progress
 
-    def on_progress(self, call: Call, progress: Progress) -> None:
-        self._tell(progress)
+    def on_progress(self, call: CallState, progress: Progress) -> None:
+        self._on_progress(progress)
 
 
 def outcome_of(error: BaseException | None) -> str:

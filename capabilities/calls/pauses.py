@@ -11,7 +11,7 @@ from ..definition.standard_failures import ApprovalDenied, ApprovalRequired, Bus
 from ..schemas import decode_json, encode_json
 from .callers import Caller
 from .context import Context
-from .events import Call, Resumed
+from .events import CallState, Resumed
 from .ports import Share, Store
 from .questions import NO, WAITING_CALLS, Answer, Questions, approval_required, request_key
 from .shown import Shown
@@ -51,7 +51,7 @@ class Pauses:
         self._store, self._tokens, self._questions = store, tokens, questions
 
     async def pause(
-        self, call: Call, state: bytes, shown: Shown, context: Context
+        self, call: CallState, state: bytes, shown: Shown, context: Context
     ) -> ApprovalRequired:
         """Keep `state` for this call's next turn. It raises `Busy` or `TooLarge` if it cannot."""
         asked = _Asked(shown.prompt, *await self._questions.ask(_subject(call), shown, context))
@@ -62,7 +62,7 @@ class Pauses:
         await self._keep(key, encode_json(asked), seconds + _REMEMBERED_SECONDS, caller)
         return approval_required(*asked, shown.input)
 
-    async def resume(self, call: Call, context: Context) -> Resumed | None:
+    async def resume(self, call: CallState, context: Context) -> Resumed | None:
         """Take the pause that this request answers, or return None if it is a new request."""
         subject, caller, token = _subject(call), call.caller, context.approval_token
         by_page = token is None
@@ -83,7 +83,7 @@ class Pauses:
         return await self._store.get(_state_key(token.removeprefix(NO))) is not None
 
     @asynccontextmanager
-    async def going_on(self, call: Call) -> AsyncIterator[None]:
+    async def going_on(self, call: CallState) -> AsyncIterator[None]:
         """Around a program's run. `Busy` means that it never began, so its pause is put back."""
         if (resumed := call.resumed) is None:
             yield
@@ -114,7 +114,7 @@ class Pauses:
         await self._store.pop(_state_key(token))
         await self._store.pop(_input_key(token))
 
-    async def _put_back(self, call: Call, resumed: Resumed) -> None:
+    async def _put_back(self, call: CallState, resumed: Resumed) -> None:
         token, is_yes, by_page, state = resumed
         await self._keep(_state_key(token), state, self._tokens.lifetime, call.caller)
         if is_yes or not by_page:
@@ -167,7 +167,7 @@ class Pauses:
         await self._store.set(key, value, seconds, Share(WAITING_CALLS, caller))
 
 
-def _subject(call: Call) -> object:
+def _subject(call: CallState) -> object:
     return _subject_of(call.name, call.arguments, call.caller)
 
 

@@ -28,7 +28,7 @@ class Progress:
         return f"{self.done:,.15g}{total}" + (f": {self.message}" if self.message else "")
 
 
-Tell: TypeAlias = Callable[[Progress], object]
+ProgressCallback: TypeAlias = Callable[[Progress], object]
 
 
 def _finite(number: float | None) -> float | None:

@@ -24,11 +24,17 @@ _BUILDER = ThreadPoolExecutor(2, thread_name_prefix="fanlight-listing")
 class Registry:
     """Holds the capabilities, in the order of every listing. `version` changes with them."""
 
-    def __init__(self, capabilities: Iterable[AnyCapability] = ()) -> None:
+    def __init__(
+        self, own: Iterable[AnyCapability] = (), builtins: Iterable[AnyCapability] = ()
+    ) -> None:
         self.version = 0
+        self.builtins = {capability.name: capability for capability in builtins}
+        """Fanlight's own capabilities, with those that have been replaced."""
         self._by_name: dict[str, AnyCapability] = {}
         self._lock = threading.Lock()
-        self.update(add=capabilities)
+        self.update(add=own)
+        replaced = {capability.name for capability in self if capability.contract.replaces}
+        self.update(add=(c for c in self.builtins.values() if c.name not in replaced))
 
     def update(self, *, add: Iterable[AnyCapability] = (), remove: Iterable[str] = ()) -> None:
         """Apply the whole change, or none of it."""
@@ -37,9 +43,12 @@ class Registry:
         for capability in add:
             _check_kind(capability)
             if capability.name in changed:
+                is_builtin = capability is self.builtins.get(capability.name)
                 raise DefinitionError(
                     f"Two capabilities are named {capability.name!r} (the first is from "
                     f"{changed[capability.name].__module__}). Rename one, or pass it name=."
+                    + " To take the built-in's place, pass replaces=True."
+                    * is_builtin
                 )
             changed[capability.name] = capability
         self._by_name = changed
@@ -80,20 +89,22 @@ class Registry:
         return self.listing(context, self._allowed)
 
     def builtin(self, name: str, context: Context) -> AnyCapability | None:
-        """Fanlight's own capability of this name. The operator's may take other arguments."""
-        found = self.find(name, context)
-        return found if found and str(found.__module__).startswith("fanlight.") else None
+        """Return the built-in of this name, or a replacement that needs the same arguments."""
+        found, original = self.find(name, context), self.builtins.get(name)
+        return found if found and original and _required(found) == _required(original) else None
 
     def find(self, name: str, context: Context) -> AnyCapability | None:
         capability = self._by_name.get(name)
         return capability if capability and _allows(capability, context) else None
 
-    def authorise(self, name: str, context: Context) -> AnyCapability:
-        if capability := self.find(name, context):
+    def authorise(self, name: str, context: Context, *, builtin: bool = False) -> AnyCapability:
+        """Return the capability to call, or raise the failure that tells this caller why not."""
+        capability = (self.builtins.get(name) if builtin else None) or self._by_name.get(name)
+        if capability and _allows(capability, context):
             return capability
         # A program has no way to present a key, so what it cannot call does not exist there.
-        if name in self._by_name and context.surface != PROGRAM:
-            scopes = self._by_name[name].contract.scopes or [PRIVATE]
+        if capability and context.surface != PROGRAM:
+            scopes = capability.contract.scopes or [PRIVATE]
             raise Forbidden.without(scopes) if context.caller.authenticated else Unauthorized
         raise UnknownCapability.among(name, (c.name for c in self.visible(context)))
 
@@ -118,6 +129,10 @@ def _allows(capability: AnyCapability, context: Context) -> bool:
     return context.caller.may_use(contract.scopes, is_public=contract.public) and (
         contract.sandbox or context.surface != PROGRAM
     )
+
+
+def _required(capability: AnyCapability) -> set[str]:
+    return set(capability.contract.input.schema.get("required", ()))
 
 
 def _check_kind(candidate: object) -> None:

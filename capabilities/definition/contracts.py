@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
@@ -25,8 +25,6 @@ PRIVATE = "private"
 # What every MCP client, URL path and shell takes unchanged.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,127}")
 _SCOPE = re.compile(r"[!#-)+\--\[\]-~]{1,200}")
-# A gateway refuses the names of its other commands as it is assembled.
-_COMMAND_NAMES = ("serve", "mcp", "check")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,6 +54,8 @@ class Contract(Generic[P, R_co]):
     """Whether the call stops when its client disconnects or its program ends."""
     task: bool = False
     """Whether it is long enough to outlive its request, where a client can come back for it."""
+    replaces: bool = False
+    """Whether it takes the place of the built-in capability of its name."""
     describe: "Callable[[Sequence[AnyCapability]], str] | None" = None
     """Writes the listed description from the capabilities that the reader may see."""
     path: tuple[str, ...] = ()
@@ -78,7 +78,6 @@ class Contract(Generic[P, R_co]):
                 f"{self.name!r} cannot name a capability. Pass name= with up to 128 ASCII "
                 "letters, digits, underscores and dashes, starting with a letter."
             )
-        check_not_a_command(self.name, _COMMAND_NAMES)
         if self.read_only and self.destructive:
             raise DefinitionError(f"{self.name} cannot be both read_only and destructive.")
         if self.scopes and self.public:
@@ -121,6 +120,11 @@ class Capability(Generic[P, R_co]):
     def name(self) -> str:
         return self.contract.name
 
+    def accepted(self, **arguments: object) -> dict[str, Any]:
+        """Return those of the arguments that it takes. A replacement may take fewer."""
+        names = self.contract.input.schema["properties"]
+        return {name: value for name, value in arguments.items() if name in names}
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co:
         return self.handler(*args, **kwargs)
 
@@ -132,14 +136,6 @@ def checked_scope(text: str) -> str:
     if not _SCOPE.fullmatch(text):
         raise ValueError(f"{text!r} is no scope: write ASCII with no space, comma, quote or *")
     return text
-
-
-def check_not_a_command(name: str, commands: Container[str]) -> None:
-    if name in commands:
-        raise DefinitionError(
-            f"{name!r} is reserved for the `fanlight {name}` command. "
-            "Rename the function, or pass name=."
-        )
 
 
 AnyContract: TypeAlias = Contract[..., Any]

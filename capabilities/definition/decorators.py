@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     timeout: float
     interruptible: bool
     task: bool
+    replaces: bool
     describe: Callable[[Sequence[AnyCapability]], str]
 
 
@@ -97,6 +98,7 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
         timeout=_seconds(name, options.get("timeout")),
         interruptible=options.get("interruptible", read_only),
         task=options.get("task", False),
+        replaces=options.get("replaces", False),
         describe=options.get("describe"),
     )
 

@@ -1,17 +1,16 @@
 """The failures that any call can have, whether or not its contract declares them."""
 
-import difflib
-import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import field
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
 from ..schemas.checks import MOST_ISSUES
+from ..spelling import closest
 from .failure import Failure
 
 
@@ -63,20 +62,9 @@ class UnknownCapability(Failure, status=404):
     @classmethod
     def among(cls, name: str, known: Iterable[str]) -> Self:
         name = name[:128]
-        by_folded = {candidate.casefold(): candidate for candidate in known}
-        close = [by_folded[key] for key in _closest(name.casefold(), by_folded)]
+        close = list(closest(name, known, 3))
         advice = f"Did you mean {close[0]!r}?" if close else "Use a name from the listing."
         return cls(f"No capability is named {name!r}. {advice}", suggestions=close)
-
-
-def _closest(name: str, known: Iterable[str]) -> list[str]:
-    """`difflib` is slow, so it ranks only the names that share most pairs of letters."""
-    pairs = set(pairwise(name))
-
-    def likeness(other: str) -> float:
-        return len(pairs.intersection(pairwise(other))) / (len(name) + len(other))
-
-    return difflib.get_close_matches(name, heapq.nlargest(10, known, key=likeness))
 
 
 class MethodNotAllowed(Failure, status=405):

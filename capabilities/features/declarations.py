@@ -132,6 +132,8 @@ class Feature:
     """Its own settings. The gateway gives them to the next two, and as a service."""
     is_on: Callable[[Any], bool] = lambda settings: True
     plugin: Callable[[Any], Plugin] = lambda settings: Plugin()
+    description: Callable[[Any], str] = lambda settings: ""
+    """Describes a gateway that has this feature and no description of its own."""
     protocol: WireProtocol | None = None
     documents: Sequence[SiteDocument] = ()
     reserved: Sequence[str] = ()

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args, get_origin
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_state_path
@@ -15,6 +15,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
 )
+from pydantic.fields import FieldInfo
 
 from ..definition.rates import Rate
 
@@ -38,6 +39,12 @@ def split_list(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
+
+
+def is_list(field: FieldInfo) -> bool:
+    """Return whether a setting holds several values, which text separates with commas."""
+    kinds = (field.annotation, *get_args(field.annotation))
+    return any(get_origin(kind) in (list, tuple, set, frozenset) for kind in kinds)
 
 
 def web_url(text: str) -> str:

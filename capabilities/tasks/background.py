@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
 from ..calls.context import Context
-from ..calls.events import Call, Listener
+from ..calls.events import CallState, Listener
 from ..calls.progress import Progress
 from ..definition.rates import Quota
 from ..definition.standard_failures import RateLimited
@@ -30,13 +30,15 @@ class BackgroundCall(Listener):
         self._reports: deque[Task] = deque(maxlen=_UNREAD_REPORTS)
         self._stirred = asyncio.Event()
 
-    def on_limit(self, call: Call, quotas: Sequence[Quota], refusal: RateLimited | None) -> None:
+    def on_limit(
+        self, call: CallState, quotas: Sequence[Quota], refusal: RateLimited | None
+    ) -> None:
         for listener in self._request.listeners:
             listener.on_limit(call, quotas, refusal)
-        if refusal is None:
+        if refusal is None and call.parent is None:
             self.admitted.set_result(None)
 
-    def on_progress(self, call: Call, progress: Progress) -> None:
+    def on_progress(self, call: CallState, progress: Progress) -> None:
         self.latest = replace(self.task, updated=now(), progress=progress)
         self._reports.append(self.latest)
         self._stirred.set()

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from ..problems import Problem
 from ..progress import Progress
-from ..text.spelling import Spellings
 from .graph import Graph, GraphData, decode_links, follow_links
 from .links import Resolver, file_entries, glossary_entries
 from .names import Names, name_entries
@@ -106,9 +105,9 @@ class Catalog:
         return [route_of(self._data.pages[number]) for number in self._data.listed]
 
     @cached_property
-    def last_segments(self) -> Spellings:
+    def last_segments(self) -> list[str]:
         """The last segments of those routes, for correcting a wrong one."""
-        return Spellings(route.rpartition("/")[2].casefold() for route in self.routes)
+        return sorted({route.rpartition("/")[2].casefold() for route in self.routes})
 
     def _starting(self, start: str) -> Pages:
         def position(text: str) -> int:

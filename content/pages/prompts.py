@@ -1,6 +1,5 @@
 """Prompts and skills: pages with `kind: prompt`, and `SKILL.md` files."""
 
-import difflib
 import posixpath
 import re
 import unicodedata
@@ -9,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from fanlight.capabilities import InvalidInput
+from fanlight.capabilities.spelling import closest
 
 from ..failures import UnknownPrompt
 from ..formats.markdown.front_keys import Argument
 from ..formats.markdown.plain import shorten
-from ..text.spelling import COMPARED_CHARS, Spellings
 from .names import Names
 from .page import Page
 
@@ -79,7 +78,6 @@ class Prompts(list[Prompt]):
                 name = f"{base}-{number}"
             self._by_name[name] = Prompt(name, page)
         super().__init__(self._by_name.values())
-        self._spellings = Spellings(self._by_name)
 
     def find(self, name: str) -> Prompt:
         """Return the prompt with this name, or the one on the page with this name."""
@@ -87,10 +85,9 @@ class Prompts(list[Prompt]):
         on_page = [prompt for prompt in self if prompt.page in pages]
         if found := self._by_name.get(name) or (on_page[0] if len(on_page) == 1 else None):
             return found
-        wrong = name[:COMPARED_CHARS].lower()
         raise UnknownPrompt(
             f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",
-            suggestions=difflib.get_close_matches(wrong, self._spellings.like(wrong, 20), 5, 0.4),
+            suggestions=list(closest(name, list(self._by_name), 5, least=0.4)),
         )
 
 

@@ -7,6 +7,8 @@ from itertools import accumulate
 from typing import TypeVar
 from urllib.parse import unquote
 
+from fanlight.capabilities.spelling import closest
+
 from ..failures import ResourceNotFound
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import shorten
@@ -14,7 +16,6 @@ from ..formats.markdown.syntax import Span, splits
 from ..pages.cursors import bad_cursor
 from ..pages.links import anchors_of
 from ..pages.page import Page, per_page
-from ..text.spelling import Spellings
 
 T = TypeVar("T")
 
@@ -78,16 +79,12 @@ def _section(page: Page, name: str) -> Span:
         if heading.anchor == anchor:
             later = (other.start for other in page.outline[n + 1 :] if other.level <= heading.level)
             return heading.start, next(later, len(page.text))
+    anchors = [heading.anchor for heading in page.outline]
     raise ResourceNotFound(
         f"{page.id} has no section {shorten(name, 200)!r}. Use one of the suggested anchors, or "
         "leave out section to read the whole page.",
-        suggestions=_spellings(page).like(wanted, 10),
+        suggestions=list(closest(wanted, anchors, 10, least=0)),
     )
-
-
-@per_page
-def _spellings(page: Page) -> Spellings:
-    return Spellings(heading.anchor for heading in page.outline)
 
 
 def _resume(cursor: str, digest: str, length: int) -> Span:

@@ -30,8 +30,9 @@ class Examples:
     @cached_property
     def first_call(self) -> Sample | None:
         """A search, or else a read-only call whose arguments are known."""
-        if self.view.builtin(SEARCH):
-            return Sample(SEARCH, {"query": self.query, "limit": 3})
+        search = self.view.builtin(SEARCH)
+        if search:
+            return Sample(SEARCH, search.accepted(query=self.query, limit=3))
         for capability in self.view.capabilities:
             contract = capability.contract
             if contract.read_only and contract.approval is None:

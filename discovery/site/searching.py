@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from fanlight.capabilities import Failure
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.schemas import encode_json
 from fanlight.content.formats.markdown.portable import make_portable
 from fanlight.content.search.quotes import standalone
 from fanlight.content.tools import names
@@ -61,6 +62,8 @@ class Search:
     """Whether the reader has lifted the scope's prefix."""
     limit: int = _ON_THE_PAGE
     outcome: dict[str, Any] = field(default_factory=dict)
+    reply: str = ""
+    """What a replaced `ask` or `search` gave, as Markdown, where the page cannot lay it out."""
     failure: Failure | None = None
     widened: bool = False
     """Whether the outcome comes from all the docs, because the scope had nothing."""
@@ -78,28 +81,53 @@ class Search:
         )
 
     async def run(self, dispatcher: Dispatcher, view: SiteView) -> Self:
-        async def call(prefix: str) -> tuple[dict[str, Any], bool]:
-            arguments = {"prefix": prefix or None, "language": self.scope.language or None}
-            if self.asks:
-                asked = {"question": self.query, **arguments}
-                answer = await dispatcher.call(names.ASK, asked, view.context)
-                return answer, answer["found"]
-            sought = {"query": self.query, "limit": self.limit, **arguments}
-            found = await dispatcher.call(names.SEARCH, sought, view.context)
-            return found, not found["weak"]
-
-        if not self.query:
+        """Return a copy with the outcome: from the scope, or else from all the docs."""
+        capability = view.builtin(names.ASK if self.asks else names.SEARCH)
+        if not self.query or capability is None:
             return self
+
+        async def call(prefix: str) -> Any:
+            arguments = capability.accepted(
+                question=self.query,
+                query=self.query,
+                limit=self.limit,
+                prefix=prefix or None,
+                language=self.scope.language or None,
+            )
+            return await dispatcher.call(capability.name, arguments, view.context)
+
         prefix = "" if self.everywhere else self.scope.prefix
         try:
-            outcome, is_good = await call(prefix)
-            if prefix and not is_good:
-                wider, is_good = await call("")
-                if is_good:
+            outcome = await call(prefix)
+            if capability.contract.replaces and (self.asks or not _is_search_result(outcome, view)):
+                return replace(self, reply=_as_markdown(outcome))
+            if prefix and not self._is_good(outcome):
+                wider = await call("")
+                if self._is_good(wider):
                     return replace(self, outcome=wider, widened=True)
         except Failure as failure:
             return replace(self, failure=failure)
         return replace(self, outcome=outcome)
+
+    @property
+    def reply_html(self) -> str:
+        return to_html(self.reply)
+
+    def _is_good(self, outcome: Mapping[str, Any]) -> bool:
+        return bool(outcome["found"]) if self.asks else not outcome["weak"]
+
+
+def _is_search_result(outcome: object, view: SiteView) -> bool:
+    try:
+        view.registry.builtins[names.SEARCH].contract.output.dump(outcome)
+    except ValueError:
+        return False
+    return True
+
+
+def _as_markdown(outcome: object) -> str:
+    text = outcome.get("answer") if isinstance(outcome, dict) else outcome
+    return text if isinstance(text, str) else f"```json\n{encode_json(outcome).decode()}\n```"
 
 
 def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:

@@ -11,14 +11,14 @@ from pydantic.alias_generators import to_snake
 from fanlight.capabilities import Context, Failure
 from fanlight.capabilities.calls.callers import OPERATOR
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.progress import Tell
+from fanlight.capabilities.calls.progress import ProgressCallback
 from fanlight.capabilities.errors import SetupError
 from fanlight.protocols.commands.run import list_commands, run
 from fanlight.protocols.commands.targets import Local, Remote, Target
-from fanlight.protocols.rest.client import NotAGateway, RestClient
 
 from ..app import Gateway
 from ..observability.logs import configure_logs
+from ..settings.loading import plugin_fields
 from .flags import Parser
 from .loading import has_source, load_gateway, without_http
 from .usage import USAGE
@@ -62,9 +62,11 @@ def _take(parser: Parser, words: list[str]) -> tuple[dict[str, Any], list[str]]:
 class _QuietLocal(Local):
     """Runs commands in this process, and sends what a handler prints to standard error."""
 
-    async def call(self, name: str, arguments: object, token: str | None, tell: Tell) -> Any:
+    async def call(
+        self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
+    ) -> Any:
         with redirect_stdout(sys.stderr):
-            return await super().call(name, arguments, token, tell)
+            return await super().call(name, arguments, token, on_progress)
 
 
 async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
@@ -75,7 +77,9 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
         gateway = gateway.with_settings(sources) if sources else gateway
         name = words[0] if words else None
     if name and (parameters := _parameters(gateway, name)) is not None:
-        others, words = _take(Parser(name, "", set(_OTHERS) - parameters, add_help=False), words)
+        added = plugin_fields(gateway.definition.settings_models)
+        names = {*_OTHERS, *added} - parameters
+        others, words = _take(Parser(name, "", names, plugin_fields=added, add_help=False), words)
         gateway = gateway.with_settings(others)
     elif not has_source(gateway):
         raise SetupError(
@@ -90,7 +94,7 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
 
 def _parameters(gateway: Gateway, name: str | None) -> set[str] | None:
     """Of the capability of that name, as its flags would spell them in a setting's name."""
-    for capability in gateway.definition.assemble().capabilities:
+    for capability in gateway.definition.assemble()[0]:
         if capability.name == name:
             return set(map(to_snake, capability.contract.input.schema["properties"]))
     return None
@@ -98,6 +102,8 @@ def _parameters(gateway: Gateway, name: str | None) -> set[str] | None:
 
 async def _call_remote(url: str, words: list[str]) -> int:
     import httpx2
+
+    from fanlight.protocols.rest.client import NotAGateway, RestClient
 
     try:
         async with httpx2.AsyncClient(timeout=60) as http:

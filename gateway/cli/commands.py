@@ -11,12 +11,12 @@ from fanlight.content.progress import draw_bars
 
 from ..builtins import builtin_features
 from ..observability.logs import configure_logs
-from ..runtime import Definition
+from ..settings.loading import load_settings
 from ..settings.model import Settings, marked
 from .calling import call, names_capability
 from .check import check
 from .flags import ALL, OneFolder, Parser, command_first
-from .loading import load_gateway, require_source, without_http
+from .loading import app_fields, load_gateway, require_source, without_http
 
 
 def run(words: list[str]) -> int:
@@ -54,7 +54,8 @@ class _CommandLine:
     ) -> Flags:
         usual = (name for name in ALL if name not in marked(Mark.HTTP_ONLY))
         names = list(usual if settings is None else settings)
-        parser = Parser(self._name, description, names)
+        added = app_fields(self._words) if "app" in names else {}
+        parser = Parser(self._name, description, [*names, *added], plugin_fields=added)
         if "docs" in names:
             about = "the docs folder, or a git URL"
             parser.add_argument("docs", nargs="?", action=OneFolder, metavar="DOCS", help=about)
@@ -67,11 +68,14 @@ class _CommandLine:
         Parser(self._name, "", ()).error(message)
 
     def settings(self, flags: Flags) -> tuple[Settings, Manifest]:
-        definition = Definition(chosen=flags)
-        return definition.settings, definition.manifest
+        # The app is not loaded, so an unknown name may be a setting of one of its plugins.
+        settings = load_settings(flags, others=None)
+        if not settings.app:
+            settings = load_settings(flags)
+        return settings, Manifest([f for f in builtin_features() if f.is_on(settings)])
 
     def factories(self, flags: Flags) -> Mapping[Any, Any]:
-        return load_gateway(flags).definition.assemble().services
+        return load_gateway(flags).definition.assemble()[1].services
 
     def open(self, flags: Flags) -> AbstractAsyncContextManager[Mapping[Any, Any]]:
         gateway = load_gateway(flags)

@@ -1,11 +1,14 @@
 """Flags, generated from the settings."""
 
 import argparse
-from collections.abc import Iterable
-from typing import Any, NoReturn, get_origin
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.capabilities.features.settings import Mark, split_list
+from fanlight.capabilities.features.settings import Mark, is_list, split_list
 
 from ..settings.model import Settings, marked
 
@@ -28,7 +31,13 @@ class Parser(argparse.ArgumentParser):
     """Reads a command's flags, one for each of the settings given."""
 
     def __init__(
-        self, command: str, description: str, settings: Iterable[str], *, add_help: bool = True
+        self,
+        command: str,
+        description: str,
+        settings: Iterable[str],
+        *,
+        plugin_fields: Mapping[str, FieldInfo] = {},
+        add_help: bool = True,
     ) -> None:
         super().__init__(
             prog=f"fanlight {command}".strip(),
@@ -37,28 +46,31 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,
         )
+        fields = {**Settings.model_fields, **plugin_fields}
         for name in settings:
-            self._add_setting(name)
+            if name in fields and Mark.NO_FLAG not in fields[name].metadata:
+                self._add_setting(name, fields[name])
 
     def error(self, message: str) -> NoReturn:
         raise SetupError(f"{message}; see `{self.prog} --help`.")
 
-    def _add_setting(self, name: str) -> None:
-        field = Settings.model_fields[name]
-        options: dict[str, Any] = {"help": field.description}
-        if name in SWITCHES:
-            options["action"] = "store_true"
-        elif name in marked(Mark.REPEATED):
+    def _add_setting(self, name: str, field: FieldInfo) -> None:
+        options: dict[str, Any] = {"help": field.description or ""}
+        if field.annotation is bool:
+            is_off = field.default is False
+            options["action"] = "store_true" if is_off else argparse.BooleanOptionalAction
+        elif Mark.REPEATED in field.metadata:
             options |= {"action": "append", "dest": name, "metavar": "NAME=VALUE"}
             name = name.removesuffix("s")
-        elif get_origin(field.annotation) is tuple:
+        elif is_list(field):
             options |= {"action": "extend", "type": split_list, "metavar": "A,B"}
         else:
             options["metavar"] = name.rpartition("_")[2].upper()
             if name == "docs":
                 options["action"] = OneFolder
-            if field.default is not None:
-                options["help"] = f"{field.description} Default: {field.default}."
+            if field.default not in (None, PydanticUndefined):
+                options["help"] += f" Default: {field.default}."
+        options["help"] = options["help"].strip().replace("%", "%%")
         self.add_argument(_flag(name), **options)
 
 

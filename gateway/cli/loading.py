@@ -9,21 +9,33 @@ from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.settings import Mark
 
 from ..app import Gateway
 from ..runtime import Runtime, open_runtime
-from ..settings.loading import load_settings
-from ..settings.model import marked
+from ..settings.loading import load_settings, plugin_fields
+from ..settings.model import Settings, marked
 from ..starting import GRACE_SECONDS, loading
+from .flags import Parser
 
 
 def load_gateway(flags: Mapping[str, Any]) -> Gateway:
-    settings = load_settings(flags)
-    if settings.app:
-        return _import(settings.app).with_settings(flags)
-    return Gateway(settings=settings)
+    app = load_settings(flags, others=None).app
+    return (
+        _import(app).with_settings(flags)
+        if app
+        else Gateway(settings=Settings.model_construct(**flags))
+    )
+
+
+def app_fields(words: list[str]) -> dict[str, FieldInfo]:
+    """Return the settings that are added by the plugins of the app that a command line names."""
+    flags = vars(Parser("", "", ["app"], add_help=False).parse_known_args(words)[0])
+    app = load_settings(flags, others=None).app
+    return plugin_fields(_import(app).definition.settings_models) if app else {}
 
 
 def has_source(gateway: Gateway) -> bool:

@@ -1,7 +1,9 @@
 """The interest list as a feature. Few gateways use it, so the rest is loaded only for those."""
 
+from importlib.util import find_spec
 from typing import Annotated
 
+from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.commands import CommandLine
 from fanlight.capabilities.features.declarations import Feature
 from fanlight.capabilities.features.plugins import Plugin
@@ -18,6 +20,8 @@ class InterestTable(CommonSettings):
 
 
 def make_plugin(settings: InterestSettings) -> Plugin:
+    if not all(map(find_spec, ("aiosmtplib", "email_validator"))):
+        raise SetupError("joinInterest needs the `interest` extra: pip install '.[interest]'.")
     from .plugin import interest_plugin
 
     return interest_plugin(settings)

@@ -3,7 +3,6 @@
 import re
 from typing import Annotated, Literal
 
-from email_validator import validate_email
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -11,6 +10,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 def _address(text: str) -> str:
     """One bare address, in the ASCII form that every mail server takes."""
+    from email_validator import validate_email  # The export works without the extra.
+
     # A test environment admits .test domains and makes no DNS query.
     checked = validate_email(text.strip(" "), allow_smtputf8=False, test_environment=True)
     # Mail software decodes "=?...?=" in a header, which would let any text in.

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fanlight.capabilities.calls.events import Call, Listener, outcome_of
+from fanlight.capabilities.calls.events import CallState, Listener, outcome_of
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.declarations import Health
 from fanlight.capabilities.schemas import encode_json
@@ -39,13 +39,13 @@ class Audit(Listener):
         self._pending: set[asyncio.Task[None]] = set()
         self._failing: set[int] = set()
 
-    def on_write(self, call: Call) -> None:
+    def on_write(self, call: CallState) -> None:
         for number, auditor in enumerate(self._auditors):
             # The operator's own function is promised one record for each call.
             if isinstance(auditor, AuditFile):
                 self._hand(number, self._record(call, _START_VERSION, "started"))
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         record = self._record(call, _END_VERSION, outcome_of(error))
         for number in range(len(self._auditors)):
             self._hand(number, record)
@@ -57,7 +57,7 @@ class Audit(Listener):
         if self._pending:
             await asyncio.wait(self._pending, timeout=_DRAIN_SECONDS)
 
-    def _record(self, call: Call, version: int, outcome: str) -> dict[str, Any]:
+    def _record(self, call: CallState, version: int, outcome: str) -> dict[str, Any]:
         record: dict[str, Any] = {
             "version": version,
             "time": datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z",

@@ -4,14 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr
 
 from fanlight.capabilities.schemas import decode_json, encode_json
 from fanlight.protocols.upstreams.config.redaction import MASK
 from fanlight.protocols.upstreams.config.secrecy import names_secret
 from fanlight.protocols.upstreams.config.secrets import Secrets
-
-from ..settings.model import Settings
 
 _INPUT_BYTES = 16 * 1024
 _SECRET_NAME = re.compile(r"(?i)secret|passw|authorization|cookie|api.?key|private.?key")
@@ -22,10 +20,10 @@ _SECRET_TEXT = re.compile(
 )
 
 
-def secrets_in(settings: Settings) -> Secrets:
+def secrets_in(*settings: BaseModel) -> Secrets:
     """Return the gateway's own keys and passwords, whichever feature's settings hold them."""
     secrets = Secrets()
-    waiting: list[Any] = [settings.model_dump()]
+    waiting: list[Any] = [model.model_dump() for model in settings]
     while waiting:
         match waiting.pop():
             case SecretStr() as secret:

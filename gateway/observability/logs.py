@@ -1,12 +1,9 @@
 """Logs, as JSON or text. They hold no arguments, query strings or keys."""
 
-import asyncio
 import logging
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
@@ -27,10 +24,6 @@ _FIELDS = (
     "outcome",
 )
 _encode = msgspec.json.Encoder(enc_hook=str).encode
-# Workers share a pipe, on which only writes of up to 4,096 bytes stay whole.
-_BATCH_BYTES = 4096
-_batch = bytearray()
-_writes_json = False
 
 
 def log_request(
@@ -58,35 +51,17 @@ def log_request(
         names, outcomes = (",".join(column) for column in zip(*calls, strict=True))
         fields |= {"capability": names, "outcome": outcomes}
         message += f" {names} {outcomes}"
-    if _writes_json and not _requests.handlers:
-        # The same line through a LogRecord would cost a quarter of a whole small request.
-        _write_soon(_json_line("info", _requests.name, message, fields))
-    else:
-        _requests.info("%s", message, extra=fields)
-
-
-def _write_soon(line: bytes) -> None:
-    """The requests that end in one turn of the event loop share a write."""
-    if len(_batch) + len(line) >= _BATCH_BYTES:
-        _flush()
-    if not _batch:
-        asyncio.get_running_loop().call_soon(_flush)
-    _batch.extend(line + b"\n")
-
-
-def _flush() -> None:
-    with suppress(OSError, ValueError):  # A closed log must not fail a request.
-        sys.stderr.write(_batch.decode())
-    _batch.clear()
+    _requests.info("%s", message, extra=fields)
 
 
 def configure_logs(settings: Settings, *, quiet: bool = False) -> None:
     """Send all logs to standard error. Only the command does this; a host app keeps its own."""
-    global _writes_json
     as_text = settings.log_format == "text" or (
         settings.log_format == "auto" and (quiet or sys.stderr.isatty())
     )
-    _writes_json = not as_text
+    # No format shows where a line came from, and finding that out is slow.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
     handler = logging.StreamHandler()
     handler.setFormatter(_TextFormatter() if as_text else _JsonFormatter())
     # Libraries stay at warning: at lower levels they log URLs and whole messages.
@@ -103,18 +78,18 @@ class _TextFormatter(logging.Formatter):
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields = {name: record.__dict__[name] for name in _FIELDS if name in record.__dict__}
+        entry = {
+            "time": datetime.now(UTC),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": _encodable(record.getMessage()),
+            **{name: record.__dict__[name] for name in _FIELDS if name in record.__dict__},
+        }
         if record.exc_info:
-            fields["exception"] = _encodable(self.formatException(record.exc_info))
-        message = _encodable(record.getMessage())
-        return _json_line(record.levelname.lower(), record.name, message, fields).decode()
-
-
-def _json_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> bytes:
-    entry = {"time": datetime.now(UTC), "level": level, "logger": logger, "message": message}
-    return _encode(entry | fields)
+            entry["exception"] = _encodable(self.formatException(record.exc_info))
+        return _encode(entry).decode()
 
 
 def _encodable(text: str) -> str:
-    """File names that are not UTF-8 reach Python as lone surrogates."""
+    """Escape lone surrogates, as which a file name that is not UTF-8 reaches Python."""
     return text.encode(errors="backslashreplace").decode()

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.process_collector import ProcessCollector
 
-from fanlight.capabilities.calls.events import Call, Listener, outcome_of
+from fanlight.capabilities.calls.events import CallState, Listener, outcome_of
 
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
@@ -42,7 +42,7 @@ class Metrics(Listener):
         self._calls, self._seconds = cache(calls.labels), cache(seconds.labels)
         self._requests = cache(requests.labels)
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         self._calls(call.name, call.surface, outcome_of(error)).inc()
         self._seconds(call.name, call.surface).observe(time.perf_counter() - call.began)
 

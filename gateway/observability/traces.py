@@ -7,7 +7,7 @@ from typing import Any
 from opentelemetry import context as otel_context
 from opentelemetry import propagate, trace
 
-from fanlight.capabilities.calls.events import Call, Listener, outcome_of
+from fanlight.capabilities.calls.events import CallState, Listener, outcome_of
 
 _NOTHING = nullcontext()
 _tracer = trace.get_tracer("fanlight")
@@ -17,10 +17,10 @@ class Traces(Listener):
     """Makes a span of every call, inner ones included, once a tracer provider is set."""
 
     def __init__(self) -> None:
-        self._spans: dict[Call, tuple[trace.Span, Any]] = {}
+        self._spans: dict[CallState, tuple[trace.Span, Any]] = {}
         self._is_on, self._looked_at = False, float("-inf")
 
-    def on_start(self, call: Call) -> None:
+    def on_start(self, call: CallState) -> None:
         # Even a span that nothing records is costly, and so is asking whether anything does.
         if not self._is_on and call.began - self._looked_at > 1:
             self._looked_at, self._is_on = call.began, has_tracer_provider()
@@ -37,7 +37,7 @@ class Traces(Listener):
             )
             self._spans[call] = span, otel_context.attach(trace.set_span_in_context(span))
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         if call in self._spans:
             span, token = self._spans.pop(call)
             span.set_attribute("fanlight.outcome", outcome := outcome_of(error))

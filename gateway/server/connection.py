@@ -12,7 +12,6 @@ from fanlight.capabilities import Busy
 from fanlight.protocols.http import failure_response
 
 from .capacity import Capacity
-from .transport import JoiningTransport
 
 _MAX_HEAD_BYTES = 64 * 1024
 _IDLE_GRACE_SECONDS = 1
@@ -34,7 +33,6 @@ class HttpConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.transport = cast(asyncio.Transport, JoiningTransport(transport, self.loop))
         self._close_in(self._head_seconds)
         self._become_idle()
 

@@ -11,13 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from fanlight.capabilities.features.settings import (
     COMMA_SEPARATED,
     MIB,
-    CommonSettings,
     Mark,
     RateText,
     web_url,
 )
 
-from ..access.settings import SHORTEST_KEY
+from ..access.settings import SHORTEST_KEY, AccessSettings
 from ..builtins import builtin_features
 
 
@@ -61,7 +60,7 @@ _Network = Annotated[str, AfterValidator(_network)]
 _Origin = Annotated[str, AfterValidator(_origin)]
 
 
-class ServerSettings(CommonSettings):
+class ServerSettings(AccessSettings):
     """The settings that the gateway itself reads: of its edge, its stores and its process."""
 
     app: Annotated[str | None, Mark.SOURCE] = None
@@ -119,11 +118,15 @@ class ServerSettings(CommonSettings):
 
 _DECLARED = dict.fromkeys(feature.settings for feature in builtin_features())
 # A class that another one extends is inherited through that one.
-_BASES = [kind for kind in _DECLARED if sum(issubclass(other, kind) for other in _DECLARED) == 1]
+_ALL: list[type] = [*_DECLARED, ServerSettings]
+_BASES = [kind for kind in _DECLARED if sum(issubclass(other, kind) for other in _ALL) == 1]
 
 
-class Settings(*reversed(_BASES), ServerSettings):  # type: ignore[misc]
-    """A gateway's settings. Whatever is left unset comes from the environment or fanlight.toml."""
+class Settings(*reversed(_BASES), ServerSettings, extra="allow"):  # type: ignore[misc]
+    """A gateway's settings. Whatever is left unset comes from the environment or fanlight.toml.
+
+    It takes plugins' settings too, so an unknown name is refused only when a gateway is made.
+    """
 
     if TYPE_CHECKING:
         # A field takes more than its own type: text for a path or a secret, a list for a tuple.

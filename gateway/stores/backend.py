@@ -79,7 +79,8 @@ def _state_file(settings: Settings, own: Sequence[AnyCapability]) -> Path:
                 )
         return settings.state_root / f"{settings.name}.sqlite3"
     code = getattr(inspect.getmodule(own[0].handler), "__file__", None) if own else None
-    sources = [source.location for source in settings.sources]
-    places = [Path.cwd(), settings.app, code, settings.upstreams, settings.docs, *sources]
+    given = dict(settings)  # A gateway without one of these features lacks its setting.
+    sources = [source.location for source in given.get("sources", ())]
+    places = [Path.cwd(), settings.app, code, given.get("upstreams"), given.get("docs"), *sources]
     digest = hashlib.sha256(ascii([str(place) for place in places]).encode()).hexdigest()[:16]
     return settings.state_root / f"{settings.name}-{digest}.sqlite3"

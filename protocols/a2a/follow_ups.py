@@ -23,10 +23,12 @@ class FollowUps:
     ) -> TaskCall:
         """The call with `previous`, if it has one. Its question is kept for the next."""
         ask = self._registry.builtin(ASK, context) if call.is_question else None
-        if ask is None:
+        if ask is None or not ask.accepted(previous=""):
             return call
         question, previous = call.input["question"], ""
-        limit = ask.contract.input.schema["properties"]["question"]["maxLength"]
+        limit = self._registry.builtins[ASK].contract.input.schema["properties"]["question"][
+            "maxLength"
+        ]
         # Clients choose context ids, so one caller's must never lead to another's question.
         digest = hashlib.sha256(ascii((context.caller.id, context_id)).encode()).hexdigest()
         key, store = f"a2a:v1:subject:{digest[:32]}", self._store

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from fanlight.capabilities.features.settings import KIB, MIB, CommonSettings, RateText
+from fanlight.capabilities.features.settings import KIB, MIB, RateText
+from fanlight.content.settings import SemanticSettings
 
 
-class CodeModeSettings(CommonSettings):
+class CodeModeSettings(SemanticSettings):
     """The sandbox's size, and the limits on programs."""
 
     no_code_mode: bool = False

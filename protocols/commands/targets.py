@@ -1,15 +1,16 @@
 """Where a command runs: in this process, or on a gateway at a URL."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import OnProgress
-from fanlight.capabilities.calls.progress import Tell
+from fanlight.capabilities.calls.progress import ProgressCallback
 from fanlight.capabilities.schemas import Schema, decoded, inline
 
-from ..rest.client import RestClient
+if TYPE_CHECKING:  # Its HTTP library would slow every local command.
+    from ..rest.client import RestClient
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,9 @@ class Target(Protocol):
 
     async def command(self, name: str) -> Command | None: ...
 
-    async def call(self, name: str, arguments: object, token: str | None, tell: Tell) -> Any: ...
+    async def call(
+        self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
+    ) -> Any: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +49,10 @@ class Local:
             return None
         return Command(found.contract.description, inline(found.contract.input.schema))
 
-    async def call(self, name: str, arguments: object, token: str | None, tell: Tell) -> Any:
-        context = replace(self.context, approval_token=token, listeners=(OnProgress(tell),))
+    async def call(
+        self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
+    ) -> Any:
+        context = replace(self.context, approval_token=token, listeners=(OnProgress(on_progress),))
         return decoded(await self.dispatcher.call(name, arguments, context))
 
 
@@ -55,7 +60,7 @@ class Local:
 class Remote:
     """Runs commands on a gateway at a URL."""
 
-    client: RestClient
+    client: "RestClient"
 
     async def summaries(self) -> dict[str, str]:
         return await self.client.summaries()
@@ -64,5 +69,7 @@ class Remote:
         found = await self.client.describe(name)
         return Command(*found) if found else None
 
-    async def call(self, name: str, arguments: object, token: str | None, tell: Tell) -> Any:
-        return await self.client.follow(name, arguments, token, tell)
+    async def call(
+        self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
+    ) -> Any:
+        return await self.client.follow(name, arguments, token, on_progress)

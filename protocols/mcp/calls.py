@@ -1,4 +1,4 @@
-"""`tools/call` without the SDK's runner, whose copies of a message cost as much as a small call."""
+"""`tools/call` without the SDK's runner, whose copies of a message cost a fifth of the rate."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from fanlight.capabilities import Context
 from fanlight.capabilities.schemas import encode_json
 
 from .requests import Result, ToolCall
-from .results import TextResult
 from .revisions import is_modern
 from .tools import Tools
 from .tracing import continue_trace
@@ -25,15 +24,12 @@ class Calls:
     def __init__(self, server: Server[Context], tools: Tools) -> None:
         self._tools = tools
         self._meta = {SERVER_INFO_META_KEY: server.server_info_stamp}
-        self._modern_fields = b',"resultType":"complete","_meta":' + encode_json(self._meta)
 
     async def run(self, given: dict[str, Any] | None, context: Context, version: str) -> bytes:
         validate_client_request(METHOD, version, given)
         params = CallToolRequestParams.model_validate(given, by_name=False)
         with continue_trace(params.meta):
             result = await self._tools.on_call(ToolCall(context, version, given), params)
-        if isinstance(result, TextResult):
-            return result.encode(self._modern_fields if is_modern(version) else b"")
         return encode_json(self._shaped(result, version))
 
     def _shaped(self, result: Result, version: str) -> Result:

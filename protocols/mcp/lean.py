@@ -9,7 +9,7 @@ from fanlight.content.tools.briefs import BRIEFS, Brief
 
 from .passthrough import WithContent
 from .requests import Result
-from .results import TextResult, complete
+from .results import complete, text_result
 from .selection import is_docs_tool, is_own
 from .tools import McpTool, Tools
 
@@ -25,11 +25,11 @@ class _LeanTool(McpTool):
     def prepare(self, arguments: Any) -> Any:
         return self.brief.prepare(arguments) if self.brief else arguments
 
-    def result(self, data: Any, version: str) -> Result | TextResult:
+    def result(self, data: Any, version: str) -> Result:
         if self.returns_blocks or (isinstance(data, WithContent) and data.blocks):
             return complete(self.content(data, version))
         data = self.brief.reply(data) if self.brief else data
-        return TextResult(data if isinstance(data, str) else encode_json(data))
+        return text_result(data if isinstance(data, str) else encode_json(data).decode())
 
 
 class LeanTools(Tools):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from fanlight.capabilities.calls.events import Call, Listener
+from fanlight.capabilities.calls.events import CallState, Listener
 from fanlight.capabilities.calls.progress import Progress
 
 from .. import jsonrpc
@@ -23,7 +23,7 @@ class Notifier(Listener):
         self._token, self._notify = token, notify
         self._done = -math.inf
 
-    def on_progress(self, call: Call, progress: Progress) -> None:
+    def on_progress(self, call: CallState, progress: Progress) -> None:
         if progress.done > self._done:
             self._done = progress.done
             params = {"progressToken": self._token, "progress": progress.done}

@@ -19,7 +19,7 @@ from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
 from fanlight.capabilities.features.identity import Identity
-from fanlight.capabilities.schemas import encode_json, inline
+from fanlight.capabilities.schemas import decoded, encode_json, inline
 from fanlight.capabilities.tasks.service import Tasks
 
 from ..arguments import unstringify
@@ -27,7 +27,7 @@ from ..codemode.names import SEARCH_TOOLS
 from . import approvals, blocks, schemas
 from .passthrough import Block, WithContent
 from .requests import AnyRequest, Request, Result, ToolCall, cache_hint, refuse_cursor
-from .results import TextResult, complete, failed
+from .results import complete, failed, text_result
 from .settings import McpSettings
 from .tasks import McpTasks, takes_tasks
 from .versions import MCP_VERSIONS
@@ -67,13 +67,13 @@ class McpTool:
     def prepare(self, arguments: Any) -> Any:
         return arguments
 
-    def result(self, data: Any, version: str) -> Result | TextResult:
+    def result(self, data: Any, version: str) -> Result:
         if self.returns_blocks:
             return complete(self.content(data, version))
         structured = data if isinstance(data, dict) and not self._wraps else {"result": data}
         if not isinstance(data, WithContent):
             text = encode_json(structured)
-            return TextResult(text, structured=text)
+            return text_result(text.decode(), structured=text)
         # Some clients show only the structured content, so it must not be a copy of the blocks.
         wanted = isinstance(data, dict) or self._wraps
         content = self.content(data, version)
@@ -122,9 +122,7 @@ class Tools:
         refuse_cursor(params)
         return {"tools": [], **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
-    async def on_call(
-        self, request: ToolCall, params: CallToolRequestParams
-    ) -> Result | TextResult:
+    async def on_call(self, request: ToolCall, params: CallToolRequestParams) -> Result:
         tracker = Tracker()
         request.lifespan_context.listeners += (tracker,)
         try:
@@ -150,7 +148,7 @@ class Tools:
         is_open = caller.credential == "token" or not caller.authenticated
         return is_open and self._identity.oauth_issuer is not None
 
-    async def _call(self, request: ToolCall, params: CallToolRequestParams) -> Result | TextResult:
+    async def _call(self, request: ToolCall, params: CallToolRequestParams) -> Result:
         context = request.lifespan_context
         context.approval_token = approvals.presented_token(request, params)
         tool = self.find(params.name, context)
@@ -166,8 +164,10 @@ class Tools:
         """A task may be older than its tool's removal."""
         tool = self.find(name, request.lifespan_context)
         version = request.protocol_version
-        result = tool.result(data, version) if tool else TextResult(encode_json(data))
-        return result.as_data() if isinstance(result, TextResult) else result
+        result: Result = decoded(
+            tool.result(data, version) if tool else text_result(encode_json(data).decode())
+        )
+        return result
 
     def _tool(self, capability: AnyCapability) -> McpTool:
         if (tool := self._tools.get(capability.contract)) is None:

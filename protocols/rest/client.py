@@ -1,18 +1,18 @@
 """The caller's side of REST, in JSON data: what the typed client and `--url` share."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from fanlight.capabilities import Failure, TimedOut
-from fanlight.capabilities.calls.progress import Progress, Tell
-from fanlight.capabilities.definition.standard_failures import failure_from_json
-from fanlight.capabilities.schemas import Schema, decode_json, encode_json, inline, resolve
+import httpx2
 
-from .paths import API, CAPABILITIES, CAPABILITY, OPENAPI
+from fanlight.capabilities import Failure, TimedOut
+from fanlight.capabilities.calls.progress import Progress, ProgressCallback
+from fanlight.capabilities.definition.standard_failures import failure_from_json
+from fanlight.capabilities.schemas import Schema, decode_json, encode_json
+
+from .paths import API, CAPABILITIES, CAPABILITY
 
 _EVENTS = "text/event-stream"
 _JSON = {"content-type": "application/json"}
@@ -28,8 +28,7 @@ class RestClient:
 
     url: str
     key: str | None
-    http: Any
-    """An `AsyncClient` of httpx2, or of httpx, whose types `Client` is promised to have."""
+    http: httpx2.AsyncClient
 
     async def call(
         self,
@@ -42,22 +41,24 @@ class RestClient:
         url, body = self._url(API + name), encode_json(arguments)
         return _outcome(await self.http.post(url, content=body, headers=headers), raises)
 
-    async def follow(self, name: str, arguments: object, token: str | None, tell: Tell) -> Any:
-        """Call, and hear the call's progress. Only for httpx2."""
-        from httpx2 import EventSource, Timeout
-
+    async def follow(
+        self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
+    ) -> Any:
+        """Call a capability, and pass each report of its progress to `on_progress`."""
         headers = self._headers(token) | _JSON | {"accept": f"application/json, {_EVENTS}"}
         # The gateway knows how long each call may take.
-        options = {"content": encode_json(arguments), "timeout": Timeout(60, read=None)}
-        url = self._url(API + name)
-        async with self.http.stream("POST", url, headers=headers, **options) as response:
+        timeout = httpx2.Timeout(60, read=None)
+        url, body = self._url(API + name), encode_json(arguments)
+        async with self.http.stream(
+            "POST", url, content=body, headers=headers, timeout=timeout
+        ) as response:
             if not response.headers.get("content-type", "").startswith(_EVENTS):
                 await response.aread()
                 return _outcome(response)
-            async for event in EventSource(response, max_event_size=None):
+            async for event in httpx2.EventSource(response, max_event_size=None):
                 data: Any = decode_json(event.data)
                 if event.event == "progress":
-                    tell(Progress.of(*map(data.get, ("done", "total", "message"))))
+                    on_progress(Progress.of(*map(data.get, ("done", "total", "message"))))
                 elif event.event == "result":
                     return data
                 elif event.event == "error":
@@ -69,29 +70,20 @@ class RestClient:
         match await self._get(CAPABILITIES):
             case {"summaries": dict(summaries)}:
                 return summaries
-        return {name: about.partition("\n")[0] for name, about, _ in await self._operations()}
+        raise NotAGateway(f"{self._url(CAPABILITIES)} lists no capabilities.")
 
     async def describe(self, name: str) -> tuple[str, Schema] | None:
         """One capability's description and input schema."""
         match await self._get(f"{CAPABILITY}{quote(name, safe='')}.json"):
             case {"description": str(description), "input": dict(schema)}:
                 return description, schema
-        if await self._get(CAPABILITIES) is not None:
-            return None
-        return {own: (about, schema) for own, about, schema in await self._operations()}.get(name)
+        await self.summaries()  # It tells an unknown name from a server that is no gateway.
+        return None
 
     async def _get(self, path: str) -> object:
-        """None where a gateway has nothing, as one of an earlier release has none of these."""
+        """Return the JSON at a path, or None if there is nothing there."""
         response = await self.http.get(self._url(path), headers=self._headers())
         return None if response.status_code == 404 else _outcome(response)
-
-    async def _operations(self) -> list[tuple[str, str, Schema]]:
-        document = _outcome(await self.http.get(self._url(OPENAPI), headers=self._headers()))
-        with suppress(KeyError, TypeError, AttributeError):
-            paths = document["paths"]
-            if all(path.startswith(API) for path in paths):
-                return [_operation(item["post"], document) for item in paths.values()]
-        raise NotAGateway(f"{self._url(OPENAPI)} describes another API.")
 
     def _url(self, path: str) -> str:
         return self.url.rstrip("/") + path
@@ -104,7 +96,7 @@ class RestClient:
         return {name: value for name, value in given.items() if value}
 
 
-def _outcome(response: Any, raises: Sequence[type[Failure]] = ()) -> Any:
+def _outcome(response: httpx2.Response, raises: Sequence[type[Failure]] = ()) -> Any:
     try:
         body = decode_json(response.content)
     except ValueError:
@@ -114,8 +106,3 @@ def _outcome(response: Any, raises: Sequence[type[Failure]] = ()) -> Any:
         raise failure_from_json(body, raises)
     response.raise_for_status()  # Not the gateway's answer: a proxy's, or another server's.
     return body
-
-
-def _operation(post: dict[str, Any], document: dict[str, Any]) -> tuple[str, str, Schema]:
-    body = post["requestBody"]["content"]["application/json"]["schema"]
-    return post["operationId"], post["description"], inline(body, partial(resolve, document))

@@ -5,15 +5,15 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeAlias
 
 from fanlight.capabilities import Capability, Context, Contract, Failure, inject
-from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.progress import Progress
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.schemas import encode_json
 
 from ..mcp.passthrough import Block, with_content
-from .a2a.ids import SignedIds
-from .a2a.wires import Agent
 from .config.entries import Config
+from .config.names import Naming
+from .config.rules import Rules
+from .connection import Tool, ToolResult, UpstreamCall
 from .failures import (
     FAILURES,
     Oversized,
@@ -26,11 +26,8 @@ from .failures import (
     UpstreamTooLarge,
     UpstreamUnavailable,
 )
-from .names import Naming
-from .rules import Rules
 from .schemas import WITH_RESPONSE, JsonInput, JsonOutput
 from .supervisor import Supervisor
-from .tools import Tool, ToolResult
 
 # The call path has a timeout too. Ours must come first, since it names the upstream.
 _MARGIN_SECONDS = 5
@@ -98,22 +95,10 @@ class Projection:
         )
         return Capability(contract, self.call)
 
-    async def call(
-        self,
-        arguments: dict[str, Any],
-        *,
-        context: Context = inject(),
-        dispatcher: Dispatcher = inject(),
-    ) -> Any:
+    async def call(self, arguments: dict[str, Any], *, context: Context = inject()) -> Any:
         with_response = self._has_response and arguments.pop(WITH_RESPONSE, False)
         try:
-            if isinstance(self._tool.target, Agent):
-                tokens = dispatcher.approvals.tokens
-                ids = await SignedIds.of(tokens, self._upstream, context.caller)
-                answer = await self._send(ids.verify(arguments), context)
-                answer = ToolResult(ids.sign(answer.data))
-            else:
-                answer = await self._send(arguments, context)
+            answer = await self._send(arguments, context)
             if answer.blocks and self._on_blocks:
                 await self._on_blocks(self._supervisor, self._naming, answer.blocks, context)
             if with_response or answer.is_bare:
@@ -131,14 +116,16 @@ class Projection:
         raise failure
 
     async def _send(self, arguments: dict[str, Any], context: Context) -> ToolResult:
-        def tell(made: Progress) -> None:
+        def on_progress(made: Progress) -> None:
             context.progress(made.done, made.total, self._secrets.scrub_text(made.message or ""))
 
         caller, seconds = context.caller, self._policy.timeout
         await self._supervisor.prepare(caller)
         slot = self._supervisor.slots_for(self._tool).take(caller, seconds)
         async with slot, asyncio.timeout(seconds):
-            return await self._supervisor.call(self._tool, arguments, caller, tell)
+            return await self._supervisor.call(
+                UpstreamCall(self._tool, arguments, caller, on_progress)
+            )
 
     def _result(self, answer: ToolResult) -> Any:
         if len(encode_json(answer.data)) > self._policy.max_bytes:

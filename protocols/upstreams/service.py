@@ -9,6 +9,7 @@ from functools import partial
 from fanlight.capabilities import inject
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.calls.tokens import Tokens
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.declarations import OneShot
@@ -18,18 +19,18 @@ from fanlight.capabilities.tasks.store import TaskStore
 
 from ..mcp.relay import Relay
 from .config.entries import Config, Entry
+from .config.names import Naming
+from .config.near_misses import near_misses
+from .config.rules import Rules
 from .config.templates import Server
-from .manuals.connection import open_manual
+from .connection import Tool
+from .manuals import open_manual
 from .mcp.connection import ServerConnector
 from .mcp.extras import Extra, Extras, extras_of
 from .mcp.isolation import IsolatingSupervisor
-from .names import Naming
-from .near_misses import near_misses
 from .projection import Projection
 from .report import Findings, Report
-from .rules import Rules
 from .supervisor import Supervisor
-from .tools import Tool
 
 logger = logging.getLogger("fanlight.upstreams")
 
@@ -93,9 +94,10 @@ class Upstreams:
         extras: Extras | None = None,
         store: TaskStore | None = None,
         workers: int = 1,
+        tokens: Tokens | None = None,
     ) -> None:
         self._config, self._registry, self._extras = config, registry, extras
-        self._workers = workers
+        self._workers, self._tokens = workers, tokens
         self._supervisors = [self._supervise(entry, store) for entry in config.entries]
         self._names = _Names(self._registry)
         self._served = {supervisor: _Served() for supervisor in self._supervisors}
@@ -129,7 +131,7 @@ class Upstreams:
 
     def _supervise(self, entry: Entry, store: TaskStore | None) -> Supervisor:
         if not isinstance(entry.target, Server):
-            return Supervisor(entry, partial(open_manual, entry), self._on_tools)
+            return Supervisor(entry, partial(open_manual, entry, self._tokens), self._on_tools)
         connector = ServerConnector(entry, entry.target)
         if store is None or entry.policy.isolation == "shared":
             return Supervisor(entry, connector.connect, self._on_tools)
@@ -230,8 +232,8 @@ async def open_upstreams(
     for warning in config.warnings:
         logger.warning("%s", warning)
     store = None if one_shot else dispatcher.services[Tasks].store
-    extras = dispatcher.services.get(Relay)
-    upstreams = Upstreams(config, dispatcher.registry, extras, store, settings.workers)
+    extras, tokens = dispatcher.services.get(Relay), dispatcher.approvals.tokens
+    upstreams = Upstreams(config, dispatcher.registry, extras, store, settings.workers, tokens)
     with config.secrets.kept_from_logs():
         try:
             await upstreams.start()

@@ -4,16 +4,14 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Any
 
 from fanlight.capabilities import Caller
-from fanlight.capabilities.calls.progress import Tell
 
 from .config.entries import Entry
 from .config.templates import CliTemplate
+from .connection import Connection, Listing, Tool, ToolResult, UpstreamCall
 from .failures import NotDelivered, Rejected, Unreachable, reason_of
 from .slots import COMMAND_GAP_SECONDS, MOST_COMMANDS, MOST_REQUESTS, Slots
-from .tools import Connection, Listing, Tool, ToolResult
 
 logger = logging.getLogger("fanlight.upstreams")
 
@@ -81,12 +79,10 @@ class Supervisor:
     async def prepare(self, caller: Caller) -> None:
         """Open what this caller's call needs, before the call's own time starts to run."""
 
-    async def call(
-        self, tool: Tool, arguments: dict[str, Any], caller: Caller, tell: Tell
-    ) -> ToolResult:
+    async def call(self, call: UpstreamCall) -> ToolResult:
         with suppress(NotDelivered):
-            return await self._send(tool, arguments, caller, tell)
-        return await self._send(tool, arguments, caller, tell)
+            return await self._send(call)
+        return await self._send(call)
 
     async def start(self, *, is_patient: bool) -> None:
         """Wait for the first attempt. Unless patient, leave a slow one to the background."""
@@ -101,12 +97,10 @@ class Supervisor:
         if self._task:
             await stop_task(self._task)
 
-    async def _send(
-        self, tool: Tool, arguments: dict[str, Any], caller: Caller, tell: Tell
-    ) -> ToolResult:
+    async def _send(self, call: UpstreamCall) -> ToolResult:
         connection = await self._connected()
         with self._running:
-            return await connection.call(tool, arguments, tell)
+            return await connection.call(call)
 
     async def _keep(self) -> None:
         """One task owns the connection from start to end, as the MCP client requires."""

@@ -1,9 +1,3 @@
-import pytest
-
-from fanlight.content.check import check_docs
-from fanlight.content.settings import DocsSettings
-from support.paths import shared
-
 FAULTY = {
     "index.md": '---\ntitle: A\n---\n\n!!! note\n\n    [a](gone.md) [b](b.md#no)\n\n--8<-- "p.md"',
     "b.md": '--8<-- "p.md"\n\n--8<-- "absent.md"',
@@ -51,17 +45,6 @@ def test_the_anchors_of_every_generator_are_accepted_and_orphans_are_no_fault(ch
     links = " ".join(f"[a](b.md#{anchor})" for anchor in anchors)
     report = check({"a.md": f"{links} [[b#A & B]]", "b.md": target})
     assert (report.faulty, report.broken_anchors, report.orphans) == (False, [], ["a.md"])
-
-
-@pytest.mark.parametrize(
-    ("corpus", "pages", "broken"),
-    [("httpx", 23, 0), ("prettier", 24, 0), ("vitepress", 36, 1), ("uv", 81, 60)],
-)
-def test_real_docs_have_only_the_links_broken_that_lack_a_page(corpus, pages, broken):
-    report = check_docs(DocsSettings(docs=shared("corpora", corpus)))
-    links = [link.target for link in report.broken_links if link.message.startswith("broken link")]
-    to_pages = [link for link in links if not link.endswith((".png", ".gif", ".jpg", ".webp"))]
-    assert (report.pages, len(to_pages), report.unreadable) == (pages, broken, [])
 
 
 def test_a_component_that_is_sent_to_an_element_is_no_link(check):

@@ -2,19 +2,9 @@
 
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[2]
 TESTS = ROOT / "tests"
 NODE = TESTS / "node"
-
-
-def shared(*parts):
-    """Third-party material beside the checkout, such as real docs. Skips where it is absent."""
-    path = ROOT.parent.joinpath("shared", *parts)
-    if not path.exists():
-        pytest.skip(f"{'/'.join(parts)} is not beside this checkout")
-    return path
 
 
 def write_files(folder, files):

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from fanlight.capabilities import inject
 
-from ...settings import DocsSettings, needing_semantic_extra
+from ...settings import SemanticSettings, needing_semantic_extra
 
 
 class Embedder(Protocol):
@@ -19,7 +19,7 @@ class Embedder(Protocol):
         """Return a vector of length 1 for each text, as a list of numbers or an array."""
 
 
-def open_embedder(settings: DocsSettings = inject()) -> Embedder | None:
+def open_embedder(settings: SemanticSettings = inject()) -> Embedder | None:
     """Give the configured model if search is semantic. It loads when it is first used."""
     if not settings.semantic:
         return None

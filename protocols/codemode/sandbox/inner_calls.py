@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fanlight.capabilities import ApprovalRequired, Context
-from fanlight.capabilities.calls.events import Call, Listener, Tracker
+from fanlight.capabilities.calls.events import CallState, Listener, Tracker
 from fanlight.capabilities.calls.progress import Progress
 
 
@@ -16,15 +16,15 @@ class InnerCall(Tracker):
         """Set if the call stopped to be confirmed, and so never ran."""
         self._on_waiting, self._is_waiting = on_waiting, False
 
-    def on_wait(self, call: Call) -> None:
+    def on_wait(self, call: CallState) -> None:
         self._is_waiting = True
         self._on_waiting(True)
 
-    def on_run(self, call: Call, *, interruptible: bool) -> None:
+    def on_run(self, call: CallState, *, interruptible: bool) -> None:
         super().on_run(call, interruptible=interruptible)
         self._decided()
 
-    def on_end(self, call: Call, error: BaseException | None) -> None:
+    def on_end(self, call: CallState, error: BaseException | None) -> None:
         # A handler may raise this failure too, after it has done who knows what.
         if isinstance(error, ApprovalRequired) and call.approval == "asked":
             self.prompt = error.prompt
@@ -43,7 +43,7 @@ class SummedProgress(Listener):
         self._context = context
         self._latest: dict[int, Progress] = {}
 
-    def on_progress(self, call: Call, progress: Progress) -> None:
+    def on_progress(self, call: CallState, progress: Progress) -> None:
         self._latest[call.number] = progress
         reports = self._latest.values()
         totals = [report.total for report in reports if report.total is not None]

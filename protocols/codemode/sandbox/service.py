@@ -6,7 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 
 from fanlight.capabilities import Busy, Context, Failure, InvalidInput, TooLarge, inject
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.events import Call
+from fanlight.capabilities.calls.events import CallState
 from fanlight.capabilities.features.declarations import OneShot
 
 from ..catalogue.toolbox import Toolbox, toolbox_of, wants_interfaces
@@ -44,7 +44,7 @@ class Sandbox:
         self, code: str, language: Language, context: Context, *, pause: bool, seconds: float | None
     ) -> Execution:
         """Run a program whose tool calls are made as `context`'s caller."""
-        call = context.call
+        call = context.current
         assert call, "a handler's context has its call"
         toolbox = toolbox_of(self._dispatcher.registry.visible(context.for_program()))
         program = self._program(code, language, toolbox, self._allowed(seconds, context))
@@ -109,7 +109,7 @@ class Sandbox:
             return run
         raise Busy("No sandbox worker answered. Try again in 5 s.", retry_after=5)
 
-    async def _ask(self, run: Run, pause: Pause, call: Call, context: Context) -> Failure:
+    async def _ask(self, run: Run, pause: Pause, call: CallState, context: Context) -> Failure:
         try:
             return await self._pauses.pause(call, pause.state, pause.shown, context)
         except (Busy, TooLarge) as refusal:
@@ -118,7 +118,7 @@ class Sandbox:
             return run.failure("PauseFailure", f"{message} {refusal.message}")
 
 
-def _journal_for(call: Call, program: Program) -> Journal:
+def _journal_for(call: CallState, program: Program) -> Journal:
     seconds = program["seconds"]
     journal = (
         Journal.load(call.resumed.state) if call.resumed else Journal(seconds, seconds * _REPLAYS)
@@ -130,7 +130,7 @@ def _journal_for(call: Call, program: Program) -> Journal:
 def _run_on(worker: Worker, setting: Setting, journal: Journal | None) -> Run:
     if journal is None:
         return Run(worker, setting)
-    resumed = setting.context.call and setting.context.call.resumed
+    resumed = setting.context.current and setting.context.current.resumed
     return PausingRun(worker, setting, journal, is_yes=bool(resumed and resumed.is_yes))
 
 

@@ -5,11 +5,11 @@ from urllib.parse import urljoin, urlsplit
 
 from pydantic import AliasChoices, Field, TypeAdapter
 
-from ..addresses import check_address
 from ..config.documents import Malformed, validate
 from ..config.templates import HttpTemplate, Model, Template, web_address
+from ..connection import Listing, Tool
+from ..http.addresses import check_address
 from ..http.requests import Operation
-from ..tools import Listing, Tool
 from .wires import Agent
 
 _TEXT = {"type": "string"}

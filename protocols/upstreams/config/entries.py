@@ -82,6 +82,12 @@ class Entry:
     def name(self) -> str:
         return f"{self.manual}.{self.server}" if self.has_siblings else self.manual
 
+    @property
+    def template(self) -> Template:
+        """Return how to get its manual. An MCP server has none."""
+        assert isinstance(self.target, Template)
+        return self.target
+
     def path(self, relative: str) -> Path:
         return self.folder / Path(relative).expanduser()
 

@@ -84,6 +84,13 @@ class Template(Model):
     auth_tools: Auth | None = None
     base_url: Url | None = None
 
+    def check_protocol(self, kind: object) -> None:
+        """Refuse a tool of another kind than its manual, which could else run commands unasked."""
+        if kind not in (self.allowed_communication_protocols or (self.call_template_type,)):
+            raise Malformed(
+                f"the manual's `allowed_communication_protocols` does not list {kind!r}"
+            )
+
 
 class HttpTemplate(Template):
     url: Url

@@ -12,7 +12,7 @@ import httpx2
 from fanlight.capabilities import InvalidInput
 from fanlight.capabilities.schemas import encode_json
 
-from ..tools import as_text
+from ..connection import as_text
 from .files import BINARY, File, file_of, looks_like_file
 from .styles import PLAIN, Style
 

@@ -9,8 +9,8 @@ import httpx2
 
 from fanlight.content.text.decoding import exact_text
 
-from ..tools import ToolResult, as_data
-from ..web import HttpReply
+from ..connection import ToolResult, as_data
+from .transport import HttpReply
 
 # Any other header may hold a session or a token, or tell what the operator's account can do.
 _SHOWN_HEADERS = re.compile(

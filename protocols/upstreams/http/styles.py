@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ..tools import as_text
+from ..connection import as_text
 
 Escape: TypeAlias = Callable[[str], str]
 

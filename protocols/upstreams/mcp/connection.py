@@ -11,11 +11,10 @@ import httpx2
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from fanlight.capabilities.calls.progress import Tell
-
 from ...mcp.revisions import is_modern
 from ..config.entries import DEFAULT_MAX_BYTES, Entry
 from ..config.templates import Server
+from ..connection import Listing, ToolResult, UpstreamCall
 from ..failures import (
     NotDelivered,
     Oversized,
@@ -26,7 +25,6 @@ from ..failures import (
     reason_of,
 )
 from ..supervisor import wait_for
-from ..tools import Listing, Tool, ToolResult
 from .calls import Calls
 from .listing import Lister, read_pages
 from .piped_calls import PipedCalls
@@ -141,16 +139,16 @@ class Session:
             return not self._client.server_capabilities.tools
         return refusal.code == types.METHOD_NOT_FOUND
 
-    async def call(self, tool: Tool, arguments: dict[str, Any], tell: Tell) -> ToolResult:
-        delivery = watch_delivery()
+    async def call(self, call: UpstreamCall) -> ToolResult:
+        tool, delivery = call.tool, watch_delivery()
         try:
             if tool.target.uri:
                 read = await self._client.read_resource(tool.target.uri)
                 return ToolResult({"contents": [wire_form(part) for part in read.contents]})
             if tool.target.kind == "prompt":
                 name = tool.target.definition["name"]
-                return prompt_of(await self._client.get_prompt(name, arguments))
-            result = await self._calls.call(tool, arguments, tell)
+                return prompt_of(await self._client.get_prompt(name, call.arguments))
+            result = await self._calls.call(call)
         except asyncio.CancelledError:
             self.doubt()  # A listing will show whether it is hung or merely slow.
             raise

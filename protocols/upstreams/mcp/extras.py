@@ -22,11 +22,11 @@ from fanlight.content.settings import DocsSettings
 
 from ...mcp.relay import Kind, Relay
 from ..config.entries import Config
-from ..names import Naming
+from ..config.names import Naming
+from ..config.rules import Rules
+from ..connection import Tool
 from ..projection import Projection
-from ..rules import Rules
 from ..supervisor import Supervisor
-from ..tools import Tool
 from .translation import CallTarget, linked_resource
 
 _LINKS = "upstream-link:v1"

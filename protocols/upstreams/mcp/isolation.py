@@ -7,19 +7,18 @@ import secrets
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import Context
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from cachetools import TTLCache
 
 from fanlight.capabilities import Busy, Caller
 from fanlight.capabilities.calls.callers import OPERATOR
-from fanlight.capabilities.calls.progress import Tell
 from fanlight.capabilities.tasks.store import TaskStore
 
 from ..config.entries import Entry
+from ..connection import ToolResult, UpstreamCall
 from ..failures import NotDelivered, SessionLost, Unreachable, UpstreamFault, reason_of
 from ..supervisor import RunningCalls, Supervisor, stop_task
-from ..tools import Tool, ToolResult
 from .connection import ServerConnector, Session
 
 logger = logging.getLogger("fanlight.upstreams")
@@ -71,14 +70,14 @@ class CallerSession:
         assert self._session
         self._session.end(Unreachable(reason))
 
-    async def call(self, tool: Tool, arguments: dict[str, Any], tell: Tell) -> ToolResult:
+    async def call(self, call: UpstreamCall) -> ToolResult:
         assert self._session
         had_state, self.has_state = self.has_state, True
         try:
             with self._running:
                 if self.ending:
                     raise NotDelivered(str(self.ending))
-                return await self._session.call(tool, arguments, tell)
+                return await self._session.call(call)
         except Unreachable as fault:
             if not self.ending:
                 raise
@@ -159,14 +158,12 @@ class IsolatingSupervisor(Supervisor):
         tasks = [session.task for session in self._sessions.values()]
         await asyncio.gather(super().stop(), *map(stop_task, tasks))
 
-    async def _send(
-        self, tool: Tool, arguments: dict[str, Any], caller: Caller, tell: Tell
-    ) -> ToolResult:
-        with self._noticing_outage(caller):
-            if session := await self._session_for(caller):
-                await self._check_for_loss(session, caller)
-                return await session.call(tool, arguments, tell)
-        return await super()._send(tool, arguments, caller, tell)
+    async def _send(self, call: UpstreamCall) -> ToolResult:
+        with self._noticing_outage(call.caller):
+            if session := await self._session_for(call.caller):
+                await self._check_for_loss(session, call.caller)
+                return await session.call(call)
+        return await super()._send(call)
 
     @contextmanager
     def _noticing_outage(self, caller: Caller) -> Iterator[None]:

@@ -10,8 +10,8 @@ from mcp.shared.exceptions import MCPError
 
 from ..config.entries import Entry
 from ..config.templates import Server
+from ..connection import Listing, Tool
 from ..failures import Rejected, Unreachable, UpstreamFault, reason_of
-from ..tools import Listing, Tool
 from .tasks import TaskCaller
 from .translation import is_for_models, tool_of, tool_of_prompt, tool_of_resource
 

@@ -14,9 +14,9 @@ from mcp.shared._per_request_error import PerRequestError
 
 from ..config.entries import Entry
 from ..config.templates import Server
-from ..credentials import Credentials
 from ..failures import PASSING_STATUSES, Oversized, Unreachable, UpstreamFault
-from ..web import new_client, retry_after
+from ..http.credentials import Credentials
+from ..http.transport import new_client, retry_after
 from .calls import Send
 from .numbers import rewrite_request, rewrite_response
 from .posted_calls import post_call

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from fanlight.capabilities.schemas import decode_json, types_of
 
 from ...mcp.relay import Kind
+from ..connection import Tool, ToolResult, as_data
 from ..failures import Rejected
 from ..schemas import clean
-from ..tools import Tool, ToolResult, as_data
 from .tasks import needs_task
 
 AS_TEXT = "fanlight/json"

@@ -14,9 +14,9 @@ from fanlight.capabilities.schemas import Schema
 from ..config.documents import Malformed
 from ..config.templates import ApiKey, Auth, Template, web_address
 from ..config.variables import Scope
+from ..connection import Listing, Tool
 from ..http.requests import Operation, Parameter
 from ..schemas import MOST_PARTS, clean
-from ..tools import Listing, Tool
 from . import swagger
 from .content import accept_header, payload_of, preferred, style_of, writable
 from .document import Document, mapping

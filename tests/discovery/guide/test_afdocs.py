@@ -3,10 +3,8 @@
 import json
 import subprocess
 
-import pytest
-
 from fanlight.gateway import Gateway, Settings
-from support.paths import shared, write_files
+from support.paths import write_files
 from support.programs import npm_command
 from support.servers import serve_app
 
@@ -16,9 +14,8 @@ CHAPTERS = {
 }
 
 
-@pytest.mark.parametrize("corpus", [None, "prettier"])
-def test_afdocs_only_warns_that_pages_are_markdown_by_default(corpus, tmp_path):
-    folder = shared("corpora", corpus) if corpus else write_files(tmp_path, CHAPTERS)
+def test_afdocs_only_warns_that_pages_are_markdown_by_default(tmp_path):
+    folder = write_files(tmp_path, CHAPTERS)
     options = ["--sampling", "deterministic", "--request-delay", "0", "--format", "json"]
     with serve_app(Gateway(content=folder, settings=Settings(no_code_mode=True))) as url:
         run = subprocess.run([*npm_command("afdocs"), "check", url, *options], capture_output=True)

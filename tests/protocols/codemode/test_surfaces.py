@@ -2,13 +2,14 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import httpx
 import pytest
 from mcp import Client
 
 from fanlight.gateway import Gateway, Settings
-from support.paths import shared, write_files
+from support.paths import write_files
 from support.servers import serve_app
 
 CARTRIDGES = """
@@ -75,7 +76,7 @@ async def test_every_reference_program_has_its_outcome(execute):
         stated = {key: case[key] for key in ("result", "logs", "line", "truncated") if key in case}
         assert {key: got[key] for key in stated} == stated, case["name"]
 
-    cases = json.loads(shared("cases", "programs.json").read_text())
+    cases = json.loads(Path(__file__).with_name("programs.json").read_text())
     slow = [case for case in cases if "TimeoutExceeded" in case.get("kind", ())]
     await asyncio.gather(*map(check, slow))
     for case in cases:

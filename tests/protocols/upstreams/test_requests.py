@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
-from fanlight.protocols.upstreams.addresses import check_address
 from fanlight.protocols.upstreams.config.documents import Malformed
+from fanlight.protocols.upstreams.http.addresses import check_address
 from protocols.upstreams.api import make_api
 from protocols.upstreams.kit import SECRET, failure_of, http_tool, serving, text_manual
 from support.servers import serve_app

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fanlight.protocols.upstreams.openapi import loading
+from fanlight.protocols.upstreams.openapi import connection as loading
 from protocols.upstreams.kit import (
     contracts,
     failure_of,

@@ -1,10 +1,15 @@
 """An upstream's tool, and the connection that lists and calls it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from fanlight.capabilities.calls.progress import Tell
+from fanlight.capabilities import Caller
+from fanlight.capabilities.calls.progress import ProgressCallback
 from fanlight.capabilities.schemas import Schema, decode_json, encode_json
+
+from .config.documents import Malformed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +57,17 @@ class Listing:
     def leave_part_out(self, name: str, reason: str) -> None:
         self.omissions.setdefault(Omission(reason, is_partial=True), []).append(name)
 
+    @contextmanager
+    def skipping_malformed(self, name: str) -> Iterator[None]:
+        """Leave a tool out if the block finds its description malformed, and serve the others."""
+        try:
+            yield
+        except Malformed as error:
+            self.leave_out(name, str(error))
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+            # An OpenAPI document can be misshapen in more ways than are worth naming.
+            self.leave_out(name, "the description is malformed")
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -64,6 +80,15 @@ class ToolResult:
     """Whether those are all that was asked for."""
 
 
+class UpstreamCall(NamedTuple):
+    """One call of an upstream's tool, with the caller who makes it."""
+
+    tool: Tool
+    arguments: dict[str, Any]
+    caller: Caller
+    on_progress: ProgressCallback
+
+
 class Connection(Protocol):
     """Lists and calls the tools of one upstream."""
 
@@ -72,8 +97,8 @@ class Connection(Protocol):
 
     async def list_tools(self) -> Listing: ...
 
-    async def call(self, tool: Tool, arguments: dict[str, Any], tell: Tell) -> ToolResult:
-        """Raises `UpstreamFault`, or `InvalidInput` for a value the transport cannot carry."""
+    async def call(self, call: UpstreamCall) -> ToolResult:
+        """Call a tool. Raise `UpstreamFault`, or `InvalidInput` for an unsendable value."""
 
     async def wait_for_change(self) -> None:
         """Return when the tools are worth listing again. Raise when the connection has ended."""

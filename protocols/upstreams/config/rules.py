@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self, TypeAlias
 
-from .config.entries import Policy
+from .entries import Policy
 
 Matcher: TypeAlias = Callable[[str], bool]
 """Whether a pattern means the thing in question."""

@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx2
 
-from .failures import Oversized, Rejected, Unreachable, reason_of
+from ..failures import Oversized, Rejected, Unreachable, reason_of
 
 _MOST_REDIRECTS = 5
 _ERROR_BYTES = 64 * 1024

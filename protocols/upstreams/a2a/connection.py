@@ -1,4 +1,4 @@
-"""Send one message to an agent, and see its task to an end or a question."""
+"""The connection to an A2A agent: send a message, and follow its task until it ends or asks."""
 
 import asyncio
 from collections.abc import Mapping
@@ -7,12 +7,16 @@ from typing import Any
 
 import httpx2
 
-from fanlight.capabilities.calls.progress import Progress, Tell
+from fanlight.capabilities.calls.progress import Progress, ProgressCallback
+from fanlight.capabilities.calls.tokens import Tokens
 
+from ..config.entries import Entry
+from ..connection import Listing, ToolResult, UpstreamCall, as_data
 from ..failures import Oversized, Rejected, Unreachable, UpstreamFault
-from ..http.client import HttpClient
-from ..tools import ToolResult, as_data
-from ..web import read_reply
+from ..http.connection import HttpConnection
+from ..http.transport import read_reply
+from .cards import read_card
+from .ids import SignedIds
 from .wires import Agent, Verb
 
 _GOING = ("", "submitted", "working")
@@ -23,11 +27,34 @@ _STREAMED = 4
 _INVALID = "its answer is not valid A2A"
 
 
-class Exchange:
+class A2aConnection:
+    """Offers an agent as one tool. Each caller's task and context ids work for it alone."""
+
+    def __init__(self, entry: Entry, http: HttpConnection, tokens: Tokens | None) -> None:
+        self._entry, self._http, self._tokens = entry, http, tokens
+
+    async def read(self, card: Any, address: str) -> Listing:
+        template = self._entry.template
+        if template.call_template_type != "a2a":
+            template.check_protocol("http")
+        return read_card(card, template, address)
+
+    async def call(self, call: UpstreamCall) -> ToolResult:
+        assert self._tokens, "`fanlight check` makes no calls"
+        ids = await SignedIds.of(self._tokens, self._entry.name, call.caller)
+        limit = self._entry.policy.max_bytes
+        exchange = _Exchange(call.tool.target, self._http, limit, call.on_progress)
+        result = await exchange.run(ids.verify(call.arguments))
+        return ToolResult(ids.sign(result.data))
+
+
+class _Exchange:
     """Gathers the task from whatever the agent says of it, in either version's words."""
 
-    def __init__(self, agent: Agent, http: HttpClient, limit: int, tell: Tell) -> None:
-        self._agent, self._http, self._limit, self._tell = agent, http, limit, tell
+    def __init__(
+        self, agent: Agent, http: HttpConnection, limit: int, on_progress: ProgressCallback
+    ) -> None:
+        self._agent, self._http, self._limit, self._on_progress = agent, http, limit, on_progress
         self._task_id: str | None = None
         self._context_id: str | None = None
         self._state, self._reports = "", 0
@@ -92,7 +119,7 @@ class Exchange:
             earlier, self._said = self._said, (status.get("message") or {}).get("parts", [])
             if self._state in _GOING and self._said != earlier and (text := _text(self._said)):
                 self._reports += 1
-                self._tell(Progress(self._reports, None, text))
+                self._on_progress(Progress(self._reports, None, text))
 
     def _result(self) -> ToolResult:
         if self._state in _GOING:

@@ -5,10 +5,24 @@ import re
 import socket
 from urllib.parse import urlsplit
 
-from .config.documents import Malformed
+from ..config.documents import Malformed
+from ..config.entries import Entry
+from ..config.templates import OAuth2
+from .requests import Operation
 
 # An argument may choose a tenant, as in {tenant}.example.com, but not the site.
 _FIXED_SITE = re.compile(r"[^{}]*|[^@:]*\}[\w-]*(\.[\w-]+){2,}(:\d+)?")
+
+
+def admit(operation: Operation, entry: Entry, manual_url: str) -> None:
+    """Check the addresses of an operation from a manual, and note the secrets that it holds."""
+    base, given = entry.template.base_url, entry.template.auth_tools
+    is_operators = base and operation.url.startswith(base.rstrip("/") + "/")
+    check_address(operation.url, "" if is_operators else manual_url)
+    for auth in operation.auth:
+        if isinstance(auth, OAuth2) and auth.token_url != getattr(given, "token_url", None):
+            check_address(auth.token_url, manual_url)
+        entry.scope.secrets.collect(auth.model_dump())
 
 
 def check_address(url: str, manual_url: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from .config.entries import Entry
+from .entries import Entry
 
 # The longest tool name that the common model APIs take.
 _LONGEST, _LONGEST_GROUP, _MARK = 64, 40, 7

@@ -9,11 +9,11 @@ from urllib.parse import unquote_plus, urlencode
 
 import httpx2
 
-from .config.secrets import Secrets
-from .config.templates import ApiKey, Auth, Basic, OAuth2
-from .failures import Rejected
-from .tools import as_data
-from .web import new_client, read_reply, send
+from ..config.secrets import Secrets
+from ..config.templates import ApiKey, Auth, Basic, OAuth2
+from ..connection import as_data
+from ..failures import Rejected
+from .transport import new_client, read_reply, send
 
 _GRANT_BYTES = 64 * 1024
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ..config.templates import HttpTemplate
-from ..http.bodies import Body
-from ..http.requests import PLACEHOLDER, Operation, Parameter
-from ..http.styles import SEPARATORS, Style
+from .bodies import Body
+from .requests import PLACEHOLDER, Operation, Parameter
+from .styles import SEPARATORS, Style
 
 _IN_PATH = Style("simple", explode=False, objects_as_json=True)
 _DELIMITED = {separator: name for name, separator in SEPARATORS.items()} | {",": "form"}

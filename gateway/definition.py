@@ -1,0 +1,102 @@
+"""A gateway's definition: its settings, features and plugins, checked but not yet open."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel
+
+from fanlight.capabilities import Context, DefinitionError
+from fanlight.capabilities.calls.approvals import Approver
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.calls.streams import Streams
+from fanlight.capabilities.definition.services import check_factories, require
+from fanlight.capabilities.definition.signatures import name_of
+from fanlight.capabilities.features.declarations import Feature, OneShot
+from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.manifest import Manifest
+from fanlight.capabilities.features.plugins import Plugin
+from fanlight.capabilities.features.settings import CommonSettings
+from fanlight.capabilities.tasks.service import Tasks
+
+from .access.auth import Authenticator
+from .builtins import builtin_features
+from .observability.audit import Auditor
+from .settings.loading import load_settings, plugin_fields
+from .settings.model import Settings
+
+# A feature injects the settings by its own class for them.
+SETTINGS_CLASSES = [kind for kind in Settings.__mro__ if issubclass(kind, CommonSettings)]
+_GIVEN = (*SETTINGS_CLASSES, Identity, Manifest, OneShot, Registry, Dispatcher, Streams, Tasks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """Holds all that a gateway is made from. Nothing in it is open."""
+
+    chosen: Mapping[str, Any]
+    """The settings that code or flags gave."""
+    plugins: Sequence[Plugin] = ()
+    features: Sequence[Feature] = ()
+    """Any that are not built in."""
+    approver: Approver | None = None
+    authenticator: Authenticator | None = None
+    auditor: Auditor | None = None
+
+    @cached_property
+    def settings_models(self) -> list[type[BaseModel]]:
+        return list(dict.fromkeys(plugin.settings for plugin in self.plugins if plugin.settings))
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.chosen, others=plugin_fields(self.settings_models))
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        features = [*builtin_features(), *self.features]
+        return Manifest([feature for feature in features if feature.is_on(self.settings)])
+
+    def assemble(self) -> tuple[Registry, Plugin]:
+        """Register the capabilities, merge all else, and refuse what cannot work together."""
+        builtins = [feature.plugin(self.settings) for feature in self.manifest.features]
+        registry = Registry(
+            (capability for plugin in self.plugins for capability in plugin.capabilities),
+            (capability for plugin in builtins for capability in plugin.capabilities),
+        )
+        merged, given = _merged([*self.plugins, *builtins]), {*_GIVEN, *self.settings_models}
+        check_factories(merged.services, given)
+        commands = {"serve", "check", *(name for f in builtin_features() for name in f.commands)}
+        for capability in registry:
+            if capability.name in commands:
+                raise DefinitionError(
+                    f"{capability.name!r} is reserved for the `fanlight {capability.name}` "
+                    "command. Rename the function, or pass name=."
+                )
+            require(capability.name, capability.needs, {*merged.services, *given, Context})
+        for hook in merged.hooks:
+            _check_hook(hook)
+        return registry, merged
+
+
+def _merged(plugins: Sequence[Plugin]) -> Plugin:
+    services: dict[Any, Any] = {}
+    for plugin in plugins:
+        # The first wins, so that an operator can replace a plugin's service.
+        services |= {kind: made for kind, made in plugin.services.items() if kind not in services}
+    return Plugin(
+        services=services,
+        routes=[route for plugin in plugins for route in plugin.routes],
+        hooks=[hook for plugin in plugins for hook in plugin.hooks],
+    )
+
+
+def _check_hook(hook: Any) -> None:
+    try:
+        inspect.signature(hook).bind("call", "proceed")
+    except TypeError:
+        raise DefinitionError(
+            f"{name_of(hook)} is no hook. Write it as `async def hook(call, proceed)`."
+        ) from None

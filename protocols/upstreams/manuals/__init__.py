@@ -1,1 +1,0 @@
-"""UTCP manuals and OpenAPI documents, and the calls that they describe."""
