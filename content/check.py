@@ -40,7 +40,7 @@ class Report:
 
     @property
     def faulty(self) -> bool:
-        """Orphans, shared routes and omissions are no faults: the pages are still served."""
+        """Return whether it found a fault. Orphans, shared routes and omissions are none."""
         return bool(self._faults())
 
     def as_text(self) -> str:
@@ -152,7 +152,7 @@ def _unread(snapshot: Snapshot) -> Iterator[Problem]:
 
 
 def _broken_links(snapshot: Snapshot) -> Iterator[tuple[Problem, bool]]:
-    """Each broken link, and whether its page exists and only its anchor is missing."""
+    """Yield each broken link, and whether its page exists and only its anchor is missing."""
     pages, resolver, skipped = snapshot.all_pages, snapshot.resolver, snapshot.graph.errors
     included = {
         page.mount + origin.file

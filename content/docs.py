@@ -65,7 +65,7 @@ class Docs(SlowService):
         embedder: Embedder | None = None,
         one_shot: bool = False,
     ) -> None:
-        """Once it has loaded, it follows changes, or with `one_shot` waits for the embeddings."""
+        """Set up the sources. With `one_shot`, loading waits for embeddings and watches nothing."""
         self.settings, self.progress, self._one_shot = settings, Progress(), one_shot
         self._sources = sources_of(settings, self.progress, kinds)
         self._stores = Stores(
@@ -144,7 +144,7 @@ class Docs(SlowService):
 
     @property
     def stale(self) -> str | None:
-        """Why the snapshot may not match the folder, in words that are safe to show anyone."""
+        """Return why the pages may be out of date, in words that are safe to show anyone."""
         is_complete = all(source.summary.is_complete for source in self.snapshot.sources)
         unfetched = _UNFETCHED if self._unfetched else None
         return self._stale or unfetched or (None if is_complete else _INCOMPLETE)
@@ -174,7 +174,7 @@ class Docs(SlowService):
             self._failure = str(error or "")
 
     def follow(self) -> None:
-        """Until closed, watch the folders and fetch the repositories."""
+        """Watch the folders and fetch the repositories in the background, until closed."""
         settings = self.settings
         jobs: list[Callable[[], None]] = [self._await_dates if settings.no_watch else self._watch]
         if settings.refresh_seconds:
@@ -190,7 +190,7 @@ class Docs(SlowService):
             log.exception(_UNWATCHED)
 
     def _watch(self) -> None:
-        """Polling also works on network mounts, on a swapped folder, and for another's fetch."""
+        """Poll for edits. Unlike events, that works on network mounts and a swapped folder."""
         pause = POLL_SECONDS
         while not self._closed.wait(pause):
             before, started = self.snapshot, time.thread_time()

@@ -61,7 +61,7 @@ class Attempt:
 
 
 def grouped(problems: Iterable[Problem]) -> dict[str, list[Problem]]:
-    """By message, the commonest first."""
+    """Group problems by their message, with the commonest first."""
     groups: dict[str, list[Problem]] = defaultdict(list)
     for problem in problems:
         groups[problem.message].append(problem)
@@ -69,7 +69,7 @@ def grouped(problems: Iterable[Problem]) -> dict[str, list[Problem]]:
 
 
 def places(problems: list[Problem]) -> Iterator[str]:
-    """Each file once: with its first line, and how many more it has."""
+    """Name each file that has these problems once, with its first line and how many more it has."""
     first = {problem.file: problem for problem in reversed(problems)}
     for file, count in Counter(problem.file for problem in problems).items():
         notes = [first[file].target, f"+{count - 1}" if count > 1 else None]

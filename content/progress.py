@@ -15,7 +15,7 @@ _draws_bars = False
 
 
 def draw_bars() -> None:
-    """From now on, if standard error is a terminal. Only the command asks for this."""
+    """Draw progress bars from now on, if standard error is a terminal. Only the command does."""
     global _draws_bars
     _draws_bars = sys.stderr.isatty()
 
@@ -39,7 +39,7 @@ class Stage(NamedTuple):
 
 
 class Progress:
-    """The work reports here, and each report raises `Stopped` once `stop` has been called."""
+    """Collects the work's reports. Each raises `Stopped` once `stop` has been called."""
 
     def __init__(self) -> None:
         self.now = Stage("opening")
@@ -81,7 +81,7 @@ class Progress:
 
 
 class _Bar:
-    """It appears only if its stage takes a while, and goes when the stack is closed."""
+    """Draws a progress bar if its stage takes a while, until the stack is closed."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack

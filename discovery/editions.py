@@ -78,7 +78,7 @@ class Editions:
         return "" if own == best else "old" if recency("draft") < own < best else "unreleased"
 
     def language_of(self, page: Page) -> str:
-        """Its words can suggest a wrong one, as the flags of a command do."""
+        """Return a page's language, distrusting a guess from words such as a command's flags."""
         is_told = _names_its_language(page) or tag_of(page.document.front.language)
         is_likely = page.language == ENGLISH or not page.text.isascii()
         return page.language if page.language and (is_told or is_likely) else self.of[page].language
@@ -87,12 +87,12 @@ class Editions:
         return edition.language == self._originals[edition.source]
 
     def preference(self, edition: Edition) -> tuple[bool, bool, tuple[int, list[int]]]:
-        """Greatest for what a reader gets who has made no choice."""
+        """Return a sort key that is greatest for the edition that a reader gets by default."""
         is_latest = not edition.version or edition.version == self.newest(edition)
         return self.is_original(edition), is_latest, recency("" if is_latest else edition.version)
 
     def belongs(self, edition: Edition, chosen: Edition | None) -> bool:
-        """Whether it is read with the chosen one. With no choice, each source's default is."""
+        """Return whether an edition is shown beside the chosen one, or else by default."""
         if chosen is None:
             is_near = self.is_original(edition)
         else:
@@ -130,7 +130,7 @@ class Editions:
 
 
 def _names_its_language(page: Page) -> bool:
-    """In its path, as a translation does."""
+    """Return whether a page's path names its language, as a translation's does."""
     return page.neutral_path != without_suffix(page.source_path)
 
 
@@ -151,7 +151,7 @@ def _split(page: Page) -> _Split:
 def _version_folders(
     splits: dict[Page, _Split], copies: dict[Page, list[Page]]
 ) -> set[tuple[str, str]]:
-    """Dated posts and the notes of each release have such names too, but are no copies."""
+    """Return the folders that hold versions. Dated posts have such names too, but no copies."""
 
     def is_proof(page: Page, split: _Split) -> bool:
         if f"/{page.mount}".endswith(f"/{split.version}/"):
@@ -170,7 +170,7 @@ def _version_folders(
 def _series_with_current(
     splits: dict[Page, _Split], sources: dict[Page, str]
 ) -> dict[str, list[str]]:
-    """By source. A landing page beside the versions' folders is no version of its own."""
+    """Return, by source, the series of versions whose current pages lie outside their folders."""
     plain = {split.key for split in splits.values() if not split.version}
     sizes: Counter[tuple[str, str, str]] = Counter()
     copied: Counter[tuple[str, str, str]] = Counter()
@@ -192,7 +192,7 @@ def _source(page: Page, version: str) -> str:
 
 
 def _originals(sources: dict[Page, str]) -> dict[str, str]:
-    """Each source's first language: that of its unmarked pages, or English, or the commonest."""
+    """Return each source's first language: its unmarked pages', English, or the commonest."""
     groups = defaultdict(list)
     for page, source in sources.items():
         groups[source].append(page)

@@ -18,7 +18,7 @@ _RIGHT_TO_LEFT = frozenset({"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur
 
 
 def language_name(tag: str) -> str:
-    """In that language, so that its readers find it from any other."""
+    """Return a language's name in that language, so that its readers find it from any other."""
     base, _, region = tag.partition("-")
     name = _NAMES.get(base, base)
     return _NAMES.get(tag) or (f"{name} ({region.upper()})" if region else name)

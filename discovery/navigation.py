@@ -52,12 +52,12 @@ class Node:
 
     @property
     def trail(self) -> list["Node"]:
-        """The nodes from the root down to this one."""
+        """Return the nodes from the root down to this one."""
         return [*self.parent.trail, self] if self.parent else [self]
 
     @property
     def is_translated_index(self) -> bool:
-        """As `index.de.md` is, which lies in the folder that it stands for."""
+        """Return whether it is a page such as `index.de.md`, which stands for its folder."""
         stem, _, suffix = self.name.rpartition(".")
         return self.page is not None and stem.lower() in INDEX_NAMES and bool(tag_of(suffix))
 
@@ -93,11 +93,11 @@ class Tree:
         self._chain()
 
     def around(self, page: Page) -> tuple[Page | None, Page | None]:
-        """The pages before and after one, in its own source, language and version."""
+        """Return the pages before and after one, in its own source, language and version."""
         return self._before.get(page), self._after.get(page)
 
     def edition_at(self, node: Node) -> Edition | None:
-        """The one that a reader of this page or folder is in. None above several sources."""
+        """Return the edition that a page or folder is in, or None above several sources."""
         if node.page:
             return self.editions.of[node.page]
         if not node.editions:
@@ -133,7 +133,7 @@ class Tree:
                 node.is_nested = above.parent is node.parent and not above.children
 
     def _positions(self) -> dict[Page, int]:
-        """A copy that the author's navigation leaves out has the place of one that it lists."""
+        """Return each page's place in the navigation. An unlisted copy takes a listed one's."""
         keys = self.editions.keys
         by_key = {key: page.position for page, key in keys.items() if page.position is not None}
         return {
@@ -159,7 +159,7 @@ class Tree:
         return min(own, *places.values())
 
     def _chain(self) -> None:
-        """The newest versions are read with the pages that all share, and any other alone."""
+        """Link each page to the next and the previous. An older version is a chain of its own."""
         last: dict[tuple[str, str, str], Page] = {}
         for page in self.listed:
             edition = self.editions.of[page]
@@ -171,7 +171,7 @@ class Tree:
 
 
 def _name_children(folder: Node, snapshot: Snapshot, editions: Editions) -> None:
-    """Where titles repeat in one language, the file's name is used."""
+    """Give a folder's children their titles, or their files' names where titles repeat."""
     namesakes: dict[str, Counter[str]] = defaultdict(Counter)
     for child in folder.children:
         if child.page and child.editions:
@@ -189,7 +189,7 @@ def _name_children(folder: Node, snapshot: Snapshot, editions: Editions) -> None
 
 
 def _edition_name(folder: Node) -> str:
-    """Of a folder that holds one version, language or source."""
+    """Return the name to show for a folder that holds one version, language or source."""
     if version := folder.version:
         return version.version_name
     if folder.name == "versioned_docs":
@@ -216,7 +216,7 @@ def _as_words(name: str) -> str:
 
 
 def _sort_children(folder: Node, snapshot: Snapshot, places: dict[Node, float]) -> None:
-    """By the author's navigation, then front matter, then the folder's index, then by name."""
+    """Sort a folder by the author's navigation, front matter, the folder's index, then name."""
     edges = snapshot.graph.outgoing(folder.page) if folder.page else {}
     linked = {page.route_path: place for place, page in enumerate(edges)}
     # A few links in an index page's prose are not its table of contents.

@@ -59,7 +59,7 @@ def etag_of(data: bytes) -> str:
 
 
 def negotiate(accept: str, *offers: str) -> str:
-    """The offer that an Accept header rates highest, then names most exactly, then the first."""
+    """Choose the offer that an Accept header rates highest, then names most exactly."""
     rated: dict[str, float] = {}
     for entry in accept.lower().split(","):
         kind, *parameters = (part.strip() for part in entry.split(";"))
@@ -79,7 +79,7 @@ def negotiate(accept: str, *offers: str) -> str:
 
 
 def is_fresh(request: Headers, response: Mapping[str, str]) -> bool:
-    """Whether the caller already holds this version."""
+    """Return whether the caller already holds this version."""
     if (held := request.get("if-none-match")) is not None:
         tags = {tag.strip().removeprefix("W/") for tag in held.split(",")}
         return bool(tags & {"*", response["etag"]})

@@ -34,12 +34,12 @@ class Branch:
 
     @property
     def listed_at(self) -> Node:
-        """The page that lists all its children."""
+        """Return the page that lists all its children."""
         return self.index or self.node
 
 
 class _Folder(NamedTuple):
-    """As the reader of one edition sees it."""
+    """Holds a folder's entries as the reader of one edition sees them."""
 
     own: Node | None
     children: list[Node]
@@ -77,7 +77,7 @@ class Sidebars:
         return branch(top)
 
     def breadcrumbs(self, node: Node, edition: Edition | None) -> list[tuple[str, Node]]:
-        """The title and target of the root, and of each folder from the edition's top down."""
+        """Return the title and target of the root, and of each folder down to a node."""
         top, steps = self._top(edition), node.trail[:-1]
         crumbs = []
         if top.parent and top in node.trail:
@@ -90,11 +90,11 @@ class Sidebars:
         return crumbs
 
     def listing(self, node: Node) -> list[Node]:
-        """What a folder's own page lists. Other versions and sources stay in it."""
+        """Return what a folder's own page lists. Other versions and sources stay in it."""
         return self._listings(node) if node.children or node.is_translated_index else []
 
     def _top(self, edition: Edition | None) -> Node:
-        """The innermost folder that holds all that belongs with an edition."""
+        """Return the innermost folder that holds all that belongs with an edition."""
         node = self._tree.root
         while len(self._entries) > 1:
             index, children, _ = self._folder_of(node, edition)
@@ -145,6 +145,6 @@ class Sidebars:
         return _Folder(index, children, {child: n for n, child in enumerate(children)})
 
     def _through_version(self, node: Node, edition: Edition | None) -> Node:
-        """A folder that holds only versions is one entry with the version that is being read."""
+        """Skip a folder that holds only versions, to the version that is being read."""
         index, children, _ = self._folder_of(node, edition)
         return children[0] if not index and len(children) == 1 and children[0].version else node

@@ -31,7 +31,7 @@ class Switch(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """That a page is not of the latest version, and where that is."""
+    """Tells a reader that a page is not of the latest version, and where that is."""
 
     standing: Standing
     version: str
@@ -39,7 +39,7 @@ class Notice(NamedTuple):
 
 
 class Switches:
-    """Finds a page's counterparts without a walk of the pages."""
+    """Builds the menus that lead to a page's other sources, languages and versions."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree, self._editions = tree, tree.editions
@@ -55,7 +55,7 @@ class Switches:
                 self._firsts.setdefault((edition, folder), page)
 
     def at(self, node: Node | None, edition: Edition | None) -> list[Switch]:
-        """Those that have something to choose from."""
+        """Return the menus of source, language and version that have something to choose from."""
         everything = list(self._tree.root.editions)
         switches = [self._switch("Source", everything, lambda e: e.source, None, edition)]
         if edition:
@@ -74,7 +74,7 @@ class Switches:
         return Notice(standing, edition.version_name, latest=choices[0])
 
     def _versions(self, node: Node | None, edition: Edition) -> Switch:
-        """Newest first. A page that all versions share offers those of the first series."""
+        """Return the menu of versions, newest first. A shared page offers the first series."""
         own = [e for e in self._tree.root.editions if e.version and e.source == edition.source]
         if not edition.version:
             edition = next((e for e in own if self._editions.belongs(e, edition)), edition)
@@ -90,7 +90,7 @@ class Switches:
         node: Node | None,
         chosen: Edition | None,
     ) -> Switch:
-        """One choice for each name, which changes as little else as it can."""
+        """Make a menu with one choice for each name, each changing as little else as it can."""
 
         def likeness(other: Edition) -> tuple[object, ...]:
             if chosen is None:
@@ -116,7 +116,7 @@ class Switches:
         return Switch(title, choices)
 
     def _counterpart(self, node: Node | None, edition: Edition) -> tuple[Node, bool]:
-        """The same page or folder in an edition, or else the nearest page. And which it is."""
+        """Return the same page in another edition, or else the nearest, and which it is."""
         own = node and self._tree.edition_at(node)
         inner = node if node and node.page else node and own and node.editions.get(own)
         if not node or not inner or not inner.page:
@@ -148,6 +148,6 @@ def _last(key: str) -> str:
 
 
 def _upwards(key: str) -> list[str]:
-    """A path and each folder above it, up to the top."""
+    """Return a path and each folder above it, up to the top."""
     parts = key.split("/")
     return ["/".join(parts[:n]) for n in range(len(parts), -1, -1)]

@@ -12,13 +12,13 @@ _MOST_MARKED_WORDS = 48
 
 
 def split_at_words(text: str, query: str) -> list[str]:
-    """Every second piece is one of the query's words."""
+    """Split a text so that every second piece is one of the query's words."""
     words = sorted(_QUERY_WORD.findall(query)[:_MOST_MARKED_WORDS], key=len, reverse=True)
     return re.split(f"({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
 
 
 def caption(text: str, limit: int = 200) -> str:
-    """A line for people, without the backticks that excerpts keep for agents."""
+    """Return a line for people, without the backticks that excerpts keep for agents."""
     return one_line(text.replace("`", ""), limit)
 
 
@@ -27,12 +27,12 @@ def markdown_text(text: str, limit: int = 200) -> str:
 
 
 def markdown_prose(text: str, limit: int = 200) -> str:
-    """As `markdown_text`, but the code spans of a description stay code."""
+    """Escape text for one line of Markdown, but let its code spans stay code."""
     return _CODE_OR_MARKDOWN.sub(lambda m: m["code"] or f"\\{m[0]}", one_line(text, limit))
 
 
 def markdown_link(title: str, url: str, notes: str = "") -> str:
-    """One item of an `llms.txt` list."""
+    """Write one item of an `llms.txt` list."""
     target = url.replace("(", "%28").replace(")", "%29")
     item = f"- [{markdown_text(title, 100)}]({target})"
     return f"{item}: {markdown_prose(notes, 140)}" if notes.strip() else item

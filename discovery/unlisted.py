@@ -20,7 +20,7 @@ def unlisted_pages(snapshot: Snapshot) -> dict[Page, Listed]:
 
 
 def _is_part(page: Page, snapshot: Snapshot) -> bool:
-    """One sign is too little: a whole page can be included in another, or be about snippets."""
+    """Return whether a page is only a snippet for other pages. That takes two signs of three."""
     signs = (
         snapshot.graph.is_partial(page),
         bool(_NAMED_AS_A_PART.search(page.path)),
@@ -30,5 +30,5 @@ def _is_part(page: Page, snapshot: Snapshot) -> bool:
 
 
 def _is_error_page(page: Page) -> bool:
-    """At the top of its source or language. Deeper down, `404` is a page about that status."""
+    """Return whether it is a site's own 404 page. Deeper down, `404` is about that status."""
     return page.neutral_path.removeprefix(page.mount) == "404" and page.position is None

@@ -36,12 +36,12 @@ class SiteView(View):
 
     @property
     def prefix(self) -> str:
-        """What starts a link in HTML, which must work at whichever address the browser used."""
+        """Return the path that starts each link in HTML, so that it works at any address."""
         return urlsplit(self.base_url).path
 
     @property
     def runner(self) -> AnyCapability | None:
-        """The capability that runs programs, if code mode is on."""
+        """Return the capability that runs programs, if code mode is on."""
         return next((c for c in self.capabilities if c.contract.runs_programs), None)
 
     def builtin(self, name: str) -> AnyCapability | None:

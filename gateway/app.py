@@ -93,16 +93,16 @@ class Gateway:
 
     @property
     def settings(self) -> Settings:
-        """The settings in force, from all of their sources."""
+        """Return the settings in force, from all of their sources."""
         return self.definition.settings
 
     @property
     def runtime(self) -> Runtime:
-        """The open services and the call path."""
+        """Return the open services and the call path."""
         return self._opened().runtime
 
     def with_settings(self, flags: Mapping[str, Any]) -> Self:
-        """A copy of this gateway, with the command line's settings on top of its own."""
+        """Return a copy of this gateway, with the command line's settings on top of its own."""
         other = copy.copy(self)
         other.definition = replace(self.definition, chosen={**self.definition.chosen, **flags})
         return other
@@ -132,7 +132,7 @@ class Gateway:
 
     @asynccontextmanager
     async def opened_early(self) -> AsyncIterator[None]:
-        """As `async with`, but it is for the caller to `load` the runtime."""
+        """Open the gateway as `async with` does, but leave it to the caller to `load` it."""
         await self._enter(early=True)
         try:
             yield

@@ -9,7 +9,7 @@ from types import FrameType
 
 @contextmanager
 def on_stop_signal(notice: Callable[[], None]) -> Iterator[None]:
-    """ASGI tells an app only after its last request has ended, which an open stream never does."""
+    """Call `notice` on a stop signal. ASGI would wait for the open streams to end first."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in signal.SIGINT, signal.SIGTERM:

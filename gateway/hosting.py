@@ -39,7 +39,7 @@ def install(
 
 
 class _Prefixed(BaseRoute):
-    """Like `Mount`, but it never redirects, and answers for the cards at the root as well."""
+    """Mounts the gateway without redirects, and answers for the cards at the root as well."""
 
     def __init__(self, gateway: ASGIApp, manifest: Manifest, prefix: str) -> None:
         self._manifest = manifest

@@ -174,7 +174,7 @@ class _Call:
         return Context(caller, surface, self.gateway.settings.public_url or _BASE_URL)
 
     def _unwrap(self, data: dict[str, Any]) -> Any:
-        """MCP and A2A put an output that is not an object under `result`."""
+        """Take an output that is no object out of `result`, where MCP and A2A put it."""
         is_object = types_of(inline(self.contract.output.schema)) == {"object"}
         return data["result"] if data.keys() == {"result"} and not is_object else data
 

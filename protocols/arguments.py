@@ -54,7 +54,7 @@ def _branches(schema: Schema) -> list[Schema]:
 
 
 def _takes_any_text(schema: Schema) -> bool:
-    """Whether the schema takes strings, other than a few that it names."""
+    """Return whether the schema takes strings, other than a few that it names."""
     named = [b for b in _branches(schema) if "enum" in b or "const" in b]
     others = [b for b in _branches(schema)[1:] if b not in named]
     return "string" in types_of({"anyOf": others} if named else schema)

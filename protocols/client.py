@@ -43,7 +43,7 @@ class Client:
             await self._rest.http.aclose()
 
     def with_approval(self, token: str) -> Self:
-        """This client, sending the token from an `ApprovalRequired`."""
+        """Return a copy of this client that sends the token from an `ApprovalRequired`."""
         approving = copy.copy(self)
         approving._approval_token = token
         return approving
@@ -78,7 +78,7 @@ class Client:
 
 
 def _to_data(arguments: dict[str, Any]) -> Any:
-    """As pydantic writes JSON, except that a secret is sent rather than masked."""
+    """Encode arguments as pydantic does, except that a secret is sent rather than masked."""
     data = to_jsonable_python(arguments, round_trip=True)
     if _MASK not in str(data):
         return data

@@ -82,20 +82,20 @@ class Endpoint(ABC):
         return failure_response(failure)
 
     def is_batch(self, exchange: Exchange) -> bool:
-        """Whether the payload is a list of calls, each of which counts against the limit."""
+        """Return whether the payload is a list of calls, each of which counts against the limit."""
         return False
 
     def yields_to_page(self, method: str, path: str) -> bool:
-        """Whether a page at this path, if there is one, should get the request."""
+        """Return whether a page at this path, if there is one, should get the request."""
         return False
 
     def logged_path(self, path: str) -> str:
-        """The path without any secret that it holds."""
+        """Return the path without any secret that it holds."""
         return path
 
 
 def is_same_origin(headers: Mapping[str, str], base_url: str) -> bool:
-    """Whether no other site's page sent this. SameSite would let in another port or subdomain."""
+    """Return whether no other site's page sent a request. SameSite lets in other subdomains."""
     if "sec-fetch-site" in headers:
         return headers["sec-fetch-site"] in ("same-origin", "none")
     own = (headers.get("host"), urlsplit(base_url).netloc)
@@ -107,7 +107,7 @@ def json_response(data: object, status: int = 200) -> Response:
 
 
 def failure_response(failure: Failure, body: object = None) -> Response:
-    """A failure's HTTP status and headers, around `body` or else the failure itself."""
+    """Return a response with a failure's status and headers, around `body` or the failure."""
     response = json_response(failure.to_json() if body is None else body, failure.http_status)
     if isinstance(seconds := getattr(failure, "retry_after", None), int):
         response.headers["retry-after"] = str(seconds)

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def levels_of(data: Any) -> Iterator[list[Any]]:
-    """The value itself, then what it holds, then what those hold."""
+    """Yield JSON data level by level: the value, then what it holds, then what those hold."""
     level = [data]
     while level:
         yield level

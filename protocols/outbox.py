@@ -9,7 +9,7 @@ _MOST_UNSENT = 256
 
 
 class Outbox:
-    """Costs nothing until it is used. A reader who falls behind loses the oldest messages."""
+    """Queues messages for a reader, who loses the oldest by falling behind."""
 
     def __init__(self, write: Callable[[object], Awaitable[None]]) -> None:
         self._write = write
@@ -36,7 +36,7 @@ class Outbox:
         self._is_closed = True
 
     def discard(self) -> None:
-        """Also lets go of the writer, through which a request would keep itself in memory."""
+        """Drop the unsent messages and the writer, which would keep the request in memory."""
         self.close()
         self._write = drop
         if self._sender:
@@ -49,4 +49,4 @@ class Outbox:
 
 
 async def drop(message: object) -> None:
-    """A writer for a request that is over."""
+    """Discard a message, as the writer of a request that is over."""

@@ -48,7 +48,7 @@ class RpcEndpoint(Endpoint):
         return jsonrpc.refuse(failure, exchange)
 
     def _is_resent(self, exchange: Exchange) -> bool:
-        """A browser repeats even a POST, unasked, if its connection closes before any reply."""
+        """Return whether a browser has sent this request again after its connection closed."""
         if not (attempt := exchange.headers.get("fanlight-attempt", "")[:64]):
             return False
         is_known = attempt in self._attempts

@@ -88,7 +88,7 @@ def is_wanted(exchange: Exchange) -> bool:
 
 
 def with_progress(exchange: Exchange, respond: Callable[[], Awaitable[Response]]) -> ASGIApp:
-    """`progress` events while the request's call runs, and then `result` or `error`."""
+    """Stream `progress` events while the request's call runs, and then `result` or `error`."""
 
     async def told(stream: EventStream) -> Response:
         listener = OnProgress(lambda made: stream.put(event(encode_json(made), "progress")))

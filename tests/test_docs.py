@@ -19,7 +19,7 @@ from support.programs import program
 from support.servers import serve
 
 PAGES = ["docs/quick-start.md", "docs/add-a-capability.md", "docs/capabilities.md"]
-PAGES += ["docs/approvals.md", "docs/long-calls.md", "README.md"]
+PAGES += ["docs/approvals.md", "docs/long-calls.md", "docs/extending.md", "README.md"]
 ADDRESS = "http://127.0.0.1:8000"
 SOURCES = ["capabilities", "content", "discovery", "gateway", "protocols"]
 
@@ -59,9 +59,9 @@ def test_each_command_gives_the_output_shown(page, tmp_path):
 
 def test_the_manual_has_no_broken_link_and_no_orphan():
     assert main(["check", str(ROOT / "docs")]) == 0
-    listed = [(ROOT / name).read_text() for name in ("README.md", "docs/index.md")]
+    index = (ROOT / "docs/index.md").read_text()
     for page in (ROOT / "docs").glob("*.md"):
-        assert page.stem == "index" or all(f"{page.name})" in text for text in listed), page
+        assert page.stem == "index" or f"{page.name})" in index, page
 
 
 def strings_in(module):

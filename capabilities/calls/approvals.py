@@ -33,7 +33,7 @@ Approver: TypeAlias = Callable[[ApprovalRequest], Awaitable[bool]]
 
 
 async def confirm_with_caller(request: ApprovalRequest) -> bool:
-    """An approver that asks whoever made the call. It confirms intent, and proves no identity."""
+    """Approve by asking whoever made the call. That confirms intent, and proves no identity."""
     return await request._confirm()
 
 
@@ -45,7 +45,7 @@ async def deny(request: ApprovalRequest) -> bool:
 
 
 class Approvals:
-    """The approve step. Each surface shows `ApprovalRequired` in its own way, and retries."""
+    """Runs the approval step. Each surface shows `ApprovalRequired` in its own way, and retries."""
 
     def __init__(
         self, approver: Approver | None, store: LastingStore, single_use: Store, tokens: Tokens
@@ -55,7 +55,7 @@ class Approvals:
         self.questions = Questions(store, single_use, tokens)
         self.pauses = Pauses(store, tokens, self.questions)
 
-    async def hear(self, contract: AnyContract, call: CallState, context: Context) -> None:
+    async def take_answer(self, contract: AnyContract, call: CallState, context: Context) -> None:
         """Act on an answer that comes before the limits: one to a paused program, or a no."""
         token = context.approval_token
         if contract.may_pause and contract.may_pause(call.arguments):
@@ -135,7 +135,7 @@ def _can_be_repeated(call: CallState) -> bool:
 
 
 def _confirm_in_program(prompt: str, context: Context) -> None:
-    """Only the sandbox sets `consent`, so nothing that a program sends can say yes."""
+    """Raise unless the sandbox has recorded a yes, which nothing that a program sends can do."""
     if context.consent == "unasked":
         raise ApprovalRequired(prompt, approval_token="", prompt=prompt)
     if context.consent != "yes":

@@ -40,16 +40,16 @@ class Caller:
 
     @property
     def audience(self) -> Hashable:
-        """All that decides what a caller may use. Callers with the same one share listings."""
+        """Return all that decides what it may use. Callers with the same one share listings."""
         return self.authenticated, self._held, self.sees_public
 
     def holds(self, scopes: Iterable[str]) -> bool:
-        """Whether it is authenticated, and has all of these."""
+        """Return whether it is authenticated, and has all of these."""
         held = self._held
         return self.authenticated and (EVERY_SCOPE in held or all(s in held for s in scopes))
 
     def may_use(self, scopes: Collection[str], *, is_public: bool) -> bool:
-        """Whether it may list and use a tool, a resource or a prompt with these terms."""
+        """Return whether it may list and use a tool, a resource or a prompt with these terms."""
         return self.sees_public if is_public else self.holds(scopes or _ONLY_PRIVATE)
 
     @property

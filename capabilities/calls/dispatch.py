@@ -21,12 +21,12 @@ from .approvals import Approvals
 from .callers import OPERATOR, Caller
 from .context import Context
 from .events import CallState, Listener
+from .fair_queue import FairQueue
 from .hooks import Call, Hook, run_hooks
 from .ports import Limiter
 from .registry import Registry
 from .stalls import Stalls
 from .threads import Threads
-from .turns import Turns
 
 logger = logging.getLogger("fanlight.calls")
 
@@ -47,7 +47,7 @@ class Dispatcher:
     task_timeout: float
     threads: Threads = field(default_factory=Threads.for_waiting)
     cpu_threads: Threads = field(default_factory=Threads.for_cpu)
-    turns: Turns = field(default_factory=Turns)
+    queue: FairQueue = field(default_factory=FairQueue)
 
     @cached_property
     def stalls(self) -> Stalls:
@@ -99,7 +99,7 @@ class Dispatcher:
         contract, arguments = capability.contract, call.arguments
         with _concealing(call, lambda failure: True):
             if context.approval_token or context.consent or contract.may_pause:
-                await self.approvals.hear(contract, call, context)
+                await self.approvals.take_answer(contract, call, context)
             await self._limit(contract, call)
             run = partial(self._run, capability, call, context)
             # Input that is no object never passes validation, and a hook should not have to check.
@@ -191,7 +191,7 @@ class Dispatcher:
             ) from None
 
     async def _in_turn(self, work: Callable[[], Any], call: CallState) -> Any:
-        async with self.turns.take(call.caller.id):
+        async with self.queue.take(call.caller.id):
             return work()
 
 

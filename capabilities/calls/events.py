@@ -125,7 +125,7 @@ class OnProgress(Listener):
 
 
 def outcome_of(error: BaseException | None) -> str:
-    """How a call ended, in one word. A failure's message can quote arguments, so it is left out."""
+    """Return how a call ended, in one word. A message can quote arguments, so it is left out."""
     if error is None:
         return "ok"
     return type(error).__name__ if isinstance(error, Failure) else "cancelled"

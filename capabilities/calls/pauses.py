@@ -41,7 +41,7 @@ class _Asked(NamedTuple):
 
 
 class Pauses:
-    """A paused program's state is kept by its token, and its question by its request.
+    """Keeps each paused program's state by its token, and its question by its request.
 
     So a caller who repeats the request before there is an answer gets the question again, where
     a new run would repeat the program's writes.
@@ -83,8 +83,8 @@ class Pauses:
         return await self._store.get(_state_key(token.removeprefix(NO))) is not None
 
     @asynccontextmanager
-    async def going_on(self, call: CallState) -> AsyncIterator[None]:
-        """Around a program's run. `Busy` means that it never began, so its pause is put back."""
+    async def resuming(self, call: CallState) -> AsyncIterator[None]:
+        """Wrap a resumed program's run, and put its pause back if `Busy` kept it from starting."""
         if (resumed := call.resumed) is None:
             yield
             return
@@ -172,7 +172,7 @@ def _subject(call: CallState) -> object:
 
 
 def _subject_of(name: str, arguments: object, caller: Caller) -> object:
-    """Even an anonymous caller is named, since the state holds what it was allowed to read."""
+    """Return what a pause's token is tied to: the call, and even an anonymous caller."""
     return [name, arguments, caller.id, caller.authenticated]
 
 

@@ -35,7 +35,7 @@ class Store(Protocol):
         """Remove a value and return it. Of any number of racing callers, one gets it."""
 
     async def keys(self, kind: str, caller: Caller) -> list[str]:
-        """The keys in a caller's share, the last to expire first. Some may have just gone."""
+        """Return the keys in a caller's share, the last to expire first. Some may be gone."""
 
 
 class LastingStore(Store, Protocol):

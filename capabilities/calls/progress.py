@@ -10,7 +10,7 @@ _LONGEST_MESSAGE = 500
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """One report, in values that any wire can carry."""
+    """Collects the work's reports. Each raises `Stopped` once `stop` has been called."""
 
     done: float
     total: float | None = None
@@ -18,7 +18,7 @@ class Progress:
 
     @classmethod
     def of(cls, done: float, total: float | None, message: object) -> Self:
-        """An odd value is left out, since failing a call for its report would do more harm."""
+        """Make a report, leaving out an odd value rather than failing the call for it."""
         text = str(message or "")[:_LONGEST_MESSAGE].encode(errors="replace").decode()
         return cls(_finite(done) or 0, _finite(total), text or None)
 

@@ -46,12 +46,12 @@ class Page:
     authenticated: bool
 
     def admits(self, viewer: Caller) -> bool:
-        """An anonymous caller cannot sign in, so only the page's address guards its page."""
+        """Return whether a viewer may see it. Only the address guards an anonymous caller's."""
         return not self.authenticated or (viewer.authenticated and viewer.id == self.caller)
 
 
 class Questions:
-    """A page and its token are one approval: whichever is used first spends the other."""
+    """Keeps approvals' pages. Whichever of a page and its token is used first spends the other."""
 
     def __init__(self, store: LastingStore, single_use: Store, tokens: Tokens) -> None:
         self._store, self._answers, self._tokens = store, single_use, tokens
@@ -59,7 +59,7 @@ class Questions:
         """For a gateway with no server: starts one for the pages, and gives its address."""
 
     async def ask(self, subject: object, shown: Shown, context: Context) -> tuple[str, str | None]:
-        """A token for `subject`, and its page's address if there is a server and room."""
+        """Issue a token for `subject`, and return it with its approval page's address, if any."""
         caller = context.caller
         token = await self._tokens.issue(subject, caller)
         with suppress(Busy, TooLarge):
@@ -116,7 +116,7 @@ class Questions:
         await self._keep(self._answers, f"{_ANSWER}:{request}", answer, caller)
 
     async def take(self, subject: object, caller: Caller) -> Answer | None:
-        """The answer that a person has left for this request. Only one request gets it."""
+        """Return the answer that a person has left for this request. Only one request gets it."""
         stored = await self._answers.pop(f"{_ANSWER}:{request_key(subject, caller)}")
         if stored is None:
             return None
@@ -134,7 +134,7 @@ class Questions:
 
 
 def request_key(subject: object, caller: Caller) -> str:
-    """The same for a caller's identical requests, and for no others."""
+    """Return a digest that is the same for a caller's identical requests, and for no others."""
     return hashlib.sha256(canonical([subject, caller.id, caller.authenticated])).hexdigest()
 
 

@@ -65,7 +65,7 @@ class Registry:
         return name in self._by_name
 
     def listing(self, context: Context, build: Callable[[Context], T]) -> T:
-        """What `build` makes for this caller's audience, kept until the capabilities change."""
+        """Return what `build` makes for this audience, cached until the capabilities change."""
         listings, key = self._listings, (build, context.audience)
         with self._lock:
             listing: T | None = listings.get(key)
@@ -76,7 +76,7 @@ class Registry:
         return listing
 
     async def large_listing(self, context: Context, build: Callable[..., T], *more: Hashable) -> T:
-        """The same, built in a thread, and once however many ask meanwhile. `build` gets `more`."""
+        """Return a cached listing that is built once, in a thread. `build` also gets `more`."""
         listings, key = self._listings, (build, context.audience, more)
         with self._lock:
             if (building := listings.get(key)) is None:
@@ -85,7 +85,7 @@ class Registry:
         return listing
 
     def visible(self, context: Context) -> tuple[AnyCapability, ...]:
-        """What this caller may list and call."""
+        """Return what this caller may list and call."""
         return self.listing(context, self._allowed)
 
     def builtin(self, name: str, context: Context) -> AnyCapability | None:
@@ -109,7 +109,7 @@ class Registry:
         raise UnknownCapability.among(name, (c.name for c in self.visible(context)))
 
     def describe(self, capability: AnyCapability, context: Context) -> str:
-        """The description that a tool listing gives this caller."""
+        """Return the description that a tool listing gives this caller."""
         contract = capability.contract
         return (
             contract.describe(self.visible(context)) if contract.describe else contract.description
@@ -120,7 +120,7 @@ class Registry:
 
 
 async def _result_of(building: Future[T]) -> T:
-    """One caller that gives up must not cancel it for the others."""
+    """Await a shared future, so that a caller who gives up does not cancel it for the others."""
     return await asyncio.shield(asyncio.wrap_future(building))
 
 

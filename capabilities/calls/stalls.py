@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from ..definition.standard_failures import RateLimited
 from .callers import Caller
-from .turns import Company
+from .fair_queue import RecentCallers
 
 LARGE_BYTES = 16 * 1024
 """Data over this size can stall the loop, so it is decoded inside `Stalls.take`."""
@@ -33,14 +33,14 @@ class _Account:
 
 
 class Stalls:
-    """Decoding and checking data cannot be interrupted, so their caller pays afterwards.
+    """Makes a caller wait after input that was slow to check, since checks cannot be interrupted.
 
     After a stall, that caller's next large data waits `rest` times as long. A caller who is alone
     holds nobody up, and never waits.
     """
 
     def __init__(self, rest: float) -> None:
-        self.company = Company()
+        self.recent_callers = RecentCallers()
         self._rest = rest
         self._accounts: LRUCache[str, _Account] = LRUCache(10_000)
 
@@ -61,11 +61,11 @@ class Stalls:
         account, deadline = self._account_of(caller), time.monotonic() + patience
         async with account.lock:
             await asyncio.sleep(0)
-            while account.rests_until > time.monotonic() and self.company.besides(caller.id):
+            while account.rests_until > time.monotonic() and self.recent_callers.besides(caller.id):
                 if account.rests_until > deadline:
                     raise _too_costly(math.ceil(account.rests_until - time.monotonic()))
                 await asyncio.sleep(min(account.rests_until - time.monotonic(), _POLL_SECONDS))
-            if not self.company.besides(caller.id):
+            if not self.recent_callers.besides(caller.id):
                 account.rests_until = -math.inf
             started = time.thread_time()
             try:

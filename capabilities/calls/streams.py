@@ -43,5 +43,5 @@ class Streams:
         return not self._draining
 
     def drain(self) -> None:
-        """Safe to call from a signal handler."""
+        """Tell every open stream to end. It is safe to call from a signal handler."""
         self._draining = True

@@ -25,7 +25,7 @@ class BadSignature(Exception):
 
 
 class Tokens:
-    """A token is `v1.<expiry>.<nonce>.<signature>`.
+    """Issues and redeems approval tokens, each written `v1.<expiry>.<nonce>.<signature>`.
 
     `single_use` lists the unused nonces rather than the used ones, so a store that loses its
     data refuses tokens instead of taking them a second time.
@@ -87,7 +87,7 @@ def _exact(text: str) -> object:
 
 
 def nonce_of(token: str) -> str:
-    """Empty for what is not a token."""
+    """Return the random part of a token, or nothing if the text is not a token."""
     parts = token.split(".")
     return parts[2][:64] if len(parts) == 4 and token.isascii() else ""
 

@@ -53,7 +53,7 @@ class Record:
         self.omissible = {_wire_name(field) for field in fields.values() if field.exclude_if}
 
     def schema_by(self, generator: type[Untitled]) -> Schema:
-        """The fields' schema as input, for a reader who needs more than the published one says."""
+        """Return the fields' input schema as another schema generator writes it."""
         return self._model.model_json_schema(schema_generator=generator)
 
     def parse(self, data: object) -> dict[str, Any]:
@@ -68,7 +68,7 @@ class Record:
 
     @cached_property
     def _may_nest(self) -> set[str] | None:
-        """The wire names that may hold a list or an object. None if a field has other names."""
+        """Return the wire names that may hold a list or an object, or None if unknown."""
         fields = self._model.model_fields
         if not all(isinstance(field.validation_alias, str) for field in fields.values()):
             return None

@@ -70,7 +70,7 @@ def require(owner: str, needs: Mapping[str, Any], available: Collection[Any]) ->
 
 
 def check_factories(factories: Mapping[Any, Any], given: Collection[Any]) -> None:
-    """A factory may inject what the gateway gives and any service listed before it."""
+    """Refuse a factory that injects anything but what is given or is listed before it."""
     available = set(given)
     for kind, entry in factories.items():
         owner = f"The factory of {name_of(kind)}"
@@ -114,7 +114,7 @@ def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]
 
 
 def _factory_of(kind: Any, entry: object) -> Callable[..., Any] | None:
-    """None when the entry is the service itself."""
+    """Return the function that makes a service, or None if the entry is the service itself."""
     # Not isinstance, which a class passes for a protocol. A mock sets `__class__` to its spec.
     if not callable(entry) or kind in entry.__class__.__mro__:
         return None

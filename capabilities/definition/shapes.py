@@ -28,7 +28,7 @@ class Input(Protocol):
 
     @property
     def schema(self) -> Schema:
-        """An object schema. It may hold `$defs`; `schemas.inline` removes them."""
+        """Return an object schema. It may hold `$defs`, which `schemas.inline` removes."""
 
     def parse(self, arguments: object) -> dict[str, Any]:
         """Turn wire data into the handler's keyword arguments, or raise `InvalidInput`."""

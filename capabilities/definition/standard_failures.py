@@ -146,7 +146,7 @@ def failure_from_json(data: dict[str, Any], raises: Sequence[type[Failure]] = ()
 
 
 def _descendants(kinds: Iterable[type[Failure]]) -> Iterator[type[Failure]]:
-    """Declaring a failure lets its subclasses through as well, under their own tags."""
+    """Yield all subclasses of these failures, since declaring one lets them through too."""
     for kind in kinds:
         yield from kind.__subclasses__()
         yield from _descendants(kind.__subclasses__())

@@ -27,10 +27,10 @@ class CommandLine(Protocol):
         """Raise a `SetupError` that points to the command's help."""
 
     def settings(self, flags: Flags) -> tuple[Any, Manifest]:
-        """The settings and the features that they turn on, without loading an app."""
+        """Return the settings and the features that they turn on, without loading an app."""
 
     def factories(self, flags: Flags) -> Mapping[Any, Any]:
-        """The gateway's services, unopened."""
+        """Return the gateway's services, unopened."""
 
     def open(self, flags: Flags) -> AbstractAsyncContextManager[Mapping[Any, Any]]:
         """Open the gateway with no HTTP server, and give its services."""

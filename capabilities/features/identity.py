@@ -36,5 +36,5 @@ class Identity:
 
 
 def slug(name: str) -> str:
-    """A name in the few characters that cards and skills allow."""
+    """Return a name in the few characters that cards and skills allow."""
     return "-".join(re.findall("[a-z0-9]+", name.lower()))[:48].strip("-") or "gateway"

@@ -48,7 +48,7 @@ class Manifest:
         return document is not None and (document.is_card or path.startswith(WELL_KNOWN))
 
     def is_reserved(self, path: str) -> bool:
-        """Whether the gateway itself answers at a path, so that a page cannot."""
+        """Return whether the gateway itself answers at a path, so that a page cannot."""
         is_own = path.startswith(OWN_PREFIX) or path in self._reserved
         return is_own or bool(self.protocol_at(path) or self.document_at(path))
 
@@ -75,18 +75,18 @@ class View:
 
     @property
     def domain(self) -> str:
-        """The gateway's host, in the characters that an identifier allows."""
+        """Return the gateway's host, in the characters that an identifier allows."""
         host = urlsplit(self.base_url).hostname or ""
         return ".".join(map(slug, host.split("."))) if any(map(str.isalnum, host)) else "localhost"
 
     @property
     def cache_key(self) -> Hashable:
-        """Requests share a cached document only when all of this is equal."""
+        """Return all that two requests must agree in to share a cached document."""
         return self.base_url, self.context.audience, self.path
 
     @property
     def connects_with_key(self) -> bool:
-        """Whether a client must send a key to be offered what this caller is."""
+        """Return whether a client must send a key to be offered what this caller is."""
         if self.identity.private:
             return not self.identity.oauth_issuer
         return self.context.caller.authenticated
@@ -95,7 +95,7 @@ class View:
         return self.base_url + path
 
     def path_of(self, name: str) -> str:
-        """The path of another feature's document, or of the home page if that feature is off."""
+        """Return the path of another feature's document, or `/` if that feature is off."""
         return next((d.path for d in self.manifest.documents if d.name == name), "/")
 
     def needs_key(self, capability: AnyCapability) -> bool:

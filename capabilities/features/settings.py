@@ -96,7 +96,7 @@ class CommonSettings(BaseModel):
     approval_seconds: PositiveFloat = 300
     """How long a call waits to be confirmed."""
     cache_dir: Path | None = None
-    """Where indexes and compiled code are cached."""
+    """Where the built docs and compiled code are cached."""
     state_dir: Path | None = None
     """Where approvals and paused programs are kept when there is no Redis."""
 

@@ -13,7 +13,7 @@ _kept: SetupFiles | None = None
 
 @contextmanager
 def keep_setup_files(files: SetupFiles) -> Iterator[SetupFiles]:
-    """During the block, take each file from `files`, and add it there when it is first read."""
+    """Take each setup file from `files` during the block, and add it there when first read."""
     global _kept
     _kept = files
     try:

@@ -17,7 +17,7 @@ _KEYS_AT_ONCE = 256
 
 
 class OverBudget(Exception):
-    """Not a `ValueError`, which a union would take as a reason to try its next choice."""
+    """A check took too long. It is no `ValueError`, after which a union would try again."""
 
 
 @dataclass(slots=True)

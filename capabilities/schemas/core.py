@@ -38,14 +38,14 @@ def map_nodes(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def references(node: Node) -> set[str]:
-    """The definitions that a node refers to, at any depth."""
+    """Return the definitions that a node refers to, at any depth."""
     found = {node["schema_ref"]} if "schema_ref" in node else set()
     map_nodes(node, lambda child: found.update(references(child)))
     return found
 
 
 def recursive(definitions: dict[str, Node]) -> set[str]:
-    """The definitions whose values can nest without end."""
+    """Return the definitions whose values can nest without end."""
     links = {name: references(node) for name, node in definitions.items()}
     while ends := [name for name, targets in links.items() if links.keys().isdisjoint(targets)]:
         for name in ends:

@@ -20,7 +20,7 @@ _DROP = core.with_default_schema(
 
 
 class OutOfTries(Exception):
-    """Not a `ValueError`, which a union would take as a reason to try its next choice."""
+    """Unions tried too many choices. It is no `ValueError`, after which they would try another."""
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ def allow(tries: int, seconds: float) -> None:
 
 
 def count_try() -> tuple[Node, str]:
-    """A choice for a union that never fits, and spends one try."""
+    """Return a choice for a union that never fits, and that spends one of the allowed tries."""
 
     def spend(_: object) -> None:
         allowance = _allowance.get()

@@ -24,7 +24,7 @@ def encode_json(data: Any) -> bytes:
 
 
 def encode_in_steps(data: Any, levels: int = 3) -> bytes:
-    """The same bytes, for a large document in a thread: between steps, the event loop can run."""
+    """Encode a large document piece by piece, so that its thread lets the event loop run."""
     if levels and isinstance(data, list):
         return b"[%b]" % b",".join(encode_in_steps(item, levels - 1) for item in data)
     if levels and isinstance(data, dict):

@@ -22,7 +22,7 @@ _DATE = "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 
 
 class Exact(Untitled):
-    """Accepts nothing that the call refuses, as far as JSON Schema has words for it."""
+    """Writes a JSON Schema that accepts nothing which the call refuses, as far as it can."""
 
     def generate(self, schema: CoreSchema, mode: JsonSchemaMode = "validation") -> Schema:
         root = super().generate(schema, mode)
@@ -81,7 +81,7 @@ class Exact(Untitled):
     frozendict_schema = ordered_dict_schema = counter_schema = dict_schema
 
     def _names(self, key: Schema) -> Schema:
-        """Which texts are keys of this type."""
+        """Return the schema of the texts that are valid keys of this type."""
         key = self.resolve_ref_schema(key)
         if "anyOf" in key:
             return {"anyOf": [self._names(branch) for branch in key["anyOf"]]}
@@ -99,7 +99,7 @@ class Exact(Untitled):
 
 
 def _digits(most: int | None, places: int | None) -> str:
-    """A pattern for a number with no sign, within a count of digits and of decimal places."""
+    """Return a pattern for an unsigned number, within a count of digits and of decimal places."""
     if most is not None and places is None:
         splits = (_digits(most, places) for places in range(most + 1))
         return f"({'|'.join(splits)})"
@@ -113,7 +113,7 @@ def _digits(most: int | None, places: int | None) -> str:
 
 
 def _numeral(number: Schema, digits: str) -> Schema | None:
-    """The rules for a number as text. None if it has any limit other than its sign."""
+    """Return the schema of a number as text, or None if it has a limit other than its sign."""
     limits = {word: number[name] for word, name in _LIMITS.items() if name in number}
     if limits == {"gt": 0}:
         return {"pattern": f"^{digits}$", "not": {"pattern": "^[0.]*$"}}

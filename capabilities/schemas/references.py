@@ -16,13 +16,13 @@ _KEPT_WHEN_CUT = ("type", "title", "nullable", "readOnly")
 
 
 def resolve(root: Schema, reference: str) -> Schema:
-    """What a reference within `root` points at. One that leads nowhere allows anything."""
+    """Return the schema that a reference points at. One that leads nowhere allows anything."""
     target = target_of(root, reference) if reference else None
     return target if isinstance(target, dict) else {}
 
 
 def target_of(root: Any, reference: str) -> Any:
-    """None if the reference leads nowhere."""
+    """Return whatever a reference within `root` points at, or None if it leads nowhere."""
     # This registry holds nothing else, and fetches nothing.
     registry = Registry[Any]().with_resource("", Resource.opaque(root))
     try:

@@ -38,7 +38,7 @@ def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
 
 
 def types_of(schema: Schema) -> set[str]:
-    """The JSON types that an inlined schema allows. Empty means any."""
+    """Return the JSON types that an inlined schema allows. Empty means any."""
     declared = schema.get("type")
     if declared:
         return {declared} if isinstance(declared, str) else set(declared)
@@ -48,7 +48,7 @@ def types_of(schema: Schema) -> set[str]:
 
 
 def outline(schema: Schema) -> dict[str, str]:
-    """The types of an inlined object's properties, each by its name and a `?` if it is optional."""
+    """Return the types of an object's properties, by their names. An optional one ends in `?`."""
     required, found = schema.get("required", ()), {}
     for name, field in schema.get("properties", {}).items():
         types = sorted(types_of(field)) if isinstance(field, dict) else []

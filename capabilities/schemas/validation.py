@@ -30,14 +30,14 @@ class _Traits(NamedTuple):
 
 
 def _traits_of(text: bytes) -> tuple[bool, bool, bool]:
-    """As a plain tuple, since every call makes one."""
+    """Return whether JSON text is large, may hold a whole float, and may hold a huge number."""
     digits = text.translate(_DIGITS_TO_ZERO)
     large = len(text) > _LARGE or text.count(b",") > _MANY_VALUES
     return large, b".0" in text or b"0e" in digits, b"0" * 309 in digits
 
 
 class Validator:
-    """Raises `ValidationError`, `OverBudget`, or `OutOfTries` where unions multiply the work."""
+    """Validates input against a type, and stops where its unions would multiply the work."""
 
     def __init__(self, model: type[BaseModel]) -> None:
         self._model = model
@@ -64,7 +64,7 @@ class Validator:
 
 
 def faults_in(error: ValidationError) -> Iterator[ErrorDetails]:
-    """What is wrong with the input, without the marks that counting leaves."""
+    """Yield what is wrong with the input, without the marks that counting leaves."""
     for fault in error.errors(include_url=False, include_context=False, include_input=False):
         if fault["type"] != effort.COUNTED:
             fault["loc"] = tuple(step for step in fault["loc"] if step != effort.COUNTED)

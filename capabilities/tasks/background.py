@@ -28,7 +28,7 @@ class BackgroundCall(Listener):
         self.end: asyncio.Future[Task] = loop.create_future()
         self._request = request
         self._reports: deque[Task] = deque(maxlen=_UNREAD_REPORTS)
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def on_limit(
         self, call: CallState, quotas: Sequence[Quota], refusal: RateLimited | None
@@ -41,18 +41,18 @@ class BackgroundCall(Listener):
     def on_progress(self, call: CallState, progress: Progress) -> None:
         self.latest = replace(self.task, updated=now(), progress=progress)
         self._reports.append(self.latest)
-        self._stirred.set()
+        self._changed.set()
 
     async def wait(self) -> Task:
         return await asyncio.shield(self.end)
 
     async def follow(self) -> AsyncGenerator[Task]:
-        """The task at each report, and at last as it stops."""
-        self.end.add_done_callback(lambda _: self._stirred.set())
+        """Yield the task at each report of progress, and once more when it stops."""
+        self.end.add_done_callback(lambda _: self._changed.set())
         while self._reports or not self.end.done():
             if self._reports:
                 yield self._reports.popleft()
             else:
-                self._stirred.clear()
-                await self._stirred.wait()
+                self._changed.clear()
+                await self._changed.wait()
         yield self.end.result()

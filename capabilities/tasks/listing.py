@@ -29,7 +29,7 @@ class TaskQuery:
     cursor: str
 
     def page_of(self, tasks: list[Task]) -> TaskPage:
-        """The latest to change come first."""
+        """Return one page of the tasks that match, with the latest to change first."""
         if self.cursor and not _CURSOR.fullmatch(self.cursor):
             raise InvalidInput.of([("pageToken", "Send the last reply's nextPageToken, or none")])
         found = sorted(filter(self._matches, tasks), key=_place, reverse=True)

@@ -21,7 +21,7 @@ _KEPT_REPLIES = 40
 
 
 class Tasks:
-    """The gateway's tasks, each for its owner alone, on whichever replica is asked.
+    """Starts, finds and cancels tasks, each for its owner alone, on whichever replica is asked.
 
     Answering and cancelling are shielded: a disconnect between claiming a task and moving it on
     would leave one that nobody can move.
@@ -44,7 +44,7 @@ class Tasks:
         return query.page_of([task for task in owned if self._is_for(task, caller)])
 
     def follow(self, task: Task, caller: Caller) -> AsyncGenerator[Task]:
-        """The task whenever its progress has changed, and at last as it stops."""
+        """Yield the task whenever its progress changes, and once more when it stops."""
         self._streams.check_room(caller)
         return self._poll(task, caller)
 
@@ -82,7 +82,7 @@ class Tasks:
         return await asyncio.shield(self._cancel(task, caller))
 
     def _is_for(self, task: Task, caller: Caller) -> bool:
-        """Whether the caller may see a task. One person's tokens can differ in their scopes."""
+        """Return whether a caller may see a task. One person's tokens can differ in scopes."""
         if task.owner is None:
             return True
         if task.owner != _owner_of(caller):

@@ -86,7 +86,7 @@ class TaskStore:
         return replace(task.fail(TimedOut(_LOST)), updated=task.updated) if is_lost else task
 
     async def owned_by(self, owner: str) -> list[Task]:
-        """A key holder's latest tasks."""
+        """Return a key holder's latest tasks."""
         holder = Caller(owner, authenticated=True)
         shares = product((_OPEN, _ENDED), self._stores)
         keys = [key for kind, store in shares for key in await store.keys(kind, holder)]
@@ -118,7 +118,7 @@ class TaskStore:
 
 
 def _without_outcome(task: Task, refusal: TooLarge) -> Task:
-    """The state stays, or a caller might repeat a write that has run."""
+    """Return the task without its large result. It keeps its state, so no write is repeated."""
     lost = TooLarge(
         f"The call has ended, but its outcome was too large to keep. {refusal.message} "
         "Only a request that waits for its call gets an outcome of this size."

@@ -107,7 +107,7 @@ class Task:
 
     @property
     def failure(self) -> dict[str, Any] | None:
-        """Why it failed, waits, or has no result, as JSON."""
+        """Return why it failed, is waiting, or has no result, as JSON."""
         data = self.notice and self.notice.parts[-1]
         return data if isinstance(data, dict) else None
 
@@ -126,7 +126,7 @@ class Task:
         return self.become("completed", result=[*text, data], is_wrapped=data is not output)
 
     def ask(self, call: TaskCall, required: ApprovalRequired) -> Self:
-        """The token stays with the task, so an answer can confirm this call and no other."""
+        """Return the task waiting for a yes. It keeps the token, which confirms only this call."""
         how = 'Reply "yes" on this task to confirm. Any other reply declines.'
         text = question_text(f"{required.prompt} {how}", required.input)
         data = required.to_json() | {"message": text}

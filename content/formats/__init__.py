@@ -53,12 +53,12 @@ UNREAD_SUFFIXES = (
 
 
 def format_of(path: str) -> Format | None:
-    """None for a file that cannot be a page, such as an image."""
+    """Return a file's format, or None if it cannot be a page, as an image cannot."""
     stem, dot, suffix = path.rpartition(".")
     return FORMATS.get(dot + suffix.lower()) if stem and not stem.endswith("/") else None
 
 
 def without_suffix(path: str) -> str:
-    """A path without the suffix of a page's file."""
+    """Return a path without the suffix of a page's file."""
     stem, dot, suffix = path.rpartition(".")
     return stem if dot and dot + suffix.lower() in FORMATS else path

@@ -25,7 +25,7 @@ BESIDE = tuple(f"../{name}" for name in (*MKDOCS, *JEKYLL, *QUARTO))
 
 
 def read_config(path: str, text: str) -> Any:
-    """YAML, JSON, TOML, or the literals that a Python file assigns. Raises `ValueError`."""
+    """Parse YAML, JSON, TOML, or the literals that a Python file assigns. Raise `ValueError`."""
     try:
         match posixpath.splitext(path)[1]:
             case ".json":
@@ -42,7 +42,7 @@ def read_config(path: str, text: str) -> Any:
 
 
 def dig(data: object, *keys: str) -> Any:
-    """The value under some keys, or None if the data has another shape."""
+    """Return the value under some keys, or None if the data has another shape."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

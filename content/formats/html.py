@@ -110,7 +110,7 @@ def _markdown(content: LexborNode) -> str:
 
 
 def _navigation(tree: LexborHTMLParser, path: str) -> Iterator[Reference]:
-    """The pages in the home page's menus, which are gone from its text."""
+    """Yield the pages in the home page's menus, which are gone from its text."""
     for link in tree.css(_MENU_LINKS) if path == "index.html" else ():
         address = urlsplit(link.attributes.get("href") or "")
         if address.path and not address.netloc:
@@ -144,7 +144,7 @@ def _remove_hidden(tree: LexborHTMLParser, content: LexborNode) -> None:
 
 
 def _require_shallow(tree: LexborHTMLParser) -> None:
-    """The converter drops what lies very deep."""
+    """Refuse a page that is nested very deeply, since the converter would drop that part."""
     level = tree.css("body")
     for _ in range(_MAX_DEPTH):
         level = [child for node in level for child in node.iter()]
@@ -153,7 +153,7 @@ def _require_shallow(tree: LexborHTMLParser) -> None:
 
 
 def _keep_formulas(content: LexborNode, keep: Callable[[str], str]) -> None:
-    """KaTeX leaves the TeX beside its MathML, and MathJax's pages hold only the TeX."""
+    """Replace each KaTeX or MathJax formula in the page with its TeX source."""
     for node in reversed(content.css("math")):
         if tex := node.css_first("annotation[encoding='application/x-tex']"):
             is_block = node.attributes.get("display") == "block"
@@ -192,7 +192,7 @@ def _language(block: LexborNode) -> str:
 
 
 def _sections_for_objects(content: LexborNode) -> None:
-    """Sphinx lists an API's objects as terms. Each becomes a section, as it does from source."""
+    """Turn each API object that Sphinx lists as a term into a section with a heading."""
     level = 1
     for node in content.css(f"{_HEADINGS}, dt.sig[id]"):
         if node.tag != "dt":
@@ -224,7 +224,7 @@ def _keep_anchors(content: LexborNode, keep: Callable[[str], str]) -> None:
 
 
 def _escape_text(content: LexborNode, keep: Callable[[str], str]) -> None:
-    """The converter would leave a written `<script>` as a tag, or else escape every dot."""
+    """Escape the page's text, so that the converter cannot turn a written `<script>` into a tag."""
     code = {
         node.mem_id
         for block in content.css("pre, code, kbd, samp")

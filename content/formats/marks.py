@@ -129,7 +129,7 @@ class Marks:
 
 
 def _split(marked: str) -> tuple[str, list[tuple[int, int]]]:
-    """The bare text, and the offset and number of each mark."""
+    """Return the bare text, and the offset and number of each mark."""
     parts = MARK.split(marked)
     spots, offset = [], 0
     for before, number in zip(parts[::2], parts[1::2], strict=False):

@@ -170,7 +170,7 @@ def _reserve(size: int, reading: Reading) -> None:
 
 
 def _source_lines(source: str, count: int) -> list[int]:
-    """Where each cell's text starts, in a file that is laid out as Jupyter saves it."""
+    """Return where each cell's text starts, in a file that is laid out as Jupyter saves it."""
     keys = list(_SOURCE_KEY.finditer(source))
     if len(keys) != count:
         return [1] * count

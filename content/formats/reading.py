@@ -36,27 +36,27 @@ class Files(Protocol):
 
     @property
     def project(self) -> str | None:
-        """The path of the project's folder, if there is one."""
+        """Return the path of the project's folder, if there is one."""
 
     def decode(self, path: str, data: bytes) -> str:
         """Return a file's bytes as text, and report it if its encoding is a guess."""
 
     def load(self, path: str) -> str | None:
-        """A file's text, or None if it may not be served."""
+        """Return a file's text, or None if it may not be served."""
 
     def parse(self, path: str, parser: Callable[[str, str], T]) -> T | None:
-        """What a parser makes of a file's path and text. All pages share the result."""
+        """Return what a parser makes of a file's path and text. All pages share the result."""
 
     def config(self, path: str, parser: Callable[[str, str], T]) -> T | None:
-        """As `parse`, for a site generator's settings, which are read but never served."""
+        """Parse a site generator's settings file, which is read but never served."""
 
     def find(self, name: str) -> Sequence[str]:
-        """The project's folders that hold an entry of this name, the shallowest first."""
+        """Return the project's folders that hold an entry of this name, shallowest first."""
 
     def entries(self, folder: str) -> Sequence[str]: ...
 
     def lies_outside(self, path: str) -> bool:
-        """Whether there is such a file, which only a project would make readable."""
+        """Return whether there is such a file, which only a project would make readable."""
 
 
 class Reading:
@@ -71,7 +71,7 @@ class Reading:
         generator: str | None = None,
         drafts: bool = False,
     ) -> None:
-        """`room` is how many characters includes may add.
+        """Start reading one page. `room` is how many characters its includes may add.
 
         `generator` names what builds the folder's site, such as "sphinx", and is None for a plain
         folder. With `drafts`, text under a condition is served whether or not the condition holds.
@@ -124,7 +124,7 @@ class Reading:
         self.faults.append(Problem(*place, message, target))
 
     def nearest_config(self, names: Sequence[str], parser: Callable[[str, str], T]) -> T | None:
-        """The settings in the page's folder or above it, up to those beside the docs folder."""
+        """Return the nearest settings in the page's folder or above, up to beside the docs."""
         folders = [posixpath.dirname(self.path)]
         while folders[-1]:
             folders.append(posixpath.dirname(folders[-1]))

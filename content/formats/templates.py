@@ -76,7 +76,7 @@ def _markdown(tag: re.Match[str]) -> str | None:
 
 
 def _code_components(text: str) -> Iterator[Edit]:
-    """Starlight's `<Code>`, when its code is a string in the page."""
+    """Yield edits that turn Starlight's `<Code>` into a code block, if its code is in the page."""
     exported = dict(_EXPORT.findall(text))
     for match in _CODE.finditer(text):
         if literal := match["literal"] or exported.get(match["name"]):
@@ -91,7 +91,7 @@ def _code_components(text: str) -> Iterator[Edit]:
 
 
 def _generated(text: str) -> Iterator[tuple[int, str]]:
-    """Components, variables and shortcodes that show something of which the page holds no trace."""
+    """Yield the components, variables and shortcodes whose output the page does not hold."""
     for match in _GENERATED.finditer(text):
         if name := match["variable"]:
             if not name.endswith("include"):

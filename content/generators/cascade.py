@@ -25,7 +25,7 @@ class Cascades:
         mount: str = "",
         language: str = "",
     ) -> None:
-        """`mount` is the folder's place in the site, and `language` that of its pages."""
+        """Take the folder's place in the site as `mount`, and its pages' `language`."""
         self._root, self._inputs = root, inputs
         self._from_settings, self._mount, self._language = from_settings, mount, language
         self.indexes = cache(self._indexes)

@@ -32,7 +32,7 @@ class Docusaurus(Generator):
     def __init__(
         self, root: str, inputs: Inputs, project: str, kind: str, options: dict[str, Any], base: str
     ) -> None:
-        """`kind` is "docs", "blog" or "pages", and `base` the folder's address in the site."""
+        """Describe a folder of the `kind` docs, blog or pages, at the address `base`."""
         super().__init__(root, inputs)
         self._project, self._kind, self._options = project, kind, options
         # Where only this folder is served, the site's address is taken to be the folder's.

@@ -163,7 +163,7 @@ class Hugo(Generator):
         return suffix if is_known else self._mount.language or self._default_language
 
     def _is_mounted(self, path: str) -> bool:
-        """The first glob that matches decides. With none, only a list of exclusions admits."""
+        """Return whether the mount's globs admit a file. The first that matches decides."""
         for glob in self._mount.files:
             matches = globs([glob.removeprefix("! ").lstrip("/")], folders=".*/")
             if glob.startswith("! ") and any(map(matches, with_folders(path))):

@@ -43,7 +43,7 @@ class Page(NamedTuple):
 
     @property
     def own_path(self) -> str:
-        """The path, in which an index page is its folder."""
+        """Return its path, or its folder's if it is an index page."""
         return re.sub(r"(?:^|/)_?index$", "", self.path)
 
 

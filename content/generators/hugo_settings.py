@@ -74,7 +74,7 @@ def content_mounts(project: str, settings: dict[str, Any]) -> Iterator[Mount]:
 
 
 def _lowered(value: Any, done: dict[int, Any]) -> Any:
-    """`done` keeps what YAML repeats by an alias from being copied each time."""
+    """Lower the case of every key. `done` keeps a YAML alias from being copied each time."""
     if id(value) not in done and isinstance(value, dict):
         done[id(value)] = {str(key).lower(): _lowered(item, done) for key, item in value.items()}
     elif id(value) not in done and isinstance(value, list):

@@ -158,7 +158,7 @@ class Jekyll(Generator):
         return "", "", path
 
     def _with_defaults(self, path: str) -> Fields:
-        """The longest path, and then the scope with a type, has the last word."""
+        """Return a page's front matter over Jekyll's defaults, of which the narrowest wins."""
         kind = self._place(path)[0] or "pages"
         own = path.removeprefix(self._collections_folder)
         defaults = self._settings.get("defaults")
@@ -176,7 +176,7 @@ class Jekyll(Generator):
 
 
 def _matches(path: str, patterns: list[str]) -> bool:
-    """A pattern is a glob whose `*` crosses folders, or the start of a path."""
+    """Return whether a path starts with a pattern, or matches it with `*` crossing folders."""
     cleaned = (pattern.removeprefix("./").lstrip("/") for pattern in patterns)
     return any(own and (path.startswith(own) or fnmatch.fnmatchcase(path, own)) for own in cleaned)
 

@@ -151,7 +151,7 @@ class Site:
         return projects
 
     def _add(self, generator: Generator) -> None:
-        """A generator has no say in a folder that it excludes whole, such as its own output."""
+        """Give a generator its folder, unless it excludes that whole, as it does its output."""
         for root in dict.fromkeys((generator.root, os.path.realpath(generator.root))):
             inner = self._docs.removeprefix(f"{root}/")
             is_above = inner != self._docs and not generator.excludes(f"{inner}/")

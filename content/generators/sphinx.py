@@ -66,7 +66,7 @@ class Sphinx(Generator):
         return with_ending(without_suffix(path), self._ending)
 
     def _page_ending(self, suffix: object) -> str:
-        """The builder is no setting of Sphinx's, but Read the Docs has it in one of its own."""
+        """Return what follows a page's name in its address, going by Read the Docs' builder."""
         files = (
             self.inputs.first(below(self.root, up), _READ_THE_DOCS) for up in (".", "..", "../..")
         )

@@ -41,7 +41,7 @@ class Asset(NamedTuple):
 
     @property
     def is_filtered(self) -> bool:
-        """Whether it may hold comments or removed cells, so that only `read` may give it out."""
+        """Return whether it may hold comments or removed cells, which `read` must take out."""
         kind = format_of(self.path)
         return kind is not None and kind.publish is not None
 

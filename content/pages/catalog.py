@@ -101,12 +101,12 @@ class Catalog:
 
     @cached_property
     def routes(self) -> list[str]:
-        """The routes of the listed pages."""
+        """Return the routes of the listed pages."""
         return [route_of(self._data.pages[number]) for number in self._data.listed]
 
     @cached_property
     def last_segments(self) -> list[str]:
-        """The last segments of those routes, for correcting a wrong one."""
+        """Return the last segments of those routes, for correcting a wrong one."""
         return sorted({route.rpartition("/")[2].casefold() for route in self.routes})
 
     def _starting(self, start: str) -> Pages:

@@ -12,7 +12,7 @@ from .page import Page, route_order
 def list_part(
     pages: Sequence[Page], cursor: str | None, limit: int
 ) -> tuple[Sequence[Page], str | None]:
-    """Some pages and the cursor for the rest. It names a route, so an edit skips none."""
+    """Return some pages and the cursor for the rest. It names a route, so an edit skips none."""
     start = position_after(pages, cursor)
     part = pages[start : start + limit]
     return part, cursor_after(part[-1]) if start + limit < len(pages) else None
@@ -23,7 +23,7 @@ def cursor_after(page: Page) -> str:
 
 
 def position_after(pages: Sequence[Page], cursor: str | None) -> int:
-    """Where to go on in a list of pages that is in route order."""
+    """Return where to go on in a list of pages that is in route order."""
     if not cursor:
         return 0
     try:

@@ -68,7 +68,7 @@ class Document(Struct, frozen=True, array_like=True):
         return self.origins[bisect_right(self.origins, offset, key=lambda at: at.offset) - 1]
 
     def place(self, offset: int) -> tuple[str, int | None]:
-        """The file and line that an offset in the text came from."""
+        """Return the file and line that an offset in the text came from."""
         origin = self.origin(offset)
         lines = self.text.count("\n", origin.offset, offset)
         return origin.file, origin.line + lines if origin.line else None
@@ -176,7 +176,7 @@ def _summary(text: str, structure: Structure) -> str:
 
 
 def _prose(text: str, structure: Structure) -> str:
-    """The start of the text, without its code."""
+    """Return the start of the text, without its code."""
     sample = ""
     for start, end in list(pairwise((0, *structure.code[:200], len(text))))[::2]:
         if (

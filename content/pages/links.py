@@ -52,7 +52,7 @@ class Resolver:
     """For each source's mount, the prefixes under which its site is published."""
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
-        """The page, or the path of the other file, that a link leads to."""
+        """Return the page, or the path of the other file, that a link leads to."""
         path = split_target(link)[0]
         if not path:
             return page
@@ -70,7 +70,7 @@ class Resolver:
         return self._called(page, path) if by_name else None
 
     def _near(self, path: str) -> Page | None:
-        """For an address that is no page's own: another copy, or a folder's first page."""
+        """Return the page for an address that is nobody's: a copy, or a folder's first page."""
         # Sites show the original at the address of a translation that is still missing.
         original = "/".join(part for part in path.split("/") if not tag_of(part))
         found = self.versions.at(path) or self.names.first_in(path)
@@ -81,7 +81,7 @@ class Resolver:
         return files[0] if files else self.names.at(path)
 
     def _candidates(self, mount: str, file: str, path: str, *, by_name: bool) -> Iterator[str]:
-        """Addresses in the page's own source, and then any in another."""
+        """Yield the routes that a link may mean: in its own source, and then in any other."""
         own = self._in_source(mount, file, path, by_name=by_name)
         yield from (posixpath.normpath(f"/{mount}{address[1:]}") for address in own)
         if mount:
@@ -156,7 +156,7 @@ def leads_elsewhere(target: str) -> bool:
 
 
 def split_target(link: Link) -> tuple[str, str]:
-    """A link's decoded path and fragment."""
+    """Return a link's decoded path and fragment."""
     path, _, fragment = link.target.partition("#")
     if link.form == "wiki":
         heading = fragment.rpartition("#")[2].strip()
@@ -180,7 +180,7 @@ class Anchors:
         self._named |= {h.text.casefold(): h.anchor for h in reversed(outline)}
 
     def find(self, fragment: str) -> str | None:
-        """The anchor that a fragment means; empty for the top of the page."""
+        """Return the anchor that a fragment means; empty for the top of the page."""
         if not fragment or fragment in self._exact:
             return fragment
         if fragment.startswith((":~:", "fn:", "fn-", "fnref")):

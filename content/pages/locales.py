@@ -20,7 +20,7 @@ class Locale(NamedTuple):
 
 
 def locales(documents: Mapping[str, Metadata], mount: str) -> dict[str, Locale]:
-    """A name such as `it` or `cs` is a language only if the pages under it bear that out."""
+    """Return each page's language by its path. A folder such as `it` counts only with evidence."""
     claims = {path: _claim(without_suffix(path)) for path in documents}
     copies = Counter(claim[2] if claim else without_suffix(path) for path, claim in claims.items())
     main = _commonest([documents[path].language for path, claim in claims.items() if not claim])
@@ -44,7 +44,7 @@ def locales(documents: Mapping[str, Metadata], mount: str) -> dict[str, Locale]:
 
 
 def _claim(stem: str) -> tuple[str, str, str] | None:
-    """Where a path names a language, which one, and the path without it."""
+    """Return where a path names a language, which one, and the path without it."""
     if (match := _DOCUSAURUS.search(stem)) and (tag := tag_of(match[1])):
         folder = "docs/" if match[2] else "versioned_docs/"
         return stem[: match.start()], tag, stem[: match.start()] + folder + stem[match.end() :]

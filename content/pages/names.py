@@ -79,7 +79,7 @@ class Names:
         return self._all("last", segment)
 
     def called(self, name: str) -> list[Page]:
-        """The pages whose route ends in this name, or else whose title or alias it is."""
+        """Return the pages whose route ends in this name, or else whose title or alias it is."""
         written = _route_of("/" + name)
         route = written.casefold()
         ending = self.ending_in(posixpath.basename(route))
@@ -88,7 +88,7 @@ class Names:
         return self._all("words", _letters(without_suffix(name))) if route != "/" else []
 
     def find(self, name: str) -> list[Page]:
-        """The pages that a caller may mean by an id, route, URL, source path, alias or slug."""
+        """Return the pages that an id, route, URL, source path, alias or slug may mean."""
         bare = re.split("[#?]", name.strip())[0].replace("\\", "/")
         spellings = [name, name.strip(), bare, unquote(bare)]
         if _AUTHORITY.match(name):
@@ -125,7 +125,7 @@ def _composed(name: str) -> str:
 
 
 def _letters(name: str) -> str:
-    """As `skeleton`, but C, C++ and C# stay three names."""
+    """Keep only a name's letters and digits, in such a way that C, C++ and C# stay apart."""
     return skeleton(prepare(unfolded(name)))
 
 
@@ -136,5 +136,5 @@ def _route_of(path: str) -> str:
 
 
 def loosely(route: str) -> str:
-    """Generators lower the case, turn spaces to hyphens and drop prefixes such as `01-`."""
+    """Spell a route as generators do: in lower case, with hyphens, and without a prefix `01-`."""
     return _NUMBER_PREFIX.sub("", route.casefold()).replace(" ", "-")

@@ -80,7 +80,7 @@ class _Reader:
         )
 
     def add(self, entries: Iterable[Entry], start: str, config: str | None = None) -> None:
-        """With `config`, an entry that is no page is reported as that file's."""
+        """Add entries to the navigation, and report a missing page as a fault of `config`."""
         titles, missing = self.navigation.titles, []
         members: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, title, groups, chapter, is_folder, _ in entries:

@@ -26,7 +26,7 @@ class PageContext:
         is_reserved: Callable[[str], bool],
         load: Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]],
     ) -> None:
-        """`load` gives the document at a location, with room for what is derived from it."""
+        """Take `load`, which gives a stored document with room for what is derived from it."""
         self.site_name, self.is_reserved, self.load = site_name, is_reserved, load
 
 
@@ -102,7 +102,7 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
 
     @property
     def url_path(self) -> str:
-        """Its percent-encoded address, which reaches it even if the gateway uses its route."""
+        """Return its percent-encoded address, which works even if the gateway has its route."""
         is_reserved = self.context.is_reserved(self.route_path)
         return self._with_suffix(".md") if is_reserved else quote(self.route_path)
 
@@ -119,7 +119,7 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
 
     @property
     def is_listed(self) -> bool:
-        """Whether search and the lists of pages have it. Any page works at its address."""
+        """Return whether search and the lists of pages have it. Any page works at its address."""
         return self.listed != "never"
 
     @property
@@ -128,7 +128,7 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
 
     @property
     def text(self) -> str:
-        """Its text as written, with no front matter and with includes expanded."""
+        """Return its text as written, with no front matter and with includes expanded."""
         return self.document.text
 
     @property

@@ -43,7 +43,7 @@ class Inventory:
         withheld: Iterable[str],
         load: Callable[[Metadata], Document],
     ) -> None:
-        """`withheld` has the paths of the files that are not published."""
+        """Index the pages' labels and objects. `withheld` has the paths that are not published."""
         self._withheld = {name for path in withheld for name in (path, without_suffix(path))}
         self._pages = {without_suffix(document.path): document for document in reversed(documents)}
         self._pages |= {document.path: document for document in documents}
@@ -57,7 +57,7 @@ class Inventory:
                 self._add(target, document)
 
     def children(self, document: Metadata) -> Iterator[tuple[Metadata, str]]:
-        """The pages that its tables of contents list, each with the title given there."""
+        """Yield the pages that its tables of contents list, each with the title given there."""
         for reference in document.references:
             if reference.kind in ("child", "children", "listed"):
                 title = re.sub(r"\\(.)", r"\1", reference.title)
@@ -138,7 +138,7 @@ class Inventory:
         return found
 
     def _label_links(self, document: Document) -> Iterator[_Completion]:
-        """In MyST, an ordinary link may lead to a label or an object, on any page."""
+        """Yield the ordinary links that lead to a label or an object, as MyST allows."""
         if not self._named:
             return
         own = {skeleton(heading.anchor) for heading in document.headings}

@@ -47,7 +47,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp")
 
 
 def linked_text(catalog: Catalog, page: Page, base_url: str, *, markdown: bool = False) -> str:
-    """The text with each link that resolves as a URL; with `markdown`, to a page's `.md` form."""
+    """Return the text with its links as full URLs: with `markdown`, to the pages' `.md` forms."""
 
     def address_of(target: Page) -> str:
         return base_url + (target.markdown_path if markdown else target.url_path)
@@ -60,7 +60,7 @@ def linked_text(catalog: Catalog, page: Page, base_url: str, *, markdown: bool =
 
 
 def quoted_links(catalog: Catalog, page: Page, span: Span, base_url: str) -> list[Edit]:
-    """The edits that make the links in a span work away from the page."""
+    """Return the edits that make the links in a span work away from the page."""
 
     def address_of(target: Page) -> str:
         return target.published_url or base_url + target.url_path
@@ -114,7 +114,7 @@ def _problem(page: Page, attempt: Attempt) -> Problem:
 
 @lru_cache(maxsize=1000)
 def _warn(problem: Problem) -> None:
-    """Cached, so that callers cannot fill the log by asking again."""
+    """Log a problem only once, so that callers cannot fill the log by asking again."""
     log.warning("%s", problem)
 
 
@@ -126,7 +126,7 @@ def _link_edits(
     address_of: Callable[[Page], str],
     here: str = "",
 ) -> Iterator[Edit]:
-    """`here` is the address for a link within the page."""
+    """Yield an edit that gives each link its full address. `here` is the page's own."""
     for link in links:
         target = catalog.resolver.resolve(page, link)
         path, fragment = split_target(link)
@@ -144,7 +144,7 @@ def _link_edits(
 
 @per_page
 def _references(page: Page) -> list[Destination]:
-    """The links whose address is defined elsewhere in the page."""
+    """Return the links whose address is defined elsewhere in the page."""
     if "]:" not in page.text:
         return []
     found = read_structure(page.text, mdx=page.document.mdx).destinations

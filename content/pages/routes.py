@@ -102,7 +102,7 @@ def _stem(path: str) -> str:
 
 
 def _claim(path: str) -> tuple[str, int]:
-    """The route that a file wants, and its rank among the files that want it."""
+    """Return the route that a file wants, and its rank among the files that want it."""
     stem = _stem(path)
     folder, name = posixpath.split(stem)
     if name.lower() in INDEX_NAMES:

@@ -51,14 +51,14 @@ class Skill:
         return str(self.front_matter["name"])
 
     def read(self, path: str) -> bytes | None:
-        """None if the skill has no such file, or no longer has it."""
+        """Return one of its files, or None if it has no such file any more."""
         if path == SKILL_FILE:
             return self.source
         asset = path in self.files and self.assets.find(_folder_of(self.prompt.page) + path)
         return asset.read(MOST_BYTES) if asset else None
 
     def archive(self) -> bytes:
-        """A zip file, which has the same bytes each time."""
+        """Return its files as a zip archive, which has the same bytes each time."""
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
             for path in self.files:
                 data, entry = self.read(path) or b"", zipfile.ZipInfo(path)
@@ -78,7 +78,7 @@ def describe(data: bytes) -> File:
 def collect_skills(
     prompts: Iterable[Prompt], by_mount: Mapping[str, Assets]
 ) -> tuple[dict[str, Skill], list[Problem]]:
-    """The skills by name, and what keeps any of them from being served as written."""
+    """Return the skills by name, and what keeps any of them from being served as written."""
     skills: dict[str, Skill] = {}
     problems = []
     for prompt in (prompt for prompt in prompts if prompt.kind == "skill"):
@@ -88,7 +88,7 @@ def collect_skills(
         if header != page.document.header:
             message = f"not a valid skill, so it is served with new front matter, as {name}"
             problems.append(Problem(page.source_path, 1, message))
-        source, others = (header + page.text).encode(errors="replace"), dict(_files(page, assets))
+        source, others = (header + page.text).encode(), dict(_files(page, assets))
         if (
             len(others) >= MOST_FILES
             or len(source) + sum(s.size for s in others.values()) > MOST_BYTES
@@ -121,7 +121,7 @@ def _folder_of(page: Page) -> str:
 
 
 def _files(page: Page, assets: Assets) -> Iterator[tuple[str, Stamp]]:
-    """All of a skill's own folder. Where it lies among other docs, only the files that it names."""
+    """Yield a skill's other files: all in its own folder, or among other docs those it names."""
     folder = _folder_of(page)
     if page.path != folder + SKILL_FILE:
         return
@@ -143,7 +143,7 @@ def _free_name(wanted: str, taken: dict[str, Skill]) -> str:
 
 
 def _front_matter(prompt: Prompt, name: str) -> tuple[dict[str, Any], str]:
-    """Its fields and its text: the author's own, if every client would take it."""
+    """Return a skill's front matter as fields and text: the author's, if all clients take it."""
     written = _fields(prompt.page.document.header)
     about = written.get("description")
     if not (isinstance(about, str) and 0 < len(about) <= _DESCRIPTION_CHARS):
@@ -159,7 +159,7 @@ def _front_matter(prompt: Prompt, name: str) -> tuple[dict[str, Any], str]:
 
 
 def _fields(header: str) -> dict[str, Any]:
-    """As YAML 1.2 types them. Nothing, if that gives more than JSON can hold."""
+    """Parse front matter with YAML 1.2's types, or return nothing if JSON cannot hold it."""
     import yamlcore  # Most docs have no skill.
 
     block = _HEADER.fullmatch(header) if len(header) < _HEADER_CHARS else None

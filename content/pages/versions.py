@@ -62,18 +62,18 @@ class Versions:
         return bool(best and self.newer_than(best))
 
     def among(self, pages: Sequence[Page]) -> list[str]:
-        """The names of these pages' versions, newest first."""
+        """Return the names of these pages' versions, newest first."""
         names = (version_of(p) for p in pages if self._table.first("versions", p.route_path))
         return sorted(dict.fromkeys(filter(None, names)), key=recency, reverse=True)
 
     def newer_than(self, page: Page) -> str | None:
-        """The newest version of the docs that a page belongs to, if the page is of an older one."""
+        """Return the newest version of a page's docs, if the page belongs to an older one."""
         newest = self._table.first("newest", _tree(page)) if version_of(page) else None
         is_older = newest and _recency(page)[0] == 1 and _recency(page) < _recency(newest)
         return version_of(newest) or "the current one" if newest and is_older else None
 
     def at(self, address: str) -> Page | None:
-        """The copy that a site publishes at `/docs/a`, `/docs/latest/a` or `/docs/1.0/a`."""
+        """Return the copy that a site publishes at `/docs/a`, `/docs/latest/a` or `/docs/1.0/a`."""
         parts = address.split("/")
         version = next(filter(is_version, parts), "")
         route = "/".join(part for part in parts if part != version or not part) or "/"
@@ -94,7 +94,7 @@ def is_changelog(page: Page) -> bool:
 
 
 def is_named(page: Page, query: str) -> bool:
-    """Whether a query names a page's version, as `v1.2`, `1.2` and "version 1" name `v1.2`."""
+    """Return whether a query names a page's version, as `1.2` and "version 1" name `v1.2`."""
     version = version_of(page)
     numbers = _NUMBER.findall(version)
     for word in _VERSION_IN_A_QUERY.findall(query) if numbers else ():
@@ -109,7 +109,7 @@ def _trimmed(numbers: list[str]) -> str:
 
 
 def _tree(page: Page) -> str:
-    """The folder that holds the page's version."""
+    """Return the folder that holds the page's version."""
     return page.source_path.partition(f"{version_of(page)}/")[0]
 
 
@@ -122,7 +122,7 @@ def is_numbered(name: str) -> bool:
 
 
 def _split(page: Page) -> tuple[str, str]:
-    """The route without its version folder, and that folder's name."""
+    """Return the route without its version folder, and that folder's name."""
     parts = page.route_path.split("/")
     for n, part in enumerate(page.source_path.split("/")[:-1], 1):
         if is_version(part):
@@ -136,7 +136,7 @@ def _recency(page: Page) -> tuple[int, list[int]]:
 
 
 def recency(version: str) -> tuple[int, list[int]]:
-    """Greater for a newer release, and least for what is not released yet."""
+    """Return a sort key that is greater for a newer release, and least for an unreleased one."""
     if not version or version in _RELEASED:
         return 2, []
     if version in _UNRELEASED:

@@ -43,7 +43,7 @@ class Quote:
 
     @property
     def text(self) -> str:
-        """Exactly as in the page's text."""
+        """Return the quote exactly as it is in the page's text."""
         return self.page.text[self.span[0] : self.span[1]]
 
     @cached_property
@@ -64,7 +64,7 @@ class Quote:
 
     @cached_property
     def cited(self) -> str:
-        """With its source above it."""
+        """Return the quote with its page, section and URL above it."""
         label = self.page.title
         if self.heading and self.heading.text != label:
             label += f" › {self.heading.text}"
@@ -75,7 +75,7 @@ class Quote:
         return f"{shorten(label, 120)} ({url}){age}\n\n{self.shown}"
 
     def meets(self, other: "Quote") -> bool:
-        """Whether nothing but white space lies between the two."""
+        """Return whether nothing but white space lies between the two."""
         gap = max(self.span[0], other.span[0]) - min(self.span[1], other.span[1])
         at = min(self.span[1], other.span[1])
         is_near = self.page is other.page and self.heading is other.heading
@@ -86,7 +86,7 @@ class Quote:
 
 
 def choose_quotes(results: Ranking, base_url: str) -> list[Quote]:
-    """The best passages that fit in one answer, or none if the docs do not cover the question."""
+    """Return the best passages that fit one answer, or none if the docs lack the answer."""
     if results.weak:
         return []
     candidates = [
@@ -128,7 +128,7 @@ def _with_passage(
 
 
 def _repeats(new: Quote, other: Quote) -> bool:
-    """As an included passage does, or one that a reference shares with a guide."""
+    """Return whether a quote mostly repeats another, as an included passage does."""
     pairs = {*pairwise(new.words.split())}
     if new.page is other.page or len(new.words) < _SHORTEST_QUOTE or not pairs:
         return new.words in other.words
@@ -136,7 +136,7 @@ def _repeats(new: Quote, other: Quote) -> bool:
 
 
 def _joined(quotes: list[Quote], new: Quote, quote: Callable[[Span], Quote]) -> list[Quote]:
-    """With the new one at the end, or else as part of those that it meets."""
+    """Return the quotes with a new one added, or merged into those that it touches."""
     if not (met := [other for other in quotes if other.meets(new)]):
         return [*quotes, new]
     starts, ends = zip(new.span, *(other.span for other in met), strict=True)

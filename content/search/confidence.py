@@ -41,10 +41,12 @@ def is_weak(
     similarity: float | None,
     missing: Sequence[str],
 ) -> bool:
-    """`best` is the top passage by BM25; `similarity` the top cosine, if search is semantic."""
+    """Return whether the docs probably lack the answer, going by the best passage's match."""
     # That a word is missing says little when the docs are a few paragraphs long.
     trust = min(1.0, math.log(vocabulary.passage_count + 1, _FULL_VOCABULARY_CHUNKS)) ** 2
-    gaps = {folded(word): _gravity(word, query) for word in missing if word in query.question}
+    gaps = {
+        folded(word): _weight_of_missing(word, query) for word in missing if word in query.question
+    }
     if gaps and similarity is None and not any(term.known for term in query.asked):
         return True
     known = sum(term.worth for term in query.terms if term.known)
@@ -71,7 +73,7 @@ def is_weak(
     return sum(term.worth for term in matched if term.is_asked) <= _NEARLY_ALL * needed
 
 
-def _gravity(missing: str, query: ParsedQuery) -> float:
-    """In careful prose a name has a capital, and any other word may have a synonym in the docs."""
+def _weight_of_missing(missing: str, query: ParsedQuery) -> float:
+    """Weigh a word that the docs lack. An ordinary one counts less, since it may have a synonym."""
     is_ordinary = missing.islower() and query.question[:1].isupper() and len(query.parts) > 1
     return _ORDINARY_GAP if is_ordinary else 1

@@ -18,7 +18,7 @@ _STALE_MATCH = 0.5
 
 
 def in_one_version(scores: Mapping[Page, float], catalog: Catalog, query: ParsedQuery) -> Ranked:
-    """Best first, with one copy of each page: the version that the query names, or the newest."""
+    """Rank pages, keeping one copy of each: the version that the query names, or the newest."""
     ranked: dict[Page, tuple[Page, float]] = {}
     for page, score in sorted(scores.items(), key=lambda item: (-item[1], item[0].route_path)):
         copies = catalog.versions.copies(page)
@@ -40,7 +40,7 @@ def in_one_language(
     scope: str,
     language: str,
 ) -> Ranked:
-    """The copy in the language asked for, or else in the query's, or else the original."""
+    """Keep one translation of each page: the one asked for, the query's, or the original."""
     if catalog.most_translations == 1:
         return ranked
     folded: dict[Page, tuple[Page, float]] = {}

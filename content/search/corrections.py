@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 from ..text.english import is_everyday, synonyms
-from ..text.terms import STEMS, STOP_WORDS, WORD, folded, humps
+from ..text.terms import STEMS, STOP_WORDS, WORD, camel_parts, folded
 from .questions import Part
 from .vocabulary import Vocabulary
 
@@ -23,7 +23,7 @@ _SOUND_ALIKE = ("aeiou", "iy", "csz", "ckq", "gj", "bp", "dt", "fvw")
 def corrected(
     parts: list[Part], vocabulary: Vocabulary, natives: Mapping[str, object]
 ) -> tuple[list[Part], dict[str, str]]:
-    """With words that some page has in the place of slips, and what each was written as."""
+    """Correct the query's typos to words that some page has, and return how each was written."""
     guesses: dict[str, str] = {}
     tries, is_prose = 0, sum(len(part.text.split()) for part in parts) > _PROSE_WORDS
 
@@ -69,7 +69,7 @@ def _guess(written: str, vocabulary: Vocabulary, *, last: bool, is_name: bool) -
     count, nearest = max(((vocabulary.pages_with_word(e), e) for e in edits), default=(0, ""))
     if count:
         return nearest
-    if parts := humps(written):
+    if parts := camel_parts(written):
         return parts
     # The last word may be one that a person is still typing.
     if last and not is_name and len(word) > 1 and completions:
@@ -90,12 +90,14 @@ def _edits(word: str, reach: int) -> set[str]:
             edits.update(head + letter + tail for letter in letters)
             if len(word) > 4:  # In a shorter word, a changed letter usually makes another word.
                 edits.add(head + tail[1:])
-                edits.update(head + letter + tail[1:] for letter in _mistaken(tail[:1], letters))
+                edits.update(
+                    head + letter + tail[1:] for letter in _likely_letters(tail[:1], letters)
+                )
     return edits
 
 
-def _mistaken(typed: str, letters: set[str]) -> set[str]:
-    """The letters that one is typed for: its neighbours on the keyboard, and those like it."""
+def _likely_letters(typed: str, letters: set[str]) -> set[str]:
+    """Return the letters that a typed one may stand for: its neighbours, and those like it."""
     if typed not in _KEYS:
         return letters
     near = {key for key, place in _KEYS.items() if math.dist(place, _KEYS[typed]) < 1.2}

@@ -22,7 +22,7 @@ class _Sentences(NamedTuple):
 
 
 def excerpt(query: ParsedQuery, passage: Passage) -> str:
-    """The best sentences of a passage, as plain text on one line."""
+    """Return the best sentences of a passage, as plain text on one line."""
     known = _known_sentences(passage.page)
     if passage.start not in known:
         known[passage.start] = _sentences(passage)
@@ -36,7 +36,7 @@ def excerpt(query: ParsedQuery, passage: Passage) -> str:
 
 @per_page
 def _known_sentences(page: Page) -> dict[int, _Sentences]:
-    """Those that have been shown, by where they start."""
+    """Return the page's cache of sentences, by where their passage starts."""
     return {}
 
 
@@ -50,13 +50,13 @@ def _sentences(passage: Passage) -> _Sentences:
 
 
 def best_blocks(query: ParsedQuery, document: Document, span: Span, limit: int) -> Span:
-    """The best run of whole blocks in a span, as they are written."""
+    """Return the best run of whole blocks in a span, as they are written."""
     spans = list(blocks(document, *span, limit)) or [(span[0], span[0])]
     return _best_run(spans, [query.matched(words_of(document, *block)) for block in spans], limit)
 
 
 def _best_run(spans: list[Span], matches: list[list[Term]], limit: int) -> Span:
-    """The run of spans, at most `limit` long, that holds most of the query's rare words."""
+    """Return the run of spans, at most `limit` long, that holds most of the query's rare words."""
     best, best_score, last = spans[0], -1.0, 0
     worth = {term: term.worth for terms in matches for term in terms}.__getitem__
     for first, (start, _) in enumerate(spans):

@@ -38,7 +38,7 @@ class UnlinkedMention(NamedTuple):
 
 
 class MentionFinder:
-    """The index names the pages to read, and what is found in each is remembered."""
+    """Finds pages that name another without a link, and remembers what it found in each."""
 
     def __init__(self, catalog: Catalog, searcher: Searcher) -> None:
         self._candidates = lru_cache(_KEPT_CANDIDATE_LISTS)(partial(_candidates, catalog, searcher))
@@ -47,14 +47,14 @@ class MentionFinder:
     def of(
         self, page: Page, keep: Callable[[Page], bool] | None = None
     ) -> Iterator[UnlinkedMention]:
-        """In route order, as far as one call reads. `keep` chooses the pages to read."""
+        """Yield the pages that name this one without a link, of those that `keep` chooses."""
         others = filter(keep, self._candidates(page))
         return self._among(page, islice(others, _PAGES_READ_IN_A_CALL))
 
     def part(
         self, page: Page, cursor: str | None, limit: int
     ) -> tuple[list[UnlinkedMention], str | None]:
-        """Some mentions, and a cursor if there are more of them or pages that are still unread."""
+        """Return some mentions, and a cursor if there are more, or pages that are unread."""
         candidates = self._candidates(page)
         start = position_after(candidates, cursor)
         end = start + _PAGES_READ_IN_A_CALL
@@ -85,7 +85,7 @@ def _candidates(catalog: Catalog, searcher: Searcher, page: Page) -> Sequence[Pa
 
 
 def _excerpt(names: tuple[str, ...], page: Page) -> str | None:
-    """The words around the first mention in a page's prose, within its paragraph."""
+    """Return the words around the first mention in a page's prose, within its paragraph."""
     span = _first(names, _lowered_text(page), _not_prose(page))
     if span is None:
         return None
@@ -101,7 +101,7 @@ def _excerpt(names: tuple[str, ...], page: Page) -> str | None:
 
 
 def _first(names: Sequence[str], text: str, skipped: Sequence[int]) -> Span | None:
-    """Where lowered text first has one of the names as whole words, outside the skipped spans."""
+    """Return where the text first has one of the names as whole words, outside `skipped`."""
     spans = (_find(name, text, skipped) for name in names)
     return min(filter(None, spans), key=lambda span: span[0], default=None)
 
@@ -125,7 +125,7 @@ def _splits_a_word(text: str, start: int, end: int) -> bool:
 
 
 def _lowered(text: str) -> str:
-    """With every character where it was: `lower` makes two of a dotted capital I."""
+    """Lower the case and keep every offset: `lower` alone makes two of a dotted capital I."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..text.english import is_everyday, synonyms
-from ..text.terms import STEMS, WORD, folded, humps
+from ..text.terms import STEMS, WORD, camel_parts, folded
 from .query import ParsedQuery
 from .questions import is_error
 from .vocabulary import Vocabulary
@@ -19,7 +19,7 @@ _PERSONAL = re.compile(
 
 
 def missing_words(query: ParsedQuery, vocabulary: Vocabulary) -> list[str]:
-    """As written. The asker's own story is left out, unless the question leans on it."""
+    """Return the question's words that no page has, leaving out the asker's own story."""
     story = " ".join(part.text for part in query.parts if part.role == "story")
     asked = [*_unknown(query.question, query, vocabulary)]
     if is_error(query.question):
@@ -40,7 +40,7 @@ def _is_impersonal(word: str, text: str) -> bool:
 def _unknown(text: str, query: ParsedQuery, vocabulary: Vocabulary) -> Iterator[str]:
     unknown = {term.word for term in query.terms if not term.known}
     divided = {
-        word for meant, word in query.guesses.items() if humps(word) and folded(word) == meant
+        word for meant, word in query.guesses.items() if camel_parts(word) and folded(word) == meant
     }
     # Where all of a message's words are everyday ones, those are its key words.
     is_plain = all(is_everyday(term.stems[0]) for term in query.terms)

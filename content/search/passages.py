@@ -34,7 +34,7 @@ class Passage(NamedTuple):
 
 
 def passage_spans(document: Document) -> list[Span]:
-    """Spans that cover the page's visible text, none of which crosses a heading."""
+    """Divide a page's visible text into passages, none of which crosses a heading."""
     starts = sorted({0, *(heading.start for heading in document.headings), len(document.text)})
     found: list[Span] = []
     for start, end in pairwise(starts):
@@ -46,7 +46,7 @@ def passage_spans(document: Document) -> list[Span]:
 
 
 def blocks(document: Document, start: int, end: int, limit: int) -> Iterator[Span]:
-    """The paragraphs, lists and code blocks of a span. One that passes `limit` is divided."""
+    """Yield the paragraphs, lists and code blocks of a span. One that passes `limit` is divided."""
     for gap in _BLANK_LINES.finditer(document.text, start, end):
         if not splits(document.code, gap.end()):
             yield from _block(document, start, gap.start(), limit)
@@ -55,7 +55,7 @@ def blocks(document: Document, start: int, end: int, limit: int) -> Iterator[Spa
 
 
 def words_of(document: Document, start: int, end: int) -> str:
-    """What a reader sees of a span."""
+    """Return what a reader sees of a span."""
     hidden, code = document.hidden, document.code_blocks
     cuts = sorted((start, end, *_between(hidden, start, end), *_between(code, start, end)))
     return "".join(
@@ -71,7 +71,7 @@ def heading_at(document: Document, offset: int) -> Heading | None:
 
 
 def trails(document: Document) -> dict[Heading | None, list[str]]:
-    """For each heading, the words of those above it and then its own, without the page's title."""
+    """Return each heading's words after those of the headings above it, without the title."""
     found: dict[Heading | None, list[str]] = {None: []}
     above: list[Heading] = []
     for heading in document.headings:

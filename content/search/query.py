@@ -93,12 +93,12 @@ class ParsedQuery:
 
     @cached_property
     def question(self) -> str:
-        """As written, without its context."""
+        """Return the question as it was written, without the context around it."""
         return " ".join(part.text for part in self.parts if part.role == "question")
 
     @cached_property
     def asked(self) -> list[Term]:
-        """The terms of the question itself."""
+        """Return the terms of the question itself."""
         return [term for term in self.terms if term.is_asked]
 
     @cached_property
@@ -106,7 +106,7 @@ class ParsedQuery:
         return [term for term in (*self.terms, *self.phrases, *self.related) if term.known]
 
     def matched(self, text: str) -> list[Term]:
-        """The terms and phrases that occur in some text."""
+        """Return the terms and phrases that occur in some text."""
         return occurring(self.sought, searchable(text))
 
 
@@ -120,7 +120,7 @@ def searchable(text: str) -> str:
 
 
 def occurring(terms: Sequence[Term], text: str) -> list[Term]:
-    """The terms that occur in a searchable text."""
+    """Return the terms that occur in a searchable text."""
     return [
         term
         for term in terms
@@ -159,7 +159,7 @@ def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> Parsed
         term = _term(word, vocabulary, weight, natives.get(word, ()))
         if not term.stems:
             continue
-        weight *= _telling(term.stems[0], vocabulary) if len(words) > 2 else 1
+        weight *= _topic_weight(term.stems[0], vocabulary) if len(words) > 2 else 1
         terms.setdefault(
             term.stems, replace(term, weight=weight, is_asked=word in asked or not asked)
         )
@@ -177,7 +177,7 @@ def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> Parsed
 
 
 class _Weights(dict[str, float]):
-    """In the order of their first use. What several parts of a message say counts for more."""
+    """Sums the weight of each term, so that what several parts of a message say counts for more."""
 
     def add(self, found: Iterable[str], weight: float) -> None:
         for key in dict.fromkeys(found):
@@ -187,8 +187,8 @@ class _Weights(dict[str, float]):
         return islice(self.items(), count)
 
 
-def _telling(stem: str, vocabulary: Vocabulary) -> float:
-    """How much a word says of the topic. A page repeats its topic, and uses other words once."""
+def _topic_weight(stem: str, vocabulary: Vocabulary) -> float:
+    """Score how much a word says of the topic. A page repeats its topic, and not other words."""
     repeats = (vocabulary.passages_with_stem(stem) + 0.5) / (vocabulary.pages_with_stem(stem) + 0.5)
     everyday = _EVERYDAY_IN_A_TITLE if vocabulary.titles_with_stem(stem) else _EVERYDAY
     return math.pow(repeats, _TOPIC_POWER) * (everyday if is_everyday(stem) else 1)

@@ -60,7 +60,7 @@ class Part(NamedTuple):
 
 
 def read_message(text: str, previous: str = "") -> list[Part]:
-    """Its parts in order, after those of the earlier question. Courtesies are left out."""
+    """Split a message into parts, after those of the earlier question. Courtesies are dropped."""
     # Among so few words, "Hello, World!" is no greeting.
     parts = list(_parts(text)) if len(text.split()) > _FEW_WORDS else []
     asked = " ".join(part.text for part in parts if part.role == "question")
@@ -78,7 +78,7 @@ def read_message(text: str, previous: str = "") -> list[Part]:
 
 
 def subject_after(previous: str, text: str) -> str:
-    """What the next message may follow up: this one, with whatever it followed up itself."""
+    """Return what the next message may follow up: this one, with what it followed up itself."""
     if not previous or not _follows_up(read_message(text)):
         return text
     return previous if previous.endswith(text) else f"{previous}\n{text}"
@@ -89,7 +89,7 @@ def is_error(line: str) -> bool:
 
 
 def _follows_up(parts: list[Part]) -> bool:
-    """Whether a message leans on an earlier one, or else brings a subject of its own."""
+    """Return whether a message leans on an earlier one, or else brings a subject of its own."""
     words = WORDS.analyze(prepare(" ".join(part.text for part in parts)))
     stems = STEMS.analyze(" ".join(word for word in words if word not in STOP_WORDS))
     own = sum(0.5 if is_everyday(stem) or is_cjk(stem) else 1 for stem in stems)

@@ -23,7 +23,7 @@ _LEADS_ON = re.compile(r"[:：]\W{0,2}$|^\*\*[^*\n]{1,60}\*\*$")
 
 
 def body_of(document: Document, start: int, end: int) -> Span:
-    """A passage's span without the heading that opens it."""
+    """Return a passage's span without the heading that opens it."""
     heading = heading_at(document, start)
     if heading and start < heading.tail[1] <= end:
         return heading.tail[1], end
@@ -31,7 +31,7 @@ def body_of(document: Document, start: int, end: int) -> Span:
 
 
 def completed(document: Document, span: Span, limit: int) -> Span:
-    """With the block that its last one announces, or as much of that as the limit allows."""
+    """Extend a span by the block that its last one announces, as far as the limit allows."""
     (start, end), text = span, document.text
     later = bisect_right(document.headings, start, key=lambda heading: heading.start)
     stop = document.headings[later].start if later < len(document.headings) else len(text)
@@ -46,7 +46,7 @@ def completed(document: Document, span: Span, limit: int) -> Span:
 
 
 def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
-    """The span with its table's header, its code's fences and introduction, and full links."""
+    """Return a span with its table's header, its code's fences and lead-in, and full links."""
     document, text = page.document, page.text
     start, end = _line_start(text, span[0]), span[1]
     if text[start : span[0]].strip(" \t>"):
@@ -86,7 +86,7 @@ def _hidden(document: Document, start: int, end: int) -> list[Edit]:
 
 
 def _padding(document: Document, start: int, end: int) -> Iterator[Edit]:
-    """The spaces and dashes that line up a table's columns say nothing, and can be most of it."""
+    """Yield edits that drop the spaces and dashes which only line up a table's columns."""
     for row in _ROW.finditer(document.text, start, end):
         for run in _PADDING.finditer(document.text, *row.span("cells")):
             if not covers(document.code, run.start()):
@@ -94,13 +94,13 @@ def _padding(document: Document, start: int, end: int) -> Iterator[Edit]:
 
 
 def _code_block(document: Document, offset: int) -> Span:
-    """The one that covers the offset, from the start of its first line."""
+    """Return the code block that covers an offset, from the start of its first line."""
     n = bisect_right(document.code_blocks, offset)
     return _line_start(document.text, document.code_blocks[n - 1]), document.code_blocks[n]
 
 
 def _open_fence(document: Document, offset: int) -> re.Match[str] | None:
-    """The first line of the fenced block that a cut at this offset would divide."""
+    """Return the first line of the fenced block that a cut at this offset would divide."""
     if not splits(document.code_blocks, offset):
         return None
     start, end = _code_block(document, offset)
@@ -109,7 +109,7 @@ def _open_fence(document: Document, offset: int) -> re.Match[str] | None:
 
 
 def _margin(fence: re.Match[str]) -> str:
-    """Of the lines inside it."""
+    """Return the indentation of the lines inside a fence."""
     return fence["margin"].ljust(fence.start("marks") - fence.start())
 
 
@@ -130,7 +130,7 @@ def _table_header(document: Document, row: int) -> Span | None:
 
 
 def _introduction(document: Document, offset: int) -> Span | None:
-    """The last sentence before the code block that covers the offset, if prose precedes it."""
+    """Return the last sentence before the code block at an offset, if prose precedes it."""
     code, heading = _code_block(document, offset)[0], heading_at(document, offset)
     floor = max(code - _LOOK_BACK, heading.tail[1] if heading else 0)
     stop = floor + len(document.text[floor:code].rstrip(" \t>\n"))

@@ -40,7 +40,7 @@ class Meaning(Protocol):
     """Finds passages by what they mean, whatever their words."""
 
     def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Passage]]:
-        """Passages by cosine similarity, best first."""
+        """Return the passages nearest to a query, best first, each with its cosine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +170,7 @@ def _prefer_new(
     query: ParsedQuery,
     pages: Collection[Page],
 ) -> None:
-    """A passage with none of a follow-up's words answers only the earlier question."""
+    """Lower the score of each page whose passages have none of a follow-up's own words."""
     clauses = [clause("passage", term) for term in query.asked]
     [results] = searcher.search([Query(clauses, _MOST_NEW, keys=[page.key for page in pages])])
     if new := {passage for _, passage in _passages(results, catalog)}:

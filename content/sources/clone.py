@@ -42,7 +42,7 @@ _REPOSITORY_VARIABLES = ("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_D
 
 
 class Clone:
-    """Its files change only within `fetch`, and never while they are `held`."""
+    """Keeps a git clone, whose files change only within `fetch`, and not while they are `held`."""
 
     def __init__(self, remote: Remote, cache_root: Path, progress: Progress) -> None:
         self.remote, self._progress = remote, progress
@@ -56,7 +56,7 @@ class Clone:
 
     @property
     def commit(self) -> str | None:
-        """Of the files, if they are all there."""
+        """Return the commit that is checked out, if all of its files are there."""
         with suppress(OSError):
             return (self._home / "commit").read_text("latin-1") if self.tree.is_dir() else None
         return None
@@ -238,7 +238,7 @@ def _remove(path: Path) -> None:
 
 
 def _end(pid: int) -> None:
-    """With its children, where /proc names them. In a group of its own, ssh could ask nothing."""
+    """Stop a process and its children. It has no group of its own, so that ssh can prompt."""
     children = []
     for status in Path("/proc").glob("[0-9]*/status"):
         with suppress(OSError):

@@ -3,9 +3,11 @@
 import errno
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,6 @@ from ..settings import DocsSettings
 from ..text.decoding import Unreadable
 from .ignores import GitIgnores
 from .listing import Stamp
-from .project import Project, index_folders, is_private
 
 GITBOOK_FILES = re.compile(r"(?<![^/])\.gitbook(?:/(?:assets|includes)(?:/|$)|$)")
 """The only dot folders that are read. They hold no pages."""
@@ -26,6 +27,8 @@ LFS_POINTER = "it is a Git LFS pointer, whose content was not fetched (git lfs p
 _LFS_START, _LFS_BYTES = b"version https://git-lfs.github.com/spec/v1", 1024
 _READ_BY = ("drafts", "exclude", "formats", "max_file_bytes")
 _NOTEBOOK_FACTOR = 10
+_ASIDE = frozenset({"test", "tests", "example", "examples", "fixtures", "templates", "benchmarks"})
+_MAX_DEPTH, _MAX_FOLDERS = 4, 5000
 
 
 class Folder:
@@ -43,7 +46,7 @@ class Folder:
         project: Path | None = None,
         exclude: Sequence[str] = (),
     ) -> None:
-        """`label` names the folder in messages."""
+        """Open a folder of docs. `label` names it in messages."""
         self.root, self.label = Path(os.path.realpath(root)), label
         self.written = root
         """Its path as it was given, which may be a link."""
@@ -56,7 +59,7 @@ class Folder:
             raise SetupError(f"The docs folder {label} does not lie in the project {project}.")
 
     def __reduce__(self) -> tuple[Callable[[], "Folder"], tuple[()]]:
-        """For another process, which gets none of the gateway's other settings."""
+        """Pickle it for another process, which gets none of the gateway's other settings."""
         own = {name: getattr(self.settings, name) for name in _READ_BY}
         project = self._project and self._project.root
         options: dict[str, Any] = {
@@ -75,7 +78,7 @@ class Folder:
         return self.root.relative_to(self._project.root).as_posix() if self._project else "."
 
     def locate(self, path: str) -> Path | None:
-        """The real file behind a path, if it may be served whole."""
+        """Return the real file behind a path, if it may be served whole."""
         real = self._readable(path)
         return real if real and real.is_relative_to(self.root) else None
 
@@ -142,7 +145,7 @@ class Folder:
         return data
 
     def find(self, name: str) -> list[str]:
-        """The folders, in the project or else in the docs, that hold an entry of this name."""
+        """Return the folders of the project, or else the docs, that hold an entry of this name."""
         return [self._path_of(folder) for folder in self._holders.get(name, ())]
 
     def entries(self, folder: str) -> list[str]:
@@ -196,3 +199,55 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     except ValueError as error:
         raise SetupError(f"An exclude pattern is not valid: {error}") from error
     return spec.match_file
+
+
+def is_private(name: str) -> bool:
+    return name.startswith(".") or name.lower() == "node_modules"
+
+
+def is_aside(path: str) -> bool:
+    """Return whether a path leads into tests or examples, which imitate the real thing."""
+    return any(part.strip("_").lower() in _ASIDE for part in path.split("/"))
+
+
+class Project:
+    """Says which files around the docs may be read. It caches, so it serves for one scan."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._inside = str(root).rstrip(os.sep) + os.sep
+        self._ignores = GitIgnores(root)
+
+    def allows(self, file: str, *, is_folder: bool = False) -> bool:
+        """Return whether a file is in the project, and is not private, a draft or ignored."""
+        if not (file + os.sep).startswith(self._inside):
+            return False
+        path = file[len(self._inside) :].replace(os.sep, "/")
+        if any(is_private(name) or name.lower() == "_drafts" for name in path.split("/")):
+            return False
+        return not path or not self._ignores.matches(path + "/" * is_folder)
+
+
+def index_folders(top: Path, project: Project) -> dict[str, list[Path]]:
+    """Map each name to the folders that hold it, likeliest first. Packages are not entered."""
+    holders: dict[str, list[Path]] = defaultdict(list)
+    found = list(islice(_walk(top, project), _MAX_FOLDERS))
+    found.sort(key=lambda pair: is_aside(pair[0].relative_to(top).as_posix()))
+    for folder, names in found:
+        for name in names:
+            holders[name].append(folder)
+    return holders
+
+
+def _walk(top: Path, project: Project) -> Iterator[tuple[Path, list[str]]]:
+    level = [top]
+    for _ in range(_MAX_DEPTH + 1):
+        below = []
+        for folder in level:
+            with suppress(OSError), os.scandir(folder) as scan:
+                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
+                if folder == top or entries.keys().isdisjoint(("__init__.py", "pyvenv.cfg")):
+                    yield folder, list(entries)
+                    inner = (folder / name for name in sorted(entries) if entries[name])
+                    below += [path for path in inner if project.allows(str(path), is_folder=True)]
+        level = below

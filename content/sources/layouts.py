@@ -11,7 +11,7 @@ from pathlib import Path
 from ..formats import format_of
 from ..formats.configs import BOOK, MINTLIFY, MKDOCS, SPHINX, dig, read_config
 from ..text.decoding import Unreadable, decode
-from .project import is_aside, is_private
+from .folder import is_aside, is_private
 
 _USUAL_NAMES = ("docs", "doc", "documentation", "website/docs", "content", "manual", "guide")
 _MAX_DEPTH = 3
@@ -20,7 +20,7 @@ _SOURCE_FOLDER = re.compile(r"""\bsrcDir: *["']([^"'\n]+)["']""")
 
 
 def find_docs(root: Path) -> str:
-    """The folder with the most pages of those that the shallowest settings name, or else `.`."""
+    """Return a repository's docs folder: the fullest that its settings name, or else `.`."""
     files = list(_files(root))
     pages: Counter[str] = Counter()
     for path in files:
@@ -45,7 +45,7 @@ def find_docs(root: Path) -> str:
 
 
 def _named(path: str, text_of: Callable[[str], str]) -> list[str]:
-    """The folders, from a file's own, in which that file says that the pages may be."""
+    """Return the folders in which a settings file says that the pages may be."""
     folder, name = posixpath.split(path)
 
     def setting(*keys: str, default: str) -> list[str]:

@@ -42,7 +42,7 @@ class Blocked(NamedTuple):
 
     @property
     def is_denied(self) -> bool:
-        """Permissions are often meant, unlike a failing disk or a lack of file handles."""
+        """Return whether permissions are the cause. Those are often meant, unlike a bad disk."""
         return self.errno in (errno.EACCES, errno.EPERM)
 
     @property

@@ -29,7 +29,7 @@ class Remote:
 
     @classmethod
     def parse(cls, location: str) -> Self:
-        """`URL`, `URL#ref` or `URL#ref:folder`, or the address of a folder on GitHub or GitLab."""
+        """Read `URL`, `URL#ref`, `URL#ref:folder`, or a folder's address on GitHub or GitLab."""
         url, _, fragment = location.partition("#")
         ref, _, folder = fragment.partition(":")
         if not fragment and (page := _WEB_PAGE.fullmatch(url)):

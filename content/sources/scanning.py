@@ -12,9 +12,8 @@ from fanlight.capabilities.errors import SetupError
 
 from ..formats import configs, format_of
 from ..problems import Problem
-from .folder import GITBOOK_FILES, Folder, is_private_path
+from .folder import GITBOOK_FILES, Folder, is_private, is_private_path
 from .listing import SKILL_FILE, Blocked, Listing, Stamp
-from .project import is_private
 
 _BAD_ROOTS = {FileNotFoundError: "does not exist", NotADirectoryError: "is a file, not a folder"}
 _SUBMODULE_PATH = re.compile(rb"^\s*path\s*=\s*(.*?)\s*$", re.MULTILINE)
@@ -137,7 +136,7 @@ def _lack(listing: Listing, formats: Collection[str]) -> str:
 
 
 def _list_skills(listing: Listing, root: Path) -> None:
-    """Clients check a skill's files against their digests, so an edit to any must be seen."""
+    """List all files of each skill, since clients check them against their digests."""
     marked = (path for path in listing.pages if path.rpartition("/")[2] == SKILL_FILE)
     listing.skills = {path.removesuffix(SKILL_FILE): {} for path in marked}
     for path in sorted({*listing.pages, *listing.others}) if listing.skills else ():

@@ -37,17 +37,17 @@ class Source(ABC):
 
     @property
     def revision(self) -> str | None:
-        """The name of the files' present state, such as a commit. With None, they are watched."""
+        """Name the files' present state, such as a commit. With None, they are watched."""
         return None
 
     @property
     def identity(self) -> object:
-        """All that says where it lies. Sources that agree in this share a store."""
+        """Return all that says where it lies. Sources that agree in this share a store."""
         return self.own.location
 
     @property
     def mount(self) -> str:
-        """The text that precedes the paths of its files, such as `api/`."""
+        """Return the text that precedes the paths of its files, such as `api/`."""
         return f"{self.own.name}/" if self.own.name else ""
 
 

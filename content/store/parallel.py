@@ -27,6 +27,7 @@ SECONDS_PER_HELPER = 1.5
 
 _MOST_HELPERS, _SAMPLE_SECONDS = 15, 0.1
 # `multiprocessing` would fork the threads, or run the program's main script again.
+# A worker of loky's outlives a parent that is killed.
 _BOOT = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
     f"from {__name__} import help_read; help_read()"

@@ -79,7 +79,7 @@ class Snapshot(Catalog):
 
     @cached_property
     def assets(self) -> dict[str, str]:
-        """The paths of the images and other files that pages refer to, by their routes."""
+        """Return the paths of the images and other files that pages refer to, by route."""
         return {asset_route(file): file for file in self._data.graph.files}
 
     def asset(self, route: str) -> Asset | None:

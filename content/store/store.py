@@ -46,7 +46,7 @@ class Store:
 
     @property
     def is_due(self) -> bool:
-        """Whether a date has passed on which a page is published or expires."""
+        """Return whether a date has passed on which a page is published or expires."""
         return self.summary is not None and time.time() >= self.summary.freshness.rules.next_change
 
     def has_changed(self) -> bool:

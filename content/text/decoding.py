@@ -61,7 +61,7 @@ def composed(text: str) -> str:
 
 
 def exact_text(data: bytes) -> str | None:
-    """Data as text if it is UTF-8, for passing it on unchanged. None means binary."""
+    """Return data as text if it is UTF-8, for passing it on unchanged. None means binary."""
     try:
         return None if b"\0" in data else data.decode()
     except UnicodeDecodeError:

@@ -10,12 +10,12 @@ _HERE = Path(__file__).parent
 
 
 def is_everyday(stem: str) -> bool:
-    """Whether chat is full of the word, however rare it is in the docs."""
+    """Return whether chat is full of the word, however rare it is in the docs."""
     return stem in _everyday()
 
 
 def synonyms(word: str) -> dict[str, bool]:
-    """The stems of other words for the same thing, each with whether this is its short form."""
+    """Return the stems of a word's synonyms, each with whether the word is its short form."""
     stem = "".join(STEMS.analyze(word))
     return {
         other: is_short for other, is_short in _synonyms().get(stem, {}).items() if other != stem

@@ -1,10 +1,10 @@
 """Tell the language of a text, and stem its words."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 
-from .analyzers import analyzer
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 ENGLISH = "en"
 _WITH_STOP_WORDS = {
@@ -56,11 +56,29 @@ _ENGLISH_WORDS = frozenset(
     that the this to use was what when which will with you your""".split()  # noqa: SIM905
 )
 _SCRIPT_SHARE, _STOP_SHARE = 0.15, 0.12
-_analyzer = cache(analyzer)
+
+
+@cache
+def analyzer(*, fold: bool = False, stop: Iterable[str] = (), stem: str = "") -> TextAnalyzer:
+    """Make an analyzer that gives words in lower case.
+
+    `fold` drops accents and very long words. `stop` names the languages whose stop words are
+    dropped, and `stem` the one whose stemmer is used.
+    """
+    filters = [Filter.lowercase()]
+    if fold:
+        filters = [Filter.remove_long(100), *filters, Filter.ascii_fold()]
+    filters += map(Filter.stopword, stop)
+    if stem:
+        filters.append(Filter.stemmer(stem))
+    builder = TextAnalyzerBuilder(Tokenizer.simple())
+    for step in filters:
+        builder = builder.filter(step)
+    return builder.build()
 
 
 def tag_of(name: str) -> str | None:
-    """A language's name in one form, such as `pt-br` for `pt_BR`. None if it names no language."""
+    """Return a language's name in one form, such as `pt-br` for `pt_BR`, or None if it is none."""
     match = _TAG.fullmatch(name.lower())
     return match[0].replace("_", "-") if match and match[1] in _CODES else None
 
@@ -70,7 +88,7 @@ def base_of(tag: str) -> str:
 
 
 def detect(text: str, among: Collection[str] | None = None) -> str | None:
-    """By its script or its commonest words. With `among`, one such word is enough."""
+    """Guess a text's language by its script or commonest words. With `among`, one is enough."""
     if not text.isascii():
         letters = sum(map(str.isalpha, text))
         for code, script, own in _SCRIPTS:
@@ -81,16 +99,16 @@ def detect(text: str, among: Collection[str] | None = None) -> str | None:
                 and len(script.findall(text)) > _SCRIPT_SHARE * letters
             ):
                 return code
-    words = _analyzer().analyze(text)
+    words = analyzer().analyze(text)
     english = sum(map(_ENGLISH_WORDS.__contains__, words))
     if english > 2 * _STOP_SHARE * len(words):
         return ENGLISH
     # Few words are any language's stop words, and only those need trying in each.
-    ordinary = _ENGLISH_WORDS.union(_analyzer(stop=tuple(_WITH_STOP_WORDS.values())).analyze(text))
+    ordinary = _ENGLISH_WORDS.union(analyzer(stop=tuple(_WITH_STOP_WORDS.values())).analyze(text))
     others = [word for word in words if word not in ordinary]
     counts = {ENGLISH: english}
     for code in _WITH_STOP_WORDS.keys() & (_WITH_STOP_WORDS.keys() if among is None else among):
-        kept = _analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(" ".join(others))
+        kept = analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(" ".join(others))
         counts[code] = len(others) - len(kept)
     best = max(sorted(counts), key=lambda code: (counts[code], code == ENGLISH))
     least = max(3, _STOP_SHARE * len(words)) if among is None else 1
@@ -102,8 +120,8 @@ def has_stemmer(code: str) -> bool:
 
 
 def stems(text: str, code: str) -> list[str]:
-    return _analyzer(stem=_STEMMERS[code]).analyze(text)
+    return analyzer(stem=_STEMMERS[code]).analyze(text)
 
 
 def is_stop_word(word: str, code: str) -> bool:
-    return code in _WITH_STOP_WORDS and not _analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(word)
+    return code in _WITH_STOP_WORDS and not analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(word)

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 
-from .analyzers import analyzer
-from .languages import has_stemmer, stems
+from .languages import analyzer, has_stemmer, stems
 
 CJK = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 """Scripts in which a space does not end each word. They are indexed by the character."""
@@ -50,13 +49,13 @@ def prepare(text: str) -> str:
 
 
 def unfolded(text: str) -> str:
-    """A caller's text, cut if folding would multiply it: one ligature can hold 18 letters."""
+    """Return a caller's text, cut if normalising would multiply it: a ligature has up to 18."""
     folded, limit = unicodedata.normalize("NFKC", text), len(text) + _MOST_GROWTH
     return text if len(folded) <= limit else folded[:limit]
 
 
-def humps(text: str) -> str:
-    """The parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
+def camel_parts(text: str) -> str:
+    """Return the parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
     if not _ANY_HUMP.search(text):
         return ""
     parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(text))
@@ -64,11 +63,11 @@ def humps(text: str) -> str:
 
 
 def indexed(text: str) -> str:
-    return f"{prepare(text)}\n{humps(text)}"
+    return f"{prepare(text)}\n{camel_parts(text)}"
 
 
 def native(text: str, language: str) -> str:
-    """Each word's stem in a language other than English, marked so that it meets no other word."""
+    """Stem each word in a language other than English, marked so that it matches no other."""
     if not has_stemmer(language):
         return ""
     return prepare(" ".join(f"{language}0{stem}" for stem in stems(text, language)))
@@ -79,5 +78,5 @@ def is_cjk(word: str) -> bool:
 
 
 def folded(word: str) -> str:
-    """As the index has it before stemming."""
+    """Return a word as the index has it before stemming: in lower case, with no accents."""
     return "".join(WORDS.analyze(prepare(word)))

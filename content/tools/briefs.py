@@ -38,7 +38,7 @@ def _matches(result: shapes.SearchResult) -> str:
 
 
 def _for_reading(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A URL from `search` ends in its section."""
+    """Complete the arguments of `read`, taking the section from the end of a URL."""
     page, _, anchor = str(arguments.get("id")).partition("#")
     if anchor and "/" in page and not arguments.get("section"):
         arguments = arguments | {"section": unquote(anchor)}

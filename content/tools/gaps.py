@@ -89,5 +89,5 @@ def _stem(word: str) -> str:
 
 
 def _printable(line: str) -> str:
-    """Callers wrote this, and it goes to a terminal."""
+    """Return a caller's text as one line that is safe to print in a terminal."""
     return "".join(filter(str.isprintable, one_line(line, 400)))

@@ -16,7 +16,7 @@ SEARCH = "search"
 
 
 def takes_questions(contract: AnyContract) -> bool:
-    """Whether this is the built-in `ask`, or the operator's own that needs only a `question`."""
+    """Return whether a contract is an `ask` that needs only a `question`."""
     schema = contract.input.schema
     required = set(schema.get("required", ()))
     return contract.name == ASK and "question" in schema["properties"] and required <= {"question"}

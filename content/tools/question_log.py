@@ -48,7 +48,7 @@ class Entry(BaseModel):
 
 
 class QuestionLog:
-    """Any number of processes may write to one log. A failure to write never fails a call."""
+    """Appends questions to a file that processes share. A failed write never fails a call."""
 
     def __init__(self, settings: DocsSettings = inject()) -> None:
         path, self._is_failing = settings.question_log, False
@@ -102,7 +102,7 @@ def files_of(path: Path) -> list[Path]:
 
 
 def read_entries(file: Path) -> Iterator[Entry | None]:
-    """None stands for a damaged line, such as one that a full disk cut short."""
+    """Yield each entry of a log, and None for a damaged line such as a full disk leaves."""
     with file.open("rb") as stream:
         for number, line in enumerate(filter(bytes.strip, stream)):
             if number == 0 or _VERSIONED.match(line):

@@ -27,7 +27,7 @@ _CURSOR = re.compile(r"(\d{1,12})-(\d{1,12})-([0-9a-f]{8})")
 def read_part(
     page: Page, section: str | None, cursor: str | None, max_chars: int
 ) -> tuple[str, str | None]:
-    """Some of a page's text, and the cursor for the rest. A cursor remembers its section."""
+    """Return some of a page's text, and the cursor for the rest. A cursor remembers its section."""
     start, end = _wanted(page, section, cursor)
     if end - start <= max_chars:
         return page.text[start:end], None
@@ -50,7 +50,7 @@ def outline_part(
 def counted_part(
     items: Sequence[T], cursor: str | None, limit: int, digest: str
 ) -> tuple[Sequence[T], str | None]:
-    """Some of a list in any order. Its cursor is a position, so it holds only for this digest."""
+    """Return part of a list and the next cursor, which is a position valid for this digest."""
     start = _resume(cursor, digest, len(items))[0] if cursor else 0
     end = start + limit
     return items[start:end], f"{end}-{len(items)}-{digest[:8]}" if end < len(items) else None
@@ -70,7 +70,7 @@ def _outline_sizes(page: Page) -> list[int]:
 
 
 def _section(page: Page, name: str) -> Span:
-    """From a heading to the next that is not below it."""
+    """Return the span from a named heading to the next that is not below it."""
     wanted = unquote(name).strip().lstrip("#").strip()
     anchor = anchors_of(page).find(wanted)
     if anchor == "":

@@ -176,7 +176,7 @@ def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
 
 
 def section_of(page: pages.Page, heading: headings.Heading | None) -> Section:
-    """Text above the first heading lies under the page's title, and has no anchor."""
+    """Name a section. Text above the first heading has the page's title, and no anchor."""
     if heading is None:
         return {"heading": page.title, "anchor": ""}
     return {"heading": heading.text, "anchor": heading.anchor}

@@ -36,7 +36,7 @@ def ai_catalog(view: View) -> dict[str, Any]:
 
 
 def api_catalog(view: View) -> dict[str, Any]:
-    """RFC 9727: what describes each protocol, and then the protocols as the catalog's items."""
+    """Write the catalog of RFC 9727: what describes each protocol, and then the protocols."""
     shared = {
         "service-doc": [{"href": view.url(routes.GUIDE), "type": PLAIN}],
         "status": [{"href": view.url(HEALTH_PATH), "type": JSON}],

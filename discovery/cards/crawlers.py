@@ -25,7 +25,7 @@ def robots(view: SiteView) -> str:
 
 
 def sitemap(view: SiteView) -> str | None:
-    """Every page; or, when one file may not hold them all, an index of parts or one of those."""
+    """Write the sitemap. If one file cannot hold all pages, write an index or one of its parts."""
     parts = _parts(view)
     if match := routes.SITEMAP_PART.fullmatch(view.path):
         number = int(match["part"])

@@ -18,7 +18,7 @@ from ..view import SiteView
 
 
 def skill_index(view: SiteView) -> dict[str, Any]:
-    """The gateway's own skill, then the folder's. One in the folder may take its name."""
+    """List the gateway's own skill and then the folder's, one of which may take its name."""
     name, (description, source) = view.identity.slug, _own_skill(view)
     entries = {name: _entry(view, name, description, describe(source).digest)}
     for name, skill in view.snapshot.skills.items() if view.snapshot else ():
@@ -52,13 +52,13 @@ def skill_file(view: SiteView) -> Resource | None:
 
 
 def _find(view: SiteView, name: str) -> Skill | None:
-    """By its name, or by its name as a prompt, which may hold more kinds of character."""
+    """Return a skill by its name, or by its name as a prompt, which allows more characters."""
     skills = view.snapshot.skills if view.snapshot else {}
     return skills.get(name) or next((s for s in skills.values() if s.prompt.name == name), None)
 
 
 def _own_skill(view: SiteView) -> tuple[str, bytes]:
-    """Its description and its text."""
+    """Return the description and the text of the gateway's own skill."""
     identity = view.identity
     about = one_line(identity.description, 600).rstrip(".")
     description = f"{about}. " * bool(about) + (

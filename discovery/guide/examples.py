@@ -29,7 +29,7 @@ class Examples:
 
     @cached_property
     def first_call(self) -> Sample | None:
-        """A search, or else a read-only call whose arguments are known."""
+        """Return a search, or else a read-only call whose arguments are known."""
         search = self.view.builtin(SEARCH)
         if search:
             return Sample(SEARCH, search.accepted(query=self.query, limit=3))
@@ -71,7 +71,7 @@ class Examples:
         )
 
     def protocols(self) -> list[tuple[Snippet, str]]:
-        """The same call on each protocol, or its listing where no call is safe; and its usage."""
+        """Return the same call on each protocol, or a listing if none is safe, with its usage."""
         view, runner, found = self.view, self.view.runner, []
         program = Sample(runner.name if runner else "", {"code": " ".join(self.program.split())})
         for protocol in view.manifest.protocols:
@@ -104,7 +104,7 @@ class Examples:
 
 
 def _most_linked(snapshot: Snapshot) -> Page | None:
-    """A page that makes a good example: not the home page, and with links to follow."""
+    """Return a page that makes a good example: not the home page, and with links to follow."""
     return max(
         snapshot.pages[:500],
         key=lambda page: (page.route_path != "/", snapshot.graph.backlink_count(page)),
@@ -113,7 +113,7 @@ def _most_linked(snapshot: Snapshot) -> Page | None:
 
 
 def _known_arguments(capability: AnyCapability) -> dict[str, Any] | None:
-    """The required arguments from the schema's own examples, if it has one for each."""
+    """Return the required arguments from the schema's own examples, if it has one for each."""
     schema = inline(capability.contract.input.schema)
     arguments = {}
     for name in schema.get("required", ()):

@@ -17,7 +17,7 @@ GUIDE_BUDGET = 30_000
 
 
 def guide_index(view: SiteView) -> str:
-    """The most direct listing that fits: every page, each section's index, or numbered parts."""
+    """List the pages as directly as fits: every page, each section's index, or numbered parts."""
     for lines in (_every_page(view, view.tree.root), _each_section(view, view.tree.root)):
         listing, complete = _within_budget(lines)
         if complete:
@@ -91,7 +91,7 @@ def _part_links(view: SiteView, section: Node) -> Iterator[str]:
 
 
 def _within_budget(lines: Iterable[str]) -> tuple[str, bool]:
-    """The lines that fit, and whether that is all of them."""
+    """Return the lines that fit, and whether that is all of them."""
     text = ""
     for line in lines:
         if len(text) + len(line) > GUIDE_BUDGET:

@@ -38,7 +38,7 @@ def not_found_text(view: SiteView, path: str, closest: Sequence[Page]) -> str:
 async def full_text(
     view: SiteView, pages: Sequence[Page], cache: ResourceCache
 ) -> AsyncIterator[bytes]:
-    """Every page, a chunk at a time as the caller reads, so memory is bounded by the cache."""
+    """Yield every page, a chunk at a time as the caller reads, so that memory stays bounded."""
     yield (
         f"# {markdown_text(view.identity.name)}\n\n"
         f"> Every page of this site. The agent guide is at {view.url(routes.GUIDE)}\n"
@@ -69,7 +69,7 @@ def _render_chunk(snapshot: Snapshot, pages: list[Page]) -> Resource:
 
 
 def _with_note(snapshot: Snapshot, page: Page, base_url: str, note: str) -> str:
-    """The page under its title, with the note as its first paragraph."""
+    """Return the page under its title, with the note as its first paragraph."""
     text = linked_text(snapshot, page, base_url, markdown=True).strip("\r\n")
     if text.startswith("# "):
         title, _, text = text.partition("\n")

@@ -20,7 +20,7 @@ def guide(view: SiteView) -> str:
 
 
 def guide_or_index(view: SiteView) -> str | None:
-    """The guide, or a part of one folder's list of pages."""
+    """Return the guide, or a part of one folder's list of pages."""
     if view.path == routes.GUIDE or not (match := routes.INDEX_PART.fullmatch(view.path)):
         return guide(view)
     section = view.tree.nodes.get(match["folder"] or "/")

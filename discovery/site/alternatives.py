@@ -14,7 +14,7 @@ _CHILDREN = ("items", "additionalProperties")
 
 
 def alternatives(schema: object, root: Schema, trail: tuple[str, ...] = ()) -> list[Schema]:
-    """Each has one `type` at most. There are none if nothing fits, and `{}` allows anything."""
+    """Flatten a schema into choices of one `type` each. With none nothing fits, with `{}` all."""
     if not isinstance(schema, dict):
         return [] if schema is False else [{}]
     parts = []
@@ -42,7 +42,7 @@ def _by_type(schema: Schema) -> list[Schema]:
 
 
 def _both(own: Schema, other: Schema) -> Schema | None:
-    """What fits both, or None if nothing can. Where only one can stay, it is `own`'s word."""
+    """Return the schema of what fits both, or None if nothing can. In a clash, `own` wins."""
     merged = other | own
     types = {schema["type"] for schema in (own, other) if "type" in schema}
     if types == {"integer", "number"}:

@@ -31,7 +31,7 @@ def connections_of(page: Page, snapshot: Snapshot, tree: Tree) -> Connections:
         return other not in tree.unlisted and editions.belongs(editions.of[other], edition)
 
     def one_of_each(pages: Iterable[Page]) -> list[Page]:
-        """The reader's own edition comes first, and stands for its copies in the others."""
+        """Keep one copy of each page, preferring that of the reader's own edition."""
         listed = [other for other in pages if other not in tree.unlisted]
         near = list(filter(is_near, listed))
         seen = {editions.keys[other] for other in near}
@@ -61,7 +61,7 @@ def _places(pages: Iterable[Page], tree: Tree) -> dict[Page, str]:
 
 
 def _tell_apart(pages: Sequence[Page], tree: Tree) -> list[str]:
-    """By the fewest folders that differ, or else by their routes."""
+    """Label pages of one title by the fewest folders that differ, or else by their routes."""
     trails = [[step.title for step in tree.nodes[page.route_path].trail[:-1]] for page in pages]
     while all(len(trail) > 1 for trail in trails) and len({trail[-1] for trail in trails}) == 1:
         trails = [trail[:-1] for trail in trails]

@@ -21,7 +21,7 @@ _SANDBOX = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-
 
 
 def static_path() -> str:
-    """The folder's address changes with its contents, so a browser may keep them for good."""
+    """Return the address of the static files. It changes with them, so browsers may keep them."""
     return f"{routes.STATIC}/{_static_version()}"
 
 
@@ -36,13 +36,13 @@ def static_file(path: str) -> Resource | None:
 
 
 def asset_response(file: Path) -> FileResponse:
-    """An author's file, sent from the disk."""
+    """Send an author's file from the disk."""
     media_type, headers = _asset_form(file)
     return FileResponse(file, media_type=media_type, headers=headers, stat_result=file.stat())
 
 
 def asset_resource(asset: Asset) -> Resource | None:
-    """An author's file from which what it withholds must first be taken out."""
+    """Return an author's file with its comments and removed cells taken out."""
     data = asset.read()
     media_type, headers = _asset_form(asset.file)
     return None if data is None else resource(data, media_type, headers=headers)

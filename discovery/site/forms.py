@@ -59,7 +59,7 @@ class _MarkingDecimals(Exact):
 
 
 def shapes_of(capability: AnyCapability) -> list[Shape]:
-    """The first is that of the whole input."""
+    """Describe a capability's input for the playground's form. The first shape is the whole."""
     taken = capability.contract.input
     if isinstance(taken, TypedInput):
         return _Table(taken.record.schema_by(_MarkingDecimals)).shapes()
@@ -127,7 +127,7 @@ class _Table:
         return Variant(kind="map", label="object", each=each)
 
     def _object(self, option: Schema, objects: list[Schema]) -> Variant:
-        """`objects` are all those of its union, from which its label must tell it apart."""
+        """Describe one object of a union, with a label that tells it from the other `objects`."""
         required, label = option.get("required", []), "object"
         properties = option.get("properties", {})
         properties = properties | {name: {} for name in required if name not in properties}
@@ -143,7 +143,7 @@ class _Table:
         return Variant(kind="object", label=label, fields=fields)
 
     def _tags(self, properties: Schema) -> dict[str, str]:
-        """The fields that can hold only one string."""
+        """Return the fields that can hold only one string."""
         tags = {}
         for name, child in properties.items():
             match alternatives(child, self._root):
@@ -165,7 +165,7 @@ def _label(option: Schema, others: list[Schema], tags: list[str]) -> str:
 
 
 def _with_one_choice(variants: list[Variant]) -> list[Variant]:
-    """Every listed value goes in one menu, and null with them if there is nothing else."""
+    """Merge all listed values into one menu, and null with them if there is nothing else."""
     choices = [variant for variant in variants if variant["kind"] == "choice"]
     if not choices:
         return variants

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from fanlight.content.formats.markdown.front_keys import Hero, Teaser
+from fanlight.content.formats.markdown.front_keys import Hero, HeroItem
 from fanlight.content.formats.markdown.plain import inline_text
 from fanlight.content.pages.assets import asset_route
 from fanlight.content.pages.links import anchors_of, bare_link, leads_elsewhere, split_target
@@ -15,7 +15,7 @@ _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
 
 def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
-    """A link that leads to no page, file or other site is left empty."""
+    """Return a page's hero. A link in it that leads to no page, file or site is left empty."""
     if (hero := page.document.front.hero) is None:
         return None
 
@@ -30,10 +30,10 @@ def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
         route = asset_route(target or "")
         return prefix + quote(route) if route in snapshot.assets else ""
 
-    def teaser(written: Teaser) -> Teaser:
+    def teaser(written: HeroItem) -> HeroItem:
         # An icon is an emoji, or else the name of one that only its own theme has.
         icon = "" if (icon := _plain(written.icon)).isascii() else icon
-        return Teaser(_plain(written.title), address(written.link), _plain(written.details), icon)
+        return HeroItem(_plain(written.title), address(written.link), _plain(written.details), icon)
 
     return replace(
         hero,

@@ -37,7 +37,7 @@ _OPENS_WITH_H1 = re.compile(r"(?:\s|<(?!h1)[^<>]*+>)*+<h1")
 
 
 def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
-    """A page, a folder's listing, or both. `part` pages through a long listing."""
+    """Render a page, a folder's listing, or both. `part` pages through a long listing."""
     children = view.navigation.sidebars.listing(node)
     parts = math.ceil(len(children) / ENTRIES_IN_A_LISTING) or 1
     if part > parts:
@@ -74,14 +74,14 @@ def search_page(view: SiteView, search: Search) -> Resource:
 
 
 def findings(view: SiteView, search: Search) -> Resource:
-    """A failure comes as one from the edge does, so that the script has one form to read."""
+    """Render only a search's results. A failure is JSON, as it would be from the edge."""
     if failure := search.failure:
         return json_resource(failure.to_json(), status=failure.http_status)
     return _html("findings.html", view, search=search)
 
 
 def not_found(view: SiteView, path: str, closest: Sequence[Page]) -> Resource:
-    """In the edition that the path starts in, as when a page is not translated yet."""
+    """Render the 404 page in the edition that the path starts in."""
     above = (view.tree.nodes.get(folder.as_posix()) for folder in PurePosixPath(path).parents)
     edition = view.tree.edition_at(next(filter(None, above), view.tree.root))
     search = Search(scope_of(view, edition))
@@ -97,7 +97,7 @@ def html_page(
     search: Search | None = None,
     **values: object,
 ) -> Resource:
-    """A page in the site's frame, which shows the edition of its node or of its search."""
+    """Render a template in the site's frame, which shows the edition of its node or search."""
     tree, sidebars, switches = view.tree, view.navigation.sidebars, view.navigation.switches
     edition = search.scope.edition if search else tree.edition_at(node or tree.root)
     return _html(
@@ -132,7 +132,7 @@ def _html(template: str, view: SiteView, *, status: int = 200, **values: object)
 
 
 def _lead(page: Page) -> str:
-    """The front matter's description, unless the page says it itself."""
+    """Return the front matter's description, unless the page says it itself."""
 
     def letters(text: str) -> str:
         return re.sub(r"\]\([^()]*\)|[\W_]", "", text).casefold()
@@ -142,7 +142,7 @@ def _lead(page: Page) -> str:
 
 
 def _outline(page: Page) -> list[Heading]:
-    """The top two levels under the title, or only the first where that would be too long."""
+    """Return the top two levels of headings under the title, or one if two would be too long."""
     headings = page.outline[1:] if page.document.opens_with_title else page.outline
     top = min((heading.level for heading in headings), default=0)
     shown = [heading for heading in headings if heading.level <= top + 1]
@@ -152,7 +152,7 @@ def _outline(page: Page) -> list[Heading]:
 
 
 def _without_owners(headings: list[Heading], top: int) -> Iterator[Heading]:
-    """Under `pydantic.BaseModel`, `BaseModel.copy` is just `copy`."""
+    """Yield headings without their parent's name: `BaseModel.copy` becomes `copy`."""
     owner = ""
     for heading in headings:
         if heading.level == top:
@@ -162,7 +162,7 @@ def _without_owners(headings: list[Heading], top: int) -> Iterator[Heading]:
 
 
 def _introduces(children: list[Node], page: Page, snapshot: Snapshot) -> bool:
-    """Whether a listing would add nothing to an index page."""
+    """Return whether a listing would add nothing to an index page."""
     hero = page.document.front.hero
     if len(children) <= SIBLINGS and (hero or page.route_path == "/"):
         return bool(hero) or len(page.text) > 600

@@ -20,7 +20,7 @@ _SUFFIXES = {".md": MARKDOWN, ".html": HTML}
 
 
 def page(view: SiteView, path: str, wanted: str, part: int) -> Resource | None:
-    """A page or folder: in the form that its suffix names, or else the one that was asked for."""
+    """Render a page or folder in the form that its suffix names, or else the one asked for."""
     if node := _node(view.tree, path):
         return _render(view, node, wanted, part)
     suffix = next((suffix for suffix in _SUFFIXES if path.endswith(suffix)), "")

@@ -52,7 +52,7 @@ _TOUCHES = [
 
 
 def to_html(markdown: str) -> str:
-    """Blocks while formulas and diagrams are drawn."""
+    """Render Markdown as sanitised HTML. It blocks while formulas and diagrams are drawn."""
     budget = _HIGHLIGHT_BUDGET
 
     def block(info: str | None, code: str) -> str:

@@ -60,7 +60,7 @@ _BYTES_PER_CAPABILITY = 32 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class _Moment:
+class _SiteState:
     """One state of the registry and the content, with all that has been rendered from it."""
 
     version: int
@@ -81,7 +81,7 @@ class Site:
         self._manifest: Manifest = self._services[Manifest]
         self._docs: Docs | None = self._services.get(Docs)
         self._threads = Threads.for_cpu()
-        self._moment: _Moment | None = None
+        self._state: _SiteState | None = None
 
     def has_page(self, path: str) -> bool:
         if self._docs and not self._docs.is_ready:
@@ -89,11 +89,11 @@ class Site:
         return self._docs is not None and self._docs.snapshot.by_route(path) is not None
 
     def makes_call(self, path: str, query: bytes) -> bool:
-        """Whether a request calls a capability, as the search page does when it has a query."""
+        """Return whether a request calls a capability, as the search page does for a query."""
         return path == routes.SEARCH and bool(query)
 
     async def respond(self, request: Request, path: str, context: Context) -> Response:
-        """`path` is decoded, and inside the gateway: it has no prefix."""
+        """Answer a request for a page, card or file. `path` is decoded, and has no prefix."""
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS | _PREFLIGHT)
         if self._docs and not self._docs.is_ready:
@@ -105,9 +105,9 @@ class Site:
         return await self._respond(request, path, context, self._current(snapshot))
 
     async def _respond(
-        self, request: Request, path: str, context: Context, moment: _Moment
+        self, request: Request, path: str, context: Context, state: _SiteState
     ) -> Response:
-        kind = EarlyView if self._docs and moment.snapshot is None else SiteView
+        kind = EarlyView if self._docs and state.snapshot is None else SiteView
         view = kind(
             identity=self._identity,
             manifest=self._manifest,
@@ -115,19 +115,19 @@ class Site:
             services=self._services,
             context=context,
             path=unicodedata.normalize("NFC", path.removesuffix("/")) or "/",
-            snapshot=moment.snapshot,
-            navigation=await asyncio.shield(moment.navigation),
+            snapshot=state.snapshot,
+            navigation=await asyncio.shield(state.navigation),
         )
-        response = await self._answer(request, view, moment)
+        response = await self._answer(request, view, state)
         if request.method not in _METHODS and response.status_code != 404:
             *paths, last = (protocol.path for protocol in self._manifest.protocols)
             advice = f"Calls go to {', '.join(paths)} or {last}."
             raise MethodNotAllowed(f"This address takes GET. {advice}", allow=_METHODS)
-        return self._finish(request, response, view, moment)
+        return self._finish(request, response, view, state)
 
-    def _current(self, snapshot: Snapshot | None) -> _Moment:
+    def _current(self, snapshot: Snapshot | None) -> _SiteState:
         version = self._dispatcher.registry.version
-        last = self._moment
+        last = self._state
         if last and last.version == version and last.snapshot is snapshot:
             return last
         # Last-Modified counts in seconds, and two moments must not share one.
@@ -139,19 +139,19 @@ class Site:
             navigation = asyncio.create_task(building)
         room = CACHE_BYTES + _BYTES_PER_CAPABILITY * len(self._dispatcher.registry)
         caches = ResourceCache(self._threads, room), ResourceCache(self._threads)
-        self._moment = _Moment(version, snapshot, since, navigation, *caches)
-        return self._moment
+        self._state = _SiteState(version, snapshot, since, navigation, *caches)
+        return self._state
 
-    async def _answer(self, request: Request, view: SiteView, moment: _Moment) -> Response:
+    async def _answer(self, request: Request, view: SiteView, state: _SiteState) -> Response:
         path, caller = view.path, view.context.caller
         if path == routes.FULL_TEXT:
-            return _full_text(view, moment.full_text)
+            return _full_text(view, state.full_text)
         if path == routes.SEARCH and view.builtin(SEARCH):
             return _response(await self._search(request, view))
         if document := self._manifest.document_at(path):
             form = (document.choose and document.choose(request.headers)) or document
             render = partial(_render, form, view)
-            if found := await moment.cache.get((view.cache_key, form), render, caller):
+            if found := await state.cache.get((view.cache_key, form), render, caller):
                 return _response(found, document.vary)
             if document.is_never_private:
                 return Response(status_code=404)  # The usual page would name the site's pages.
@@ -159,25 +159,25 @@ class Site:
             if not asset.is_filtered:
                 return asset_response(asset.file)
             key = path, asset.file.stat().st_mtime_ns
-            if found := await moment.cache.get(key, partial(asset_resource, asset), caller):
+            if found := await state.cache.get(key, partial(asset_resource, asset), caller):
                 return _response(found)
         accept = request.headers.get("accept", "")
         wanted, part = negotiate(accept, MARKDOWN, HTML), _part(request)
         render = partial(lookup.page, view, path, wanted, part)
-        found = await moment.cache.get((view.cache_key, wanted, part), render, caller)
+        found = await state.cache.get((view.cache_key, wanted, part), render, caller)
         if found is None:
             wanted = negotiate(accept, MARKDOWN, HTML, JSON)
             found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
         return _response(found, vary="Accept")
 
     async def _search(self, request: Request, view: SiteView) -> Resource:
-        """The search page, or with `only`, just the part that its script replaces."""
+        """Render the search page, or with `only`, just the part that its script replaces."""
         search = await Search.read(request.query_params, view).run(self._dispatcher, view)
         page = html_pages.findings if "only" in request.query_params else html_pages.search_page
         return await self._threads.run(partial(page, view, search), view.context.caller)
 
     def _finish(
-        self, request: Request, response: Response, view: SiteView, moment: _Moment
+        self, request: Request, response: Response, view: SiteView, state: _SiteState
     ) -> Response:
         headers = response.headers
         headers.update(_CORS)
@@ -190,7 +190,7 @@ class Site:
         else:
             headers.setdefault("cache-control", "public, max-age=300")
         if response.status_code == 200:
-            headers.setdefault("last-modified", formatdate(moment.since, usegmt=True))
+            headers.setdefault("last-modified", formatdate(state.since, usegmt=True))
             if is_fresh(request.headers, headers):
                 kept = {name: headers[name] for name in _VALIDATION if name in headers}
                 return Response(status_code=304, headers=kept)

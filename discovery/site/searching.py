@@ -131,7 +131,7 @@ def _as_markdown(outcome: object) -> str:
 
 
 def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:
-    """One of an answer's quotes as its page would show it, sanitised."""
+    """Render one of an answer's quotes as its page would show it, sanitised."""
     text, page = source["quote"], view.snapshot and view.snapshot.by_route(source["routePath"])
     if page and view.snapshot:
         anchor = source["section"]["anchor"]

@@ -39,7 +39,7 @@ class Auth:
         authenticator: Authenticator | None,
         resources: Sequence[str],
     ) -> None:
-        """`resources` are the paths that a token may be for, apart from the gateway as a whole."""
+        """Check the settings. `resources` are the paths that a token may be issued for."""
         for name in ("oauth_audience", "oauth_scopes", "oauth_client_id"):
             if getattr(settings, name) and not settings.oauth_issuer:
                 raise SetupError(f"--{name.replace('_', '-')} needs --oauth-issuer.")
@@ -125,7 +125,7 @@ class Auth:
 
 
 def is_guessable(headers: Mapping[str, str]) -> bool:
-    """Whether a request's key is short. A hash written into the keys file can stand for one."""
+    """Return whether a request's key is short, as one behind a hand-written hash may be."""
     return len(headers["authorization"].partition(" ")[2].strip()) < SHORTEST_KEY
 
 

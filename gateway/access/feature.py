@@ -13,7 +13,7 @@ from .settings import AccessSettings
 
 
 def _metadata(view: View) -> dict[str, Any] | None:
-    """RFC 9728. Under a prefix, a client may put that after the well-known path."""
+    """Write the metadata of RFC 9728. A client may put a prefix after the well-known path."""
     path, prefix = view.path.removeprefix(RESOURCE_METADATA), urlsplit(view.base_url).path
     known = ("", *view.manifest.resources)
     if (path := path if path in known else path.removeprefix(prefix)) not in known:

@@ -22,7 +22,7 @@ _BURST, _FETCH_SECONDS, _MOST_BYTES = 4, 5, 1024 * 1024
 
 
 class Issuer:
-    """Whatever callers send, it fetches a few times at once and then once in each pause."""
+    """Fetches the issuer's signing keys, at a bounded rate whatever callers send."""
 
     def __init__(self, url: str) -> None:
         self.url = url
@@ -44,7 +44,7 @@ class Issuer:
             await asyncio.wait([fetching])
 
     async def keys(self, key_id: object) -> list[PyJWK]:
-        """Those that a token may be signed with. Raises `Busy` if that cannot be known."""
+        """Return the keys that a token may be signed with, or raise `Busy` if they are unknown."""
         if not (self._is_fresh() and self._matching(key_id)):
             await self._renew()
         return self._matching(key_id)

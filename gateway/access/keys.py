@@ -95,7 +95,7 @@ def remove_key(path: Path, name: str) -> None:
 
 @contextmanager
 def _editing(path: Path, *, may_be_new: bool) -> Iterator[list[Key]]:
-    """The file is replaced whole, so that a server never reads half of it."""
+    """Give the keys for editing, and then replace the file whole, so that no server reads half."""
     real = path.expanduser().resolve()
     draft = real.with_name(f"{real.name}.new")
     try:
@@ -121,7 +121,7 @@ def _cause(error: Exception) -> str:
 
 
 class NamedKeys:
-    """The keys as the file has them now. While it cannot be read, none is accepted."""
+    """Follows the keys file. While it cannot be read, no named key is accepted."""
 
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().absolute()

@@ -25,7 +25,7 @@ class _TokenSession(BaseModel):
 
 
 class Sessions:
-    """The store has only the hash of a session, and never a key or a token."""
+    """Keeps browsers' sessions. The store has only their hashes, and never a key or a token."""
 
     def __init__(self, auth: Auth, store: Store, settings: AccessSettings) -> None:
         self._auth, self._store, self.seconds = auth, store, settings.session_seconds
@@ -65,4 +65,4 @@ class Sessions:
 
 
 def _place(session: str) -> str:
-    return f"session:v1:{digest_of(session.encode(errors='replace'))}"
+    return f"session:v1:{digest_of(session.encode())}"

@@ -15,7 +15,7 @@ SHORTEST_KEY = 16
 
 
 def is_secure(url: str) -> bool:
-    """Whether nobody between here and there can change what it serves."""
+    """Return whether nobody between here and there can change what it serves."""
     parts = urlsplit(url)
     try:
         is_local = parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback

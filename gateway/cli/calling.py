@@ -47,7 +47,7 @@ def call(words: list[str]) -> int:
 
 
 def names_capability(words: list[str]) -> bool:
-    """Whether the first word is a capability here, or may be one at the gateway that is named."""
+    """Return whether the first word is a local capability, or may be a named gateway's."""
     if any(word.partition("=")[0] in ("--url", "--upstreams") for word in words):
         return True
     flags, _ = _take(Parser("", "", _SOURCES, add_help=False), words)
@@ -93,7 +93,7 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
 
 
 def _parameters(gateway: Gateway, name: str | None) -> set[str] | None:
-    """Of the capability of that name, as its flags would spell them in a setting's name."""
+    """Return a capability's parameters, spelled as settings are, or None if there is none."""
     for capability in gateway.definition.assemble()[0]:
         if capability.name == name:
             return set(map(to_snake, capability.contract.input.schema["properties"]))

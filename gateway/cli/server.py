@@ -48,7 +48,7 @@ def _work(
     say: Callable[[str], None],
     is_first: bool,
 ) -> None:
-    """A worker builds its own gateway from the flags and the files that its parent read."""
+    """Run one worker, which builds its gateway from the flags and the files its parent read."""
     with survive_hangup(), keep_setup_files(files):
         gateway = load_gateway(flags)
         configure_logs(gateway.settings)

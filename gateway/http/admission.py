@@ -3,8 +3,8 @@
 from functools import partial
 
 from fanlight.capabilities import Forbidden, TooLarge, Unauthorized
+from fanlight.capabilities.calls.fair_queue import FairQueue
 from fanlight.capabilities.calls.stalls import LARGE_BYTES
-from fanlight.capabilities.calls.turns import Turns
 from fanlight.capabilities.definition.contracts import PRIVATE
 from fanlight.capabilities.definition.rates import Rate, Window, refusal
 from fanlight.protocols.http import Endpoint, Exchange
@@ -23,7 +23,7 @@ class Admission:
     def __init__(self, runtime: Runtime, pages: Pages) -> None:
         self._settings, self._auth = runtime.settings, runtime.auth
         self._limiter, self._registry = runtime.dispatcher.limiter, runtime.dispatcher.registry
-        self._pages, self._stalls, self._turns = pages, runtime.dispatcher.stalls, Turns()
+        self._pages, self._stalls, self._queue = pages, runtime.dispatcher.stalls, FairQueue()
         self._request_rate = Rate.parse(self._settings.request_limit)
         self._page_rate = Rate.parse(self._settings.page_limit)
 
@@ -77,7 +77,7 @@ class Admission:
             raise Forbidden.without([PRIVATE]) if context.caller.authenticated else Unauthorized
 
     def _is_let_in(self, exchange: Exchange, *, is_page: bool) -> bool:
-        """Whether a private gateway has anything at this address for the caller."""
+        """Return whether a private gateway has anything at this address for the caller."""
         caller, path = exchange.context.caller, exchange.path
         if caller.holds([PRIVATE]) or (is_page and self._pages.is_never_private(path)):
             return True
@@ -86,10 +86,10 @@ class Admission:
         return caller.authenticated and bool(has_own)
 
     async def _take_turn(self, caller: str, outgoing: Outgoing) -> None:
-        """While others are calling, start a caller's requests one at a time."""
-        self._stalls.company.arrive(caller)
-        if self._limiter is not None and self._stalls.company.besides(caller):
-            outgoing.take_turn = partial(self._turns.wait, caller)
+        """Start a caller's requests one at a time, while others are calling."""
+        self._stalls.recent_callers.arrive(caller)
+        if self._limiter is not None and self._stalls.recent_callers.besides(caller):
+            outgoing.take_turn = partial(self._queue.wait, caller)
             await outgoing.take_turn()
 
     def _decode(self, exchange: Exchange) -> None:

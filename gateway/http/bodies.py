@@ -36,7 +36,7 @@ def decode_body(body: bytes, max_depth: int) -> Any:
 
 
 def _may_overflow(body: bytes) -> bool:
-    """A number such as 1e999 is valid JSON, and decodes to infinity."""
+    """Return whether JSON text may hold a number such as 1e999, which decodes to infinity."""
     digits = body.translate(_DIGITS_TO_ZERO, b"+")
     return b"0e00" in digits or b"0" * 290 in digits
 

@@ -11,7 +11,7 @@ from ..runtime import Runtime
 
 
 def challenge(runtime: Runtime, exchange: Exchange, denial: Failure | None) -> bytes:
-    """The WWW-Authenticate header of RFC 6750 and RFC 9728."""
+    """Write the WWW-Authenticate header of RFC 6750 and RFC 9728."""
     path = exchange.path if exchange.path in runtime.manifest.resources else ""
     fields = {}
     if isinstance(denial, Forbidden):

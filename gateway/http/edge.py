@@ -90,7 +90,7 @@ class Edge:
         scope, is_protocol = exchange.scope, endpoint is not self._pages
         if exchange.path == HEALTH_PATH:
             # Probes carry no key, use any Host, and must never be throttled.
-            self._runtime.dispatcher.stalls.company.arrive(exchange.context.caller.id)
+            self._runtime.dispatcher.stalls.recent_callers.arrive(exchange.context.caller.id)
             await health_response(self._runtime)(scope, incoming, outgoing)
             return
 

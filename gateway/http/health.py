@@ -9,7 +9,7 @@ from ..runtime import Runtime
 
 
 def health_response(runtime: Runtime) -> Response:
-    """Degraded is still 200: the replica serves, and a balancer should keep it.
+    """Report health. A degraded replica still gives 200, so that a balancer keeps it.
 
     One that is starting gives 503, so that a balancer prefers those that have the docs.
     """

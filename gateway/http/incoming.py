@@ -97,7 +97,7 @@ class Incoming:
         self._is_answering = True
 
     def is_cut_short(self, headers: Mapping[str, str]) -> bool:
-        """Whether the client may still be sending a body that nobody will read."""
+        """Return whether the client may still be sending a body that nobody will read."""
         has_body = headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
         return has_body and not self._has_ended and not self._is_answering
 
@@ -146,7 +146,7 @@ class Incoming:
             self._interrupted = self._task.cancel()
 
     def _take_back_interrupt(self) -> bool:
-        """Whether the task was cancelled from here, and from nowhere else."""
+        """Return whether the task was cancelled from here, and from nowhere else."""
         was_interrupted, self._interrupted = self._interrupted, False
         return was_interrupted and self._task is not None and self._task.uncancel() == 0
 

@@ -93,7 +93,7 @@ class Origins:
         }
 
     def check_reader(self, headers: Mapping[str, str]) -> None:
-        """Pages allow every origin, but an internal gateway's are not for the sites one visits."""
+        """Refuse other sites' scripts the pages of an internal gateway. Others are open to all."""
         name = self._public_name or _name_in(headers.get("host", "")) or ""
         # Browsers send this header to loopback, but not to plain HTTP elsewhere.
         is_script = not _is_loopback(name) or headers.get("sec-fetch-site") == "cross-site"

@@ -68,7 +68,7 @@ class Outgoing:
 
 
 def _describe(quotas: list[Quota]) -> tuple[bytes, bytes]:
-    """The RateLimit-Policy and RateLimit headers, with each policy as it was last seen."""
+    """Write the RateLimit-Policy and RateLimit headers, with each policy as it was last seen."""
     policies, states = {}, {}
     for (name, rate, _), remaining, reset in quotas:
         policies[name] = f'"{name}";q={rate.count};w={rate.seconds}'

@@ -43,7 +43,7 @@ class Pages(Endpoint):
         return f"{PAGE_PATH}{{id}}" if path.startswith(PAGE_PATH) else path
 
     def counts_as_call(self, exchange: Exchange) -> bool:
-        """Trying keys gets no more tries than the protocols give."""
+        """Return whether a page's request counts against the limit of calls, as sign-ins do."""
         path, query = exchange.path, exchange.scope.get("query_string", b"")
         return self.site.makes_call(path, query) or self._is_signing_in(path)
 

@@ -4,7 +4,7 @@ from starlette.types import Scope
 
 
 def route_path(scope: Scope) -> str:
-    """The request's path without the prefix that its app is mounted under."""
+    """Return the request's path without the prefix that its app is mounted under."""
     path: str = scope["path"]
     rest = path.removeprefix(scope.get("root_path", ""))
     return rest if rest[:1] in ("", "/") else path

@@ -29,13 +29,13 @@ class Transaction:
         return self._connection.execute(sql, {"now": self.now, **values})
 
     def value(self, sql: str, **values: object) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None."""
         row = self.run(sql, **values).fetchone()
         return row[0] if row else None
 
 
 class Database:
-    """Each transaction has a connection of its own, so any thread may start one."""
+    """Opens the sign-up database. Each transaction connects anew, so any thread may start one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
@@ -64,7 +64,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """One writer at a time. What it wrote is on the disk when the block ends."""
+        """Begin a transaction, one at a time. Its writes are on the disk when the block ends."""
         try:
             with self._begin() as transaction:
                 _version_of(transaction)  # A newer replica may have upgraded the file.

@@ -9,7 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def _address(text: str) -> str:
-    """One bare address, in the ASCII form that every mail server takes."""
+    """Check one bare address, and return it in the ASCII form that every mail server takes."""
     from email_validator import validate_email  # The export works without the extra.
 
     # A test environment admits .test domains and makes no DNS query.
@@ -21,14 +21,14 @@ def _address(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """An export is read in a terminal, where control characters are commands."""
+    """Refuse control characters, which are commands in the terminal that shows an export."""
     if _CONTROL.search(text):
         raise ValueError("Leave out control characters other than tabs and line breaks")
     return text
 
 
 def _given(consent: object) -> object:
-    """`Literal[True]` alone would take a 1 for consent."""
+    """Refuse anything but true. `Literal[True]` alone would take a 1 for consent."""
     if consent is not True:
         raise ValueError("It must be true. Sign up only a person who agrees to be contacted")
     return consent

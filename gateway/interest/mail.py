@@ -16,7 +16,7 @@ _UNFOLDED = SMTP.clone(max_line_length=998)
 
 
 @dataclass(frozen=True)
-class Letterhead:
+class MailIdentity:
     """The sender and the list's title, which every mail shows."""
 
     sender: str

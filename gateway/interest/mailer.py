@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from fanlight.capabilities import Busy
 
-from .mail import Letterhead
+from .mail import MailIdentity
 from .outbox import Outbox
 from .signups import HOUR, Signup
 from .smtp import connect, describe
@@ -33,9 +33,9 @@ CUT_OFF_SECONDS = 5
 class Mailer:
     """Sends what is due in the outbox."""
 
-    def __init__(self, outbox: Outbox, letterhead: Letterhead, smtp_url: SecretStr) -> None:
+    def __init__(self, outbox: Outbox, identity: MailIdentity, smtp_url: SecretStr) -> None:
         self._outbox = outbox
-        self._letterhead = letterhead
+        self._identity = identity
         self._smtp_url = smtp_url
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
@@ -48,7 +48,7 @@ class Mailer:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Leaving makes one last round, so that a one-shot command sends its own mail."""
+        """Send mail during the block, and once more at its end, for a command's own mail."""
         task = asyncio.create_task(self._run())
         try:
             yield
@@ -93,18 +93,16 @@ class Mailer:
         while time.monotonic() < self._closes_at:
             if not (signup := await asyncio.to_thread(self._outbox.next)):
                 return
-            async with connect(self._smtp_url, self._letterhead.domain) as smtp:
+            async with connect(self._smtp_url, self._identity.domain) as smtp:
                 await self._deliver(smtp, signup)
 
     async def _deliver(self, smtp: SMTP, signup: Signup) -> None:
-        await smtp.mail(self._letterhead.address)
+        await smtp.mail(self._identity.address)
         tokens = None
         try:
             await smtp.rcpt(signup.email)
             if tokens := await asyncio.to_thread(self._outbox.issue, signup):
-                await smtp.data(
-                    self._letterhead.confirmation(signup.email, signup.base_url, tokens)
-                )
+                await smtp.data(self._identity.confirmation(signup.email, signup.base_url, tokens))
                 await asyncio.to_thread(self._outbox.sent, signup)
         except (SMTPRecipientRefused, SMTPDataError) as error:
             if tokens:

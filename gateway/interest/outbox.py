@@ -33,7 +33,7 @@ class LinkTokens(NamedTuple):
 
 
 class Outbox:
-    """The queue of confirmation mails, which replicas share."""
+    """Queues messages for a reader, who loses the oldest by falling behind."""
 
     def __init__(self, database: Database, daily_cap: int) -> None:
         self._database = database
@@ -42,7 +42,7 @@ class Outbox:
 
     @contextmanager
     def turn(self) -> Iterator[bool]:
-        """Whether this replica may send now. The system frees the lock of one that is killed."""
+        """Give whether this replica may send now. The system frees a killed replica's lock."""
         try:
             held = self._lock.acquire(blocking=False)
         except Timeout:
@@ -89,7 +89,7 @@ class Outbox:
         self._update(signup, "due_at = :now")
 
     def refused(self, signup: Signup, *, for_good: bool) -> None:
-        """Even a final refusal is retried: a server that is set up wrongly refuses everyone."""
+        """Put a refused mail off. Even a final refusal may come from a misconfigured server."""
         wait = HOUR if for_good else f"min(1 << min(refusals, 12), {HOUR})"
         patience = LINK_SECONDS if for_good else QUIET_SECONDS
         self._update(
@@ -99,7 +99,7 @@ class Outbox:
         )
 
     def forget_old_mail(self) -> None:
-        """A mail's record stays while its address is known, for the unsubscribe link."""
+        """Delete old mails' records, except those that an unsubscribe link still needs."""
         with self._database.transaction() as db:
             db.run(
                 f"""DELETE FROM mails

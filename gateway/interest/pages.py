@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
-from .mail import CONFIRM, UNSUBSCRIBE, Letterhead
+from .mail import CONFIRM, UNSUBSCRIBE, MailIdentity
 from .signups import Signups
 from .templating import templates
 
@@ -28,14 +28,14 @@ def confirm(request: Request) -> HTMLResponse:
             return _page(request, "confirmed.html")
     elif signup := signups.unconfirmed(token):
         return _page(request, "confirm.html", token=token, signup=signup)
-    standing = signups.standing("confirm", token)
-    if standing and standing.is_confirmed:
+    status = signups.status("confirm", token)
+    if status and status.is_confirmed:
         # A person has only clicked twice or reloaded. A program is told that the link is spent.
         is_browser = "text/html" in request.headers.get("accept", "")
         return _page(request, "confirmed.html", status=200 if is_browser else 410)
-    if standing and standing.has_left:
+    if status and status.has_left:
         return _page(request, "left.html", status=410)
-    is_listed = bool(standing and standing.is_listed)
+    is_listed = bool(status and status.is_listed)
     return _page(request, "confirm_gone.html", status=410, is_listed=is_listed)
 
 
@@ -45,13 +45,13 @@ def unsubscribe(request: Request) -> HTMLResponse:
     if request.method == "POST":
         if signups.unsubscribe(token):
             return _page(request, "unsubscribed.html")
-    elif standing := signups.standing("unsubscribe", token):
-        return _page(request, "left.html" if standing.has_left else "unsubscribe.html", token=token)
+    elif status := signups.status("unsubscribe", token):
+        return _page(request, "left.html" if status.has_left else "unsubscribe.html", token=token)
     return _page(request, "unsubscribe_gone.html", status=410)
 
 
 def _page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
-    title = request.state.services[Letterhead].title
+    title = request.state.services[MailIdentity].title
     html = templates.get_template(template).render(title=title, **values)
     return HTMLResponse(html, status, _HEADERS)
 

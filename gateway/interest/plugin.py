@@ -10,7 +10,7 @@ from fanlight.capabilities.features.settings import CommonSettings
 
 from .capability import sign_up
 from .database import Database
-from .mail import Letterhead
+from .mail import MailIdentity
 from .mailer import Mailer
 from .outbox import Outbox
 from .pages import ROUTES
@@ -24,7 +24,7 @@ def interest_plugin(settings: InterestSettings) -> Plugin:
         # Opened in this order, and each may inject those above it.
         services={
             InterestSettings: settings,
-            Letterhead: make_letterhead,
+            MailIdentity: mail_identity,
             Database: open_database,
             Signups: open_signups,
             Mailer: open_mailer,
@@ -33,9 +33,9 @@ def interest_plugin(settings: InterestSettings) -> Plugin:
     )
 
 
-def make_letterhead(
+def mail_identity(
     options: InterestSettings = inject(), settings: CommonSettings = inject()
-) -> Letterhead:
+) -> MailIdentity:
     # Without it, links would be built from the Host header, which the caller chooses.
     if settings.public_url is None:
         raise SetupError("joinInterest needs --public-url, for the links in its mail.")
@@ -43,7 +43,7 @@ def make_letterhead(
         raise SetupError(
             "joinInterest cannot work with --private: the links in its mail carry no key."
         )
-    return Letterhead(options.sender, options.title or urlsplit(settings.public_url).netloc)
+    return MailIdentity(options.sender, options.title or urlsplit(settings.public_url).netloc)
 
 
 def open_database(options: InterestSettings = inject()) -> Database:
@@ -57,8 +57,8 @@ def open_signups(options: InterestSettings = inject(), database: Database = inje
 async def open_mailer(
     options: InterestSettings = inject(),
     database: Database = inject(),
-    letterhead: Letterhead = inject(),
+    identity: MailIdentity = inject(),
 ) -> AsyncIterator[Mailer]:
-    mailer = Mailer(Outbox(database, options.daily_cap), letterhead, options.smtp_url)
+    mailer = Mailer(Outbox(database, options.daily_cap), identity, options.smtp_url)
     async with mailer.running():
         yield mailer

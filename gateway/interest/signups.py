@@ -41,7 +41,7 @@ class Signup:
         return cls(row["id"], row["email"], details, row["base_url"], *times)
 
 
-class Standing(NamedTuple):
+class SignupStatus(NamedTuple):
     """What has become of the address that a mail went to."""
 
     is_listed: bool
@@ -76,7 +76,7 @@ class Signups:
                 )
 
     def unconfirmed(self, token: str) -> Signup | None:
-        """The sign-up that a confirmation link would confirm."""
+        """Return the sign-up that a confirmation link would confirm."""
         with self._database.transaction() as db:
             return _unconfirmed(db, token)
 
@@ -97,8 +97,8 @@ class Signups:
             )
             return True
 
-    def standing(self, link: Literal["confirm", "unsubscribe"], token: str) -> Standing | None:
-        """None if no mail that is remembered had this link."""
+    def status(self, link: Literal["confirm", "unsubscribe"], token: str) -> SignupStatus | None:
+        """Return the state of a link's address, or None if no remembered mail had the link."""
         sql = f"""SELECT
             EXISTS (SELECT 1 FROM signups WHERE address = mails.address AND confirmed_at NOT NULL),
             EXISTS (SELECT 1 FROM signups WHERE id = signup_id AND confirmed_at NOT NULL),
@@ -107,7 +107,7 @@ class Signups:
             FROM mails WHERE {link}_digest = :digest"""
         with self._database.transaction() as db:
             row = db.run(sql, digest=digest(token)).fetchone()
-        return Standing(*map(bool, row)) if row else None
+        return SignupStatus(*map(bool, row)) if row else None
 
     def unsubscribe(self, token: str) -> bool:
         """Erase everything about an address but its digest, which keeps mail away for a while."""
@@ -121,7 +121,7 @@ class Signups:
             return True
 
     def _count_call(self, db: Transaction) -> None:
-        """Every call counts and writes, or the cap and the clock would show who is known."""
+        """Count a call against the day's cap. All count, or the cap would show who is known."""
         db.run(f"DELETE FROM calls WHERE called_at <= :now - {DAY}")
         calls, oldest = db.run("SELECT count(*), min(called_at) FROM calls").fetchone()
         if calls >= self._daily_cap:
@@ -134,7 +134,7 @@ class Signups:
 
 
 def confirmed(database: Database) -> list[Signup]:
-    """The list itself, oldest first."""
+    """Return the confirmed sign-ups, oldest first."""
     sql = "SELECT * FROM signups WHERE confirmed_at NOT NULL ORDER BY confirmed_at"
     with database.transaction() as db:
         rows = db.run(sql).fetchall()
@@ -148,7 +148,7 @@ def _has_left(db: Transaction, address: str) -> bool:
 
 
 def _drop_superseded(db: Transaction, address: str) -> None:
-    """Only an address's first sign-up and its latest wait for mail, so no backlog builds up."""
+    """Drop an address's waiting sign-ups between its first and its latest, so none pile up."""
     db.run(
         """DELETE FROM signups
         WHERE address = :address AND due_at NOT NULL
@@ -159,7 +159,7 @@ def _drop_superseded(db: Transaction, address: str) -> None:
 
 
 def _is_repeat(db: Transaction, address: str, details: str) -> bool:
-    """Whether the address's latest sign-up says the same, and is waiting or from today."""
+    """Return whether the address's latest sign-up says the same, and is waiting or from today."""
     sql = f"""SELECT details = :details AND (due_at NOT NULL OR signed_up_at > :now - {DAY})
         FROM signups WHERE address = :address ORDER BY id DESC"""
     return bool(db.value(sql, address=address, details=details))

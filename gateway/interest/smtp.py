@@ -40,7 +40,7 @@ async def connect(smtp_url: SecretStr, own_name: str) -> AsyncIterator[SMTP]:
 
 
 def describe(error: Exception) -> str:
-    """A server's own words can quote the password or the recipient, so only its codes are kept."""
+    """Describe an SMTP error by its codes alone, since its words can quote the password."""
     if not isinstance(error, SMTPResponseException):
         return f"{type(error).__name__}: {str(error).rstrip('.')}"
     status = re.match(r"\d\.\d{1,3}\.\d{1,3}\b", error.message)

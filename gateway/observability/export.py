@@ -14,7 +14,7 @@ logger = logging.getLogger("fanlight.traces")
 
 @contextmanager
 def export_traces(service_name: str) -> Iterator[None]:
-    """Only `fanlight serve` does this. An app that has set up tracing keeps its own."""
+    """Export traces during the block, unless the app has set up tracing of its own."""
     if not _is_wanted() or has_tracer_provider():
         yield
         return

@@ -34,7 +34,7 @@ def log_request(
     context: Context,
     calls: Sequence[tuple[str, str]],
 ) -> None:
-    """`calls` has the capability and the outcome of each that the request made."""
+    """Log one request. `calls` has the capability and the outcome of each call that it made."""
     if not _requests.isEnabledFor(logging.INFO):
         return
     message = f"{method} {path!r} {status}"

@@ -90,7 +90,7 @@ class HttpConnection(HttpToolsProtocol):
         super().on_response_complete()
 
     def shutdown(self) -> None:
-        """A client that has connected, or has begun a request, still gets its answer."""
+        """Close the connection, but first answer a client that has begun a request."""
         is_answering = self.cycle is not None and not self.cycle.response_complete
         if is_answering or not (self.cycle is None or self._is_in_head):
             super().shutdown()

@@ -70,7 +70,7 @@ def open_listener(settings: Settings) -> socket.socket:
 
 
 def _is_replica(settings: Settings) -> bool:
-    """A proxy tries another replica after a refused connection, but not after a 503."""
+    """Return whether a proxy is in front, which would try another replica after a refusal."""
     return bool(settings.redis_url and settings.trusted_proxies)
 
 
@@ -179,7 +179,7 @@ class _Server(uvicorn.Server):
             await asyncio.wait(cancelled, timeout=1)  # Their clean-up may need the services.
 
     async def _close_listener(self, listener: socket.socket) -> None:
-        """Closing resets the connections that the kernel has queued, so take those first."""
+        """Close the listener, after accepting the queued connections that closing would reset."""
         queued: list[socket.socket] = []
         with listener.dup() as last:
             for server in self.servers:

@@ -112,6 +112,6 @@ def _run(work: Work, listener: socket.socket, news: Connection, is_first: bool) 
 
 
 def _stop_with(parent: BaseProcess) -> None:
-    """A parent that is killed outright cannot pass a signal on."""
+    """Stop this worker when its parent ends, since one that is killed passes on no signal."""
     parent.join()
     os.kill(os.getpid(), signal.SIGTERM)

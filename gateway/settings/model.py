@@ -136,5 +136,5 @@ class Settings(*reversed(_BASES), ServerSettings, extra="allow"):  # type: ignor
 
 @cache
 def marked(mark: Mark) -> tuple[str, ...]:
-    """The names of the settings that have a mark."""
+    """Return the names of the settings that have a mark."""
     return tuple(name for name, field in Settings.model_fields.items() if mark in field.metadata)

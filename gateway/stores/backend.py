@@ -33,7 +33,7 @@ class Backend:
 async def open_backend(
     settings: Settings, stack: AsyncExitStack, own: Sequence[AnyCapability] = ()
 ) -> Backend:
-    """`own` holds the operator's capabilities, which help to tell this gateway from others."""
+    """Open the stores. The operator's `own` capabilities help to tell this gateway from others."""
     if settings.redis_url:
         return await _open_redis(settings.redis_url.get_secret_value(), settings.name, stack)
 
@@ -66,7 +66,7 @@ async def _open_redis(url: str, name: str, stack: AsyncExitStack) -> Backend:
 
 
 def _state_file(settings: Settings, own: Sequence[AnyCapability]) -> Path:
-    """In a folder that the operator chose, a gateway is known by its name, as it is in Redis.
+    """Return the state file's path. In a chosen folder, the gateway's name alone decides it.
 
     All of a user's gateways share the default folder, and many share the default name. So there
     it is also known by where it was started, and by where its docs, upstreams and code are.

@@ -68,7 +68,7 @@ class MemoryLimiter:
                 hits.extend([now + window.rate.seconds] * (wanted - used))
 
     def _live_hits(self, window: Window, now: float) -> "tuple[array[float], int]":
-        """A window's hits, and how many at their end have yet to expire."""
+        """Return a window's hits, and how many at their end have yet to expire."""
         policy, rate, caller = window
         # With the rate, since a capability may be named like one of the gateway's own policies.
         key = (policy, rate.count, rate.seconds, caller)

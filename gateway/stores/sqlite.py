@@ -35,7 +35,7 @@ _UNUSABLE = "The gateway cannot use its state folder. Its operator can set --sta
 
 
 class SqliteStore:
-    """Several processes may share the file. It is not created until there is something to keep."""
+    """Keeps values in a file that processes may share, created when first needed."""
 
     def __init__(self, path: Path) -> None:
         self.problem: str | None = None

@@ -106,5 +106,5 @@ class Agent:
 
 
 def _kept(message: Message | None) -> list[Message]:
-    """A large message stays out of the history, or anyone could fill the store with them."""
+    """Return the message for a task's history, unless it is large enough to fill the store."""
     return [message] if message and len(encode_json(message)) <= _LARGEST_KEPT_MESSAGE else []

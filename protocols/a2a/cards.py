@@ -20,7 +20,7 @@ _JAVASCRIPT = re.compile(r"node|undici|Bun/|Deno/")
 
 
 def agent_card(view: View) -> dict[str, Any]:
-    """The 1.0 card. It holds no field of 0.3, which a strict reader of 1.0 would refuse."""
+    """Write the 1.0 card, with no field of 0.3, which a strict reader would refuse."""
     schemes = {
         "bearer": {"httpAuthSecurityScheme": {"scheme": "bearer"}},
         "oauth": {
@@ -36,7 +36,7 @@ def agent_card(view: View) -> dict[str, Any]:
 
 
 def legacy_agent_card(view: View) -> dict[str, Any]:
-    """The 0.3 card."""
+    """Write the agent's card for A2A 0.3."""
     schemes = {
         "bearer": {"type": "http", "scheme": "bearer"},
         "oauth": {"type": "openIdConnect", "openIdConnectUrl": view.identity.oauth_discovery_url},
@@ -56,12 +56,12 @@ def legacy_agent_card(view: View) -> dict[str, Any]:
 
 
 def dual_agent_card(view: View) -> dict[str, Any]:
-    """The 0.3 card with the interfaces of 1.0, for a reader that may speak either."""
+    """Write the 0.3 card with the interfaces of 1.0, for a reader that may speak either."""
     return legacy_agent_card(view) | _interfaces(view)
 
 
 def may_be_legacy(headers: Mapping[str, str]) -> bool:
-    """Whether a request for the 1.0 card's path should get `dual_agent_card`.
+    """Return whether a request for the 1.0 card's path should get `dual_agent_card`.
 
     0.3 clients use that path too. In JavaScript, only the 1.0 client names its version.
     """

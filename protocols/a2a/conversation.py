@@ -21,7 +21,7 @@ _DATA_MODES = {"*/*", "data", "json", "application/*", "application/json"}
 
 
 def call_in(message: Message) -> TaskCall:
-    """A data part that names a capability calls it. Otherwise the text is a question."""
+    """Return the call that a message makes: a data part's, or else its text as a question."""
     calls = [part for part in message.parts if isinstance(part, dict) and "capability" in part]
     if not calls:
         texts = [part for part in message.parts if isinstance(part, str)]
@@ -37,12 +37,12 @@ def call_in(message: Message) -> TaskCall:
 
 
 def confirms(message: Message) -> bool:
-    """Whether every part is a plain yes. "Yes, but only half" is not."""
+    """Return whether every part is a plain yes. "Yes, but only half" is not."""
     return all(map(_is_yes, message.parts))
 
 
 def result_of(task: Task) -> list[Part]:
-    """In the forms that its caller accepts. One that accepts none of them gets them all."""
+    """Return a task's result in the forms that its caller accepts, or else in all of them."""
     parts, modes = task.result or [], {mode.partition(";")[0].strip() for mode in task.accepts}
     takes_text, takes_data = bool(modes & _TEXT_MODES), bool(modes & _DATA_MODES)
     if not parts or takes_text == takes_data:
@@ -68,7 +68,7 @@ def _is_yes(part: Part) -> bool:
 
 
 def _restore_integers(value: Any) -> Any:
-    """Clients built on protobuf send 3 as 3.0, which a strict integer would refuse."""
+    """Turn 3.0 back into 3, which clients built on protobuf cannot send."""
     return _WITH_INTEGERS.decode(encode_json(value))
 
 

@@ -68,7 +68,7 @@ class A2aEndpoint(Endpoint):
     async def _perform(
         self, operation: routing.Operation, params: Json, wire: Wire, context: Context
     ) -> Json | AsyncGenerator[Json]:
-        """The result, or a stream's."""
+        """Carry out an A2A operation, and return its result or its stream of events."""
         agent = self._agent
         if operation == "send" or operation == "stream":
             send = await _read_send(params, wire)

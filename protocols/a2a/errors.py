@@ -75,7 +75,7 @@ def grpc_status(failure: Failure) -> str:
 
 
 def details(failure: Failure) -> list[dict[str, Any]]:
-    """The `google.rpc` details of a 1.0 error. Metadata holds the failure's fields, as strings.
+    """Return the `google.rpc` details of a 1.0 error, with the failure's fields as strings.
 
     One of the gateway's own refusals follows whole, as the other protocols send it.
     """

@@ -13,7 +13,7 @@ from fanlight.content.tools.names import ASK
 
 
 class FollowUps:
-    """While the store is unreachable, each question stands alone."""
+    """Remembers each context's last question. While the store is away, each stands alone."""
 
     def __init__(self, store: TaskStore, registry: Registry) -> None:
         self._store, self._registry = store, registry
@@ -21,7 +21,7 @@ class FollowUps:
     async def continued(
         self, call: TaskCall, context_id: str, context: Context, *, is_first: bool
     ) -> TaskCall:
-        """The call with `previous`, if it has one. Its question is kept for the next."""
+        """Add the context's `previous` question to a call, and keep this one for the next."""
         ask = self._registry.builtin(ASK, context) if call.is_question else None
         if ask is None or not ask.accepted(previous=""):
             return call

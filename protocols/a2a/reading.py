@@ -42,14 +42,14 @@ def read_send(params: Json) -> Send:
 
 
 def read_task_query(params: Json) -> tuple[str, int | None]:
-    """The task id and history length of a get, cancel or subscribe, in either version."""
+    """Return the task id and history length of a get, cancel or subscribe, in either version."""
     request = parse(outline(params), a2a_pb2.GetTaskRequest())
     check_required(request)
     return _short("id", request.id), _history_length(request)
 
 
 def read_listing(params: Json) -> tuple[TaskQuery, int | None, bool]:
-    """The query, the history length, and whether to give artifacts."""
+    """Read a request to list tasks: its query, history length, and whether it wants artifacts."""
     named = str(params.get("status") or "").upper().replace("-", "_").removeprefix("TASK_STATE_")
     if named and not named.isdecimal():
         params = params | {"status": f"TASK_STATE_{named}".replace("CANCELLED", "CANCELED")}
@@ -73,7 +73,7 @@ def read_listing(params: Json) -> tuple[TaskQuery, int | None, bool]:
 
 
 def outline(value: Any, key: str = "") -> Any:
-    """A request without its free-form JSON, which protobuf would copy slowly and inexactly."""
+    """Return a request without its free-form JSON, which protobuf copies slowly and inexactly."""
     if key in ("data", "metadata") and isinstance(value, dict):
         return {}
     if key == "data" and isinstance(value, list):
@@ -100,7 +100,7 @@ def parse(params: Json, request: P) -> P:
 
 
 def to_send(request: a2a_pb2.SendMessageRequest, sent: Json) -> Send:
-    """`sent` is the message before `outline` took its free-form JSON out."""
+    """Read a request to send. `sent` is its message before `outline` took the JSON out."""
     message, configuration = request.message, request.configuration
     if configuration.HasField("task_push_notification_config"):
         raise PushNotificationNotSupported

@@ -63,7 +63,7 @@ _VERSION = re.compile(r"(1\.0|0\.3)(\.\d+)?|1")
 
 
 def wire_of(exchange: Exchange) -> Wire:
-    """The versions share no method name and no path, so no header is needed to tell them apart."""
+    """Return the A2A version and binding of a request, going by its path and method name."""
     if exchange.path != RPC_PATH:
         return LegacyRest() if exchange.path.startswith(f"{REST_PATH}/v1/") else Wire()
     method = exchange.payload.get("method") if isinstance(exchange.payload, dict) else None
@@ -71,7 +71,7 @@ def wire_of(exchange: Exchange) -> Wire:
 
 
 def route(exchange: Exchange) -> tuple[Operation, Json]:
-    """The operation that a request names, and its parameters, which are not yet checked."""
+    """Return the operation that a request names, and its parameters, which are not yet checked."""
     named, params = _rpc(exchange) if exchange.path == RPC_PATH else _rest(exchange)
     version = exchange.headers.get("a2a-version") or _query(exchange).get("A2A-Version")
     if version and not _VERSION.fullmatch(version):

@@ -16,7 +16,7 @@ from .page import ApprovalPage
 
 
 class Loopback:
-    """It opens no port until a call first needs confirming."""
+    """Serves approval pages on a local port, which it opens when a call first needs one."""
 
     def __init__(self, page: ApprovalPage) -> None:
         self._page = page

@@ -39,7 +39,7 @@ _OUTCOMES: dict[Status, tuple[str, str]] = {
 
 
 class ApprovalPage:
-    """A GET changes nothing, since chat apps fetch links to preview them."""
+    """Shows and answers an approval. A GET changes nothing, since chat apps preview links."""
 
     def __init__(self, questions: Questions, name: str) -> None:
         self._questions, self._name = questions, name

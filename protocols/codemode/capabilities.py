@@ -57,7 +57,7 @@ def search_tools(
 
 
 def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:
-    """Both capabilities. They inject `ToolSearch` and `Sandbox`."""
+    """Make `searchTools` and `execute`, with the limits of these settings."""
 
     @capability(
         name=EXECUTE,

@@ -11,7 +11,7 @@ _CODE_BEFORE = re.compile(r"""[=;{]|"{3}|'{3}|/\*|\(`|^[ \t]*+return\b""", re.MU
 
 
 def unfenced(text: str) -> tuple[str, Language | None]:
-    """The code, and the language on its fence. Every line keeps the number it was sent with."""
+    """Return the code and the language on its fence. Each line keeps its number."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if "`" not in text and "~~~" not in text:
         return text, None
@@ -31,5 +31,5 @@ def unfenced(text: str) -> tuple[str, Language | None]:
 
 
 def _is_code(before: str) -> bool:
-    """Prose closes its backticks, whereas a template that holds the fence is still open."""
+    """Return whether the text before a fence is code, so that the fence is inside the program."""
     return bool(_CODE_BEFORE.search(before)) or before.replace("\\`", "").count("`") % 2 == 1

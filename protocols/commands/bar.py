@@ -13,7 +13,7 @@ _WITHOUT_TOTAL = "{desc} [{elapsed}]"
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """It appears with the first report, unless standard error is redirected, and then goes."""
+    """Give a function that draws progress on a terminal. The bar appears at the first report."""
     bar: Any = None
 
     def show(progress: Progress) -> None:
@@ -35,5 +35,5 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 
 
 def printable(text: str) -> str:
-    """Text from a call must not move the cursor, or change what the terminal shows."""
+    """Escape control characters, so that a call's text cannot change what the terminal shows."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -37,7 +37,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(
     name: str, command: Command, words: Sequence[str], preset: Mapping[str, Any]
 ) -> Invocation:
-    """Required parameters may be given by position, and every parameter as a flag."""
+    """Parse a capability's command line. Required parameters may be given by position."""
     properties = {
         key: schema if isinstance(schema, dict) else {}
         for key, schema in command.input.get("properties", {}).items()
@@ -103,7 +103,7 @@ def _flags(key: str) -> list[str]:
 
 
 def _with_values(words: Sequence[str], properties: dict[str, Schema]) -> list[str]:
-    """A boolean's flag means true by itself, and takes the next word only if that is a boolean."""
+    """Give each bare boolean flag the value true, unless the next word is a boolean."""
     booleans = (key for key in properties if types_of(properties[key]) - {"null"} == {"boolean"})
     switches = {flag for key in booleans for flag in _flags(key)}
     return [

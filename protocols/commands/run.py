@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 async def run(
     target: Target, name: str, words: Sequence[str], preset: Mapping[str, Any] | None = None
 ) -> Outcome:
-    """`preset` holds arguments that need no parsing."""
+    """Run a capability as a command. `preset` holds arguments that need no parsing."""
     try:
         if (command := await target.command(name)) is None:
             raise UnknownCapability.among(name, await target.summaries())

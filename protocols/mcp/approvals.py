@@ -18,7 +18,7 @@ _QUESTION = "approval"
 
 
 def presented_token(request: ToolCall, params: CallToolRequestParams) -> str | None:
-    """The token that confirms or declines this call, if any."""
+    """Return the token that confirms or declines this call, if any."""
     answer = (params.input_responses or {}).get(_QUESTION)
     if params.request_state is not None and isinstance(answer, ElicitResult):
         return ("" if answer.action == "accept" else NO) + params.request_state
@@ -65,6 +65,6 @@ def token_result(required: dict[str, Any]) -> Result:
 
 
 def reject_forged_state(denied: ApprovalDenied, params: CallToolRequestParams) -> None:
-    """State that fails verification is a fault in the protocol, which no model can correct."""
+    """Raise a protocol error for state with a bad signature, which no model could correct."""
     if params.request_state is not None and isinstance(denied.__cause__, BadSignature):
         raise MCPError(INVALID_PARAMS, denied.message, denied.to_json())

@@ -25,7 +25,7 @@ def json_block(data: object) -> Block:
 
 
 def declares_blocks(annotation: Any) -> bool:
-    """Whether a return type is one of the SDK's content classes, or a list or union with one."""
+    """Return whether a type is one of the SDK's content classes, or a list or union with one."""
     origin = get_origin(annotation)
     if origin is None:
         return isinstance(annotation, type) and issubclass(annotation, _CLASSES)

@@ -18,7 +18,7 @@ SIGNED_IN_PATH = f"{PATH}/signed-in"
 
 
 def offered_path(view: View) -> str:
-    """The address to give a person who connects a client."""
+    """Return the address to give a person who connects a client."""
     if view.identity.oauth_issuer and not view.identity.private:
         return SIGNED_IN_PATH
     return LEAN_PATH if serves_only_docs(view) else PATH
@@ -89,6 +89,6 @@ def client_settings(view: View) -> list[Snippet]:
 
 
 def _namespace(view: View) -> str:
-    """The host in reverse-DNS form. An IP address has none."""
+    """Return the host in reverse-DNS form. An IP address has none."""
     labels = view.domain.split(".")
     return "localhost" if labels[-1].isdigit() else ".".join(reversed(labels))

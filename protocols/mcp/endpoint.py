@@ -73,6 +73,6 @@ def _may_stream(exchange: Exchange) -> bool:
 
 
 def _headers(exchange: Exchange) -> Mapping[str, str]:
-    """The slower form is for when a name is repeated, which the checks must be able to see."""
+    """Return the request's headers, in a form that shows a repeated name if there is one."""
     repeats = len(exchange.headers) != len(exchange.scope["headers"])
     return Headers(raw=exchange.scope["headers"]) if repeats else exchange.headers

@@ -47,7 +47,7 @@ def _check(settings: McpSettings) -> Plugin:
 
 
 def _check_patterns(dispatcher: Dispatcher) -> None:
-    """Only a warning, since an upstream's tools may come later."""
+    """Warn of `--tools` patterns that match nothing. An upstream's tools may still come."""
     names = [capability.name for capability in dispatcher.registry]
     for pattern in dispatcher.services[McpSettings].tools:
         if not matching(names, pattern):

@@ -49,7 +49,7 @@ class LeanTools(Tools):
 
 def _brief_schema(schema: Schema, brief: Brief) -> Schema:
     def plain(field: Schema) -> Schema:
-        """An optional argument is simply left out, so its null goes."""
+        """Return an argument's schema without null, since an optional one is left out."""
         kept = field.get("anyOf", [field])[0]
         return {key: kept[key] for key in ("type", "minimum", "maximum", "default") if key in kept}
 

@@ -12,7 +12,7 @@ from fanlight.capabilities.schemas import encode_json
 
 
 class Pipes:
-    """Threads do the blocking, so that pipes, files and terminals all work, on any platform."""
+    """Reads and writes in threads, so that pipes, files and terminals all work."""
 
     def __init__(self, source: int, sink: int) -> None:
         self._source = source
@@ -51,7 +51,7 @@ class Pipes:
 
 @contextmanager
 def claim_standard_streams() -> Iterator[Pipes]:
-    """Meanwhile a handler or its child prints to standard error, and reads an empty input."""
+    """Take standard input and output for MCP, so that what a handler prints goes to stderr."""
     source, sink = os.dup(0), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)

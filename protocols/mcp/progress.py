@@ -17,7 +17,7 @@ def token_in(message: Any) -> str | int | None:
 
 
 class Notifier(Listener):
-    """Leaves out a report that is no further than the last, which MCP forbids."""
+    """Sends progress notifications, without any that is no further on, which MCP forbids."""
 
     def __init__(self, token: str | int, notify: Callable[[object], None]) -> None:
         self._token, self._notify = token, notify

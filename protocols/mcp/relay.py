@@ -10,7 +10,7 @@ Kind: TypeAlias = Literal["resource", "template", "prompt"]
 
 
 class Relay(ABC):
-    """A service. It gives None for what is not its own, and raises a `Failure` to refuse."""
+    """Serves upstreams' resources and prompts. It gives None for what is not its own."""
 
     version = 0
     """It changes with the listings."""

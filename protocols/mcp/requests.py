@@ -29,7 +29,7 @@ AnyRequest: TypeAlias = Request | ToolCall
 
 
 def cache_hint(identity: Identity, request: Request, seconds: int = 0) -> Result:
-    """Where keys exist, answers differ by caller, so no shared cache may keep even a stranger's."""
+    """Return a result's cache fields. Where keys exist, no shared cache may keep an answer."""
     personal = identity.accepts_keys or request.lifespan_context.caller.authenticated
     return {
         "resultType": "complete",
@@ -39,7 +39,7 @@ def cache_hint(identity: Identity, request: Request, seconds: int = 0) -> Result
 
 
 def client_capabilities(request: AnyRequest) -> Result:
-    """Older revisions declare theirs for a session, which a second replica would not have."""
+    """Return what a client says that it can do. Older revisions say so only for a session."""
     if not (is_modern(request.protocol_version) and request.params):
         return {}
     declared: Result = request.params["_meta"][CLIENT_CAPABILITIES_META_KEY]
@@ -47,6 +47,6 @@ def client_capabilities(request: AnyRequest) -> Result:
 
 
 def refuse_cursor(params: PaginatedRequestParams | None) -> None:
-    """For a listing that comes whole, because many clients never ask for a second page."""
+    """Refuse a cursor for a listing that comes whole, as many clients read only one page."""
     if params and params.cursor:
         raise InvalidInput.of([("cursor", "This listing has one page. Leave the cursor out")])

@@ -68,7 +68,7 @@ class Responder:
         headers: Mapping[str, str] | None = None,
         outbox: Outbox | None = None,
     ) -> Reply:
-        """`version` is the revision that a header or an earlier handshake gave, if any.
+        """Answer a message or a batch. `version` is from a header or a handshake, if any.
 
         Notifications go to `outbox`, where the transport can carry them.
         """
@@ -198,7 +198,7 @@ def _connect(version: str) -> Connection:
 
 
 def _needs_no_answer(message: Any) -> bool:
-    """A notification, or a response: the gateway sends no requests, so it awaits none."""
+    """Return whether a message is a notification or a response, neither of which is answered."""
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return False
     if isinstance(method := message.get("method"), str):
@@ -209,7 +209,7 @@ def _needs_no_answer(message: Any) -> bool:
 
 
 def _decode_arguments(message: dict[str, Any]) -> None:
-    """Some clients pass on a model's arguments as the JSON text that it wrote."""
+    """Decode arguments that came as JSON text, as some clients pass on what a model wrote."""
     params = message.get("params") or {}
     if isinstance(text := params.get("arguments"), str):
         params["arguments"] = from_text(text or "{}", {})

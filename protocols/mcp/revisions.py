@@ -23,7 +23,7 @@ class Rejection(MCPError):
 
 
 def revision_of(message: dict[str, Any], version: str, headers: Mapping[str, str] | None) -> str:
-    """A request names its own revision, or else speaks `version`, which the transport knows of."""
+    """Return the revision that a request names, or else `version`, which the transport knows."""
     if PROTOCOL_VERSION_META_KEY not in meta_of(message):
         if not is_modern(version):
             return version
@@ -38,7 +38,7 @@ def revision_of(message: dict[str, Any], version: str, headers: Mapping[str, str
 
 
 def is_modern(version: str) -> bool:
-    """Whether each request carries its own envelope, in place of a handshake."""
+    """Return whether each request carries its own envelope, in place of a handshake."""
     return version not in HANDSHAKE_PROTOCOL_VERSIONS
 
 
@@ -55,7 +55,7 @@ def check_mirrored_arguments(schema: Schema, arguments: Any, headers: Mapping[st
 
 
 def meta_of(message: Any) -> dict[str, Any]:
-    """The `_meta` of a message that may not be valid."""
+    """Return the `_meta` of a message that may not be valid."""
     params = message.get("params") if isinstance(message, dict) else None
     meta = params.get("_meta") if isinstance(params, dict) else None
     return meta if isinstance(meta, dict) else {}

@@ -14,12 +14,12 @@ _ZONED_FORMATS = ("date-time", "time")
 
 
 def input_schema(schema: Schema) -> Schema:
-    """An object with properties: no `$ref` anywhere, and no alternatives at the root."""
+    """Rewrite an input schema for clients: no `$ref` anywhere, and no alternatives at the root."""
     return _plain(_flatten(inline(schema)))
 
 
 def output_schema(schema: Schema) -> Schema | None:
-    """An object schema, with any other output under `result`. None when anything may come."""
+    """Return an object schema, with any other output under `result`. None allows anything."""
     schema = _unzoned(_plain(inline(schema)))
     if is_object(schema):
         return schema | {"type": "object"}

@@ -12,14 +12,14 @@ def is_docs_tool(capability: AnyCapability) -> bool:
 
 
 def is_own(capability: AnyCapability) -> bool:
-    """Whether the operator added it, as a function, an upstream's tool or a plugin."""
+    """Return whether the operator added it, as a function, an upstream's tool or a plugin."""
     return not str(capability.__module__).startswith(
         ("fanlight.content.", "fanlight.protocols.codemode.")
     )
 
 
 def serves_only_docs(view: View) -> bool:
-    """Then the lean server is the one to offer, unless the operator has chosen the tools."""
+    """Return whether the gateway has only the docs' tools, so that the lean server suits it."""
     settings = view.services[McpSettings]
     is_chosen = settings.code_mode_only or settings.tools
     return Docs in view.services and not is_chosen and not any(map(is_own, view.registry))

@@ -18,7 +18,7 @@ from .docs.completion import Completion
 from .docs.prompts import Prompts
 from .docs.resources import Resources
 from .docs.skills import Skills
-from .offerings import DocsOffer, Offerings
+from .provider import DocsProviders, ResourceProvider
 from .relay import Relay
 from .selection import is_own
 from .tools import Tools
@@ -27,7 +27,7 @@ from .tools import Tools
 class _Server(Server[Context]):
     @property
     def server_info_stamp(self) -> dict[str, Any]:
-        """This goes on every 2026-07-28 result. The SDK's own deep-copies the whole identity."""
+        """Return the name and version for each result, without the deep copy of the SDK's own."""
         return {"name": self.name, "version": self.version}
 
 
@@ -47,24 +47,24 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
     add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
     add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
     server.extensions[tasks.EXTENSION_ID] = {}
-    offer, relay = None, dispatcher.services.get(Relay)
+    own, relay = None, dispatcher.services.get(Relay)
     if docs is not None:
         resources = Resources(dispatcher, identity, docs)
         prompts = Prompts(dispatcher, identity, docs, resources)
-        offer = DocsOffer(resources, prompts, Completion(docs, resources))
+        own = DocsProviders(resources, prompts, Completion(docs, resources))
         skills = Skills(identity, docs)
         add("skills/list", listing, skills.on_list)
         add("skills/get", GetSkillRequestParams, skills.on_get)
         server.extensions[EXTENSION_ID] = {}
-    if offer or relay:
-        offerings = Offerings(identity, offer, relay)
-        add("resources/list", listing, offerings.on_list_resources)
-        add("resources/templates/list", listing, offerings.on_list_templates)
-        add("resources/read", types.ReadResourceRequestParams, offerings.on_read)
-        add("prompts/list", listing, offerings.on_list_prompts)
-        add("prompts/get", types.GetPromptRequestParams, offerings.on_get_prompt)
-        add("completion/complete", types.CompleteRequestParams, offerings.on_complete)
-    pages = offer.resources if offer else None
+    if own or relay:
+        provider = ResourceProvider(identity, own, relay)
+        add("resources/list", listing, provider.on_list_resources)
+        add("resources/templates/list", listing, provider.on_list_templates)
+        add("resources/read", types.ReadResourceRequestParams, provider.on_read)
+        add("prompts/list", listing, provider.on_list_prompts)
+        add("prompts/get", types.GetPromptRequestParams, provider.on_get_prompt)
+        add("completion/complete", types.CompleteRequestParams, provider.on_complete)
+    pages = own.resources if own else None
     listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages).on_listen
     add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
     return server

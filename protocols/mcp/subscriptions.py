@@ -24,7 +24,7 @@ _MOST_RESOURCES = 100
 
 
 class Subscriptions:
-    """Each stream compares what its own caller sees, so it never learns of a private change."""
+    """Streams changes. Each stream compares what its own caller sees, so none leaks."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Subscriptions:
         )
 
     def _snapshot(self) -> Snapshot | None:
-        """None while the docs load, so that the listings change when that ends."""
+        """Return the docs, or None while they load, so that the listings change after that."""
         return self._docs.snapshot if self._docs and self._docs.is_ready else None
 
     def _edition(self) -> Hashable:
@@ -95,7 +95,7 @@ class Subscriptions:
     async def _look(
         self, wanted: types.SubscriptionFilter, context: Context
     ) -> dict[events.ServerEvent, object]:
-        """For each event, a value that changes when it is due."""
+        """Return a value for each wanted event, which changes when that event is due."""
         seen: dict[events.ServerEvent, object] = {}
         if wanted.tools_list_changed:
             seen[events.ToolsListChanged()] = await self._tools(context)

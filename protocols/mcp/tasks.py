@@ -46,7 +46,7 @@ def require_tasks(request: Request) -> None:
 
 
 class McpTasks:
-    """`result_of` turns a capability's output into its tool's result."""
+    """Serves MCP's task methods. `result_of` turns a capability's output into a tool's result."""
 
     def __init__(self, tasks: Tasks, result_of: Callable[[AnyRequest, str, Any], Result]) -> None:
         self._tasks, self._result_of = tasks, result_of
@@ -86,7 +86,7 @@ class McpTasks:
         return {}
 
     async def on_cancel(self, request: Request, params: TaskParams) -> Result:
-        """Only a request, on MCP: the task's next status says whether it stopped."""
+        """Ask a task to stop. On MCP, only its next status says whether it did."""
         require_tasks(request)
         with suppress(TaskNotCancelable):
             await self._tasks.cancel(params.task_id, request.lifespan_context.caller)

@@ -80,7 +80,7 @@ class McpTool:
         return complete(content, structuredContent=structured if wanted else None)
 
     def content(self, data: Any, version: str) -> list[Block]:
-        """The blocks of a result that has its own."""
+        """Return the blocks of a result that has its own."""
         own = blocks.to_blocks(data) if self.returns_blocks else data.blocks
         return blocks.for_revision(own, version)
 
@@ -103,7 +103,7 @@ class Tools:
         return self._tool(capability) if capability else None
 
     def lists(self, capability: AnyCapability) -> bool:
-        """One that is not listed can still be called."""
+        """Return whether `tools/list` shows a capability. One that it hides can be called."""
         contract = capability.contract
         # A model can call only what is listed, or what a program can call and wait for.
         is_for_programs = contract.sandbox and not contract.task and contract.name != SEARCH_TOOLS
@@ -114,11 +114,11 @@ class Tools:
         return self._registry.describe(capability, context)
 
     async def listing(self, context: Context, version: str = MCP_VERSIONS[0]) -> Raw:
-        """The tools as JSON, in the fields that this revision has."""
+        """Return the tools as JSON, in the fields that this revision has."""
         return await self._registry.large_listing(context, self._listing, version)
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
-        """The responder puts `listing` in. The SDK would check and copy all of it each time."""
+        """Return an empty listing for the responder to fill, which the SDK would copy."""
         refuse_cursor(params)
         return {"tools": [], **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
@@ -143,7 +143,7 @@ class Tools:
             return failed(failure.to_json())
 
     def _can_sign_in(self, request: ToolCall) -> bool:
-        """Then HTTP must say 401 or 403, on which the client gets a token, or a better one."""
+        """Return whether a 401 or 403 would make this client get a token, or a better one."""
         caller = request.lifespan_context.caller
         is_open = caller.credential == "token" or not caller.authenticated
         return is_open and self._identity.oauth_issuer is not None
@@ -161,7 +161,7 @@ class Tools:
         return tool.result(data, request.protocol_version)
 
     def _result_of(self, request: AnyRequest, name: str, data: Any) -> Result:
-        """A task may be older than its tool's removal."""
+        """Shape a task's output as a tool's result, even if that tool has since been removed."""
         tool = self.find(name, request.lifespan_context)
         version = request.protocol_version
         result: Result = decoded(

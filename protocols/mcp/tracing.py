@@ -23,7 +23,7 @@ def continue_trace(meta: Mapping[str, Any] | None) -> AbstractContextManager[obj
 
 
 async def middleware(ctx: Request, call_next: CallNext) -> HandlerResult:
-    """This replaces the SDK's own spans.
+    """Continue the caller's trace, in place of the SDK's own spans.
 
     The call path makes those, and the SDK's would record a failure's message, which can quote
     arguments.

@@ -66,14 +66,14 @@ class RestClient:
         raise TimedOut("The gateway stopped answering. The call may or may not have taken effect.")
 
     async def summaries(self) -> dict[str, str]:
-        """Of each capability that this caller may see, by its name."""
+        """Return the summary of each capability that this caller may see, by its name."""
         match await self._get(CAPABILITIES):
             case {"summaries": dict(summaries)}:
                 return summaries
         raise NotAGateway(f"{self._url(CAPABILITIES)} lists no capabilities.")
 
     async def describe(self, name: str) -> tuple[str, Schema] | None:
-        """One capability's description and input schema."""
+        """Return one capability's description and input schema."""
         match await self._get(f"{CAPABILITY}{quote(name, safe='')}.json"):
             case {"description": str(description), "input": dict(schema)}:
                 return description, schema

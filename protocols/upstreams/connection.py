@@ -105,12 +105,12 @@ class Connection(Protocol):
 
 
 def as_text(value: Any) -> str:
-    """An argument, for a place that takes only text: a URL, a header or a command."""
+    """Write an argument for a place that takes only text: a URL, a header or a command."""
     return value if isinstance(value, str) else encode_json(value).decode()
 
 
 def as_data(text: str, *, scalars: bool = False) -> Any:
-    """Text, parsed if it is JSON. Without `scalars`, `007` and `1.10` stay as they are."""
+    """Parse text if it is JSON. Without `scalars`, `007` and `1.10` stay as they are."""
     if scalars or text.lstrip().startswith(("{", "[")):
         try:
             return decode_json(text)

@@ -47,7 +47,7 @@ PASSING_STATUSES = frozenset({408, 429, *range(500, 600)})
 
 
 class UpstreamFault(Exception):
-    """Its text may quote the upstream, so it is scrubbed before it goes anywhere."""
+    """An upstream failed. The text may quote it, so it is scrubbed before it goes anywhere."""
 
 
 class Rejected(UpstreamFault):
@@ -57,7 +57,7 @@ class Rejected(UpstreamFault):
 
     @property
     def is_passing(self) -> bool:
-        """Whether it says nothing against the connection, so that a new one would not mend it."""
+        """Return whether the error is no fault of the connection, so a new one would not help."""
         return self.status is None or self.status in PASSING_STATUSES
 
 

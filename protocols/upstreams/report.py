@@ -13,7 +13,7 @@ _LOGGED_LINES, _LOGGED_NAMES = 10, 5
 
 @dataclass(frozen=True)
 class Findings:
-    """Of one upstream. `unused` holds the patterns in its options that match nothing."""
+    """Holds what is wrong with one upstream. `unused` has its patterns that match nothing."""
 
     supervisor: Supervisor
     tools: int
@@ -69,7 +69,7 @@ class Findings:
 
 @dataclass(frozen=True)
 class Report:
-    """An upstream that is down is a fault, as is a restricting pattern that matches nothing."""
+    """Reports on all upstreams. One that is down is a fault, as is an unused restriction."""
 
     findings: list[Findings]
     skipped: tuple[str, ...]

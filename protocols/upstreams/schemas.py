@@ -36,7 +36,7 @@ _KINDS = {keyword: kind for kind, words in _KEYWORDS.items() for keyword in word
 
 
 def clean(schema: Schema) -> Schema:
-    """Valid JSON Schema 2020-12 with no reference. What is not understood allows anything."""
+    """Return valid JSON Schema 2020-12 with no reference. What is not understood allows all."""
     try:
         cleaned = _clean(inline(schema, room=MOST_PARTS))
         to_json(cleaned)
@@ -49,7 +49,7 @@ class JsonInput:
     """Hands the handler all of the arguments as one, since they need not be Python names."""
 
     def __init__(self, schema: Schema, *, takes_with_response: bool = False) -> None:
-        """That flag is not in the schema, since a large API's listing would repeat it."""
+        """Take the tool's schema. The flag for the whole response is accepted but not listed."""
         self.schema: Schema = {"properties": {}} | schema | {"type": "object"}
         self._flags = {WITH_RESPONSE: {"type": "boolean"}} if takes_with_response else {}
 

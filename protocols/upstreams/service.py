@@ -41,7 +41,7 @@ _NEEDS_ONE_WORKER = (
 
 
 class _Names:
-    """Names are given once and kept, so that a new listing never points one at another tool."""
+    """Gives each tool its name once, so that a new listing never points one at another tool."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry

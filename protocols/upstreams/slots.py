@@ -22,7 +22,7 @@ class Slots:
     """
 
     def __init__(self, upstream: str, size: int, gap: float = 0) -> None:
-        """`gap` is the least time between the starts of one caller's concurrent calls."""
+        """Take the `size`, and the least `gap` between the starts of one caller's calls."""
         self._upstream, self._free, self._gap = upstream, size, gap
         self._next_start: dict[str, float] = {}
         self._held: Counter[str] = Counter()

@@ -69,7 +69,7 @@ class Supervisor:
 
     @property
     def has_caller_sessions(self) -> bool:
-        """Whether each caller's calls go to a session of its own, which this process holds."""
+        """Return whether each caller has a session of its own, which this process holds."""
         return False
 
     def slots_for(self, tool: Tool) -> Slots:
@@ -103,7 +103,7 @@ class Supervisor:
             return await connection.call(call)
 
     async def _keep(self) -> None:
-        """One task owns the connection from start to end, as the MCP client requires."""
+        """Reconnect for ever. One task owns each connection, as the MCP client requires."""
         clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
         while True:
             began = clock()

@@ -49,7 +49,7 @@ class Validator:
     """Checks values against one schema. Use it inside `budget.time_limit`."""
 
     def __init__(self, schema: Schema, unlisted: tuple[str, ...] = ()) -> None:
-        """`unlisted` names the arguments that an error does not offer as choices."""
+        """Take the schema, and the `unlisted` arguments that an error does not suggest."""
         self._schema, self._unlisted = schema, unlisted
         self._tests: dict[int, Callable[[Any], bool]] = {}
 
@@ -173,7 +173,7 @@ class _Pattern(_Keyword):
 
 
 class _Properties(_Keyword):
-    """The properties of an object whose schema has patterns for their names."""
+    """Checks the properties of an object whose schema has patterns for their names."""
 
     def allows(self, value: Any) -> bool:
         fits = self._validator.fits
@@ -185,7 +185,7 @@ class _Properties(_Keyword):
 
 
 class _UniqueItems(_Keyword):
-    """The library compares every pair of integers that are wider than 64 bits."""
+    """Checks `uniqueItems`, for which the library compares every pair of very wide integers."""
 
     def allows(self, value: Any) -> bool:
         if not (self.rule and isinstance(value, list)):
@@ -194,7 +194,7 @@ class _UniqueItems(_Keyword):
 
 
 class _Enum(_Keyword):
-    """The library writes out a number such as 1e300 in full for each choice."""
+    """Checks `enum`, for which the library writes out a number such as 1e300 for each choice."""
 
     def allows(self, value: Any) -> bool:
         if isinstance(value, list | dict):

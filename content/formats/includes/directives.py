@@ -96,14 +96,14 @@ def _plain(match: re.Match[str]) -> Include:
 
 
 def _file_fence(match: re.Match[str]) -> Include:
-    """An empty block whose info string names a file, as in `js file=./a.js#L3-L6`."""
+    """Read an empty code block that names a file, as in `js file=./a.js#L3-L6`, as an include."""
     values = attributes(match["fence"])
     fence = values.get("0", ""), values.get("title", "")
     return Include(*match.span(), "fence", [selectors.in_fence(values)], fence=fence)
 
 
 def _component(match: re.Match[str], imports: dict[str, re.Match[str]]) -> Include | None:
-    """An imported page, as in `<Part />`, or imported code, as in `<Code code={source} />`."""
+    """Read an imported page (`<Part />`) or code (`<Code code={source} />`) as an include."""
     name, *body = match["component"].split(None, 1)
     if (imported := imports.get(name)) and (page := imported[4]):
         return Include(*match.span(), "component", [Selection(page, page)])

@@ -55,7 +55,7 @@ def _comments(file: str, reading: Reading) -> dict[str, list[str]]:
 
 
 def _by_token(path: str, source: str) -> dict[str, list[str]]:
-    """Each comment under what it precedes: a declaration, or a member of one."""
+    """Return a source file's doc comments, by the declaration or member that each precedes."""
     found: dict[str, list[str]] = {}
     owners = _TOP_LEVEL.finditer(source)
     owner, following = "", next(owners, None)

@@ -29,7 +29,7 @@ class _Excerpt(NamedTuple):
 
 
 def expand_includes(text: str, place: Place, reading: Reading) -> str:
-    """The text with marks that say where each part is from. What fails stays as written."""
+    """Return the text with includes expanded and their origins marked. A failed one stays as is."""
     expander = _Expander(reading)
     expander.expand(text, place, (place.file,), "")
     return "".join(expander.parts)
@@ -77,7 +77,7 @@ class _Expander:
     def _fetch(
         self, selection: Selection, include: Include, chain: tuple[str, ...], margin: int
     ) -> _Excerpt | None:
-        """The selected text, if there is room for it."""
+        """Return the selected text, if there is room for it."""
         reading = self._reading
         if not reading.may_include() or len(chain) > MAX_INCLUDE_DEPTH:
             return None
@@ -131,12 +131,12 @@ def _open(reading: Reading, path: str) -> Regions | None:
 
 
 def _pad(text: str, line_start: int) -> str:
-    """The indentation and quote marks that open a line."""
+    """Return the indentation and quote marks that open a line."""
     return match[0] if (match := _PAD.match(text, line_start)) else ""
 
 
 def _candidates(target: str, file: str, project: str) -> Iterator[str]:
-    """Generators resolve from the file, from the docs folder or from the project above it."""
+    """Yield the paths that an include may mean: from the file, the docs folder or the project."""
     if not target:
         return
     here = posixpath.dirname(file)

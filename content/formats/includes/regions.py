@@ -49,7 +49,7 @@ class Regions:
         return bisect_right(self._line_starts, offset)
 
     def _find_regions(self, name: str) -> list[Span]:
-        """Each part of the file that has this name."""
+        """Return each part of the file that has this name."""
         spans, last, closers = [], 0, self._closed[name]
         for opened in self._opened.get(name, ()):
             n = bisect_left(closers, opened + 1)
@@ -59,7 +59,7 @@ class Regions:
         return spans
 
     def _find_between(self, after: str, before: str) -> list[Span]:
-        """Each part of the body between two markers. An empty marker stands for the body's edge."""
+        """Return each part of the body between two markers. An empty marker means the edge."""
         spans, position = [], self.body_start
         while (start := self.text.find(after, position)) >= 0:
             start += len(after)
@@ -74,7 +74,7 @@ class Regions:
 
     @cached_property
     def sections(self) -> dict[str, Span]:
-        """The text under each Markdown heading, by its anchor."""
+        """Return the text under each Markdown heading, by its anchor."""
         body = self.text[self.body_start :]
         found: dict[str, Span] = {}
         ends = [len(self.text)] * 7
@@ -85,7 +85,7 @@ class Regions:
         return found
 
     def lines(self, span: Span, first: int | None, last: int | None) -> Span:
-        """Lines count from 1, within the span."""
+        """Return the part of a span from line `first` to line `last`, counting from 1."""
         start, end = span
         above = self.line_at(start) - 1
         if last is not None:

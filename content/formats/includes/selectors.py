@@ -93,7 +93,7 @@ def in_bangs(path: str, rest: str) -> Selection:
 
 
 def in_shortcode(target: str, rest: str) -> Selection:
-    """Each Hugo site writes its own shortcodes, so any other argument may select a part."""
+    """Return what a Hugo shortcode includes. Any unknown argument may select only a part."""
     is_whole = all(name in _ONLY_STYLE for name in attributes(rest.rstrip("/ ")))
     return in_path(target, "hugo") if is_whole else Selection(target)
 

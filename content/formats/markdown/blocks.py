@@ -77,7 +77,7 @@ def scan(text: str, *, mdx: bool) -> Iterator[Piece]:
 
 
 def open_fence(text: str) -> str:
-    """The mark that would close a code block which the text leaves open, or nothing."""
+    """Return the mark that would close a code block which the text leaves open, or nothing."""
     scanner = _Scanner(text, False)
     for _ in scanner.pieces():
         pass
@@ -113,7 +113,7 @@ class _Scanner:
         yield from self._close(0)
 
     def _content(self, start: int, end: int, indent: int) -> tuple[list[Piece], int]:
-        """The pieces of a line outside code, and where the last line that they took ends."""
+        """Return the pieces of a line outside code, and where the last line that they took ends."""
         text, margin = self._text, self._margin(indent)
         if text.startswith(("<script", "</script"), start):
             self._in_script = "</script" not in text[start:end]

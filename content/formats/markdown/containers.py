@@ -78,7 +78,7 @@ class Opening:
 
 
 def named(name: str, title: str = "", *, expanded: bool = False) -> Container:
-    """The container that a name such as `warning` or `TabItem` stands for."""
+    """Return the container that a name such as `warning` or `TabItem` stands for."""
     name = name.lower()
     if name in _KINDS:
         label = "Note" if name in _GENERIC - {"hint"} else name.capitalize()
@@ -89,7 +89,7 @@ def named(name: str, title: str = "", *, expanded: bool = False) -> Container:
 
 
 def callout(name: str, title: str, fold: str) -> Container:
-    """An admonition of any name. `fold` is empty, or "+" or "-" if it starts open or shut."""
+    """Return an admonition. `fold` is empty, or "+" or "-" if it starts open or shut."""
     kind = _KINDS.get(name.lower(), "note")
     role: Role = "details" if fold else "admonition"
     return Container(role, kind, title or name.capitalize(), expanded=fold == "+")
@@ -109,7 +109,7 @@ def opening_at(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
 
 
 def _indented(line: str, end: int) -> Opening | None:
-    """MkDocs: `!!! note "Title"`, `??? note` and `=== "Tab"`."""
+    """Read the opening line of a MkDocs block: `!!! note "Title"`, `??? note` or `=== "Tab"`."""
     match = _INDENTED.match(line)
     if not match:
         return None
@@ -126,7 +126,7 @@ def _indented(line: str, end: int) -> Opening | None:
 
 
 def _fenced(line: str, end: int) -> Opening | None:
-    """Docusaurus and VitePress: `:::tip Title`, `:::tip[Title]`. MkDocs: `/// tip | Title`."""
+    """Read the opening line of a fenced block: `:::tip Title`, `:::tip[Title]` or `/// tip`."""
     match = _COLONS.match(line)
     if not match or match["rest"].startswith("."):
         return None  # `::: package.module` is an API directive, and is never closed.
@@ -142,7 +142,7 @@ def _fenced(line: str, end: int) -> Opening | None:
 
 
 def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | None:
-    """MDX and Vue: `<Note>`, `<Tab title="x">`; and HTML wrappers that hold Markdown."""
+    """Read the opening tag of a component such as `<Note>`, or of HTML that holds Markdown."""
     match = _TAG.match(text, start, start + 8000)
     if not match:
         return None
@@ -166,7 +166,7 @@ def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | 
 
 
 def _shortcode(text: str, start: int) -> Opening | None:
-    """Hugo: `{{< note >}}`, `{{% tab "Linux" %}}`."""
+    """Read the opening of a Hugo shortcode, such as `{{< note >}}` or `{{% tab "Linux" %}}`."""
     match = SHORTCODE.match(text, start)
     if not match or match["closing"] or match["empty"] or match["name"] == "deprecated-in":
         return None

@@ -25,7 +25,7 @@ def tab_label(info: str) -> str:
 
 
 def portable_info(info: str) -> str:
-    """The language, then each mark with its lines, as in `js;highlight=1,3-4;added=6`."""
+    """Rewrite a fence's info string in one form, such as `js;highlight=1,3-4;added=6`."""
     marks = (
         f";{_MARKS.get(found['key'], 'highlight')}="
         + ",".join(re.findall(r"\d+(?:-\d+)?", found["lines"]))

@@ -42,14 +42,14 @@ class Formula(NamedTuple):
 
 
 def find_formulas(text: str, opaque: Sequence[int] = ()) -> list[Formula]:
-    """`opaque` is the boundaries of code and addresses, in which a dollar is only a dollar."""
+    """Return the TeX formulas in a text, outside the code and addresses that `opaque` bounds."""
     found = list(_candidates(text, opaque))
     # `\(a\)` may be an escaped "(a)", so it counts only beside a formula that is beyond doubt.
     return [formula for formula, _ in found] if any(sure for _, sure in found) else []
 
 
 def masked(text: str, formulas: Sequence[Formula]) -> str:
-    """The text with a plain word of the same length in each formula's place."""
+    """Return the text with a plain word of the same length in each formula's place."""
     return apply_edits(text, ((f.start, f.end, "x" * (f.end - f.start)) for f in formulas))
 
 
@@ -83,7 +83,7 @@ def _candidates(text: str, opaque: Sequence[int]) -> Iterator[tuple[Formula, boo
 
 
 def _verdict(match: re.Match[str]) -> bool | None:
-    """True for a formula, False for what may be one, and None for text."""
+    """Return True if a match is a formula, False if it may be one, and None if it is text."""
     form = match.lastgroup or ""
     tex = match[form]
     if form in ("quoted", "block", "environment") or _COMMAND.search(tex):
@@ -101,7 +101,7 @@ def _verdict(match: re.Match[str]) -> bool | None:
 
 
 def _before(match: re.Match[str]) -> str:
-    """What precedes it on its line."""
+    """Return the text that precedes a match on its line."""
     return match.string[max(0, match.start() - 200) : match.start()].rpartition("\n")[2]
 
 

@@ -45,7 +45,7 @@ class Cascade:
 
 
 @dataclass(frozen=True, slots=True)
-class Teaser:
+class HeroItem:
     """A hero's button, or one of its features."""
 
     title: str
@@ -62,8 +62,8 @@ class Hero:
     text: str = ""
     tagline: str = ""
     image: str = ""
-    actions: tuple[Teaser, ...] = ()
-    features: tuple[Teaser, ...] = ()
+    actions: tuple[HeroItem, ...] = ()
+    features: tuple[HeroItem, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +184,7 @@ def listed_texts(value: object) -> list[str]:
 
 
 def _hero(values: Mapping[str, Any]) -> Hero | None:
-    """VitePress and Starlight have a `hero` table. VuePress has its keys at the top."""
+    """Read a home page's hero: from a `hero` table, or from VuePress's top-level keys."""
     fields = _table(values.get("hero"))
     if not fields and is_true(values.get("home")):
         action = {"text": values.get("actiontext"), "link": values.get("actionlink")}
@@ -204,9 +204,9 @@ def _hero(values: Mapping[str, Any]) -> Hero | None:
     return hero if hero.name or hero.text or hero.tagline or hero.actions or hero.features else None
 
 
-def _teasers(value: object) -> tuple[Teaser, ...]:
+def _teasers(value: object) -> tuple[HeroItem, ...]:
     return tuple(
-        Teaser(title, _first(fields, "link"), _first(fields, "details"), _first(fields, "icon"))
+        HeroItem(title, _first(fields, "link"), _first(fields, "details"), _first(fields, "icon"))
         for fields in _tables(value)
         if (title := _first(fields, "title", "text"))
     )
@@ -217,7 +217,7 @@ def _table(value: object) -> Mapping[str, Any]:
 
 
 def _tables(value: object) -> list[Mapping[str, Any]]:
-    """One table, or the first of a list of them."""
+    """Return the tables in a value, which is one table or a list of them."""
     items = value[:_MOST_ITEMS] if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, dict)]
 
@@ -234,7 +234,7 @@ def _text(value: object) -> str:
 
 
 def _item(value: object) -> str:
-    """The text of one of many values. It is cut, as YAML aliases can repeat a long one freely."""
+    """Return a list item as text, cut short, since YAML aliases can repeat a long one freely."""
     return _text(shorten(value, _DESCRIPTION_CHARS) if isinstance(value, str) else value)
 
 

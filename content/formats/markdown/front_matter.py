@@ -74,12 +74,9 @@ def _parse(data: str, *, toml: bool) -> object:
 
 
 def load_yaml(data: str) -> object:
-    """Every value is a string, and a tag such as `!!python/name` has no effect."""
-    # The base loaders keep `1.10` and `No` as written. The fast one recurses in C, where deep
-    # nesting would end the process.
-    shallow = sum(map(data.count, "[{-?:")) < 1000
-    loader = yaml.CBaseLoader if shallow and yaml.__with_libyaml__ else yaml.BaseLoader
-    tree = yaml.load(data, loader) or {}
+    """Parse YAML with every value as a string. A tag such as `!!python/name` has no effect."""
+    # The base loader keeps `1.10` and `No` as written. The one in C crashes on deep nesting.
+    tree = yaml.load(data, yaml.BaseLoader) or {}
     if "<<" in data:
         _apply_merge_keys(tree)
     return tree

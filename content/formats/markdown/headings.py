@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .emojis import with_emoji
-from .plain import TITLE_CHARS, inline_text, shorten
+from .plain import TITLE_CHARS, inline_text, shorten, with_emoji
 from .structure import Structure
 from .syntax import covers, unescape
 
@@ -41,12 +40,12 @@ class Heading:
 
 
 def slugify(text: str) -> str:
-    """The anchor that GitHub, Docusaurus and Hugo give a heading."""
+    """Return the anchor that GitHub, Docusaurus and Hugo give a heading."""
     return _NOT_IN_SLUG.sub("", text.lower()).replace(" ", "-")
 
 
 def skeleton(name: str) -> str:
-    """Only the letters and digits, on which every generator's anchors and slugs agree."""
+    """Keep only a name's letters and digits, on which every generator's anchors and slugs agree."""
     if not name.isascii():
         # One at a time: sorting a long run of combining marks takes quadratic time.
         name = "".join(unicodedata.normalize("NFKD", character) for character in name)
@@ -73,7 +72,7 @@ def read_headings(text: str, structure: Structure) -> tuple[Heading, ...]:
 
 
 def title_heading(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, int]:
-    """The words and offset of the first H1, in Markdown or else in HTML."""
+    """Return the words and offset of the first H1, in Markdown or else in HTML."""
     for heading in headings:
         if heading.level == 1:
             return heading.text, heading.start
@@ -84,7 +83,7 @@ def title_heading(text: str, structure: Structure, headings: Sequence[Heading]) 
 
 
 def term_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> list[str]:
-    """Hugo numbers the terms of definition lists together with the headings."""
+    """Return the anchors of defined terms, which Hugo numbers together with the headings."""
     given = Counter(heading.anchor for heading in headings)
     anchors = []
     for start, end in structure.terms:
@@ -95,7 +94,7 @@ def term_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -
 
 
 def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, ...]:
-    """Anchors that are no heading's: HTML ids, block ids, defined terms, and titles of tabs."""
+    """Return the anchors that are no heading's: HTML ids, block ids, terms and titles of tabs."""
     found = [
         unescape(match[match.lastindex or 0])
         for match in _OTHER_ANCHOR.finditer(text)

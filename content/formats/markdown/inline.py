@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from .blocks import CODE_SHORTCODES
 from .containers import named
-from .emojis import CODE, emoji_of
 from .formulas import Formula
 from .headings import read_headings, term_anchors
+from .plain import EMOJI_CODE, emoji_of
 from .structure import Structure
 from .syntax import SHORTCODE, TAG_BODY, Edit, attributes, covers, first_of, spans_of, unescape
 
@@ -62,7 +62,7 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         (_JSX_TAG, _jsx_tag),
         (_DIRECTIVE, _directive),
         (_ICON, lambda match: ""),
-        (CODE, lambda match: emoji_of(match[0])),
+        (EMOJI_CODE, lambda match: emoji_of(match[0])),
         (_COMPUTED_TARGET, lambda match: match["lead"] + NOWHERE),
         (SHORTCODE, _shortcode),
     ):
@@ -96,7 +96,7 @@ def _link_component(match: re.Match[str]) -> str:
 
 
 def _jsx_tag(match: re.Match[str]) -> str:
-    """JSX expressions would keep a tag from being HTML. A symbol such as `<CHECK />` is named."""
+    """Make a JSX tag plain HTML, without expressions. A symbol such as `<CHECK />` is named."""
     if match["symbol"]:
         return _badge(match["symbol"].capitalize())
     return _JSX_EXPRESSION.sub(
@@ -105,7 +105,7 @@ def _jsx_tag(match: re.Match[str]) -> str:
 
 
 def _directive(match: re.Match[str]) -> str:
-    """An include or API reference whose text only the site's own generator has."""
+    """Return a note in place of an include whose text only the site's own generator has."""
     return f"{match['pad']}*Not in these docs:* `{match['target']}`\n"
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 from typing import Any
 
 import pyromark
@@ -43,6 +44,7 @@ _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
 _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
 _INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
+EMOJI_CODE = re.compile(r":(?<![A-Za-z0-9/]:)(?:[a-z][a-z0-9_]{0,50}+|[+-]1|100):(?![A-Za-z0-9`])")
 
 
 def visible_text(markdown: str) -> str:
@@ -52,12 +54,12 @@ def visible_text(markdown: str) -> str:
 
 
 def code_text(block: str) -> str:
-    """A code block's title and code, without its fences."""
+    """Return a code block's title and code, without its fences."""
     return _FENCE_LINE.sub(r"\n\g<title>", "\n" + block)
 
 
 def inline_text(markdown: str) -> str:
-    """The exact text of one heading or paragraph, on one line."""
+    """Return the exact text of one heading or paragraph, on one line."""
     if not _NEEDS_PARSING.search(markdown):
         return " ".join(markdown.split())
     source = " ".join(_BADGE.sub("", SHORTCODE.sub("", markdown)).split())
@@ -106,3 +108,16 @@ def _visible(match: re.Match[str]) -> str:
     if inner := match["label"] or match["strong"] or match["stress"] or match["slant"]:
         return _MARKUP.sub(_visible, inner)
     return match["code"] or match["wiki"] or ""
+
+
+@lru_cache(1024)
+def emoji_of(code: str) -> str:
+    """Return the emoji for a code such as `:smile:`. An unknown code stays as it is."""
+    # Imported late, since its table takes 50 ms to load.
+    import emoji
+
+    return emoji.emojize(code, language="alias")
+
+
+def with_emoji(text: str) -> str:
+    return EMOJI_CODE.sub(lambda code: emoji_of(code[0]), text) if ":" in text else text

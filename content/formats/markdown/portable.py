@@ -22,7 +22,7 @@ _MAX_INFO_CHARS = 300
 
 
 def make_portable(text: str, edits: Iterable[Edit], *, mdx: bool) -> str:
-    """`edits` are the caller's own changes to the text as written, such as rewritten links."""
+    """Rewrite any dialect as plain Markdown, after the caller's own `edits` to the text."""
     text = apply_edits(text, edits)
     text = apply_edits(text, inline_edits(text, read_structure(text, mdx=mdx)))
     text = "\n".join(_Writer().write(list(_pieces(text, mdx, 0)))) + "\n"

@@ -142,7 +142,7 @@ class _Reader:
 
     @cached_property
     def _defined(self) -> dict[str, Span]:
-        """Where the destination of each reference is written."""
+        """Return where the destination of each reference is written."""
         defined = {}
         for label, definition in _PARSER.reference_definitions(self._flat).items():
             start, end = self._span(definition["span"])

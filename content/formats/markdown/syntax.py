@@ -37,7 +37,7 @@ _ATTRIBUTE = re.compile(
 
 
 def skip_space(text: str, start: int, end: int) -> int:
-    """The first offset in a span that holds no white space, or the span's end."""
+    """Return the first offset in a span that holds no white space, or the span's end."""
     return found.start() if (found := _NOT_SPACE.search(text, start, end)) else end
 
 
@@ -84,7 +84,7 @@ def first_of(values: dict[str, str], *names: str) -> str:
 
 
 def wikilink_label(source: str) -> str:
-    """The words that `[[target#heading|label]]` shows."""
+    """Return the words that `[[target#heading|label]]` shows."""
     target, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
     if source.startswith("!") and _PICTURE_SIZE.fullmatch(label):
         label = ""
@@ -111,12 +111,12 @@ def covers(bounds: Sequence[int], offset: int) -> bool:
 
 
 def touches(bounds: Sequence[int], start: int, end: int) -> bool:
-    """Whether any part of a span lies inside one of these."""
+    """Return whether any part of a span lies inside one of these."""
     return covers(bounds, start) or bisect_right(bounds, start) != bisect_left(bounds, end)
 
 
 def splits(bounds: Sequence[int], offset: int) -> bool:
-    """Whether a cut at this offset would fall strictly inside a span."""
+    """Return whether a cut at this offset would fall strictly inside a span."""
     return covers(bounds, offset) and bisect_left(bounds, offset) % 2 == 1
 
 

@@ -22,7 +22,7 @@ _LINE_BREAK = re.compile(r"\n(?=[^\n])")
 
 
 def escape(text: str) -> str:
-    """Text that stays text within a line."""
+    """Escape text, so that Markdown shows it as it is within a line."""
     return _SPECIAL.sub(r"\\\g<0>", text)
 
 
@@ -38,7 +38,7 @@ def code(text: str) -> str:
 
 
 def formula(tex: str) -> str:
-    """Within a line. GitHub's longer form is for what might be taken for a price or a word."""
+    """Write TeX as an inline formula, in GitHub's longer form if it could pass for a price."""
     plain = f"${' '.join(tex.split())}$"
     return (
         plain
@@ -48,7 +48,7 @@ def formula(tex: str) -> str:
 
 
 def fenced(text: str, language: str = "", title: str = "", emphasis: str = "") -> str:
-    """`emphasis` names lines, as in `1,3-4`."""
+    """Write a fenced code block. `emphasis` names the lines to highlight, as in `1,3-4`."""
     fence = "`" * max(3, _longest_run(text) + 1)
     info = re.sub(r"[\s`].*", "", language.strip(), flags=re.DOTALL)
     if title := " ".join(re.sub(r'["`]', "", title).split()):
@@ -108,7 +108,7 @@ def quoted(text: str) -> str:
 
 
 def container(name: str, title: str, body: str) -> str:
-    """An admonition, a tab or a card."""
+    """Write an admonition, a tab or a card as a `:::` block."""
     opening = " ".join([f":::{name}", *title.split()])
     return f"{opening}\n{body}\n:::" if body else f"{opening}\n:::"
 
@@ -127,7 +127,7 @@ def absent(name: str) -> str:
 
 
 def _cell(markdown: str) -> str:
-    """A cell has one line, so blocks are parted by `<br>`, and code is shown line by line."""
+    """Fit Markdown on the one line of a table's cell, with `<br>` between its blocks."""
     parts, fence = [""], ""
     for line in map(str.strip, markdown.split("\n")):
         if (mark := re.match(r"`{3,}(?=[^`]*$)", line)) and mark[0].startswith(fence):

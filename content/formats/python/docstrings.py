@@ -17,7 +17,7 @@ logging.getLogger("griffe").addHandler(logging.NullHandler())
 def docstring_text(
     text: str, owner: griffe.Object, convert: Callable[[str], str], *, reads_fields: bool
 ) -> str:
-    """`convert` reads the prose. With `reads_fields`, it reads `:param name:` as well."""
+    """Return a docstring as Markdown. `convert` reads its prose, and perhaps its fields too."""
     docstring = griffe.Docstring(text, parent=owner)
     styles = [griffe.Parser.google, griffe.Parser.numpy] + [griffe.Parser.sphinx] * (
         not reads_fields

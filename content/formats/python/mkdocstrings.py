@@ -58,9 +58,9 @@ def api_edits(text: str, locate: Locate, reading: Reading) -> Iterator[Edit]:
 
 def _write(match: re.Match[str], level: int, place: Place, reading: Reading) -> str | None:
     from .modules import Modules
-    from .reference import ApiWriter, Choice, Setting
+    from .reference import ApiWriter, Choice, DocstringPlace
 
-    def convert(prose: str, setting: Setting) -> str:
+    def convert(prose: str, setting: DocstringPlace) -> str:
         return reading.at(setting.place) + _under(prose, setting.level)
 
     modules = Modules(reading.files)
@@ -84,7 +84,7 @@ def _write(match: re.Match[str], level: int, place: Place, reading: Reading) -> 
 
 
 def _options(written: str, reading: Reading) -> dict[str, Any]:
-    """The directive's own, over those of `mkdocs.yml`."""
+    """Return a directive's own options, laid over those of `mkdocs.yml`."""
     plugin = plugin_options(reading.nearest_config(MKDOCS, read_config), "mkdocstrings")
     return merged(
         dig(plugin, "handlers", "python", "options"),
@@ -97,7 +97,7 @@ def _is_on(options: Mapping[str, Any], name: str) -> bool:
 
 
 def _passes(filters: list[Any], name: str) -> bool:
-    """The last filter that matches decides. If none does, any `!` filter lets the name pass."""
+    """Return whether mkdocstrings' filters let a name through. The last that matches decides."""
     rules = [(rule.startswith("!"), rule.removeprefix("!")) for rule in map(str, filters)]
     matching = [hides for hides, pattern in rules if re.search(pattern, name)]
     return not matching[-1] if matching else not rules or any(hides for hides, _ in rules)

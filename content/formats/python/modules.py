@@ -27,14 +27,14 @@ class Parsed(NamedTuple):
 
 
 class Modules:
-    """A project's modules. They come through `Files`, so they pass the same checks as includes."""
+    """Finds a project's modules through `Files`, so that they pass the same checks as includes."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
         self._parsed = cache(self._parse)
 
     def find(self, name: str, depth: int = 0) -> griffe.Object | None:
-        """The object that a dotted name leads to, through any imports."""
+        """Return the object that a dotted name leads to, through any imports."""
         if depth > _MAX_ALIASES or not all(map(str.isidentifier, name.split("."))):
             return None
         owner, _, last = name.rpartition(".")
@@ -58,7 +58,7 @@ class Modules:
         return None
 
     def public_names(self, module: griffe.Object) -> list[str]:
-        """Those of `__all__`, or else those that the module defines itself."""
+        """Return the names in a module's `__all__`, or else those that it defines itself."""
         if not isinstance(module, griffe.Module) or module.exports is None:
             return [name for name, member in module.members.items() if not member.is_alias]
         names = [name for name in module.exports if isinstance(name, str)]
@@ -70,7 +70,7 @@ class Modules:
         return names
 
     def lineage(self, item: griffe.Object, depth: int = 0) -> list[griffe.Object]:
-        """An object, and then the classes that it inherits from, as far as the project has them."""
+        """Return an object, and then the classes in the project that it inherits from."""
         found = [item]
         for owner in found:  # It grows as it is read.
             for base in _bases(owner) if len(found) < _MAX_ALIASES else ():
@@ -90,7 +90,7 @@ class Modules:
         return sorted(n for n in names if n[:1] != "_" and self._parsed(f"{module.path}.{n}"))
 
     def doc_comment(self, item: griffe.Object) -> tuple[str, int]:
-        """An attribute's `#:` lines, or the `doc=` of its descriptor, and where that starts."""
+        """Return an attribute's `#:` lines or its descriptor's `doc=`, and their first line."""
         parsed, line = self._parsed(item.module.path), item.lineno or 0
         if not (parsed and item.is_attribute and line):
             return "", line
@@ -123,7 +123,7 @@ class Modules:
 
 
 def members_of(item: griffe.Object) -> Mapping[str, griffe.Object | griffe.Alias]:
-    """A stub declares a function by its overloads alone."""
+    """Return an object's members, with the functions that a stub declares by overloads alone."""
     overloads = item.overloads if isinstance(item, griffe.Module | griffe.Class) else {}
     return ChainMap(item.members, {name: some[0] for name, some in overloads.items() if some})
 

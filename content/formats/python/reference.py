@@ -17,7 +17,7 @@ from .signatures import signature
 _MAX_DEPTH = 5
 
 
-class Setting(NamedTuple):
+class DocstringPlace(NamedTuple):
     """Where a docstring stands."""
 
     place: Place
@@ -27,7 +27,7 @@ class Setting(NamedTuple):
     """The dotted names from which its references start, the innermost first."""
 
 
-Convert: TypeAlias = Callable[[str, Setting], str]
+Convert: TypeAlias = Callable[[str, DocstringPlace], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +53,13 @@ class ApiWriter:
     def write(
         self, item: griffe.Object, name: str, level: int, choice: Choice, more: str = ""
     ) -> str:
-        """A module has no section of its own. `more` is Markdown that follows the docstring."""
+        """Write an object's API reference. `more` is Markdown that follows the docstring."""
         return blocks(self._parts(item, name, name, level, choice, more, ()))
 
     def summary(self, item: griffe.Object, level: int) -> str:
         text, place = self._docstring(item)
         first = " ".join(text.partition("\n\n")[0].split())
-        return self._convert(first, Setting(place, level, (item.module.path,)))
+        return self._convert(first, DocstringPlace(place, level, (item.module.path,)))
 
     def _parts(
         self,
@@ -121,9 +121,9 @@ class ApiWriter:
         scopes = (name, name.rpartition(".")[0], item.module.path, name.partition(".")[0])
         for owner in owners:
             text, place = self._docstring(owner, inherits=choice.is_sphinx)
-            setting = Setting(place, level, scopes)
+            setting = DocstringPlace(place, level, scopes)
 
-            def convert(prose: str, setting: Setting = setting) -> str:
+            def convert(prose: str, setting: DocstringPlace = setting) -> str:
                 return self._convert(prose, setting)
 
             if text:

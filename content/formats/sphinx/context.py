@@ -48,12 +48,12 @@ class PageState:
             )
 
     def setting(self, name: str, default: Any) -> Any:
-        """From `conf.py`, if it is a literal of the default's type."""
+        """Return a setting from `conf.py`, if it is a literal of the default's type."""
         value = self.config.get(name)
         return value if isinstance(value, type(default)) else default
 
     def path_of(self, name: str) -> str:
-        """A file's or a page's name as a path from the docs folder."""
+        """Return a file's or a page's name as a path from the docs folder."""
         start = self.root if name.startswith("/") else posixpath.dirname(self.reading.path)
         return posixpath.normpath(posixpath.join(start, name.lstrip("/")))
 
@@ -75,7 +75,7 @@ class Context:
         return self.page.reading
 
     def convert(self, text: str, **changes: Any) -> str:
-        """Nested text as Markdown."""
+        """Convert the text inside a directive to Markdown."""
         if self.depth >= _MAX_DEPTH:
             raise ValueError(f"directives are nested more than {_MAX_DEPTH} deep")
         self.page.count_nested(len(text))
@@ -108,7 +108,7 @@ class Directive:
 
 
 def take_options(lines: list[str]) -> tuple[dict[str, str], int]:
-    """The `:name: value` lines at the start, and how many lines they take."""
+    """Return the `:name: value` lines at the start, and how many lines they take."""
     options: dict[str, str] = {}
     name = ""
     for n, line in enumerate(lines):

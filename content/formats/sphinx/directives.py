@@ -66,7 +66,7 @@ def is_known(name: str) -> bool:
 
 
 def label_anchor(label: str, mark: Callable[[Target], str]) -> str:
-    """For a label that no heading follows."""
+    """Return an HTML anchor for a label that no heading follows."""
     anchor = re.sub(r"[^\w.]+", "-", label.lower()).strip("-")
     return f'{mark(Target("label", label.lower(), anchor))}<a id="{anchor}"></a>'
 
@@ -81,7 +81,7 @@ def _writer(name: str) -> Callable[[Directive], str] | None:
 
 
 def _prose(directive: Directive) -> str:
-    """Of a directive whose content may start on its first line."""
+    """Convert the content of a directive, which may start on its first line."""
     if not directive.argument:
         return directive.content()
     gap = "\n" * max(1, directive.body_line - directive.argument.count("\n"))
@@ -214,7 +214,7 @@ def _unicode(directive: Directive) -> str:
 
 
 def _unknown(directive: Directive) -> str:
-    """Its content is kept, though not what an extension would make of it."""
+    """Keep an unknown directive's content, and note what an extension would have added."""
     directive.context.omit(f"unknown directive: {directive.name}")
     if _HOLDS_CODE.search(directive.name):
         return fenced("\n".join((directive.argument, directive.body)))

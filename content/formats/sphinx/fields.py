@@ -20,7 +20,7 @@ _TYPES = ("type", "vartype", "kwtype")
 
 
 def fields_text(fields: Sequence[tuple[str, str, str]]) -> str:
-    """Each field is its name, its body in Markdown, and that body as plain text."""
+    """Write a field list as Markdown. Each field is a name, a body, and that body as plain text."""
     split = [(*_parts(name), body, plain) for name, body, plain in fields]
     types = {
         subject: _type(body, plain) for kind, _, subject, body, plain in split if kind in _TYPES
@@ -41,7 +41,7 @@ def fields_text(fields: Sequence[tuple[str, str, str]]) -> str:
 
 
 def _parts(name: str) -> tuple[str, str, str]:
-    """`param int count` as its kind, its type and its subject."""
+    """Split a field's name, such as `param int count`, into its kind, type and subject."""
     kind, *words = name.split() or [""]
     return kind, " ".join(words[:-1]), words[-1] if words else ""
 

@@ -28,7 +28,7 @@ Lines: TypeAlias = list[tuple[int, str]]
 
 
 def load(directive: Directive, name: str) -> tuple[Place, str] | None:
-    """The part of a file that a directive's options select. A failure is reported."""
+    """Return the part of a file that a directive's options select, or report the failure."""
     context, reading = directive.context, directive.context.reading
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(context.place.file), name))
     paths = list(dict.fromkeys((context.page.path_of(name), beside)))
@@ -79,7 +79,7 @@ def literalinclude(directive: Directive) -> str:
 
 
 def _select(source: str, body_start: int, directive: Directive) -> tuple[int, str] | None:
-    """The first line's number and the text, or None if an option is unknown or finds nothing."""
+    """Return the selected text and its first line, or None if an option is unknown or fails."""
     options = directive.options
     if directive.name in _INCLUDES and (directive.body or options.keys() - _OPTIONS):
         return None

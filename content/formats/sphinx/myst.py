@@ -109,7 +109,7 @@ def _comments(text: str) -> Iterator[Part]:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    """The outermost directives. What stands in a plain code block is none."""
+    """Yield the outermost MyST directives, other than those inside plain code blocks."""
     position = 0
     while opening := _FENCE.search(text, position):
         mark, name = opening["mark"], opening["name"]
@@ -123,7 +123,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _is_language(name: str) -> bool:
-    """Quarto and R Markdown write a code block's language in braces too."""
+    """Return whether a name in braces is a code block's language, as Quarto writes it."""
     from pygments.lexers import get_all_lexers
 
     return name == "ojs" or any(
@@ -157,7 +157,7 @@ def _directive(text: str, block: _Block, context: Context) -> Iterator[Edit]:
 
 
 def _options(lines: list[str]) -> tuple[dict[str, str], int]:
-    """As `:name: value` lines, or as YAML between two rules."""
+    """Read a directive's options, as `:name: value` lines or YAML, and count their lines."""
     bare = [line.strip() for line in lines]
     if bare[:1] == ["---"] and "---" in bare[1:]:
         end = bare.index("---", 1)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from griffe import Object
 
     from ..python.modules import Modules
-    from ..python.reference import ApiWriter, Choice, Setting
+    from ..python.reference import ApiWriter, Choice, DocstringPlace
 
 PYTHON_KINDS = (
     *("function", "class", "method", "attribute", "data", "exception", "property", "type"),
@@ -38,7 +38,7 @@ def set_module(directive: Directive) -> str:
 
 
 def described(directive: Directive) -> str:
-    """An object whose signature and text the author wrote."""
+    """Write the section of an object whose signature and text the author gave."""
     context, options = directive.context, directive.options
     signatures = directive.argument.replace("\\\n", " ").split("\n")
     domain, _, kind = directive.name.rpartition(":")
@@ -84,7 +84,7 @@ def autodoc(directive: Directive) -> str:
 
 
 def autosummary(directive: Directive) -> str:
-    """A table of names. With `:toctree:`, Sphinx gives each a page; here each gets a section."""
+    """Write a table of names and summaries. With `:toctree:`, each also gets a section."""
     names = re.findall(r"(?m)^[ \t]*+(~?\.?\w\S*)", directive.body)
     if "toctree" in directive.options:
         defaults = {"members": "", "undoc-members": ""} | directive.options
@@ -126,7 +126,7 @@ def _api(context: Context) -> "tuple[Modules, ApiWriter] | None":
         context.omit(f"API reference left out: it {NEEDS_EXTRA}")
         return None
 
-    def convert(text: str, setting: "Setting") -> str:
+    def convert(text: str, setting: "DocstringPlace") -> str:
         return context.convert(text, syntax=context.page.rst, **setting._asdict())
 
     modules = Modules(context.reading.files)

@@ -42,7 +42,7 @@ def require_few_roles(text: str) -> None:
 
 
 def role_text(name: str, text: str, context: Context) -> str | None:
-    """None for a role that is not known."""
+    """Return the Markdown for a role such as `:ref:`, or None if the role is not known."""
     page = context.page
     name = (name or page.default_role).lower()
     is_external = name.startswith("external")
@@ -84,7 +84,7 @@ def role_text(name: str, text: str, context: Context) -> str | None:
 
 
 def split_title(text: str) -> tuple[str, str]:
-    """`Words <target>`, or a target alone."""
+    """Split a role's text, `Words <target>` or a target alone, into its title and target."""
     titled = _TITLED.fullmatch(text) if text.endswith(">") and len(text) < 1000 else None
     title, target = titled.groups() if titled else ("", text)
     return " ".join(title.split()), " ".join(target.split())
@@ -103,7 +103,7 @@ def label_link(title: str, label: str, context: Context) -> str:
 
 
 def address_of(file: str, context: Context) -> str:
-    """Sphinx's absolute paths start at the folder of `conf.py`."""
+    """Return a file's address. Sphinx's absolute paths start at the folder of `conf.py`."""
     is_rooted = file.startswith("/") and not file.startswith("//")
     return posixpath.join("/", context.page.root, file[1:]) if is_rooted else file
 
@@ -126,6 +126,6 @@ def _object(role: str, title: str, target: str, context: Context) -> str:
 
 
 def _is_mapped(target: str, context: Context) -> bool:
-    """Without a literal list of the other projects, any prefix may be one."""
+    """Return whether a target's prefix may name another project in `intersphinx_mapping`."""
     projects = context.page.config.get("intersphinx_mapping")
     return not isinstance(projects, dict) or target.partition(":")[0] in projects

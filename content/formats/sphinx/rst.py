@@ -52,7 +52,7 @@ class _Writer:
         return self._blocks(document.children)
 
     def _insert(self, call: Call) -> tuple[str, list[str]] | None:
-        """An included file shares its page's heading styles and names, so the parser takes it."""
+        """Return an included file's lines for the parser, since it shares its page's names."""
         directive = self._directive(call)
         name = directive.argument
         is_rst = not is_markdown(name) and not directive.options.keys() & {
@@ -69,7 +69,7 @@ class _Writer:
         return place.file, [""] * (place.line - 1) + string2lines(text, convert_whitespace=True)
 
     def _learn(self, document: nodes.document) -> None:
-        """A name may be used before it is defined."""
+        """Collect the document's names first, since one may be used before it is defined."""
         elements = list(document.findall(nodes.Element))
         targets = [node for node in elements if isinstance(node, nodes.target)]
         self._anonymous = iter([target for target in targets if target.get("anonymous")])
@@ -203,7 +203,7 @@ class _Writer:
         )
 
     def _table(self, table: nodes.table) -> str:
-        """A cell that spans rows is repeated in each, so that every row can be read alone."""
+        """Write a table. A cell that spans rows is repeated, so that each row reads alone."""
         group = table.next_node(nodes.tgroup)
         parts = (
             [part for part in group.children if isinstance(part, nodes.thead | nodes.tbody)]
@@ -224,7 +224,7 @@ class _Writer:
         return writing.table(lines, has_header=len(parts) > 1)
 
     def _fault(self, message: nodes.system_message) -> str:
-        """What the parser could not read is kept, as it is written."""
+        """Report what the parser could not read, and keep that text as it is written."""
         source = message.next_node(nodes.literal_block)
         if message["level"] < _ERROR or source is None:
             return ""

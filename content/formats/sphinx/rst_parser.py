@@ -42,7 +42,7 @@ class Unparsed(nodes.Inline, nodes.TextElement):
 def parse(
     text: str, source: str, insert: Insert, count_nested: Callable[[int], None]
 ) -> nodes.document:
-    """`count_nested` is told the size of each nested block, and may raise to end the parse."""
+    """Parse reStructuredText. `count_nested` gets each nested block's size, and may raise."""
     settings = copy(_settings())
     settings.insert, settings.count_nested = insert, count_nested
     inliner = states.Inliner()
@@ -124,7 +124,7 @@ class _Lines(StringList):
 
 
 class _Deferring:
-    """Mixed into each state of the parser."""
+    """Makes each state of the parser leave directives for the writer to handle."""
 
     state_machine: Any
     document: Any

@@ -44,7 +44,7 @@ class CellRules:
     """The rules for the cells of one notebook, from its own settings and its site's."""
 
     def __init__(self, reading: Reading, front: object, myst_options: object) -> None:
-        """`front` is the notebook's front matter, and `myst_options` its `mystnb` metadata."""
+        """Collect the rules from the site, the notebook's front matter and its `mystnb` options."""
         jupyter = plugin_options(reading.nearest_config(MKDOCS, read_config), "mkdocs-jupyter")
         listed = merged(dig(jupyter, "remove_tag_config"))
         self._own_tags = [

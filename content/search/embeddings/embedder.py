@@ -13,7 +13,7 @@ class Embedder(Protocol):
 
     @property
     def identity(self) -> str:
-        """A name that changes whenever its vectors would. Cached vectors are filed under it."""
+        """Return a name that changes whenever its vectors would. The cache is filed under it."""
 
     def embed(self, texts: Sequence[str], *, as_queries: bool = False) -> Sequence[Any]:
         """Return a vector of length 1 for each text, as a list of numbers or an array."""

@@ -45,7 +45,7 @@ class Card:
 
 
 def read_card(model: str, files: Files) -> Card:
-    """Raises `SetupError` for a model whose vectors would be wrong."""
+    """Read a model's pooling and prompts. Raise `SetupError` if its vectors would be wrong."""
     try:
         return _read(model, files)
     except (ValueError, TypeError, KeyError, AttributeError) as error:

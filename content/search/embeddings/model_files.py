@@ -26,7 +26,7 @@ class Model(NamedTuple):
 
 
 def local_model(model: str) -> Model | None:
-    """The model in a folder, or None if this names a repository."""
+    """Return the model in a folder, or None if this names a repository."""
     folder = Path(model).expanduser()
     if not folder.is_dir() and not model.startswith(("/", ".", "~")):
         return None
@@ -38,7 +38,7 @@ def local_model(model: str) -> Model | None:
 
 
 def download(repository: str) -> Model:
-    """A copy from an earlier run comes first, so that a restart needs no network."""
+    """Download a model, unless an earlier run has, so that a restart needs no network."""
     weights = _fetch(repository, *_WEIGHTS, offline=True)
     if repository == DEFAULT_MODEL:
         card = Card("mean")

@@ -33,7 +33,7 @@ class OnnxEmbedder:
     """Runs a model on this machine, with one text on each core."""
 
     def __init__(self, model: str | None) -> None:
-        """`model` is a folder, or a Hugging Face repository to download."""
+        """Take a folder, or the name of a Hugging Face repository to download."""
         self._name = model or DEFAULT_MODEL
         local_model(self._name)  # A wrong folder fails the start, not a background thread.
         self._model: _Model | None = None

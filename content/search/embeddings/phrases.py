@@ -18,7 +18,7 @@ _Embedded = tuple[Embeddings, Matrix] | None
 
 
 class Phrases:
-    """Scores texts against a query. That waits `patience` seconds for them, or else for good."""
+    """Scores texts against a query, waiting up to `patience` seconds for their embeddings."""
 
     def __init__(self, embedder: Embedder, cache_root: Path, patience: float | None) -> None:
         self._embedder, self._cache_root, self._patience = embedder, cache_root, patience

@@ -13,7 +13,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def code_block(code: str, info: str | None, *, coloured: bool = True) -> str:
-    """`info` is a fence's, in the portable form. Without `coloured`, no lexer runs."""
+    """Write a code block as HTML, from a portable `info`. Without `coloured`, no lexer runs."""
     language, *listed = (info or "").split(";")
     lines = marked_lines(_LINE.findall(code), language, listed)
     tokens = _tokens([line.text for line in lines], language.lower(), coloured)

@@ -45,7 +45,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(code: str, language: str) -> list[Token]:
-    """The code, whole and unchanged."""
+    """Split code into tokens for highlighting, which together are the code unchanged."""
     lexer = _lexer(language) if language and len(code) <= LONGEST else None
     runs = groupby(lexer.get_tokens(code) if lexer else (), lambda token: _class_of(token[0]))
     tokens = [Token(name, "".join(text for _, text in run)) for name, run in runs]

@@ -24,7 +24,7 @@ class Line(NamedTuple):
 
 
 def marked_lines(lines: Sequence[str], language: str, listed: Sequence[str]) -> list[Line]:
-    """The lines without their notation. `listed` is from the fence, as in `["added=1,3-4"]`."""
+    """Return the lines with their marks, from comments and from `listed`, such as `added=1,3`."""
     found = list(_by_comment(lines))
     for n, line in enumerate(found) if language in ("rust", "rs") else ():
         if hidden := _HIDDEN_RUST.match(line.text):

@@ -60,14 +60,14 @@ _LONGEST_COMMAND = 200
 
 
 def console_of(lines: Sequence[str], language: str) -> Console | None:
-    """None unless the block opens with a prompt, after any comments."""
+    """Return the kind of console whose prompt opens a block, after any comments, or None."""
     first = next((line for line in lines if not _REMARK.match(line)), "")
     consoles = _CONSOLES.get(language or "text", ())
     return next((console for console in consoles if console.prompt.match(first)), None)
 
 
 def read_session(lines: Sequence[str], console: Console) -> Iterator[Part]:
-    """The parts, which together are exactly the lines. A comment between commands is output."""
+    """Split a session into prompts, commands and output, which together are exactly its lines."""
     n = 0
     while n < len(lines):
         prompt = console.prompt.match(lines[n])
@@ -87,7 +87,7 @@ def read_session(lines: Sequence[str], console: Console) -> Iterator[Part]:
 
 
 def _rest_of(command: str, following: Sequence[str], console: Console) -> list[tuple[str, str]]:
-    """The further lines of a command, each as its prompt and its text."""
+    """Return the further lines of a command, each as its prompt and its text."""
     prompted = []
     for line in following:
         if not (prompt := console.second_prompt.match(line)):
@@ -107,7 +107,7 @@ def _rest_of(command: str, following: Sequence[str], console: Console) -> list[t
 
 
 def _unprompted(command: str, following: Sequence[str], console: Console) -> list[tuple[str, str]]:
-    """The lines up to the next prompt. In a here-document, what looks like one is text."""
+    """Return the lines up to the next prompt. In a here-document, what looks like one is text."""
     stops = (n for n, line in enumerate(following) if console.prompt.match(line))
     end = None if _HERE_DOCUMENT.search(command) else next(stops, None)
     return [("", line) for line in following[:end]]

@@ -21,7 +21,7 @@ _BEFORE_COMMAND = {"do", "then", "else", "elif", "if", "while", "until", "!", "t
 
 
 def command_lines(script: str) -> int | None:
-    """How many lines a shell would read before it ran something, or None if it would wait."""
+    """Count the lines that a shell would read before it ran something. None means it waits."""
     awaited: list[str] = []
     documents: list[str] = []
     position, at_command, goes_on = 0, True, False

@@ -35,7 +35,7 @@ _LEAST_SCALE = 0.62
 
 
 def diagram_job(source: str) -> Job | Outcome:
-    """The job, or the outcome of a diagram that cannot be tried."""
+    """Return the job that draws a diagram, or the outcome of one that cannot be tried."""
     if find_spec("mmdr") is None:
         return Outcome(error="the server lacks the `diagrams` extra")
     if len(source) > LONGEST:

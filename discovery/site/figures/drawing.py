@@ -35,7 +35,7 @@ _lock = threading.Lock()
 
 
 def draw(jobs: Sequence[Job]) -> dict[Job, Outcome]:
-    """Blocks, for at most `PAGE_SECONDS`."""
+    """Draw formulas and diagrams in a child process, blocking for at most `PAGE_SECONDS`."""
     with _lock:
         lines = {job: _drawn[job] for job in jobs if job in _drawn}
     outcomes = {job: Outcome(**json.loads(line)) for job, line in lines.items()}
@@ -48,7 +48,7 @@ def draw(jobs: Sequence[Job]) -> dict[Job, Outcome]:
 
 
 def _run(jobs: Sequence[Job], seconds: float) -> Iterator[Outcome]:
-    """The outcomes up to and including that of a job which ends the process."""
+    """Run jobs in one process, and yield the outcomes up to that of a job which ends it."""
     command = [sys.executable, "-P", _WORKER]
     try:
         output = subprocess.run(

@@ -33,7 +33,7 @@ _ERROR = re.compile(r'<\w+ class="math-core-error" title="(?:\d+: )?([^"]*)"')
 
 
 def formulas_job(formulas: Sequence[tuple[str, bool]]) -> Job:
-    """`formulas` are a page's, each as its TeX and whether it stands on a line of its own."""
+    """Make the job for a page's formulas, each as its TeX and whether it has its own line."""
     return Job("formulas", tuple((_known(tex, display), display) for tex, display in formulas))
 
 
@@ -57,7 +57,7 @@ def _known(tex: str, display: bool) -> str:
 
 
 def _as_def(found: re.Match[str]) -> str:
-    """Only `\\def` may take a name that the library has already, as `\\R` is."""
+    """Rewrite a macro's definition as `\\def`, which alone may take a name that is in use."""
     if found["operator"]:
         return f"\\def{found['operator']}{{\\operatorname{found['words']}}}"
     return f"\\def{found['name']}" + "".join(f"#{n + 1}" for n in range(int(found["count"] or 0)))
@@ -78,6 +78,6 @@ def _html(tex: str, display: bool, mathml: str, error: str) -> str:
 
 
 def _without_style(style: re.Match[str]) -> str:
-    """The Content-Security-Policy allows no style attribute, so figures.css reads this one."""
+    """Move a style into attributes that figures.css reads, since the CSP allows no `style`."""
     colour, rest = style.groups()
     return f' mathcolor="{colour}"' * bool(colour) + f' data-style="{rest}"' * bool(rest)

@@ -12,7 +12,7 @@ _DIAGRAM = re.compile(r'<pre class="mermaid">([^<]*+)</pre>')
 
 
 def placeholder(info: str, code: str) -> str | None:
-    """For a fenced block that is a figure."""
+    """Return the HTML that stands for a diagram or a formula, or None for other code."""
     match info.partition(";")[0].lower():
         case "mermaid":
             return f'<pre class="mermaid">{escape(code)}</pre>'

@@ -12,7 +12,7 @@ _MACROS = {"mbox": r"\text{#1}"}
 
 
 def formulas(page: list[list[Any]]) -> list[str]:
-    """All of a page at once, since they share macros and equation numbers."""
+    """Convert all formulas of a page at once, since they share macros and equation numbers."""
     from math_core import LatexToMathML
 
     converter = LatexToMathML(

@@ -49,9 +49,10 @@ class LuaScript:
 
 
 class RedisClient:
-    """`needs` holds a harmless use of each command that its user and `scripts` send.
+    """Sends commands to whichever Redis server has the keys, and reports its health.
 
-    They are tried one by one, since Redis does not say which command a script was refused.
+    `needs` holds a harmless use of each command that its user and `scripts` send. They are tried
+    one by one, since Redis does not say which command a script was refused.
     """
 
     def __init__(

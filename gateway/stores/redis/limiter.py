@@ -45,7 +45,7 @@ _NEEDS = (
 
 
 class RedisLimiter:
-    """Exact across replicas. While Redis is away or refuses, this process's own windows decide."""
+    """Keeps limits exact across replicas. While Redis is away, this process's windows decide."""
 
     def __init__(self, url: str, gateway_name: str) -> None:
         self.client = RedisClient(url, gateway_name, "limits", [_TAKE], _NEEDS)

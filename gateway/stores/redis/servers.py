@@ -52,7 +52,7 @@ class Servers:
         return kind(**options)
 
     def node(self, host: str | None, port: int) -> Address:
-        """A cluster leaves out a node's host when it is the one that was asked."""
+        """Return a node's address. A cluster leaves out the host that it was asked at."""
         asked = self.current[0] if self.current else self._options.get("host", "localhost")
         return host or asked, port
 
@@ -62,13 +62,13 @@ class Servers:
         self._nodes = [None, *(self.node(host.decode(), port) for host, port in nodes)]
 
     def try_another(self) -> None:
-        """Any node of a cluster will do, since it redirects to the right one."""
+        """Move on to another node of the cluster, which will redirect to the right one."""
         if not self._sentinel:
             self.current = self._nodes.pop(0)
             self._nodes.append(self.current)
 
     async def ask_sentinels(self) -> None:
-        """While no Sentinel answers, the last master that one named stands."""
+        """Ask the Sentinels for the master. While none answers, the last one stands."""
         if self._sentinel:
             try:
                 self.current = await self._sentinel.discover_master(self._master)

@@ -92,7 +92,7 @@ _NEEDS = (
 
 
 class RedisStore:
-    """Has its own client, so that large values never delay the limiter."""
+    """Keeps values in Redis, with its own client so that large ones never delay the limiter."""
 
     def __init__(self, url: str, gateway_name: str, limiter_client: RedisClient) -> None:
         self.client = RedisClient(url, gateway_name, "store", [_ACCOUNT, _WITH_SERVER], _NEEDS)

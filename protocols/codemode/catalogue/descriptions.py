@@ -56,7 +56,7 @@ _TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,2}|[!-/:-@\[-`{-~]{1,2}|\
 
 
 def typescript_declarations(capabilities: Sequence[AnyCapability]) -> str:
-    """A `.d.ts` file that declares `tools`, with those capabilities that programs can call."""
+    """Write a `.d.ts` file that declares `tools`, with the capabilities that programs can call."""
     return _declarations(toolbox_of(capabilities))
 
 
@@ -74,7 +74,7 @@ def _declarations(toolbox: Toolbox) -> str:
 
 @lru_cache(maxsize=8)
 def describe_execute(toolbox: Toolbox, settings: CodeModeSettings, tokens: int = 2000) -> str:
-    """The instructions, and as much of the catalogue as fits in that many tokens."""
+    """Write the description of `execute`, with as many tools as fit in that many tokens."""
     guide = _GUIDE.format(o=settings, kib=settings.program_result_bytes // 1024)
     if any(signature.contract.approval for signature in toolbox.signatures):
         guide += _PAUSE

@@ -13,8 +13,8 @@ from .words import Meanings, all_stems, meanings_of, stems_of
 
 _WEIGHTS = {"head": 1.0, "about": 0.3, "inputs": 0.3}
 # Each costs an automaton, whose size grows faster than the word.
-_MOST_SLIPS = 5
-_SLIP_LETTERS = range(5, 31)
+_MOST_TYPOS = 5
+_TYPO_LETTERS = range(5, 31)
 _COVERAGE_WEIGHT = 1.5
 _MEANING_WEIGHT, _LEAST_LIKENESS = 0.4, 0.2
 
@@ -27,12 +27,12 @@ class _Head(NamedTuple):
     prior: float
 
     def coverage(self, asked: set[str]) -> float:
-        """Of `Create an issue` and `Create an issue comment`, only one is all in `new issue`."""
+        """Return the share of the tool's name, or of its summary, that the query's words cover."""
         return max(len(asked & words) / (len(words) or 1) for words in (self.name, self.summary))
 
 
 class Finder:
-    """BM25 over names, descriptions and inputs, in memory."""
+    """Ranks tools by BM25 over their names, descriptions and inputs, in memory."""
 
     def __init__(self, signatures: Sequence[Signature]) -> None:
         self._signatures = signatures
@@ -61,7 +61,7 @@ class Finder:
         return self._by_name.get(_name_key(query.strip().removeprefix("tools.")))
 
     def find(self, query: str, likeness: Sequence[float] = ()) -> Sequence[Signature]:
-        """Every match, best first. An empty query matches all, in the registry's order.
+        """Return every match, best first. An empty query matches all, in the registry's order.
 
         `likeness` says how near each tool is to the query in meaning, where that is known.
         """
@@ -80,13 +80,13 @@ class Finder:
         return [named, *(each for each in found if each is not named)] if named else found
 
     def _scores(self, words: list[Meanings]) -> dict[int, float]:
-        """By position, with the best at 1. Each word counts once, by the meaning that fits best."""
-        slips = [stem for word in words for stem in word if self._may_be_slip(stem, word)]
+        """Score each tool that matches, with the best at 1. A word counts by its best meaning."""
+        typos = [stem for word in words for stem in word if self._may_be_typo(stem, word)]
         clauses = [
             tantivy.Query.disjunction_max_query(
                 [
                     tantivy.Query.boost_query(
-                        self._match(stem, stem in slips[:_MOST_SLIPS]), weight
+                        self._match(stem, stem in typos[:_MOST_TYPOS]), weight
                     )
                     for stem, weight in word.items()
                 ]
@@ -101,14 +101,14 @@ class Finder:
         best = max(scores.values(), default=1)
         return {position: score / best for position, score in scores.items()}
 
-    def _may_be_slip(self, stem: str, word: Meanings) -> bool:
-        """A word that neither a tool nor the thesaurus has may be a slip of one letter."""
+    def _may_be_typo(self, stem: str, word: Meanings) -> bool:
+        """Return whether a word may be a typo, since no tool and no synonym has it."""
         is_known = len(word) > 1 or any(self._searcher.doc_freq(field, stem) for field in _WEIGHTS)
-        return len(stem) in _SLIP_LETTERS and not is_known
+        return len(stem) in _TYPO_LETTERS and not is_known
 
-    def _match(self, stem: str, is_slip: bool) -> tantivy.Query:
+    def _match(self, stem: str, is_typo: bool) -> tantivy.Query:
         def within(field: str) -> tantivy.Query:
-            if is_slip:
+            if is_typo:
                 return tantivy.Query.fuzzy_term_query(self._schema, field, stem)
             return tantivy.Query.term_query(self._schema, field, stem, "freq")
 
@@ -124,7 +124,7 @@ def _key(address: tantivy.DocAddress) -> tuple[int, int]:
 
 
 def _head_of(signature: Signature) -> _Head:
-    """An everyday operation has a short name, and needs few ids."""
+    """Collect a tool's name and summary. One with a short name and few ids gets a higher prior."""
     contract, name = signature.contract, frozenset(stems_of(signature.contract.path[-1]))
     needed = sum(member.required for member in signature.arguments if member.name != "body")
     prior = (len(name) or 1) ** -0.15 / (1 + needed / 20) * (0.6 if contract.deprecated else 1)
@@ -142,7 +142,7 @@ def _fields_of(signature: Signature, head: _Head) -> dict[str, str]:
 
 
 def _input_texts(form: Form, level: int = 0) -> Iterator[str]:
-    """Closing an issue is an update, and only its `state` says so."""
+    """Yield the names, descriptions and listed values in a tool's input, for the index."""
     match form:
         case Object(members) if level < 3:
             for member in members:
@@ -156,7 +156,7 @@ def _input_texts(form: Form, level: int = 0) -> Iterator[str]:
 
 
 def _by_name(signatures: Sequence[Signature]) -> dict[str, Signature]:
-    """Also by a name without its group, as an API's own docs give it, if no other has that."""
+    """Map each name to its tool, and also the name without its group, if no other has that."""
     short: dict[str, list[Signature]] = defaultdict(list)
     for signature in signatures:
         if len(stems_of(own := signature.contract.path[-1])) > 1:

@@ -63,7 +63,7 @@ OBJECT = Scalar("object")
 
 
 def form_of(root: Schema, *, output: bool = False) -> Form:
-    """In an output, a member with a default is always there."""
+    """Reduce a JSON Schema to a `Form`. In an output, a member with a default is always there."""
     return _Reader(root, output).read(root, ("#",), 0)
 
 
@@ -151,7 +151,7 @@ def union(forms: list[Form]) -> Form:
 
 
 def _both(first: Form, second: Form) -> Form:
-    """A form for values that fit both. It may allow more than they do."""
+    """Return a form for values that fit both. It may allow more than they do."""
     if ANY in (first, second):
         return second if first == ANY else first
     if isinstance(first, Object) and isinstance(second, Object):

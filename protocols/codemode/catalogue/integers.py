@@ -26,7 +26,7 @@ class Place:
 
 
 def integer_places(forms: Iterable[Form]) -> Place | None:
-    """Where a value of any of these forms takes integers, if it does."""
+    """Return the places in a value of any of these forms that take integers, if there are any."""
     options = [o for form in forms for o in (form.options if isinstance(form, Union) else [form])]
     if not options or ANY in options:
         return None
@@ -52,7 +52,7 @@ def integer_places(forms: Iterable[Form]) -> Place | None:
 
 
 def make_exact(data: Any, place: Place, path: tuple[object, ...] = ()) -> None:
-    """Where only an integer fits, read a large BigInt's digits as one, and refuse a large float.
+    """Turn a large BigInt's digits into an integer where only one fits, and refuse a large float.
 
     Validation would take that float for the integer nearest to it, which may be another id.
     """

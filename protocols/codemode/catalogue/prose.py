@@ -16,7 +16,7 @@ def first_sentence(text: str, length: int) -> str:
 
 
 def cut(text: str, length: int) -> str:
-    """On one line, and at a space if there is one."""
+    """Shorten text to one line of at most this length, cut at a space if there is one."""
     text = " ".join(text.split())
     if len(text) <= length:
         return text

@@ -40,7 +40,7 @@ class FoundTools(TypedDict):
 def results(
     found: Sequence[Signature], named: Signature | None, language: str, *, limit: int, offset: int
 ) -> FoundTools:
-    """The signature of `named` is whole, whatever its size."""
+    """Build the reply of `searchTools`. The signature of `named` is whole, whatever its size."""
     best, rest = found[offset:][:limit], found[offset + limit :][:_MORE_TOOLS]
     more = [NamedTool(name=s.contract.name, description=cut(s.gist, _LINE_LENGTH)) for s in rest]
     while size_of(more) > _MORE_BYTES:

@@ -22,7 +22,7 @@ _UNENDED = re.compile(r"(?<=\w)\n\n")
 
 @dataclass(frozen=True)
 class _Detail:
-    """`widths` holds the most members for each level of objects. Deeper ones are not shown."""
+    """Limits a signature: `widths` has the most members for each level of objects that is shown."""
 
     widths: tuple[int, ...]
     note_length: int = 0
@@ -100,7 +100,7 @@ _OUTPUTS = [
 
 
 def shortened(signature: Signature, language: str, room: int) -> str:
-    """A signature of at most `room` bytes as JSON, unless even its bare call is longer."""
+    """Write a signature in at most `room` bytes of JSON, unless even its bare call is longer."""
     paragraphs = _UNENDED.sub(". ", plain(signature.contract.description[:2000]))
     about = signature.described(cut(paragraphs, min(room // 8, 300)))
 

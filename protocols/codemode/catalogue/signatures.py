@@ -12,7 +12,7 @@ from .typescript import access, comment, key, type_of
 
 
 class Signature:
-    """Each text is written when it is first asked for: a registry may hold thousands."""
+    """Writes one tool's signatures, each when first asked for: there may be thousands of tools."""
 
     def __init__(self, contract: AnyContract, path: tuple[str, ...]) -> None:
         self.contract = contract
@@ -57,14 +57,14 @@ class Signature:
         return self.written("python", self.takes, self.gives, self.documentation)
 
     def described(self, text: str) -> str:
-        """With what a program must know before it calls."""
+        """Return a description with notes on whether the tool is deprecated or needs approval."""
         notes = ["Deprecated."] * self.contract.deprecated
         if self.contract.approval is not None:
             notes.append("Needs approval: send `pause: true` with `execute`.")
         return " ".join([f"{text.rstrip('.')}.", *notes] if text and notes else notes or [text])
 
     def written(self, language: str, takes: Form, gives: Form, about: str) -> str:
-        """As the call that a program makes."""
+        """Write the tool's signature in a language, as the call that a program makes."""
         if language == "python":
             return stub_of(self.path, takes, gives, about)
         return f"{comment(about)}\n{access(self.path)}{_call(takes, gives, comments=True)}"

@@ -19,7 +19,7 @@ _SCALARS = {
 
 
 def stub_of(path: tuple[str, ...], takes: Form, gives: Form, description: str) -> str:
-    """A function, after the typed dicts that it uses."""
+    """Write a tool's Python stub: a function, after the typed dicts that it uses."""
     stem = "".join(map(_title, path))
     writer = _Writer()
     parameters = writer.parameters(takes, stem)
@@ -40,7 +40,7 @@ def stub_of(path: tuple[str, ...], takes: Form, gives: Form, description: str) -
 
 
 def _identifier(name: str) -> str:
-    """A keyword takes a trailing underscore, which the sandbox takes off again."""
+    """Return a valid Python name. A keyword gets an underscore, which the sandbox takes off."""
     return f"{name}_" if keyword.iskeyword(name) else name.replace("-", "_")
 
 

@@ -36,7 +36,7 @@ class Toolbox:
                 self._names.setdefault(".".join(path), contract.name)
 
     def name_of(self, dotted: str) -> str:
-        """The capability that a program means. An unknown one is the dispatcher's to refuse."""
+        """Return the capability that a program's name means. An unknown one is refused later."""
         if name := self._names.get(dotted):
             return name
         respelt = ".".join(map(_identifier, dotted.split(".")))
@@ -53,13 +53,13 @@ class Toolbox:
 
     @cached_property
     def phrases(self) -> tuple[str, ...]:
-        """What is embedded for each tool."""
+        """Return what is embedded for each tool."""
         from .words import spaced
 
         return tuple(f"{spaced(s.contract.path[-1])}: {s.gist}" for s in self.signatures)
 
     def interfaces_for(self, code: str) -> dict[str, str]:
-        """Those that a program may ask for. All of a large API's take seconds to write."""
+        """Return the interfaces that a program may ask for. All of a large API's take seconds."""
         asked = {_identifier(found[2]) for found in _NAMED_INTERFACE.finditer(code)}
         wants_all = wants_interfaces(_NAMED_INTERFACE.sub("", code))
         return {

@@ -9,7 +9,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 
 
 def type_of(form: Form, *, comments: bool = False) -> str:
-    """`comments` adds members' descriptions."""
+    """Write a form as a TypeScript type. `comments` adds the members' descriptions."""
 
     def inner(child: Form) -> str:
         return type_of(child, comments=comments)

@@ -23,7 +23,7 @@ def stems_of(text: str) -> list[str]:
 
 
 def meanings_of(query: str) -> list[Meanings]:
-    """One for each word, or for each phrase such as `get rid of`."""
+    """Return what each word of a query may mean, or each phrase such as `get rid of`."""
     stems, found = all_stems(query)[:_MOST_WORDS], {}
     for start, stem in enumerate(stems):
         meanings = dict.fromkeys(_wording().get((stem,), ()), _RELATED)

@@ -15,7 +15,7 @@ from ..wire import data_of
 def encoded(data: object) -> bytes:
     try:
         return encode_json(data)
-    except UnicodeEncodeError:  # Half a surrogate pair, which UTF-8 cannot hold.
+    except UnicodeEncodeError:  # Half a surrogate pair would leave the program with no reply.
         return json.dumps(data, ensure_ascii=False).encode(errors="replace")
 
 

@@ -8,7 +8,7 @@ from fanlight.capabilities.calls.progress import Progress
 
 
 class InnerCall(Tracker):
-    """`on_waiting` gets True when the approver has the call, and False when it has decided."""
+    """Tracks one call of a program. `on_waiting` gets True while the approver has it."""
 
     def __init__(self, on_waiting: Callable[[bool], None]) -> None:
         super().__init__()

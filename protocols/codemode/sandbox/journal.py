@@ -30,7 +30,7 @@ class Event(msgspec.Struct, array_like=True):
 
 
 class Journal(msgspec.Struct):
-    """The program's own clock starts at zero, and stands still while it is paused."""
+    """Records a program's events for a replay. Its clock stands still while it is paused."""
 
     seconds_left: float
     replay_seconds_left: float

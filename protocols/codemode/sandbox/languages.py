@@ -19,7 +19,7 @@ _MARKS: dict[Language, re.Pattern[str]] = {
 
 
 def language_advice(program: Program) -> str:
-    """A sentence for the failure of a program that has only another language's marks."""
+    """Return a sentence of advice if a failed program looks to be in the other language."""
     code, labelled = unfenced(program["code"])
     found = [language for language, marks in _MARKS.items() if marks.search(code)]
     if labelled or len(found) != 1 or found[0] == program["language"]:

@@ -21,7 +21,7 @@ from .. import wire
 from .data import input_of
 from .journal import MOST_BYTES, MOST_EVENTS, Event, Journal
 from .process import Worker
-from .run import Run, Setting
+from .run import Run, RunSetup
 
 _DIFFERS = (
     "The program could not go on, because it did not repeat itself when it was replayed; its tools "
@@ -42,10 +42,10 @@ class Pause:
 
 
 class PausingRun(Run):
-    """`is_yes` answers the journal's first question, if it has one."""
+    """Runs a program that may stop to ask. `is_yes` answers the journal's first question."""
 
-    def __init__(self, worker: Worker, setting: Setting, journal: Journal, *, is_yes: bool) -> None:
-        super().__init__(worker, setting)
+    def __init__(self, worker: Worker, setup: RunSetup, journal: Journal, *, is_yes: bool) -> None:
+        super().__init__(worker, setup)
         self.pause: Pause | None = None
         self._journal = journal
         self._output["toolCalls"], self._failures = journal.calls, journal.failures

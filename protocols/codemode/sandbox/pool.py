@@ -149,7 +149,7 @@ class Pool:
             self._start_failed("it exited, and its output is above")
 
     def _start_failed(self, reason: str) -> None:
-        """Retrying at once would spin, so the next program to arrive is what tries again."""
+        """Log that a worker did not start. The next program tries again, as a loop would spin."""
         logger.error("A sandbox worker could not start: %s.", reason)
         if not self._workers:
             self._refuse_all(self._busy("The sandbox could not start; the gateway's log says why."))

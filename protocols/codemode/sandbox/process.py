@@ -28,13 +28,13 @@ _BOOT = (
 
 
 class FrameReader(Protocol):
-    """Whoever a worker is running a program for."""
+    """Receives the frames of the program that a worker is running."""
 
     def heard(self, kind: bytes, number: int, payload: bytes) -> None:
         """Take one frame. `ValueError` marks the worker as broken."""
 
     def lost(self, status: int) -> None:
-        """The worker has gone, with this exit status."""
+        """Hear that the worker has gone, with this exit status."""
 
 
 class Worker(asyncio.Protocol):

@@ -39,7 +39,7 @@ class NotTaken(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class RunSetup:
     """A program, and all that its run needs apart from a worker."""
 
     toolbox: Toolbox
@@ -53,14 +53,14 @@ class Setting:
 class Run:
     """One program on one worker: serves its tool calls, and collects its logs and result."""
 
-    def __init__(self, worker: Worker, setting: Setting) -> None:
+    def __init__(self, worker: Worker, setup: RunSetup) -> None:
         self.writes: list[asyncio.Task[None]] = []
         """The calls that outlive the program, since stopping would leave them half done."""
-        settings = self._settings = setting.limits
-        self._worker, self._toolbox, self._program = worker, setting.toolbox, setting.program
-        self._dispatcher, self._context = setting.dispatcher, setting.context
-        self._pool = setting.pool
-        self._progress = SummedProgress(setting.context)
+        settings = self._settings = setup.limits
+        self._worker, self._toolbox, self._program = worker, setup.toolbox, setup.program
+        self._dispatcher, self._context = setup.dispatcher, setup.context
+        self._pool = setup.pool
+        self._progress = SummedProgress(setup.context)
         # Frames arrive outside the request's task, whose trace the inner calls belong to.
         self._variables = contextvars.copy_context()
         self._loop = asyncio.get_running_loop()
@@ -143,7 +143,7 @@ class Run:
         return self._program["seconds"]
 
     def _on_waiting(self, is_waiting: bool) -> None:
-        """While any call is with the approver, the time that runs is the approver's."""
+        """Switch the deadline to the approver's time while any call waits for approval."""
         self._with_approver += 1 if is_waiting else -1
         if self._with_approver == int(is_waiting) and not self._over.done():
             self._other_seconds = self._deadline.swap(self._other_seconds)
@@ -242,7 +242,7 @@ class Run:
         return await self._dispatcher.call(name, data, context)
 
     def _has_one_call(self) -> bool:
-        """Whether the caller has no other call to take turns with, and no reply left to read."""
+        """Return whether the caller has no other call running, and no reply left to read."""
         is_only = len(self._running) == 1 and self._pool.lent_to(self._context.caller.id) == 1
         return is_only and self._worker.has_room.is_set()
 

@@ -17,7 +17,7 @@ from .outcomes import Execution
 from .pausing import Pause, PausingRun
 from .pool import Pool
 from .process import START_SECONDS, Worker
-from .run import NotTaken, Run, Setting
+from .run import NotTaken, Run, RunSetup
 
 # The longest that an answer waits for the writes that its program left behind.
 _WRITE_SECONDS = 60.0
@@ -26,7 +26,7 @@ _REPLAYS = 3
 
 
 def longest_run(settings: CodeModeSettings) -> float:
-    """A start, a wait in the queue, a replay, the run, its approvers, and its writes."""
+    """Return the most seconds that `execute` can take, with its queue, replays and approvals."""
     own = (_REPLAYS + 1) * settings.longest_program_seconds + settings.approval_seconds
     return START_SECONDS + settings.program_wall_seconds + own + _WRITE_SECONDS + 1
 
@@ -50,11 +50,11 @@ class Sandbox:
         program = self._program(code, language, toolbox, self._allowed(seconds, context))
         if wants_interfaces(code):
             program["interfaces"] = await asyncio.to_thread(toolbox.interfaces_for, code)
-        async with self._pauses.going_on(call):
-            setting = Setting(
+        async with self._pauses.resuming(call):
+            setup = RunSetup(
                 toolbox, self._dispatcher, context, self._pool, self._settings, program
             )
-            run = await self._play(setting, _journal_for(call, program) if pause else None)
+            run = await self._play(setup, _journal_for(call, program) if pause else None)
             if isinstance(run, PausingRun) and run.pause:
                 raise await self._ask(run, run.pause, call, context)
             return await run.outcome(min(self._dispatcher.timeout, _WRITE_SECONDS))
@@ -92,11 +92,11 @@ class Sandbox:
             start=None,
         )
 
-    async def _play(self, setting: Setting, journal: Journal | None) -> Run:
-        caller = setting.context.caller.id
+    async def _play(self, setup: RunSetup, journal: Journal | None) -> Run:
+        caller = setup.context.caller.id
         for _ in range(self._settings.sandbox_workers + 1):
             worker = await self._pool.acquire(caller)
-            run = _run_on(worker, setting, journal)
+            run = _run_on(worker, setup, journal)
             try:
                 await run.play()
             except NotTaken:
@@ -127,11 +127,11 @@ def _journal_for(call: CallState, program: Program) -> Journal:
     return journal
 
 
-def _run_on(worker: Worker, setting: Setting, journal: Journal | None) -> Run:
+def _run_on(worker: Worker, setup: RunSetup, journal: Journal | None) -> Run:
     if journal is None:
-        return Run(worker, setting)
-    resumed = setting.context.current and setting.context.current.resumed
-    return PausingRun(worker, setting, journal, is_yes=bool(resumed and resumed.is_yes))
+        return Run(worker, setup)
+    resumed = setup.context.current and setup.context.current.resumed
+    return PausingRun(worker, setup, journal, is_yes=bool(resumed and resumed.is_yes))
 
 
 @asynccontextmanager

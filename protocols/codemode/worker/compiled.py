@@ -11,7 +11,7 @@ _FORMAT = 1
 
 
 def compile_module(engine: wasmtime.Engine, source: Path, cache: Path) -> wasmtime.Module:
-    """A cache that is unusable, damaged or from another wasmtime only costs time."""
+    """Compile WebAssembly, or load it from the cache. An unusable cache only costs time."""
     wasm = source.read_bytes()
     # wasmtime refuses a file of another version. Its path keeps installations from taking turns.
     key = zlib.crc32(wasm, zlib.crc32(os.fsencode(wasmtime.__file__)))
@@ -32,7 +32,7 @@ def compile_module(engine: wasmtime.Engine, source: Path, cache: Path) -> wasmti
 
 
 def _is_private(folder: Path) -> bool:
-    """The files are machine code, so nobody else may have been able to write them."""
+    """Return whether only this user can write to a folder, as cached machine code requires."""
     status = folder.stat()
     return status.st_uid == os.getuid() and not status.st_mode & 0o022
 

@@ -62,7 +62,7 @@ class Channel:
         return self._incoming.popleft()
 
     def next_program(self) -> wire.Program:
-        """Replies that were on their way to the last program are dropped."""
+        """Wait for the next program, dropping replies that were meant for the last one."""
         while True:
             frame = self.receive()
             if frame and frame[0] == wire.RUN:
@@ -102,7 +102,7 @@ class Host:
         return number
 
     def log(self, entry: bytes) -> None:
-        """One byte more than fits is sent, which is how the gateway learns of the cut."""
+        """Send a log entry. One byte more than fits is sent, so the gateway learns of the cut."""
         if self._log_room >= -1:
             self._channel.send(wire.LOG, 0, entry[: self._log_room + 1])
             self._log_room -= len(entry) + 1
@@ -123,12 +123,12 @@ class Host:
         self.returned = True
 
     def timer_ahead(self) -> bool:
-        """Whether a timer will fire before the run's time is up."""
+        """Return whether a timer will fire before the run's time is up."""
         due = self._next_due()
         return due is not None and due < self._seconds
 
     def wait(self) -> Event:
-        """The next reply or timer."""
+        """Wait for the next reply or timer, and return it."""
         due = self._next_due()
         if due is None and not self.calls_pending:
             message = "The program is waiting for something that can never happen."
@@ -142,7 +142,7 @@ class Host:
         return Event(*frame)
 
     def _receive(self, due: float | None) -> wire.Frame | None:
-        """None when the timer is first."""
+        """Wait for a frame from the gateway, or return None if a timer is due first."""
         frame = self._channel.receive(None if due is None else self._began + due - time.monotonic())
         self.now = time.monotonic() - self._began
         return frame
@@ -175,7 +175,7 @@ def _checked(result: bytes) -> bytes:
 
 
 class SteppedHost(Host):
-    """For a program that may pause: the gateway says what happens next, and what time it is."""
+    """Hosts a program that may pause: the gateway says what happens next, and what time it is."""
 
     def __init__(self, channel: Channel, limits: wire.Limits, seconds: float, date: float) -> None:
         super().__init__(channel, limits, seconds)

@@ -21,7 +21,7 @@ _TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*[(`]")
 _IMPORT = re.compile(r"^[ \t]*import\b(?!\s*[(.])", re.MULTILINE)
 _NO_MEMORY = ("out of memory", "string too long", "invalid string length")
 # The engine alone fills half of the smallest memory limit.
-_LEAST_HOARD = 8 * 1024 * 1024
+_LEAST_FILLED = 8 * 1024 * 1024
 # Leaves a comma before each number in JSON, and zeros for its digits.
 _NUMBERS = bytes.maketrans(b"123456789:[- ", b"000000000,,,,")
 _BIGINT_ADVICE = (
@@ -96,7 +96,7 @@ class _Run:
             self._turn(_message_of(event, host))
 
     def _start(self) -> None:
-        """Plain JavaScript runs as it was written, which is quicker and keeps its lines."""
+        """Run the program as it was written if it is plain JavaScript, or else strip its types."""
         ambiguous = "<" in self._source and _TYPE_ARGUMENTS.search(self._source)
         refusal = None
         if not ambiguous and not (refusal := self._evaluate(self._source)):
@@ -163,9 +163,9 @@ class _Run:
         return Fault("ExecutionFailure", "The JavaScript engine stopped on this program.")
 
     def _interruption(self) -> Fault:
-        """Filling memory with small objects can take longer than the CPU time allows."""
+        """Return why the program was stopped: its CPU time, or memory that it was still filling."""
         limits, used = self._host.limits, self._instance.memory_used
-        if used < max(limits["memory_bytes"] // 2, _LEAST_HOARD):
+        if used < max(limits["memory_bytes"] // 2, _LEAST_FILLED):
             return out_of_cpu(limits["cpu_seconds"])
         message = (
             f"The program had filled {used >> 20} of its {limits['memory_bytes'] >> 20} MiB of "
@@ -190,7 +190,7 @@ class _Run:
         return Fault("ExecutionFailure", f"{name or 'Uncaught'}: {message}", line, thrown["call"])
 
     def _unparsed(self, reason: str, refusal: _Thrown) -> Fault:
-        """Neither parser took it. QuickJS gives the clearer reason, unless it tripped on a type."""
+        """Return the syntax error of a program that neither parser took, in the clearer words."""
         self._evaluated = self._source
         line = js_lines.unparsed_line(self._source, reason, self._quickjs.strip_types)
         if line is None and (_position(refusal) or 0) > self._source.count("\n"):
@@ -213,7 +213,7 @@ class _Run:
 
 
 def _message_of(event: Event, host: Host) -> bytes:
-    """The engine's parser would round a long integer, so such a message goes as a string."""
+    """Encode an event for the engine. One with a long integer goes as a string, to stay exact."""
     times = b"" if host.date is None else b",%f,%f" % (host.now * 1000, host.date * 1000)
     message = b'["%b",%d,%b%b]' % (*event, times)
     if b"," + b"0" * 16 in message.translate(_NUMBERS):

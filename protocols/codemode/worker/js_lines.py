@@ -18,7 +18,7 @@ _MOST_ALIGNED = 500
 
 
 def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
-    """QuickJS records a position only at calls. Other faults get that of a call nearby."""
+    """Work out the line that threw. QuickJS records a position only at calls."""
     if re.search(r"\b(?:eval|Function)\(", source):  # Evaluated code has its own line numbers.
         return None
     frames = _FRAME.findall(stack)
@@ -40,7 +40,7 @@ def thrown_line(source: str, name: str, message: str, stack: str) -> int | None:
 
 
 def original_line(line: int, stripped: str, original: str) -> int | None:
-    """Stripping types reprints the program, so find the line's words again in what was sent."""
+    """Map a line of the program with its types stripped back to the line that was sent."""
     after, before = _words(stripped), _words(original)
     # The words that are left keep their order, so one is placed when both ends agree on it.
     first, last = _lines_in_order(after, before), _lines_in_order(after[::-1], before[::-1])[::-1]
@@ -61,7 +61,7 @@ def original_line(line: int, stripped: str, original: str) -> int | None:
 
 
 def unparsed_line(source: str, message: str, strip: Callable[[str], str]) -> int | None:
-    """The fewest lines that give OXC's error. Fewer fail later, on a character put after them."""
+    """Find the line of a syntax error, as the fewest lines that give the same error."""
     lines = source.split("\n")
 
     def fails(count: int) -> bool:
@@ -82,7 +82,7 @@ def _words(source: str) -> list[tuple[str, int]]:
 
 
 def _lines_in_order(wanted: list[tuple[str, int]], words: list[tuple[str, int]]) -> list[int]:
-    """The line on which each wanted word next occurs, until one does not."""
+    """Return the line on which each wanted word next occurs, until one does not."""
     lines: list[int] = []
     for word, line in words:
         if len(lines) < len(wanted) and word == wanted[len(lines)][0]:

@@ -32,7 +32,7 @@ _PLAIN_RETURN = re.compile(r"""return [^;'"`/\r\u2028\u2029]*;?""")
 
 
 def as_function(body: str) -> str:
-    """`__last` calls a function, and gives back any other value."""
+    """Wrap a program as an async function, whose `__last` calls a final value if it is one."""
     return f"(async function (__last) {{{body}\n}})"
 
 
@@ -76,7 +76,7 @@ def as_body(source: str) -> str:
 
 
 def _ends_in_return(source: str) -> bool:
-    """The common case, which needs no closer look."""
+    """Return whether a program's last line is a plain `return`, and so needs no closer look."""
     last = source.rstrip().rpartition("\n")[2]
     return bool(_PLAIN_RETURN.fullmatch(last)) and last.count("{") == last.count("}")
 
@@ -97,7 +97,7 @@ def _check_integers(source: str, tokens: list[Token]) -> None:
 
 
 def _fits_number(literal: str, *, is_compared: bool) -> bool:
-    """A round one, such as 10^18 written out, is a quantity and not an id."""
+    """Return whether an integer literal can stay a number. A round one is no id, so it can."""
     try:
         value = int(literal, 0)
         is_round = value == 2**53 or len(str(value).rstrip("0")) <= 15
@@ -109,7 +109,7 @@ def _fits_number(literal: str, *, is_compared: bool) -> bool:
 
 
 def _defers_to(entry: str | None, statement: list[Token]) -> bool:
-    """A default export is the program, unless the last statement already calls it."""
+    """Return whether the default export is still to be called, after this last statement."""
     return entry is not None and all(token.text != entry for token in statement)
 
 
@@ -124,14 +124,14 @@ def _is_expression(statement: list[Token], tokens: list[Token]) -> bool:
 
 
 def _is_declaration(statement: list[Token]) -> bool:
-    """TypeScript's words are also fine names for variables."""
+    """Return whether a statement declares something. TypeScript's words can be variables too."""
     first, *rest = statement[:2]
     is_named = any(t.kind == "word" and t.text not in ("in", "instanceof", "as") for t in rest)
     return first.text in (_DECLARATIONS if is_named else _KEYWORD_DECLARATIONS)
 
 
 def _is_assignment(expression: list[Token]) -> bool:
-    """In a sequence, the last part decides."""
+    """Return whether an expression is an assignment. In a sequence, the last part decides."""
     commas = [at for at, token in enumerate(expression) if token.text == ","]
     part = expression[commas[-1] + 1 :] if commas else expression
     head = takewhile(lambda token: token.text not in ("=>", "?"), part)
@@ -139,12 +139,12 @@ def _is_assignment(expression: list[Token]) -> bool:
 
 
 def _outline(tokens: list[Token]) -> str:
-    """The tokens as text to match, in which every literal is a quotation mark."""
+    """Return the tokens as text to match, in which every literal is a quotation mark."""
     return "".join('" ' if token.kind == "literal" else f"{token.text} " for token in tokens)
 
 
 def _function_name(statement: list[Token]) -> str | None:
-    """The name that a statement gives to a function, if that is what it does."""
+    """Return the name that a statement gives to a function, if that is what it does."""
     text = _outline(statement[:40])
     if declared := re.match(r"(?:async )?function (?:\* )?([\w$]+) ", text):
         return declared[1]
@@ -153,7 +153,7 @@ def _function_name(statement: list[Token]) -> str | None:
 
 
 def _uncalled_function(statements: list[list[Token]], tokens: list[Token]) -> str | None:
-    """The function that the program defines and expects to have called for it."""
+    """Return the function that the program defines and expects to have called for it."""
     uses = defaultdict(list)
     for at, token in enumerate(tokens):
         if not at or tokens[at - 1].text not in (".", "?."):

@@ -75,7 +75,7 @@ def tokens_of(source: str) -> list[Token]:
 
 
 def statements_of(tokens: list[Token]) -> list[list[Token]]:
-    """The top-level statements, with brackets folded and without their semicolons."""
+    """Return the top-level statements, with brackets folded and without their semicolons."""
     statements: list[list[Token]] = [[]]
     for token in _folded(tokens):
         if token.begins:
@@ -133,7 +133,7 @@ class _Scanner:
                 yield Token("mark", "{", at - 1, at)
 
     def _ends_at_break(self, kind: str, text: str) -> bool:
-        """Whether a semicolon is implied between the last line and this token."""
+        """Return whether a semicolon is implied between the last line and this token."""
         bracket = self._open[-1]
         if not bracket.is_block or self._last in ("function", "class"):
             return False

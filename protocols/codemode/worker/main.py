@@ -18,7 +18,7 @@ def main(channel: int, cache: str, limits: wire.Limits) -> None:
     gateway = Channel(socket.socket(fileno=channel))
     engines: dict[wire.Language, Engine] = {"javascript": JavaScript(limits, Path(cache))}
     gc.freeze()
-    watchdog.give_way()
+    watchdog.lower_priority()
     gateway.send(wire.READY)
     while True:
         program = gateway.next_program()

@@ -5,7 +5,7 @@ from typing import cast
 
 
 def searching(function: str, generator: ast.GeneratorExp) -> ast.expr:
-    """For `next`, `any` or `all`: an iterator over the one item that settles it, if there is one.
+    """Rewrite a generator for `next`, `any` or `all`, so that it stops at the deciding item.
 
     It is still a comprehension, so `await` and `:=` work in it as they did.
     """
@@ -23,7 +23,7 @@ def searching(function: str, generator: ast.GeneratorExp) -> ast.expr:
 
 
 def lazy(generator: ast.GeneratorExp) -> ast.expr | None:
-    """One that is kept for later, an item at a time. None if it cannot stand in a lambda."""
+    """Rewrite a generator to give an item at a time, or return None if no lambda can hold it."""
     if any(isinstance(node, ast.Await | ast.NamedExpr) for node in ast.walk(generator)):
         return None
     first = generator.generators[0]

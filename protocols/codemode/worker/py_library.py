@@ -15,7 +15,7 @@ def _sources() -> dict[str, str]:
 
 
 def modules_for(code: str) -> tuple[list[str], monty.OSAccess | None]:
-    """The statements that load them, and the files that those read."""
+    """Return the statements that load a program's imports, and the files that those read."""
     imports = re.findall(r"\b(?:import|from)[ \t][^\n]*", code)
     words = set(re.findall(r"\w+", " ".join(imports)))
     names = [name for name in _sources() if name.partition(".")[0] in words]

@@ -81,18 +81,18 @@ class _Rewriter(ast.NodeTransformer):
     visit_AsyncFunctionDef = visit_FunctionDef
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
-        """The result is encoded inside, where a cycle is an error. Outside it becomes a string."""
+        """Encode the program's result inside the sandbox, where a cycle in it is an error."""
         self.generic_visit(node)
         if not self._depth:
             node.value = ast.Await(_call("_runtime.finish", node.value or ast.Constant(None)))
         return node
 
     def visit_Nonlocal(self, node: ast.Nonlocal) -> ast.AST:
-        """A program is written as a function's body, and runs as a module."""
+        """Make `nonlocal` global, since a program is written as a function but runs as a module."""
         return ast.copy_location(ast.Global(node.names), node) if self._depth == 1 else node
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
-        """Monty makes a list of it, which `next` would refuse."""
+        """Keep a generator an iterator. Monty makes a list of it, which `next` would refuse."""
         self.generic_visit(node)
         return (node in self._kept and lazy(node)) or _call("_runtime.iterator", node)
 
@@ -166,7 +166,7 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Delete(self, node: ast.Delete) -> ast.AST | list[ast.stmt]:
-        """Monty has no `del`."""
+        """Rewrite `del`, which Monty lacks."""
         lines = []
         for target in node.targets:
             if isinstance(target, ast.Name):
@@ -178,7 +178,7 @@ class _Rewriter(ast.NodeTransformer):
         return [self.visit(statement) for statement in _parsed("\n".join(lines), node)]
 
     def visit_AsyncWith(self, node: ast.AsyncWith) -> list[ast.stmt]:
-        """Monty has no `async with`."""
+        """Rewrite `async with`, which Monty lacks."""
         self.generic_visit(node)
         body = node.body
         for position, item in reversed(list(enumerate(node.items))):
@@ -201,7 +201,7 @@ def _parse(text: str) -> ast.Module:
 
 
 def _requoted(literal: re.Match[str]) -> str:
-    """Python 3.11 cannot read an f-string that uses its own quotes again inside braces."""
+    """Swap the quotes inside an f-string's braces, where Python 3.11 needs other ones."""
     if not (quote := literal[1]):
         return literal[0]
     other = "'" if quote == '"' else '"'
@@ -213,7 +213,7 @@ def _requoted(literal: re.Match[str]) -> str:
 
 
 def _return_last(body: list[ast.stmt]) -> None:
-    """The last expression is the result, also under `if __name__ == "__main__":`."""
+    """Return the last expression as the result, also under `if __name__ == "__main__":`."""
     last = body[-1] if body else None
     if isinstance(last, ast.Expr):
         body[-1] = ast.copy_location(ast.Return(last.value), last)
@@ -222,7 +222,7 @@ def _return_last(body: list[ast.stmt]) -> None:
 
 
 def _uncalled_function(tree: ast.Module) -> _Function | None:
-    """The function that the program defines and expects to have called for it."""
+    """Return the function that the program defines and expects to have called for it."""
     used = {
         node.id
         for statement in tree.body
@@ -242,7 +242,7 @@ def _uncalled_function(tree: ast.Module) -> _Function | None:
 
 
 def _as_lambda(function: ast.expr) -> ast.expr:
-    """For `key=counts.get` and `map(str.lower, ...)`, whose methods Monty can only call."""
+    """Wrap a method in a lambda, for `key=counts.get`, since Monty can only call methods."""
     if not isinstance(function, ast.Attribute):
         return function
     if isinstance(function.value, ast.Name) and function.value.id == "str":

@@ -34,7 +34,7 @@ _CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')
 
 
 def host(*request: object) -> None:
-    """Only names a function for the guest's modules. `_Run._answer` takes the calls."""
+    """Stand in for the function that the guest's modules call. `_Run._answer` takes the calls."""
 
 
 class Python:
@@ -66,7 +66,7 @@ class Python:
         self._renew()
 
     def interrupt(self) -> None:
-        """Monty keeps its own clock. This is for a program that keeps the worker busy instead."""
+        """Stop a program that keeps the worker busy, where Monty's own clock does not run."""
         self._interrupted.set()
 
     def run(self, program: Program, host: Host) -> None:
@@ -162,7 +162,7 @@ class _Run:
         return None if self._host.returned else step.output
 
     def _answer(self, call: monty.FunctionSnapshot) -> monty.ExternalResult | None:
-        """A program can call these names itself, with anything at all."""
+        """Answer a call from the sandbox, distrusting its arguments: a program can make one too."""
         value: object = None
         match call.function_name, *call.args:
             case "_host.host", "call", str(name), str(arguments):
@@ -202,7 +202,7 @@ class _Run:
         return {"return_value": value}
 
     def _read_clock(self, *, is_own: bool = False) -> float:
-        """The time of the last event, which a replay repeats."""
+        """Return the time of the last event, which a replay repeats."""
         shown = self._host.now if is_own else self._host.date or 0
         self._readings[is_own] = max(self._readings.get(is_own, 0) + _CREEP_SECONDS, shown)
         return self._readings[is_own]
@@ -218,7 +218,7 @@ class _Run:
         return {future: self._settled.pop(future) for future in ready}
 
     def _name_failure(self, number: int, payload: bytes) -> str:
-        """An exception is known by its message alone, so different failures need different ones."""
+        """Return an exception message that is unique to this failure, since only that names it."""
         message = "{_tag}: {message}".format_map(json.loads(payload))
         if self._failures.setdefault(message, (number, payload))[1] != payload:
             message += f" (call {number + 1})"
@@ -254,7 +254,7 @@ class _Run:
 
 
 def _strict(text: str) -> bytes:
-    """NaN and infinity become null, as they do in JavaScript."""
+    """Encode JSON text with NaN and infinity as null, as JavaScript writes them."""
     if "NaN" in text or "Infinity" in text:
         text = _CONSTANT.sub(lambda found: found[1] or "null", text)
     return text.encode()

@@ -70,7 +70,7 @@ class QuickJS:
         self._engine.increment_epoch()
 
     def strip_types(self, source: str) -> str:
-        """It raises `StripError`, or `TimeoutError` once interrupted."""
+        """Turn TypeScript into JavaScript. Raise `StripError`, or `TimeoutError` if interrupted."""
         with self._store() as store:
             stripper = _Exports(
                 store, self._linker.instantiate(store, self._stripper), "qjst_alloc"
@@ -145,7 +145,7 @@ class Instance:
         return "memory" if undelivered else None
 
     def messages(self) -> Iterator[bytes]:
-        """What the program sent in its last turn."""
+        """Yield what the program sent in its last turn."""
         at, (end, _, _) = _HEADER.size, _HEADER.unpack_from(self._view)
         view = self._reach(end)
         while at < end:
@@ -155,11 +155,11 @@ class Instance:
 
     @property
     def memory_used(self) -> int:
-        """The most that has been in use at once."""
+        """Return the most that has been in use at once."""
         return self.heap.data_len(self._store)
 
     def is_full(self) -> bool:
-        """A failed allocation can surface as any error at all, or as `null`."""
+        """Return whether its memory is nearly used up, which can surface as any error at all."""
         return self.memory_used > self._memory_bytes - 8 * _PAGE
 
     def close(self) -> None:
@@ -184,7 +184,7 @@ class Instance:
 
 
 class _Exports:
-    """The slow and simple way to call a module, for what is not done at every turn."""
+    """Calls a module's functions in the slow and simple way, for what is seldom done."""
 
     def __init__(self, store: wasmtime.Store, instance: wasmtime.Instance, alloc: str) -> None:
         self._store, self._alloc = store, alloc
@@ -209,14 +209,14 @@ class _Exports:
 
 
 def _view(store: wasmtime.Store, memory: wasmtime.Memory, size: int) -> memoryview:
-    """The whole memory, grown to hold `size` bytes. It is valid until the store closes."""
+    """Return the whole memory, grown to hold `size` bytes. It is valid until the store closes."""
     if (lacking := size - memory.data_len(store)) > 0:
         memory.grow(store, -(-lacking // _PAGE))
     return memoryview(memory.get_buffer_ptr(store)).cast("B")
 
 
 def _package_folder() -> Path:
-    """Found without importing the package, whose Python API is not used."""
+    """Find the folder of quickjs-rs without importing it, since its Python API is not used."""
     spec = importlib.util.find_spec("quickjs_rs")
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError("Code mode needs the quickjs-rs package.")

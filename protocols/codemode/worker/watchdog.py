@@ -27,7 +27,7 @@ def start() -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Lower the priority of this thread, which runs the programs, and of its children."""
     niceness = os.nice(_NICENESS)
     # Linux may share the CPU between sessions first, and each worker leads its own.

@@ -34,7 +34,7 @@ class Completion:
         return [route[1:] for route in self._routes(typed) if route != "/"]
 
     def _routes(self, typed: str) -> list[str]:
-        """Routes that start with the text, and then the others that hold it."""
+        """Return the routes that start with the text, and then the others that hold it."""
         wanted = typed.lstrip("/").casefold()
         routes = self._docs.snapshot.routes
         found = [route for route in routes if wanted in route.casefold()]

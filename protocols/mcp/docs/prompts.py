@@ -45,7 +45,7 @@ class Prompts:
         return {"prompts": prompts, **cache_hint(self._identity, request)}
 
     async def on_get(self, request: Request, params: GetPromptRequestParams) -> Result:
-        """The text, then the images that it shows, then the resources that its arguments name."""
+        """Return a prompt's text, its images, and the resources that its arguments name."""
         context, arguments = request.lifespan_context, params.arguments or {}
         prompt = await self._call(
             GET_PROMPT, {"slug": params.name, "arguments": arguments}, context

@@ -37,7 +37,7 @@ class Resources:
         self.scheme = self._id_prefix.replace("_", "-")
 
     def uri(self, route: str) -> str:
-        """A page's id as a valid URI: no `_` in its scheme, and its route percent-encoded."""
+        """Return a page's id as a valid URI, with no `_` in its scheme and its route encoded."""
         return self.scheme + quote(route[1:], safe="/!$&'()*+,;=:@")
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
@@ -76,7 +76,7 @@ class Resources:
         return {"contents": [contents], **cache_hint(self._identity, request)}
 
     async def read(self, uri: str, context: Context) -> Result:
-        """A whole page, since MCP cannot read a resource in parts; failing that, a file."""
+        """Return a whole page, since MCP cannot read a resource in parts, or else a file."""
         await self._docs.wait()
         skill, name = skill_file(self._docs, uri) or (None, "")
         may_read = context.caller.sees_public  # If not, the call below refuses.
@@ -94,7 +94,7 @@ class Resources:
         return {"uri": uri, "mimeType": MARKDOWN, "text": page["text"]}
 
     async def read_file(self, route: str) -> bytes | None:
-        """A file that a page uses, or None if it has gone."""
+        """Return a file that a page uses, or None if it has gone."""
         limit = self._docs.settings.max_file_bytes
 
         def load() -> bytes | None:
@@ -107,7 +107,7 @@ class Resources:
         return data
 
     def may_be_page(self, uri: str) -> bool:
-        """Whether changes to it would be noticed. Images and a skill's files are not watched."""
+        """Return whether a URI may be a page's. Images and a skill's files are not watched."""
         if len(uri) > _LONGEST_URI or skill_file(self._docs, uri):
             return False
         return "/" + unquote(uri.removeprefix(self.scheme)) not in self._docs.snapshot.assets
@@ -120,7 +120,7 @@ class Resources:
         return uri if path == uri else self._id_prefix + path
 
     def _file_route(self, uri: str) -> str | None:
-        """As with a page, the extension may be left out, provided that only one file fits."""
+        """Return the route of the file at a URI, whose extension may be left out if one fits."""
         if not uri.startswith(self.scheme):
             return None
         route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._docs.snapshot.assets
@@ -136,6 +136,6 @@ def not_found(request: Request, uri: str, missing: ResourceNotFound) -> MCPError
 
 
 def _body(data: bytes) -> Result:
-    """Text where it is text, as with a skill's scripts, because models cannot read base64."""
+    """Return a file as text if it is text, since models cannot read base64, or as a blob."""
     text = exact_text(data)
     return {"blob": base64.b64encode(data).decode()} if text is None else {"text": text}

@@ -45,7 +45,7 @@ class Skills:
 
 
 def skill_file(docs: Docs, uri: str) -> tuple[Skill, str] | None:
-    """The skill that a URI lies in, and the path within it."""
+    """Return the skill that a URI lies in, and the path within it."""
     name, _, path = uri.removeprefix(_SCHEME).partition("/")
     skill = docs.snapshot.skills.get(name) if uri.startswith(_SCHEME) else None
     return (skill, unquote(path)) if skill else None

@@ -60,7 +60,7 @@ class _Skill(Model):
 
 
 class _Card(_Interface):
-    """Version 0.3 has its main interface at the top."""
+    """Holds an agent's card. Version 0.3 has its main interface at the top."""
 
     name: str
     description: str = ""

@@ -146,7 +146,7 @@ class _Exchange:
 
 
 def _append(parts: list[Any], more: list[Any]) -> None:
-    """A chunk of text goes on from the last one."""
+    """Add parts to an artifact, joining a chunk of text to the one before it."""
     if parts and more and "text" in parts[-1] and "text" in more[0]:
         parts[-1]["text"] += more.pop(0)["text"]
     parts += more

@@ -48,7 +48,7 @@ class Agent:
         return {"message": {"messageId": str(uuid.uuid4()), "parts": parts, **sender, **ids}}
 
     def request(self, verb: Verb, params: dict[str, Any]) -> tuple[Operation, dict[str, Any]]:
-        """An operation, and its arguments."""
+        """Return the HTTP operation and the arguments that make one A2A request."""
         modern, legacy, route = _VERBS[verb]
         headers = {
             "A2A-Version": "0.3" if self.wire == "legacy" else "1.0",

@@ -35,7 +35,7 @@ def arguments_of(steps: Sequence[Step]) -> list[str]:
 
 
 def parses_twice(steps: Sequence[Step]) -> bool:
-    """Whether a value may be read as code again: by `eval`, `sh -c`, `ssh` or arithmetic."""
+    """Return whether a value may be read as code: by `eval`, `sh -c`, `ssh` or arithmetic."""
     for step in steps:
         if _EVALUATES.search(step.command):
             return True
@@ -47,7 +47,7 @@ def parses_twice(steps: Sequence[Step]) -> bool:
 
 
 def script_of(steps: Sequence[Step]) -> str:
-    """The script stops at the first step that fails, and prints the steps that are wanted."""
+    """Write a shell script that stops at the first failed step, and prints the wanted ones."""
     lines = []
     for index, step in enumerate(steps):
         command, output = _with_variables(step.command), f"CMD_{index}_OUTPUT"
@@ -98,7 +98,7 @@ def _with_variables(command: str) -> str:
 
 
 def _document(command: str, start: int, opening: re.Match[str]) -> tuple[str, int]:
-    """A here-document's body. A quoted one is unquoted, so that it can expand our variables."""
+    """Return a here-document's body and its end, unquoted so that it expands our variables."""
     closing = re.compile(rf"^\t*{opening['end']}$", re.MULTILINE).search(command, start)
     end = closing.end() if closing else len(command)
     body = command[start:end]
@@ -108,6 +108,6 @@ def _document(command: str, start: int, opening: re.Match[str]) -> tuple[str, in
 
 
 def _reference(placeholder: re.Match[str]) -> str:
-    """One word, never split or globbed, whether or not it stands in double quotes."""
+    """Return a variable's reference that stays one word, whether or not it is in quotes."""
     variable = variable_of(placeholder[1])
     return f'${{{variable}+"${variable}"}}'

@@ -51,12 +51,12 @@ class Policy(Model):
 
     @property
     def connect_timeout(self) -> float:
-        """Seconds for opening a connection or a session."""
+        """Return the seconds that opening a connection or a session may take."""
         return max(self.timeout, self.start_timeout)
 
     @property
     def restrictions(self) -> set[str]:
-        """The patterns that take access away."""
+        """Return the patterns that take access away."""
         return {*self.deny, *self.scopes, *self.approval}
 
     @property

@@ -30,7 +30,7 @@ class Naming:
 
     @property
     def qualified(self) -> str:
-        """The name within its manual that UTCP gives it, which includes any MCP server's."""
+        """Return the name within its manual that UTCP gives it, which includes any MCP server's."""
         manual, server = self.entry.manual, self.entry.server
         name = self.original
         if server and not name.startswith(f"{server}."):
@@ -49,12 +49,12 @@ class Naming:
 
     @property
     def aliases(self) -> set[str]:
-        """What programs that were written for the upstream, or for UTCP Code-Mode, call it."""
+        """Return the names that programs written for the upstream or UTCP Code-Mode use."""
         others = {self.preferred, identifier(self.qualified)}
         return others - {identifier(self.preferred)}
 
     def matches(self, pattern: str, listed: str) -> bool:
-        """A pattern may spell out the manual and the server, but a wildcard never matches them.
+        """Return whether a pattern means this tool. A wildcard never matches its server's name.
 
         Otherwise `read*` would choose every tool of a server named `reader`.
         """
@@ -70,7 +70,7 @@ class Naming:
         return patterns
 
     def path(self, taken: Container[str]) -> tuple[str, str]:
-        """`(manual, tool)`, such that `manual_tool` is free. A mark depends on the tool alone."""
+        """Return a `(manual, tool)` whose joined name is free, adding a digest where needed."""
         group, plain = self.group, identifier(self.preferred)
         room = _LONGEST - len(group) - 1
         seed = f"{self.entry.name}\0{self.original}"

@@ -37,11 +37,11 @@ def _loosened(pattern: str) -> re.Pattern[str]:
     letters = sum(map(str.isalnum, folded))
     variants = [f"{folded}*"] if letters else []
     if letters >= _FEWEST_LETTERS:
-        variants += _slips(folded)
+        variants += _typos(folded)
     return re.compile("|".join(map(translate, variants)) or "(?!)")
 
 
-def _slips(word: str) -> Iterator[str]:
+def _typos(word: str) -> Iterator[str]:
     """Yield patterns for one letter added, dropped, changed or swapped.
 
     The first letter stays, because `set_user` is no misspelling of `get_user`.

@@ -15,7 +15,7 @@ class _Selective(Model):
     only_include_manuals: frozenset[str] = frozenset()
 
     def covers(self, manual: Collection[str], tool: Collection[str]) -> bool:
-        """Whether this applies to a tool, given every name of the tool and of its manual."""
+        """Return whether this applies to a tool, given all names of it and of its manual."""
         choices = (
             (tool, self.only_include_tools, self.exclude_tools),
             (manual, self.only_include_manuals, self.exclude_manuals),

@@ -51,7 +51,7 @@ class _Choices(Model):
     )
 
     def over(self, outer: Policy) -> Policy:
-        """The manual's policy, with this server's on top. Denials, scopes and approvals add up."""
+        """Lay this server's policy over the manual's. Denials, scopes and approvals add up."""
         own = self.fanlight.model_dump(exclude_unset=True)
         if self.include is not None:
             own.setdefault("allow", self.include)

@@ -94,6 +94,6 @@ def _any_of(forms: Iterable[str]) -> str:
 
 
 def _pattern_of(form: str) -> str:
-    """A short secret counts only as a whole word: `test` must leave `latest` alone."""
+    """Return the pattern that finds a secret. A short one, such as `test`, must be a whole word."""
     escaped = re.escape(form)
     return escaped if len(form) >= 8 else rf"(?<![A-Za-z0-9]){escaped}(?![A-Za-z0-9])"

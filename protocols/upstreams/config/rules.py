@@ -19,7 +19,7 @@ class Rules(NamedTuple):
 
     @classmethod
     def of(cls, policy: Policy, allows: Matcher, publishes: Matcher, closes: Matcher) -> Self:
-        """The matchers judge `allow`, `public`, and the patterns that take access away."""
+        """Apply a policy. The matchers judge `allow`, `public`, and the restricting patterns."""
         scopes = {s for pattern in filter(closes, policy.scopes) for s in policy.scopes[pattern]}
         return cls(
             is_served=any(map(allows, policy.allow)) and not any(map(closes, policy.deny)),

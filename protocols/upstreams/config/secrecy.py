@@ -86,7 +86,7 @@ def is_common(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    """Any mix of letters and digits may be a key, unless it reads as `acme-reports-2024` does."""
+    """Return whether letters and digits may be a key, and do not read as `acme-reports-2024`."""
     if not _MIXED.fullmatch(value):
         return False
     pieces = [piece for piece in _JOINT.split(value) if piece]

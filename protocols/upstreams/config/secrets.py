@@ -76,7 +76,7 @@ class Secrets:
         return self._current_redactor().text(text)
 
     def scrub(self, data: Any) -> Any:
-        """JSON data without secrets. Data that holds none comes back as the same object."""
+        """Return JSON data without secrets. Data that holds none comes back as it is."""
         return self._current_redactor().data(data)
 
     @contextmanager

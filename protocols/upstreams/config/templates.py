@@ -37,7 +37,7 @@ Text: TypeAlias = Annotated[str, BeforeValidator(_flag_as_text)]
 
 
 class Model(BaseModel):
-    """Other clients' keys are ignored, and null is the same as leaving a key out."""
+    """Parses a part of the file. Unknown keys are ignored, and null is the same as no key."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True)
 

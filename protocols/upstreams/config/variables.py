@@ -20,7 +20,7 @@ _STEP_OUTPUT = re.compile(r"CMD_\d+_OUTPUT")
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
-    """A missing file is empty: a deployment may set in the environment what a laptop has here."""
+    """Read a dotenv file. A missing one is empty, since a deployment may use the environment."""
     with at(path.name):
         values = dotenv_values(stream=StringIO(read_text(path, is_optional=True)))
     return {name: value for name, value in values.items() if value}

@@ -47,14 +47,14 @@ class Body:
         )
 
     def write(self, value: Any, argument: str) -> tuple[str, bytes]:
-        """The Content-Type and the content. `argument` names the body in an error."""
+        """Encode a body, and return its Content-Type too. `argument` names it in an error."""
         kind = self.media_type.lower()
         if isinstance(value, dict) and kind.startswith("multipart/"):
             return self._multipart(value, argument)
         if isinstance(value, dict) and kind.startswith(FORM):
             return self.media_type, self._form(value, argument)
         if self.is_file or ("json" not in kind and self.is_file is None and looks_like_file(value)):
-            with blaming(argument):
+            with as_invalid_input(argument):
                 file = file_of(value, "", self.media_type)
             # A document that names one type, even a vague one, may accept no other.
             return (file.media_type or BINARY) if "*" in kind else self.media_type, file.content
@@ -71,14 +71,14 @@ class Body:
             encoding = self._encoding(name)
             if encoding.style is PLAIN and value is not None:
                 value = [serialised(item, encoding.media_type) for item in _listed(value)]
-            with blaming(f"{argument}.{name}"):
+            with as_invalid_input(f"{argument}.{name}"):
                 pairs += encoding.style.pairs(name, value, quote_plus)
         return "&".join(map("=".join, pairs)).encode()
 
     def _multipart(self, body: dict[str, Any], argument: str) -> tuple[str, bytes]:
         parts: list[tuple[str, File]] = []
         for name, value in body.items():
-            with blaming(f"{argument}.{name}"):
+            with as_invalid_input(f"{argument}.{name}"):
                 parts += _parts(name, value, self._encoding(name))
         if not parts:  # The library would write no boundary at all.
             return f"{MULTIPART}; boundary=empty", b"--empty--\r\n"
@@ -88,8 +88,8 @@ class Body:
 
 
 @contextmanager
-def blaming(argument: str) -> Iterator[None]:
-    """A value that cannot be written is the caller's fault."""
+def as_invalid_input(argument: str) -> Iterator[None]:
+    """Turn a `ValueError` from the block into `InvalidInput` that names this argument."""
     try:
         yield
     except ValueError as error:

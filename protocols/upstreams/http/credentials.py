@@ -19,7 +19,7 @@ _GRANT_BYTES = 64 * 1024
 
 
 class Credentials(httpx2.Auth):
-    """Applied last, so that no argument can replace them."""
+    """Adds credentials to a request last, so that no argument can replace them."""
 
     def __init__(self, *auths: Auth, secrets: Secrets) -> None:
         self._auths, self._secrets = auths, secrets
@@ -73,7 +73,7 @@ def _others(pairs: list[str], name: str) -> list[str]:
 
 
 async def _client_credentials(auth: OAuth2) -> dict[str, Any]:
-    """Servers want the client's secret in the form or in a header, and do not say which."""
+    """Get an OAuth token, with the client's secret in the form or else in a header."""
     form = {"grant_type": "client_credentials"} | ({"scope": auth.scope} if auth.scope else {})
     in_form = form | {"client_id": auth.client_id, "client_secret": auth.client_secret}
     in_header = httpx2.BasicAuth(auth.client_id, auth.client_secret)

@@ -27,7 +27,7 @@ _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*[!-~])?", re.ASCII)
 
 
 class File(NamedTuple):
-    """Its fields are in the order of a multipart part's."""
+    """Holds an upload, with its fields in the order of a multipart part's."""
 
     name: str | None
     content: bytes
@@ -35,7 +35,7 @@ class File(NamedTuple):
 
 
 def looks_like_file(value: Any) -> bool:
-    """For a place whose type nothing declares."""
+    """Return whether a value has the keys of a file, for a place whose type is not declared."""
     return (
         isinstance(value, dict)
         and 1 < len(value) < len(_KEYS)
@@ -46,7 +46,7 @@ def looks_like_file(value: Any) -> bool:
 
 
 def file_of(value: Any, name: str, accepted: str) -> File:
-    """`accepted` lists the media types that its place takes. Bad input is a `ValueError`."""
+    """Read a file from an argument, as one of the `accepted` media types, or raise `ValueError`."""
     given = {"text": value} if isinstance(value, str) else value
     if not isinstance(given, dict) or ("data" in given) == ("text" in given):
         raise ValueError("A file needs either `data`, in base64, or `text`")
@@ -63,6 +63,6 @@ def file_of(value: Any, name: str, accepted: str) -> File:
 
 
 def _decoded(data: str) -> bytes:
-    """Wrapped lines and missing padding are common, and not ambiguous."""
+    """Decode base64, also with wrapped lines or missing padding."""
     data = "".join(data.split()).rstrip("=")
     return base64.b64decode(data + "=" * (-len(data) % 4), b"-_", validate=True)

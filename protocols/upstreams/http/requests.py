@@ -12,7 +12,7 @@ import httpx2
 from fanlight.capabilities import InvalidInput
 
 from ..config.templates import Auth
-from .bodies import Body, blaming, serialised
+from .bodies import Body, as_invalid_input, serialised
 from .styles import PLAIN, Escape, Style
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -67,7 +67,7 @@ def build_request(
     for argument, value in arguments.items():
         parameter = operation.parameters.get(argument)
         if value is not None and (parameter or argument != operation.body_argument):
-            with blaming(argument):
+            with as_invalid_input(argument):
                 parts.add(parameter or Parameter(argument, "query"), value)
     method, headers, content = operation.method, parts.headers, None
     if parts.cookies:
@@ -140,5 +140,5 @@ class _Parts:
 
 
 def _keep_reserved(text: str) -> str:
-    """Those that part a query, or that a query cannot hold, are still escaped."""
+    """Percent-encode a query's value, keeping the reserved characters that are harmless there."""
     return re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", quote(text, safe=":/?@!$'()*,;%"))

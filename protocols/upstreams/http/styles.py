@@ -25,7 +25,7 @@ class Style:
     objects_as_json: bool = False
 
     def pairs(self, name: str, value: Any, escape: Escape) -> list[tuple[str, str]]:
-        """For a query, a cookie or a form."""
+        """Write a value as the names and values of a query, a cookie or a form."""
         value = self._prepared(value)
         if value is None:
             return []
@@ -39,7 +39,7 @@ class Style:
         return [(escape(key), escape(as_text(item))) for key, item in found]
 
     def text(self, name: str, value: Any, escape: Escape) -> str:
-        """For a path or a header."""
+        """Write a value as the text of a path segment or a header."""
         value = self._prepared(value)
         if self.name == "matrix":
             pairs = self.pairs(name, value, escape) or [(escape(name), "")]
@@ -75,7 +75,7 @@ def _items(value: Any) -> list[Any]:
 
 
 def _bracketed(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """OpenAPI defines one level. Deeper ones are written as Stripe, PHP and `qs` read them."""
+    """Flatten a nested value into names such as `a[b][0]`, as Stripe, PHP and `qs` read them."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _bracketed(f"{name}[{key}]", item)

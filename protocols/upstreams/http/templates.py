@@ -12,7 +12,7 @@ _DELIMITED = {separator: name for name, separator in SEPARATORS.items()} | {",":
 
 
 def operation_of(template: HttpTemplate) -> Operation:
-    """Arguments go, as in UTCP, to the path, named headers and the body, or else to the query."""
+    """Make an operation whose arguments go to the path, headers, body or query, as in UTCP."""
     parameters = [
         *(Parameter(name, "query", _style(text)) for name, text in template.query_styles.items()),
         *(Parameter(name, "cookie", media_type="text/plain") for name in template.cookie_fields),

@@ -30,11 +30,12 @@ class HttpReply:
 
     @property
     def text(self) -> str:
-        return self.body.decode(self.response.encoding or "utf-8", "replace").lstrip("\ufeff")
+        encoding = self.response.encoding or "utf-8"
+        return self.body.decode("utf-8-sig" if encoding == "utf-8" else encoding, "replace")
 
 
 def new_client(**options: Any) -> httpx2.AsyncClient:
-    """A client with no timeout of its own: each caller has a deadline for the whole exchange."""
+    """Make an HTTP client with no cookies and no timeout: each call has its own deadline."""
     # One caller's session cookie must not ride along on the next caller's request.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     # Many servers drop an idle connection at 5 s, and a call that meets that moment would fail.
@@ -54,7 +55,7 @@ def _tls() -> SSLContext:
 async def send(
     client: httpx2.AsyncClient, request: httpx2.Request, auth: httpx2.Auth | None
 ) -> AsyncIterator[httpx2.Response]:
-    """A successful answer whose body is still to be read, or an `UpstreamFault`."""
+    """Send a request, and give a successful response unread. Raise `UpstreamFault` otherwise."""
     sent: list[tuple[str, httpx2.URL]] = []
     try:
         while len(sent) <= _MOST_REDIRECTS and (request.method, request.url) not in sent:
@@ -84,7 +85,7 @@ async def read_reply(response: httpx2.Response, limit: int) -> HttpReply:
 
 
 def retry_after(response: httpx2.Response) -> int | None:
-    """In seconds, whether the header gives those or a date."""
+    """Return the seconds that Retry-After asks for, whether it gives those or a date."""
     if not (text := response.headers.get("retry-after")):
         return None
     with suppress(ValueError, OverflowError):

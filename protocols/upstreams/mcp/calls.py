@@ -53,7 +53,7 @@ Send: TypeAlias = Callable[[Outbound], Awaitable[Answer | None]]
 
 
 class Calls:
-    """The tool calls of one connection. Without `send`, the client makes them all."""
+    """Makes the tool calls of one connection. Without `send`, the SDK's client makes them all."""
 
     def __init__(self, client: Client, send: Send | None) -> None:
         self._client, self._send = client, send
@@ -108,7 +108,7 @@ class Calls:
 
 
 def _state_in(unfinished: types.InputRequiredResult) -> str | None:
-    """With what a call goes on. The gateway offers a server nothing that it could ask for."""
+    """Return the state needed to resume a call. Refuse a server that asks the gateway for input."""
     if asked := unfinished.input_requests:
         methods = ", ".join(sorted({request.method for request in asked.values()}))
         raise Rejected(f"it asks for {methods}, which is not supported")

@@ -68,7 +68,7 @@ class ServerConnector:
 
 
 def _ways(server: Server) -> list[tuple[str, str]]:
-    """Transports and handshakes, in the order to try them when one is refused."""
+    """Return the transports and handshakes to try, in order, until one is not refused."""
     if server.command:
         # Older servers can hang or crash on the probe with which `auto` opens.
         return [("stdio", "legacy"), ("stdio", "auto")]
@@ -92,7 +92,7 @@ class Session:
         self._limit = 2 * max(entry.policy.max_bytes, DEFAULT_MAX_BYTES)
         self._transports = HttpTransports(entry, server, self._limit, self.end)
         self._session_refusal: types.ErrorData | None = None
-        self._stirred, self._is_in_doubt = asyncio.Event(), False
+        self._changed, self._is_in_doubt = asyncio.Event(), False
 
     @property
     def is_open(self) -> bool:
@@ -164,26 +164,26 @@ class Session:
     def doubt(self) -> None:
         """Have whoever holds the connection check that the server still answers."""
         self._is_in_doubt = True
-        self._stirred.set()
+        self._changed.set()
 
     def end(self, fault: UpstreamFault) -> None:
         """Have whoever holds the connection close it."""
         self.ending = self.ending or fault
-        self._stirred.set()
+        self._changed.set()
 
     async def wait_for_end(self) -> None:
         """Watch a session that lists nothing, and end it if the server hangs."""
         while self.is_open:
-            await self._stirred.wait()
-            self._stirred.clear()
+            await self._changed.wait()
+            self._changed.clear()
             if self._is_in_doubt and self.is_open:
                 self._is_in_doubt = False
                 await self._check_for_life()
 
     async def wait_for_change(self) -> None:
         if self.is_open:
-            await wait_for(self._stirred, _RELIST_SECONDS)
-            self._stirred.clear()
+            await wait_for(self._changed, _RELIST_SECONDS)
+            self._changed.clear()
         if self.ending:
             raise Unreachable(str(self.ending))
 
@@ -205,7 +205,7 @@ class Session:
         )
 
     async def _undelivered(self, error: Exception, delivery: Delivery) -> NotDelivered | None:
-        """Why a call failed, if it is certain that it did not run."""
+        """Return why a call failed, if it is certain that it did not run."""
         if delivery.was_accepted or not isinstance(error, MCPError):
             return None
         if isinstance(error.__cause__, httpx2.ConnectError):
@@ -216,7 +216,7 @@ class Session:
         return None
 
     def _lose_contact(self, fault: Unreachable) -> None:
-        """Over Streamable HTTP, a session and other calls can outlive one failed request."""
+        """End the session, unless it is on Streamable HTTP and can outlive a failed request."""
         is_gone = isinstance(fault, NotDelivered) and not self._transports.has_session_id
         if is_gone or self._transport != "streamable":
             self.end(fault)
@@ -244,7 +244,7 @@ class Session:
                 self.end(fault)
 
     async def _refuses_session(self, refusal: types.ErrorData) -> bool:
-        """A tool can answer 400 or 404 too, but then a listing is not refused in the same words."""
+        """Return whether a listing is refused in the same words, so the session is the cause."""
         delivery = watch_delivery()
         try:
             await self._client.list_tools()
@@ -255,14 +255,14 @@ class Session:
         return refusal == self._session_refusal
 
     def _interruption(self) -> UpstreamFault | None:
-        """Why the connection ended, for a call that was under way and may have been delivered."""
+        """Return why the connection ended, for a call that may have been delivered."""
         if isinstance(self.ending, Oversized):
             return Oversized()
         return self.ending and Unreachable(str(self.ending))
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, _CHANGES):
-            self._stirred.set()
+            self._changed.set()
 
 
 def _is_oversized(error: BaseException) -> bool:

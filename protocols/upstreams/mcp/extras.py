@@ -56,11 +56,11 @@ class Extra:
 
     @cached_property
     def bare_naming(self) -> Naming:
-        """Its names without `resource_` or `prompt_`."""
+        """Return its names without `resource_` or `prompt_`."""
         return Naming(self.supervisor.entry, self.target.definition["name"])
 
     def opens(self, pattern: str) -> bool:
-        """A pattern that was written for tools, such as `get*`, does not give these away too."""
+        """Return whether an `allow` pattern means it. One for tools, such as `get*`, does not."""
         uri = self.target.uri
         return (
             pattern == self.target.definition["name"]
@@ -69,7 +69,7 @@ class Extra:
         )
 
     def publishes(self, pattern: str) -> bool:
-        """Only a pattern that names these makes them public. `*` is for tools alone."""
+        """Return whether a `public` pattern names it outright. `*` is for tools alone."""
         own = self.naming.readings(pattern)
         is_explicit = ":" in pattern or any(p.startswith(("resource_", "prompt_")) for p in own)
         is_exact = pattern in (self.target.definition["name"], "_".join(self.path))
@@ -85,7 +85,7 @@ class Extra:
         return rules._replace(is_served=False) if self.is_withheld else rules
 
     def at(self, uri: str) -> "Extra":
-        """One of a template's resources."""
+        """Return the resource of this template that has this URI."""
         return replace(self, tool=replace(self.tool, target=replace(self.target, uri=uri)))
 
     def covers(self, uri: str) -> bool:
@@ -99,7 +99,7 @@ class Extra:
 
 
 def extras_of(supervisor: Supervisor) -> list[Extra]:
-    """Resources often share a name. Prompts are known by theirs, so those must differ."""
+    """Return an upstream's resources and prompts, with a distinct name for each prompt."""
     extras, taken = [], set[str]()
     for tool in supervisor.listing.extras:
         is_prompt = tool.target.kind == "prompt"
@@ -111,7 +111,7 @@ def extras_of(supervisor: Supervisor) -> list[Extra]:
 
 
 class Extras(Relay):
-    """A URI stays as it is, unless the docs or another upstream had its scheme first."""
+    """Serves upstreams' resources and prompts. A URI gets a prefix only if its scheme is taken."""
 
     def __init__(self, config: Config, dispatcher: Dispatcher) -> None:
         # Post-processing is for tools' data. It would break the form that MCP gives these.
@@ -188,7 +188,7 @@ class Extras(Relay):
         return None
 
     async def _link(self, uri: str, context: Context) -> tuple[Extra, Rules] | None:
-        """A link is as open as the tool that gave it, unless a pattern closes its resource."""
+        """Return a linked resource with its tool's rules, unless a pattern restricts it more."""
         record = None
         with suppress(Busy):
             record = await self._store.note(_link_key(uri, context))
@@ -232,7 +232,7 @@ def _scheme(uri: str) -> str:
 
 
 def _prefix(supervisor: Supervisor) -> str:
-    """With it in front, a URI is still one, and a template too."""
+    """Return a prefix for an upstream's URIs that keeps URIs and templates valid."""
     return re.sub(r"[^a-z0-9.]", "-", supervisor.entry.name.lower()) + "+"
 
 

@@ -53,7 +53,7 @@ class CallerSession:
 
     @property
     def ending(self) -> UpstreamFault | None:
-        """Why it ended or could not be opened. It is None until then."""
+        """Return why it ended or could not be opened. It is None until then."""
         return (self._session and self._session.ending) or self._fault
 
     @property

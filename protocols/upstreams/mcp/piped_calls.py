@@ -37,7 +37,7 @@ class PipedCalls:
         raise ConnectionClosedError(types.CONNECTION_CLOSED, "Connection closed")
 
     def takes(self, message: types.JSONRPCMessage) -> bool:
-        """Whether the message is about one of these calls, which has now heard it."""
+        """Hand a message to the call that it is about, and return whether there was one."""
         if isinstance(message, types.JSONRPCRequest):
             return False
         if (waiting := self._waiting.get(_subject_of(message))) is None:
@@ -64,7 +64,7 @@ class PipedCalls:
 
 
 def _subject_of(message: Answer | types.JSONRPCNotification) -> object:
-    """Some servers give a number back as a string."""
+    """Return the number of the call that a message is about, even if it came as a string."""
     if isinstance(message, types.JSONRPCNotification):
         subject = (message.params or {}).get("progressToken")
     else:

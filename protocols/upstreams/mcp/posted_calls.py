@@ -16,7 +16,7 @@ _SEND_ELSEWHERE = (307, 308)
 async def post_call(
     client: httpx2.AsyncClient, url: httpx2.URL, limit: int, call: Outbound
 ) -> Answer | None:
-    """It fails as the SDK's transport does: with an `MCPError`, whose cause is the network's."""
+    """Post a tool call and return its answer. Raise `MCPError`, as the SDK's transport does."""
     headers = {
         "accept": "application/json, text/event-stream",
         "content-type": "application/json",

@@ -21,11 +21,11 @@ from .calls import Send
 from .numbers import rewrite_request, rewrite_response
 from .posted_calls import post_call
 
-_GOODBYE_SECONDS = 2
+_CLOSING_SECONDS = 2
 
 
 class TooLong(httpx2.TransportError):
-    """A transport error, so that the SDK fails one request with it and stays open."""
+    """An answer is too large. As a transport error, it fails one request and no others."""
 
 
 @dataclass
@@ -78,7 +78,7 @@ class HttpTransports:
     @asynccontextmanager
     async def sse(self) -> AsyncIterator[tuple[Any, Any]]:
         def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
-            return self._client(self._watch_lifeline)
+            return self._client(self._watch_stream)
 
         async with sse_client(
             self._url, httpx_client_factory=client, max_sse_event_size=2 * self._limit
@@ -96,7 +96,7 @@ class HttpTransports:
         if server.credentials and "Authorization" not in headers:
             auth = Credentials(server.credentials, secrets=self._entry.scope.secrets)
         events = {
-            "request": [_hurry_goodbye, rewrite_request],
+            "request": [_limit_closing_time, rewrite_request],
             "response": [self._inspect, *hooks, partial(rewrite_response, 2 * self._limit)],
         }
         return new_client(headers=headers, auth=auth, event_hooks=events)
@@ -119,11 +119,11 @@ class HttpTransports:
         usual = {*httpx2.URL(self._url).path.split("/"), "message", "messages"}
         return bool(endpoint.query) or not usual.issuperset(endpoint.path.split("/"))
 
-    async def _watch_lifeline(self, response: httpx2.Response) -> None:
+    async def _watch_stream(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
             self.has_session_id |= self._names_session(response.request.url)
         if _is_event_stream(response):
-            response.stream = _Lifeline(response.stream, self._limit, self._on_end)
+            response.stream = _WatchedStream(response.stream, self._limit, self._on_end)
         elif response.is_error and response.request.method == "POST":
             if response.status_code in PASSING_STATUSES:
                 raise PerRequestError  # Any other kind of error ends the SDK's transport.
@@ -146,7 +146,7 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._inner.aclose()
 
 
-class _Lifeline(_Bounded):
+class _WatchedStream(_Bounded):
     """The one event stream of the older transport, which ends when it does."""
 
     def __init__(self, inner: Any, limit: int, on_end: Callable[[UpstreamFault], None]) -> None:
@@ -168,7 +168,7 @@ def _is_event_stream(response: httpx2.Response) -> bool:
     return response.headers.get("content-type", "").lower().startswith("text/event-stream")
 
 
-async def _hurry_goodbye(request: httpx2.Request) -> None:
-    """Ending a session is a courtesy, which a hung server must not turn into a long wait."""
+async def _limit_closing_time(request: httpx2.Request) -> None:
+    """Give the request that ends a session a short timeout, in case the server hangs."""
     if request.method == "DELETE":
-        request.extensions["timeout"] = httpx2.Timeout(_GOODBYE_SECONDS).as_dict()
+        request.extensions["timeout"] = httpx2.Timeout(_CLOSING_SECONDS).as_dict()

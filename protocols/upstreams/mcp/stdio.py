@@ -70,7 +70,7 @@ async def stdio_transport(
 
 
 def _command(entry: Entry, server: Server) -> list[str]:
-    """Some clients take a whole command line as `command`."""
+    """Return the words that start a server. Some clients give a whole line as `command`."""
     program, *words = server.command, *server.args
     if " " in program and not words and not (entry.path(server.cwd) / program).exists():
         program, *words = shlex.split(program) or [program]
@@ -78,7 +78,7 @@ def _command(entry: Entry, server: Server) -> list[str]:
 
 
 class _Pipes:
-    """Both of the SDK's streams. Its own kind would pass one message in each turn of the loop."""
+    """Serves as both of the SDK's streams, whose own kind passes one message in each loop turn."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class _Pipes:
     async def __aexit__(self, *details: object) -> None: ...
 
     async def aclose(self) -> None:
-        """The pipes close with the child."""
+        """Do nothing, since the pipes close with the child."""
 
     def __aiter__(self) -> Self:
         return self
@@ -127,7 +127,7 @@ class _Pipes:
         self.write(outgoing(text.encode()))
 
     def write(self, message: bytes) -> None:
-        """The messages of one turn of the loop share a write."""
+        """Queue a message. Those of one turn of the event loop share a write."""
         if not self._unsent:
             asyncio.get_running_loop().call_soon(self._flush)
         self._unsent.append(message + b"\n")
@@ -138,7 +138,7 @@ class _Pipes:
             self._child.stdin.write(b"".join(lines))
 
     async def stop(self) -> None:
-        """As MCP asks: close its input, then SIGTERM. `spawn` kills what is left."""
+        """Close the child's input and then send SIGTERM, as MCP asks. `spawn` kills the rest."""
         self._flush()
         self._child.stdin.close()
         for _ in range(2):
@@ -168,7 +168,7 @@ class _Pipes:
 
 
 async def _lines(stream: asyncio.StreamReader, limit: int) -> AsyncIterator[tuple[bytes, bool]]:
-    """Each line, and whether it is whole. One over the limit keeps only its two ends."""
+    """Yield each line, and whether it is whole. One over the limit keeps only its two ends."""
     line, is_whole = bytearray(), True
     while chunk := await stream.read(64 * 1024):
         for piece in io.BytesIO(chunk):

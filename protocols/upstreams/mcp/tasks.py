@@ -49,7 +49,7 @@ class TaskCaller:
 
 
 async def _cancel(session: ClientSession, task_id: str) -> None:
-    """Giving up the request alone would leave its task running."""
+    """Cancel an upstream's task, which would go on if only the request were given up."""
     request = types.CancelTaskRequest(params=types.CancelTaskRequestParams(task_id=task_id))
     with suppress(MCPError, TimeoutError, ValueError):
         await asyncio.wait_for(session.send_request(request, types.Result), _CANCEL_SECONDS)

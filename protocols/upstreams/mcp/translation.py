@@ -33,7 +33,7 @@ class CallTarget:
 
 
 def is_for_models(tool: types.Tool) -> bool:
-    """The MCP Apps extension has tools that only an app's own page may call."""
+    """Return whether a model may call a tool. Some are only for an MCP App's own page."""
     match tool.meta:
         case {"ui": {"visibility": list(users)}}:
             return "model" in users
@@ -96,7 +96,7 @@ def prompt_of(result: types.GetPromptResult) -> ToolResult:
 
 
 def result_of(result: types.CallToolResult, target: CallTarget) -> ToolResult:
-    """Programs get the structured content, or else the text, parsed if it is JSON."""
+    """Return a result's structured content, or else its text, parsed if that is JSON."""
     blocks = [wire_form(block) for block in result.content]
     if result.is_error:
         texts = (block["text"] for block in blocks if block["type"] == "text")

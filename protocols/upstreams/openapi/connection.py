@@ -99,7 +99,7 @@ async def _load_parts(document: Document, get: Callable[[str, int], Awaitable[by
 
 
 def _path_of(location: str, root: str) -> Path | None:
-    """None for a file to fetch. One that the document may not read is `Malformed`."""
+    """Return a part's local path, or None if it is to be fetched. Refuse one out of bounds."""
     there, here = urlsplit(location), urlsplit(root)
     if not root:
         raise Malformed("only a document in a file or at a URL can refer to another")

@@ -30,7 +30,7 @@ def preferred(kinds: Iterable[str]) -> str:
 
 
 def accept_header(kinds: list[str]) -> dict[str, str]:
-    """Only where a server could otherwise pick another type than the one that is described."""
+    """Return an Accept header, if a server could else pick another type than the described one."""
     best = preferred(kinds)
     if "json" not in best or (best == JSON and not any("xml" in kind for kind in kinds)):
         return {}
@@ -58,7 +58,7 @@ def payload_of(content: Schema, document: Document) -> Payload:
 
 
 def writable(schema: Schema, inherited: frozenset[str] = frozenset()) -> Schema:
-    """A read-only property is required in replies alone, whichever part of its type says so."""
+    """Return a schema in which no read-only property is required, as suits a request."""
     names = inherited | {
         name
         for part in _parts(schema, ["allOf"])
@@ -92,7 +92,7 @@ def _payload(kind: str, media: Schema, document: Document) -> Payload:
 
 
 def _form(kind: str, schema: Schema, encodings: Schema, document: Document) -> Payload:
-    """`schema` is a copy, so its files are retyped in place."""
+    """Describe a form or multipart body, retyping the files in `schema` in place."""
     files: dict[str, bool] = {}
     for part in _parts(schema, _COMBINATORS):
         for name, field in mapping(part.get("properties")).items():
@@ -110,7 +110,7 @@ def _form(kind: str, schema: Schema, encodings: Schema, document: Document) -> P
 
 
 def _either(usual: Schema, upload: Payload) -> Schema:
-    """One object where both have the same fields, since that reads better than a union."""
+    """Return a schema for a body or an upload: one object if their fields agree, or a union."""
     fields, others = (mapping(each.get("properties")) for each in (usual, upload.schema))
     if not fields or not others or not fields.keys() >= others.keys():
         return {"anyOf": [usual, upload.schema]}
@@ -143,7 +143,7 @@ def _is_untyped(schema: Schema) -> bool:
 
 
 def _parts(schema: object, keywords: Iterable[str]) -> Iterator[Schema]:
-    """A schema, and those that it is made of."""
+    """Yield a schema, and those that it is made of."""
     if isinstance(schema, dict):
         yield schema
         for keyword in keywords:

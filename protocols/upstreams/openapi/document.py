@@ -22,7 +22,7 @@ def mapping(value: Any) -> Schema:
 
 
 class Document:
-    """`location` is the root's URL, a `file:` one if it is local, or empty if it has none."""
+    """Holds an OpenAPI document's files. `location` is the root's URL, or empty if it has none."""
 
     def __init__(self, root: Schema, location: str) -> None:
         self.root, self.location = root, location
@@ -36,7 +36,7 @@ class Document:
 
     @property
     def wanted(self) -> list[str]:
-        """The files that it refers to, and has been neither given nor refused."""
+        """Return the files that it refers to, and has been neither given nor refused."""
         return sorted(self._named - self._files.keys() - self._refusals.keys())
 
     def add(self, location: str, data: Any) -> None:
@@ -54,7 +54,7 @@ class Document:
         return mapping(target)
 
     def follow(self, node: Any) -> Schema:
-        """An object that may be a reference. What stands beside a reference overrides it."""
+        """Return what a node refers to. What stands beside a reference overrides it."""
         found = mapping(node)
         for _ in range(_MOST_HOPS):
             if not isinstance(reference := found.get("$ref"), str):

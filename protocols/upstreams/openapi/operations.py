@@ -41,7 +41,7 @@ class OpenApi:
         self._security = Security(document, manual, address, scope)
 
     def operations(self, listing: Listing) -> list[tuple[str, str, Schema]]:
-        """Each path and method, with its path's parameters and servers folded in."""
+        """Return each path and method, with its path's parameters and servers folded in."""
         document, found = self._document, []
         for name in mapping(self._root.get("webhooks")):
             listing.leave_out(f"webhook {name}", "the API makes such requests, and takes none")
@@ -63,7 +63,7 @@ class OpenApi:
         return sorted(found, key=lambda operation: operation[1] in _OTHER_METHODS)
 
     def problems(self) -> list[str]:
-        """What has been left out since this was last called."""
+        """Return what has been left out since this was last called."""
         problems, self._document.problems = self._document.problems, []
         return list(dict.fromkeys(problems))
 
@@ -165,7 +165,7 @@ class OpenApi:
         ]
 
     def _output(self, operation: Schema) -> tuple[Schema, list[str]]:
-        """The schema of a success, and the media types that it comes in."""
+        """Return the schema of a success, and the media types that it comes in."""
         responses = mapping(operation.get("responses"))
         status = min((code for code in responses if code.startswith("2")), default="default")
         response = self._document.follow(responses.get(status))
@@ -176,7 +176,7 @@ class OpenApi:
         return output, list(content) or self._listed(operation, "produces")
 
     def _listed(self, operation: Schema, key: str) -> list[str]:
-        """Swagger lets an operation override some of the root's lists."""
+        """Return a list from a Swagger operation, or else from the document's root."""
         values = operation.get(key, self._root.get(key))
         return list(map(str, values)) if isinstance(values, list) else []
 
@@ -188,7 +188,7 @@ def _folded(item: Schema, operation: Schema) -> Schema:
 
 
 def _named(parameters: list[Schema]) -> dict[str, Schema]:
-    """By argument. Where two share a name, one is called such as `id_query`."""
+    """Give each parameter an argument's name. Where two clash, one is called such as `id_query`."""
     first = {
         parameter["name"]: parameter
         for place in reversed(_PLACES)

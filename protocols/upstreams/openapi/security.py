@@ -32,7 +32,7 @@ class Security:
         self._numbers = count()
 
     def auth_for(self, operation: Schema) -> tuple[Auth, ...]:
-        """`auth_tools` is sent unless the document says that the operation is open."""
+        """Return an operation's credentials: `auth_tools`, unless the document says it is open."""
         if not self._schemes:
             return (self._given,) if self._given else ()
         choices = list(map(mapping, operation.get("security", self._default) or ()))
@@ -51,7 +51,7 @@ class Security:
         return tuple(filter(None, best.values()))
 
     def _meet(self, need: Schema, number: int) -> dict[str, Auth | None]:
-        """UTCP numbers a variable for each secured operation. Here the first serves for all."""
+        """Find credentials for each scheme that an operation needs, in the variables of UTCP."""
         keys = [name for name in need if self._kind(name) not in _VARIABLES]
         given = next(filter(self._fits, need), next(iter(need))) if self._given else None
         met = {}
@@ -130,7 +130,7 @@ def _variable(scheme: str, variable: str) -> str:
 
 
 def _flow(scheme: Schema) -> Schema:
-    """Many servers grant client credentials at an address that is given for another flow."""
+    """Return a scheme's flow that has a token address, preferring client credentials."""
     flows = mapping(scheme.get("flows"))
     ordered = map(mapping, [flows.get("clientCredentials"), *flows.values(), scheme])
     return next((flow for flow in ordered if flow.get("tokenUrl")), {})

@@ -8,7 +8,7 @@ _DELIMITED = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDeli
 
 
 def upgraded(parameter: Schema) -> Schema:
-    """Swagger writes a schema's keywords on the parameter itself."""
+    """Rewrite a Swagger parameter as OpenAPI 3 has it, with a schema and a style."""
     if "schema" in parameter or "content" in parameter:
         return parameter
     usual = "simple" if parameter["in"] in ("path", "header") else "form"
@@ -18,7 +18,7 @@ def upgraded(parameter: Schema) -> Schema:
 
 
 def request_body(parameters: list[Schema], consumes: list[str]) -> Schema:
-    """What the parameters say of the body, if anything."""
+    """Return the request body that Swagger's parameters describe, if any."""
     for parameter in parameters:
         if parameter["in"] == "body":
             content = {kind: {"schema": parameter["schema"]} for kind in consumes or [JSON]}

@@ -78,7 +78,7 @@ def test_a_random_value_is_secret_under_any_name_and_in_any_spelling():
         ("acme-quarterly-reports-2024", False),
         ("Welcome to the shop of our dreams", False),
         ("internationalisations", False),
-        ("reports.internal.example.company", False),
+        ("reports.internal.example.recent_callers", False),
     ],
 )
 def test_under_a_name_that_says_nothing_the_value_decides(value, is_hidden):

@@ -19,16 +19,16 @@ from .requests import Request, Result, cache_hint, refuse_cursor
 _Page = types.PaginatedRequestParams | None
 
 
-class DocsOffer(NamedTuple):
+class DocsProviders(NamedTuple):
     resources: Resources
     prompts: Prompts
     completion: Completion
 
 
-class Offerings:
+class ResourceProvider:
     """Answers the methods for resources and prompts. At least one of the two sources is there."""
 
-    def __init__(self, identity: Identity, docs: DocsOffer | None, relay: Relay | None) -> None:
+    def __init__(self, identity: Identity, docs: DocsProviders | None, relay: Relay | None) -> None:
         self._identity, self._docs, self._relay = identity, docs, relay
 
     async def on_list_resources(self, request: Request, params: _Page) -> Result:
@@ -67,7 +67,7 @@ class Offerings:
         raise InvalidInput.of([("name", "No prompt has that name. Use one from the listing")])
 
     async def on_complete(self, request: Request, params: types.CompleteRequestParams) -> Result:
-        """An upstream's prompt or template gets no suggestions, rather than an error."""
+        """Suggest values for an argument. An upstream's prompt gets none, and no error."""
         reference, context = params.ref, request.lifespan_context
         if isinstance(reference, types.PromptReference):
             is_relayed = any(p["name"] == reference.name for p in self._relayed("prompt", context))
@@ -79,7 +79,7 @@ class Offerings:
             return await docs.completion.on_complete(request, params)
         return completed([])
 
-    def _docs_for(self, request: Request) -> DocsOffer | None:
+    def _docs_for(self, request: Request) -> DocsProviders | None:
         return self._docs if request.lifespan_context.caller.sees_public else None
 
     async def _list(

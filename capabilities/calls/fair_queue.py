@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
-_COMPANY_SECONDS = 2
+_RECENT_SECONDS = 2
 _SLOW_SECONDS, _LONGEST_PAUSE_SECONDS = 0.003, 0.05
 
 
@@ -20,7 +20,7 @@ class _Queue:
     """The thread's CPU time when `wait` last returned."""
 
 
-class Turns:
+class FairQueue:
     """Runs each caller's pieces of work one at a time, with other callers served in between."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Turns:
         return self._queues.get(caller) or self._queues.setdefault(caller, _Queue())
 
 
-class Company:
+class RecentCallers:
     """Tells whether anyone else has called in the last moments."""
 
     def __init__(self) -> None:
@@ -64,4 +64,4 @@ class Company:
 
     def besides(self, caller: str) -> bool:
         seen = self._other_at if caller == self._latest else self._latest_at
-        return time.monotonic() - seen < _COMPANY_SECONDS
+        return time.monotonic() - seen < _RECENT_SECONDS
