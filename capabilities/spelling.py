@@ -11,7 +11,7 @@ def closest(wrong: str, names: Iterable[str], limit: int, least: float = 0.6) ->
 
     found = process.extract(
         wrong[:_COMPARED_CHARS],
-        names,
+        list(names),
         scorer=fuzz.ratio,
         processor=str.casefold,
         limit=limit,

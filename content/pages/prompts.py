@@ -87,7 +87,7 @@ class Prompts(list[Prompt]):
             return found
         raise UnknownPrompt(
             f"No prompt or skill is called {shorten(name, 200)!r}. Call listPrompts to see them.",
-            suggestions=list(closest(name, list(self._by_name), 5, least=0.4)),
+            suggestions=list(closest(name, self._by_name, 5, least=0.4)),
         )
 
 

@@ -103,7 +103,8 @@ def _ignores_root(rules: _Rules) -> bool:
 def _rule_file(file: Path) -> _RuleFile | None:
     try:
         return _read_rules(file, Stamp.of(file))
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    # A navigation may name a page that no file could be called.
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return None
 
 

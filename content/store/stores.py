@@ -91,6 +91,8 @@ class Stores:
         """Bring these sources' stores up to date, and return a snapshot if anything is new."""
         try:
             return self._open(sources)
+        except SetupError:
+            raise
         except (OSError, ValueError) as error:  # Tantivy reports a full disk as the second.
             if self._temporary:
                 raise

@@ -93,7 +93,7 @@ def test_both_decorators_take_each_option(option):
 
 def test_mistakes_raise_their_own_errors():
     with pytest.raises(DefinitionError):
-        capability(act, name="serve")
+        Gateway(capabilities=[capability(act, name="serve")])
     with pytest.raises(SetupError):
         Gateway("not a name")
 

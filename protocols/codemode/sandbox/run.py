@@ -236,8 +236,8 @@ class Run:
             data = input_of(arguments, signature)
         else:
             await self._worker.has_room.wait()  # Unread replies must not pile up.
-            caller, stalls, turns = context.caller, self._dispatcher.stalls, self._dispatcher.turns
-            async with stalls.take(caller) if is_large else turns.take(caller.id):
+            caller, stalls, queue = context.caller, self._dispatcher.stalls, self._dispatcher.queue
+            async with stalls.take(caller) if is_large else queue.take(caller.id):
                 data = input_of(arguments, signature)
         return await self._dispatcher.call(name, data, context)
 

@@ -169,10 +169,13 @@ async def test_a_parameter_called_input_works_on_every_surface():
 
 def test_a_url_that_is_not_a_gateways_gets_one_line(fanlight):
     routes = [
-        Route("/site/openapi.json", PlainTextResponse("Welcome")),
-        Route("/api/openapi.json", JSONResponse({"paths": {"/users": {"get": {}}}})),
+        Route("/site/{rest:path}", PlainTextResponse("Welcome")),
+        Route("/api/{rest:path}", JSONResponse({"users": []})),
     ]
     with serve_app(Router(routes)) as url:
-        for path, cause in {"site": "did not answer with JSON", "api": "another API"}.items():
+        for path, cause in {
+            "site": "did not answer with JSON",
+            "api": "lists no capabilities",
+        }.items():
             status, _, err = fanlight("add", "--url", f"{url}/{path}")
             assert (status, err.count("\n"), cause in err) == (2, 1, True)
