@@ -24,7 +24,8 @@ EDITS, QUERIES = 24, 100
 
 def docs_class() -> type:
     """Find the docs' service, whose module differs in the commits that are compared."""
-    for module in ("docs", "library.service", "library"):
+    # The oldest come first: an editable install would supply a module that a commit lacks.
+    for module in ("library.service", "library", "docs"):
         with suppress(ModuleNotFoundError):
             found = import_module(f"fanlight.content.{module}")
             return getattr(found, "Docs", None) or found.Library

@@ -178,7 +178,7 @@ def _broken_links(snapshot: Snapshot) -> Iterator[tuple[Problem, bool]]:
 def _hero_links(snapshot: Snapshot) -> Iterator[Problem]:
     for page in snapshot.all_pages:
         hero = page.document.front.hero
-        for link in (teaser.link for teaser in (*hero.actions, *hero.features)) if hero else ():
+        for link in (item.link for item in (*hero.actions, *hero.features)) if hero else ():
             if not (leads_elsewhere(link) or snapshot.resolver.resolve(page, bare_link(link))):
                 yield Problem(page.source_path, None, f"a link of its hero leads nowhere: {link}")
 

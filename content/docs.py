@@ -152,6 +152,7 @@ class Docs(SlowService):
     def search(
         self, query: str, limit: int, prefix: str = "", language: str = "", previous: str = ""
     ) -> Ranking:
+        """Rank the pages for a query. `previous` is the earlier question, if it follows one up."""
         snapshot = self.snapshot
         meaning = self.semantic.of(snapshot) if self.semantic else None
         return rank(snapshot, snapshot.searcher, query, limit, prefix, meaning, language, previous)

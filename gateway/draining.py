@@ -13,12 +13,12 @@ def on_stop_signal(notice: Callable[[], None]) -> Iterator[None]:
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in signal.SIGINT, signal.SIGTERM:
-                stack.enter_context(_ahead_of_handler(number, notice))
+                stack.enter_context(_before_signal_handler(number, notice))
         yield
 
 
 @contextmanager
-def _ahead_of_handler(number: signal.Signals, notice: Callable[[], None]) -> Iterator[None]:
+def _before_signal_handler(number: signal.Signals, notice: Callable[[], None]) -> Iterator[None]:
     theirs = signal.getsignal(number)
     if not callable(theirs):
         yield

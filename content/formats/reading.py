@@ -96,6 +96,7 @@ class Reading:
         return self._includes <= _MAX_INCLUDES
 
     def reserve(self, size: int) -> bool:
+        """Take characters from the room that includes have, and return whether they fit."""
         if size > self._room:
             self.refusals += 1
             return False

@@ -58,12 +58,12 @@ def is_known(word: str, vocabulary: Vocabulary) -> bool:
 def _guess(written: str, vocabulary: Vocabulary, *, last: bool, is_name: bool) -> str | None:
     word = written.lower()
     # One letter away from a short name is another word: "QUIC" is not "quick".
-    may_be_slip = (7 if is_name else 4) <= len(word) <= 30 and not word.isdigit()
-    heads = [word[:n] for n in range(3, len(word))] if may_be_slip else []
+    may_be_typo = (7 if is_name else 4) <= len(word) <= 30 and not word.isdigit()
+    heads = [word[:n] for n in range(3, len(word))] if may_be_typo else []
     *known_heads, completions = vocabulary.complete("words", [*heads, word], 1)
-    # If no word starts as this one does, the slip lies within that start.
+    # If no word starts as this one does, the typo lies within that start.
     reach = 2 + sum(map(bool, [*known_heads, completions]))
-    edits = _edits(word, reach) if may_be_slip else set()
+    edits = _edits(word, reach) if may_be_typo else set()
     halves = [(word[:n], word[n:]) for n in range(3, min(len(word), 30) - 2) if not is_name]
     vocabulary.fetch_words([*edits, *chain(*halves)])
     count, nearest = max(((vocabulary.pages_with_word(e), e) for e in edits), default=(0, ""))
@@ -80,7 +80,7 @@ def _guess(written: str, vocabulary: Vocabulary, *, last: bool, is_name: bool) -
 
 
 def _edits(word: str, reach: int) -> set[str]:
-    """Return all that is one slip away, within the first `reach` letters or just after them."""
+    """Return all that is one typo away, within the first `reach` letters or just after them."""
     letters = set(string.ascii_lowercase + word)
     edits = set()
     for n in range(min(reach, len(word)) + 1):

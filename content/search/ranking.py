@@ -170,7 +170,7 @@ def _prefer_new(
     query: ParsedQuery,
     pages: Collection[Page],
 ) -> None:
-    """Lower the score of each page whose passages have none of a follow-up's own words."""
+    """Lower the score of each passage that has none of a follow-up's own words."""
     clauses = [clause("passage", term) for term in query.asked]
     [results] = searcher.search([Query(clauses, _MOST_NEW, keys=[page.key for page in pages])])
     if new := {passage for _, passage in _passages(results, catalog)}:

@@ -45,7 +45,7 @@ class ApprovalPage:
         self._questions, self._name = questions, name
 
     async def respond(self, exchange: Exchange, key: str) -> Response:
-        """Raise `Unauthorized` or `Forbidden` if the viewer must first sign in as the caller."""
+        """Show the page or take its answer. Raise if the viewer must sign in as the caller."""
         if exchange.method not in ("GET", "HEAD", "POST"):
             refusal = self._note(405, "Not answered", "Answer with the page's buttons.")
             refusal.headers["allow"] = "GET, HEAD, POST"

@@ -34,7 +34,7 @@ class Link:
 
 def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
     links = list(_markdown_links(text, structure))
-    for sign, find in (("<", _attribute_links), ("[[", _wikilinks), ("{", _template_links)):
+    for sign, find in (("<", _html_attribute_links), ("[[", _wikilinks), ("{", _template_links)):
         if sign in text:
             links += [link for link in find(text) if not covers(structure.code, link.start)]
     # Several references can share one definition.
@@ -52,7 +52,7 @@ def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:
             yield Link(target, *destination.span, "url", destination.image)
 
 
-def _attribute_links(text: str) -> Iterator[Link]:
+def _html_attribute_links(text: str) -> Iterator[Link]:
     for tag in _TAG.finditer(text):
         yield from _in_attributes(text, *tag.span())
 

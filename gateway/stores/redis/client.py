@@ -153,7 +153,7 @@ class RedisClient:
     def _pipeline(self, address: Address | None) -> Pipeline:
         if address not in self._pipelines:
             self._pipelines[address] = Pipeline(
-                self._servers.connection_to(address), self.check_soon
+                self._servers.new_connection(address), self.check_soon
             )
         return self._pipelines[address]
 

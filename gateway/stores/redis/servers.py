@@ -26,7 +26,7 @@ class Servers:
         self._sentinel: Sentinel | None = None
         try:
             self._read(url)
-            self.connection_to(None)
+            self.new_connection(None)
         except (ValueError, TypeError, RedisError):
             # The library's message may quote part of the password.
             form = "redis://:password@host:6379/0"
@@ -41,7 +41,7 @@ class Servers:
     def has_sentinels(self) -> bool:
         return self._sentinel is not None
 
-    def connection_to(self, address: Address | None) -> AbstractConnection:
+    def new_connection(self, address: Address | None) -> AbstractConnection:
         options = self._options.copy()
         options.update(socket_timeout=None, decode_responses=False, retry=Retry(NoBackoff(), 0))
         options["driver_info"] = None  # Else it sends CLIENT SETINFO, which may not be permitted.

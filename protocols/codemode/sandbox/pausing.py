@@ -76,7 +76,7 @@ class PausingRun(Run):
             super().heard(kind, number, b"")
         else:
             if kind == wire.DONE and self._replay is not None:
-                self._fail("PauseFailure", _DIFFERS)
+                self._record_fault("PauseFailure", _DIFFERS)
             super().heard(kind, number, payload)
 
     @property
@@ -96,7 +96,7 @@ class PausingRun(Run):
 
     def _expire(self) -> None:
         if self._replay is not None:
-            self._fail("PauseFailure", "The program has paused too often. Split it.")
+            self._record_fault("PauseFailure", "The program has paused too often. Split it.")
         super()._expire()
 
     def _end(self) -> None:
@@ -126,7 +126,7 @@ class PausingRun(Run):
             self._go_on()
 
     def _differ(self) -> None:
-        self._fail("PauseFailure", _DIFFERS)
+        self._record_fault("PauseFailure", _DIFFERS)
         self._end()
 
     def _go_on(self) -> None:
@@ -199,7 +199,7 @@ class PausingRun(Run):
     def _stop(self) -> None:
         journal, self._timer_due = self._journal, None
         if self._is_too_long:
-            self._fail("PauseFailure", _TOO_LONG)
+            self._record_fault("PauseFailure", _TOO_LONG)
         else:
             journal.seconds_left = self._deadline.left
             name = journal.calls[number := min(journal.prompts)]["name"]

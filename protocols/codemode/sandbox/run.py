@@ -133,10 +133,12 @@ class Run:
         if status == -signal.SIGVTALRM:
             self._accept_fault(wire.out_of_cpu(self._settings.program_cpu_seconds))
         else:
-            self._fail("ExecutionFailure", "The sandbox worker stopped. Run the program again.")
+            self._record_fault(
+                "ExecutionFailure", "The sandbox worker stopped. Run the program again."
+            )
         self._end()
 
-    def _fail(self, kind: wire.Kind, message: str, line: int | None = None) -> None:
+    def _record_fault(self, kind: wire.Kind, message: str, line: int | None = None) -> None:
         self._fault = self._fault or wire.Fault(kind, message, line)
 
     def _allowance(self) -> float:
@@ -153,7 +155,7 @@ class Run:
         if self._with_approver:
             message = f"waited more than {self._settings.approval_seconds:g} s for approval"
         if self._unawaited is None:
-            self._fail("TimeoutExceeded", f"The program {message}.")
+            self._record_fault("TimeoutExceeded", f"The program {message}.")
         self._end()
 
     def _end(self) -> None:
@@ -265,7 +267,7 @@ class Run:
         try:
             self._output["result"] = result_of(payload)
         except ValueError as error:
-            self._fail("InvalidDataValue", f"The result cannot be sent: {error}.")
+            self._record_fault("InvalidDataValue", f"The result cannot be sent: {error}.")
 
     def _accept_fault(self, fault: wire.Fault) -> None:
         kind, message, line, call = fault
@@ -277,7 +279,7 @@ class Run:
                 message = reason
         elif message.startswith("TypeError") and self._running:
             message = f"{message.rstrip('.')}. A tool call was still running: is an await missing?"
-        self._fail(kind, message, line)
+        self._record_fault(kind, message, line)
 
     def _report_unawaited(self) -> None:
         """Say in the logs what became of the calls that the program did not wait for."""

@@ -36,13 +36,13 @@ class Credentials(httpx2.Auth):
             elif isinstance(auth, ApiKey):
                 _add_key(request, auth)
         if client := next((auth for auth in self._auths if isinstance(auth, OAuth2)), None):
-            request.headers["Authorization"] = sent = await self._bearer(client)
+            request.headers["Authorization"] = sent = await self._bearer_header(client)
             if (yield request).status_code != 401:
                 return
-            request.headers["Authorization"] = await self._bearer(client, refused=sent)
+            request.headers["Authorization"] = await self._bearer_header(client, refused=sent)
         yield request
 
-    async def _bearer(self, auth: OAuth2, refused: str = "") -> str:
+    async def _bearer_header(self, auth: OAuth2, refused: str = "") -> str:
         async with self._renewal:
             if self._token == refused or time.monotonic() >= self._expiry:
                 grant = await _client_credentials(auth)

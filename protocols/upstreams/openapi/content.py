@@ -97,7 +97,7 @@ def _form(kind: str, schema: Schema, encodings: Schema, document: Document) -> P
     for part in _parts(schema, _COMBINATORS):
         for name, field in mapping(part.get("properties")).items():
             if not _is_untyped(mapping(field)):
-                retyped = field if kind.lower().startswith(FORM) else _with_files(field)
+                retyped = field if kind.lower().startswith(FORM) else _binaries_as_files(field)
                 files[name] = files.get(name) or retyped != field
                 part["properties"][name] = retyped
     fields = {}
@@ -119,11 +119,11 @@ def _either(usual: Schema, upload: Payload) -> Schema:
     return usual | {"properties": fields | either}
 
 
-def _with_files(schema: Schema) -> Schema:
+def _binaries_as_files(schema: Schema) -> Schema:
     if _is_binary(schema):
         return _as_file(schema)
     inner = {key: schema[key] for key in ("items", *_COMBINATORS) if key in schema}
-    return schema | map_children(inner, _with_files)
+    return schema | map_children(inner, _binaries_as_files)
 
 
 def _as_file(schema: Schema) -> Schema:
