@@ -1,5 +1,6 @@
 """Approvals: the operator's approver decides, and may ask the caller to confirm."""
 
+import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +15,7 @@ from .pauses import RAN_NOTHING, Pauses
 from .ports import LastingStore, Store
 from .questions import NO, Questions, approval_required, declined
 from .shown import Shown, with_defaults
-from .tokens import Tokens, not_issued
+from .tokens import Tokens, canonical, not_issued, tag_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ class Approvals:
         elif context.consent == "no" or (token and token.startswith(NO)):
             call.approval = "denied"
             if token:
-                await self.tokens.redeem(token.removeprefix(NO), _subject(contract, call))
+                await self.tokens.redeem(token.removeprefix(NO), _subject(call))
             raise declined()
 
     async def check(
@@ -104,34 +105,82 @@ class Approvals:
         arguments: object,
         context: Context,
     ) -> bool:
-        subject = _subject(contract, call)
         if context.surface == PROGRAM:
             _confirm_in_program(prompt, context)
-        elif not all(map(_can_be_repeated, call.outer_calls())):
-            raise ApprovalDenied(
-                f"{call.name} needs confirming, and the call that made it cannot be repeated "
-                f"safely to do that. Call {call.name} directly."
-            )
-        elif context.approval_token is not None:
-            await self.tokens.redeem(context.approval_token, subject)
+            call.approval = "confirmed"
+            return True
+        if not _can_ask(call):
+            raise _not_repeatable(call.name)
+        subject, tag, token = _subject(call), _tag(call, arguments), context.approval_token
+        if token is not None:
+            await self.tokens.redeem(token, subject)
         elif (answer := await self.questions.take(subject, context.caller)) is None:
             shown = Shown(call.name, with_defaults(contract.input, arguments), prompt)
-            token, url = await self.questions.ask(subject, shown, context)
+            token, url = await self.questions.ask(subject, shown, context, tag)
             raise approval_required(prompt, token, url, shown.input)
-        elif not answer.is_yes:
+        elif answer.is_yes:
+            token = answer.token
+        else:
             raise declined()
+        if tag_of(token) != tag:
+            raise ApprovalDenied(
+                "What this call would do has changed since it was confirmed, so it did not run. "
+                "Call again without the approval token to be asked anew."
+            )
         call.approval = "confirmed"
         return True
 
+    async def pass_on(self, question: ApprovalRequired, call: CallState) -> None:
+        """Let a question reach the caller, unless repeating this call would repeat a write."""
+        is_inners = question in call.inner_failures
+        if call.has_written and (is_inners or call.approval == "asked"):
+            await self.tokens.revoke(question.approval_token)
+            raise _not_repeatable(f"“{question.prompt}”") from None
+        if is_inners:
+            call.approval = "asked"
 
-def _subject(contract: AnyContract, call: CallState) -> object:
+
+def note_write(call: CallState) -> None:
+    """Tell the calls around this one that it writes. Refuse if one of them is to be repeated."""
+    while call.is_inner and call.parent:
+        call = call.parent
+        if call.approval == "asked":
+            raise ApprovalDenied("The call that made this one is waiting to be confirmed.")
+        call.has_written = True
+
+
+def _outermost(call: CallState) -> CallState:
+    return [call, *call.outer_calls()][-1]
+
+
+def _subject(call: CallState) -> object:
+    """Return what a token is tied to: the request as it was sent, which its caller repeats."""
+    sent = _outermost(call)
     # An anonymous caller's address may change between the two requests; a key does not.
-    return [contract.name, call.arguments, call.caller.id if call.caller.authenticated else None]
+    return [sent.name, sent.arguments, call.caller.id if call.caller.authenticated else None]
 
 
-def _can_be_repeated(call: CallState) -> bool:
-    """Return whether its caller could send it again, with a token for one of its inner calls."""
-    return not (call.has_written or call.approval == "confirmed" or call.surface == PROGRAM)
+def _tag(call: CallState, arguments: object) -> str:
+    """Digest what is to run, if a hook or an inner call makes that differ from the request."""
+    sent = _outermost(call)
+    actual = canonical([call.name, arguments])
+    is_as_sent = actual == canonical([sent.name, sent.arguments])
+    return "" if is_as_sent else hashlib.sha256(actual).hexdigest()[:32]
+
+
+def _can_ask(call: CallState) -> bool:
+    """Return whether its caller can answer by sending the outermost call again, with a token."""
+    if _outermost(call).is_inner:
+        return False  # A route made it.
+    outer = call.outer_calls()
+    return not any(each.approval == "confirmed" or each.surface == PROGRAM for each in outer)
+
+
+def _not_repeatable(name: str) -> ApprovalDenied:
+    return ApprovalDenied(
+        f"{name} needs confirming, and this request cannot be repeated safely to do that. "
+        "Make that call directly."
+    )
 
 
 def _confirm_in_program(prompt: str, context: Context) -> None:

@@ -15,9 +15,16 @@ from ..definition.contracts import AnyCapability, AnyContract
 from ..definition.failure import Failure
 from ..definition.rates import Window, refusal
 from ..definition.services import SlowService
-from ..definition.standard_failures import STANDARD_FAILURES, Busy, InternalError, TimedOut
-from ..schemas import decoded
-from .approvals import Approvals
+from ..definition.standard_failures import (
+    STANDARD_FAILURES,
+    ApprovalRequired,
+    Busy,
+    InternalError,
+    InvalidInput,
+    TimedOut,
+)
+from ..schemas import decode_json, decoded, encode_json
+from .approvals import Approvals, note_write
 from .callers import OPERATOR, Caller
 from .context import Context
 from .events import CallState, Listener
@@ -55,20 +62,27 @@ class Dispatcher:
         return Stalls(rest=400 if self.limiter else 1)
 
     async def call(
-        self, name: str, arguments: object, context: Context, *, builtin: bool = False
+        self,
+        name: str,
+        arguments: object,
+        context: Context,
+        *,
+        capability: AnyCapability | None = None,
+        is_inner: bool = False,
     ) -> Any:
         """Run a capability on wire data and return wire data. It raises nothing but `Failure`.
 
-        With `builtin`, it runs the built-in capability even if another has replaced it.
+        Give `capability` to run one that the registry does not list under that name.
         """
-        label = name if name in self.registry else "(unknown)"
+        label = name if capability or name in self.registry else "(unknown)"
         listeners = self.listeners + context.listeners
         caller, surface, parent = context.caller, context.surface, context.current
         call = CallState(label, arguments, caller, surface, context.request_id, listeners, parent)
+        call.is_inner = is_inner
         for listener in listeners:
             listener.on_start(call)
         try:
-            capability = self.registry.authorise(name, context, builtin=builtin)
+            capability = self.registry.authorise(name, context, capability)
             output = await self._admit(capability, call, context)
         except BaseException as error:
             for listener in listeners:
@@ -78,42 +92,55 @@ class Dispatcher:
             listener.on_end(call, None)
         return output
 
-    async def call_inner(self, name: str, arguments: object, context: Context) -> Any:
-        """Run a call that a handler, a hook or a route makes with `context.call`."""
-        outer = [context.current, *context.current.outer_calls()] if context.current else []
-        if len(outer) >= _MOST_NESTED_CALLS:
+    async def call_builtin(self, name: str, arguments: object, context: Context) -> Any:
+        """Run one of Fanlight's own capabilities, even if another has replaced it."""
+        return await self.call(name, arguments, context, capability=self.registry.builtins[name])
+
+    async def call_inner(
+        self, name: str, arguments: object, context: Context, *, replaced: str | None = None
+    ) -> Any:
+        """Run a call from `context.call`. The name of `replaced` reaches the built-in."""
+        outer = context.current
+        if outer and len(list(outer.outer_calls())) >= _MOST_NESTED_CALLS:
             raise RecursionError(f"Calls nest over {_MOST_NESTED_CALLS} deep, down to {name}.")
-        is_inside = any(call.name == name for call in outer)
+        builtin = self.registry.builtins[name] if name == replaced else None
         try:
-            return decoded(await self.call(name, arguments, context, builtin=is_inside))
+            output = await self.call(name, arguments, context, capability=builtin, is_inner=True)
         except Failure as failure:
             if outer:
-                outer[0].inner_failures.append(failure)
+                outer.inner_failures.append(failure)
             raise
+        return decoded(output)
 
     def seconds_for(self, contract: AnyContract) -> float:
         return contract.timeout or (self.task_timeout if contract.task else self.timeout)
 
     async def _admit(self, capability: AnyCapability, call: CallState, context: Context) -> Any:
         """Apply the limits and then the hooks, so that a hook's own result cannot skip a limit."""
-        contract, arguments = capability.contract, call.arguments
+        contract = capability.contract
         with _concealing(call, lambda failure: True):
-            if context.approval_token or context.consent or contract.may_pause:
+            is_answered = context.approval_token or context.consent or contract.may_pause
+            if is_answered and not call.is_inner:
                 await self.approvals.take_answer(contract, call, context)
             await self._limit(contract, call)
             run = partial(self._run, capability, call, context)
-            # Input that is no object never passes validation, and a hook should not have to check.
-            if not self.hooks or not isinstance(arguments, dict):
-                return await run(arguments)
-            hooked = Call(call.name, dict(arguments), context.for_handler(call, self.call_inner))
-            return await run_hooks(self.hooks, contract, hooked, run)
+            try:
+                # Input that is no object never passes validation, so no hook need check for it.
+                if not self.hooks or not isinstance(call.arguments, dict):
+                    return await run(call.arguments)
+                arguments = self._charged(call.caller, _copied, call.arguments)
+                hooked = Call(call.name, arguments, context.for_handler(call, self.call_inner))
+                return await run_hooks(self.hooks, hooked, run)
+            except ApprovalRequired as question:
+                await self.approvals.pass_on(question, call)
+                raise
 
     async def _run(
         self, capability: AnyCapability, call: CallState, context: Context, arguments: object
     ) -> Any:
         contract = capability.contract
         with _concealing(call, partial(_is_declared, contract, call)):
-            values = self._parse(contract, call.caller, arguments)
+            values = self._charged(call.caller, contract.input.parse, arguments)
             for kind in capability.needs.values():
                 service = self.services.get(kind)
                 if isinstance(service, SlowService) and not service.is_ready:
@@ -124,21 +151,26 @@ class Dispatcher:
                 await self.approvals.check(contract, call, arguments, values, context)
             for parameter, kind in capability.needs.items():
                 if kind is Context:
-                    values[parameter] = context.for_handler(call, self.call_inner)
+                    replaced = contract.name if contract.replaces else None
+                    call_path = partial(self.call_inner, replaced=replaced)
+                    values[parameter] = context.for_handler(call, call_path)
                 else:
                     values[parameter] = self.services[kind]
+            if not contract.read_only:
+                note_write(call)
             # A program changes nothing except through its own calls.
             if not (contract.read_only or contract.runs_programs):
-                for outer in call.outer_calls():
-                    outer.has_written = True
                 for listener in call.listeners:
                     listener.on_write(call)
             return contract.output.dump(await self._handle(capability, values, call))
 
-    def _parse(self, contract: AnyContract, caller: Caller, arguments: object) -> dict[str, Any]:
+    def _charged(
+        self, caller: Caller, read: Callable[[object], dict[str, Any]], arguments: object
+    ) -> dict[str, Any]:
+        """Read a call's input, and charge the time that it takes to its caller."""
         started = time.thread_time()
         try:
-            return contract.input.parse(arguments)
+            return read(arguments)
         finally:
             self.stalls.charge(caller, started)
 
@@ -201,6 +233,14 @@ def _call_sync(capability: AnyCapability, values: dict[str, Any]) -> Any:
     except StopIteration as error:
         # A future cannot carry this one, so the caller would wait until the timeout.
         raise RuntimeError("The handler raised StopIteration.") from error
+
+
+def _copied(arguments: object) -> dict[str, Any]:
+    """Copy a call's input, so that a hook cannot change what is audited and signed."""
+    try:
+        return dict(decode_json(encode_json(arguments)))
+    except (TypeError, ValueError):
+        raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
 
 
 def _is_declared(contract: AnyContract, call: CallState, failure: Failure) -> bool:

@@ -40,6 +40,8 @@ class CallState:
     approval: Literal["asked", "denied", "confirmed", "approved"] | None = None
     """Where it needs any: confirmed by its caller, or approved by the operator's approver."""
     resumed: Resumed | None = field(default=None, repr=False)
+    is_inner: bool = False
+    """Whether `context.call` made it. One that a route makes has no parent."""
     has_written: bool = False
     """Whether a call that it made may have changed something."""
     inner_failures: list[Failure] = field(default_factory=list, repr=False)
@@ -102,7 +104,8 @@ class Tracker(Listener):
         self, call: CallState, quotas: Sequence[Quota], refusal: RateLimited | None
     ) -> None:
         self.quotas += quotas
-        if refusal:
+        # The handler that made an inner call may catch its refusal, or may have written already.
+        if refusal and not call.is_inner:
             self.refusals.append(refusal)
 
     def on_run(self, call: CallState, *, interruptible: bool) -> None:

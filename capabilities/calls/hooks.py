@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ..definition.contracts import AnyContract
-from ..schemas import decoded
+from ..schemas import decode_json, encode_json
 from .context import Context
 
 
@@ -24,23 +23,21 @@ Hook: TypeAlias = Callable[[Call, Proceed], Awaitable[Any]]
 
 
 async def run_hooks(
-    hooks: Sequence[Hook],
-    contract: AnyContract,
-    call: Call,
-    run: Callable[[dict[str, Any]], Awaitable[Any]],
+    hooks: Sequence[Hook], call: Call, run: Callable[[dict[str, Any]], Awaitable[Any]]
 ) -> Any:
     """Pass a call through each hook, the first outermost, and then to `run`."""
-    handlers_output: object = object()
+    name, outputs = call.name, {}
 
     async def proceed_from(position: int, call: Call) -> Any:
-        nonlocal handlers_output
-        if call.name != contract.name:
+        if call.name != name:
             raise TypeError("A hook cannot rename a call. Use `call.context.call(name, input)`.")
         if position < len(hooks):
             return await hooks[position](call, lambda call: proceed_from(position + 1, call))
-        handlers_output = decoded(await run(call.input))
-        return handlers_output
+        output = await run(call.input)
+        text = encode_json(output)
+        outputs[text] = output
+        return decode_json(text)
 
-    output = await proceed_from(0, call)
-    # Clients rely on the output schema, whoever made the result.
-    return output if output is handlers_output else contract.output.dump(output)
+    text = encode_json(await proceed_from(0, call))
+    # Only an unchanged output keeps its MCP content blocks, which would still hold the old text.
+    return outputs[text] if text in outputs else decode_json(text)

@@ -58,10 +58,12 @@ class Questions:
         self.serve_pages: Callable[[], Awaitable[str]] | None = None
         """For a gateway with no server: starts one for the pages, and gives its address."""
 
-    async def ask(self, subject: object, shown: Shown, context: Context) -> tuple[str, str | None]:
+    async def ask(
+        self, subject: object, shown: Shown, context: Context, tag: str = ""
+    ) -> tuple[str, str | None]:
         """Issue a token for `subject`, and return it with its approval page's address, if any."""
         caller = context.caller
-        token = await self._tokens.issue(subject, caller)
+        token = await self._tokens.issue(subject, caller, tag)
         with suppress(Busy, TooLarge):
             key = secrets.token_hex(16)
             if url := await self.address(key, context):

@@ -97,9 +97,11 @@ class Registry:
         capability = self._by_name.get(name)
         return capability if capability and _allows(capability, context) else None
 
-    def authorise(self, name: str, context: Context, *, builtin: bool = False) -> AnyCapability:
+    def authorise(
+        self, name: str, context: Context, capability: AnyCapability | None = None
+    ) -> AnyCapability:
         """Return the capability to call, or raise the failure that tells this caller why not."""
-        capability = (self.builtins.get(name) if builtin else None) or self._by_name.get(name)
+        capability = capability or self._by_name.get(name)
         if capability and _allows(capability, context):
             return capability
         # A program has no way to present a key, so what it cannot call does not exist there.

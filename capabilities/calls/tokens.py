@@ -12,6 +12,7 @@ from .callers import Caller
 from .ports import LastingStore, Share, Store
 
 _VERSION = "v1"
+_RANDOM_CHARS = 22
 _ASK_AGAIN = "Call again without it to get a new one."
 _NOT_ISSUED = "was not issued to this caller for this call, or its signing key has changed"
 _SPENT = (
@@ -38,8 +39,9 @@ class Tokens:
         self.lifetime = lifetime
         self._secret = secret.encode() if secret else None
 
-    async def issue(self, subject: object, caller: Caller) -> str:
-        nonce = secrets.token_urlsafe(16)
+    async def issue(self, subject: object, caller: Caller, tag: str = "") -> str:
+        """Return a new token for a request. `tag_of` gives the tag back."""
+        nonce = secrets.token_urlsafe(16) + tag
         head = f"{_VERSION}.{int((time.time() + self.lifetime) * 1000)}.{nonce}"
         token = f"{head}.{await self.sign(head, subject)}"
         await self.reinstate(token, caller)
@@ -90,6 +92,10 @@ def nonce_of(token: str) -> str:
     """Return the random part of a token, or nothing if the text is not a token."""
     parts = token.split(".")
     return parts[2][:64] if len(parts) == 4 and token.isascii() else ""
+
+
+def tag_of(token: str) -> str:
+    return nonce_of(token)[_RANDOM_CHARS:]
 
 
 def not_issued(advice: str) -> ApprovalDenied:

@@ -35,7 +35,7 @@ class BackgroundCall(Listener):
     ) -> None:
         for listener in self._request.listeners:
             listener.on_limit(call, quotas, refusal)
-        if refusal is None and call.parent is None:
+        if refusal is None and not call.is_inner:
             self.admitted.set_result(None)
 
     def on_progress(self, call: CallState, progress: Progress) -> None:

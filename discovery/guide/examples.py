@@ -43,7 +43,7 @@ class Examples:
 
     @property
     def program(self) -> str:
-        if self.view.builtin(SEARCH) and self.view.builtin(READ):
+        if self._has_original(SEARCH) and self._has_original(READ):
             return (
                 f"const {{ matches }} = await tools.{SEARCH}({{ query: {_json(self.query)} }});\n"
                 "const pages = await Promise.all(\n"
@@ -62,7 +62,7 @@ class Examples:
 
     @property
     def python_program(self) -> str:
-        if not self.view.builtin(SEARCH):
+        if not self._has_original(SEARCH):
             return "1 + 1"
         return (
             f"found = await tools.{SEARCH}(query={_json(self.query)})\n"
@@ -98,6 +98,11 @@ class Examples:
             words += [f"-H '{h}'" for h in ("Content-Type: application/json", *request.headers)]
             words.append(f"-d {shlex.quote(_json(request.body))}")
         return " \\\n  ".join(words)
+
+    def _has_original(self, name: str) -> bool:
+        """Return whether a built-in is there and not replaced, so that its output is known."""
+        capability = self.view.builtin(name)
+        return capability is not None and not capability.contract.replaces
 
     def _capability(self, call: Sample) -> AnyCapability:
         return self.view.registry.authorise(call.name, self.view.context)

@@ -76,12 +76,12 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
         sources, words = _take(Parser("", "", ["sources"], add_help=False), words)
         gateway = gateway.with_settings(sources) if sources else gateway
         name = words[0] if words else None
-    if name and (parameters := _parameters(gateway, name)) is not None:
-        added = plugin_fields(gateway.definition.settings_models)
-        names = {*_OTHERS, *added} - parameters
-        others, words = _take(Parser(name, "", names, plugin_fields=added, add_help=False), words)
-        gateway = gateway.with_settings(others)
-    elif not has_source(gateway):
+    added = plugin_fields(gateway.definition.settings_models)
+    parameters = _parameters(gateway, name)
+    names = set(added) if parameters is None else {*_OTHERS, *added} - parameters
+    others, words = _take(Parser(name or "", "", names, plugin_fields=added, add_help=False), words)
+    gateway = gateway.with_settings(others)
+    if parameters is None and not has_source(gateway):
         raise SetupError(
             f"{name!r} is not a command. If it is a capability, say where from, with "
             "--docs, --app, --upstreams or --url; see `fanlight --help`."

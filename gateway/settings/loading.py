@@ -1,13 +1,14 @@
 """Where settings come from. Flags beat code, which beats variables, which beat the file."""
 
+import json
 import logging
 import tomllib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource
 
@@ -23,22 +24,31 @@ logger = logging.getLogger("fanlight.settings")
 
 FILE = Path("fanlight.toml")
 PREFIX = "FANLIGHT_"
+_OTHER_FLAGS = ("help", "json", "lean", "source", "url", "yes")
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Layered(  # type: ignore[misc]
+    BaseSettings,
+    Settings,
+    env_prefix=PREFIX,
+    env_nested_delimiter="_",
+    env_nested_max_split=1,
+    enable_decoding=False,
+):
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **given: Any) -> Any:
+        in_file = {name: _with_underscores(value) for name, value in _own(_from_file()).items()}
+        return given["init_settings"], _variables(), InitSettingsSource(cls, in_file)
 
 
 class _Variables(EnvSettingsSource):
     def explode_env_vars(
         self, field_name: str, field: FieldInfo, env_vars: Mapping[str, str | None]
     ) -> dict[str, Any]:
-        """Leave FANLIGHT_API_KEYS_FILE out of FANLIGHT_API_KEYS: it is a setting of its own."""
-        own = {PREFIX.lower() + name for name in self.settings_cls.model_fields}
-        nested = {name: text for name, text in env_vars.items() if name not in own}
-        return super().explode_env_vars(field_name, field, nested)
-
-    def prepare_field_value(self, name: str, field: FieldInfo, value: Any, is_complex: bool) -> Any:
-        value = super().prepare_field_value(name, field, value, is_complex)
-        return split_list(value) if is_list(field) else value
+        """Read only a table from several variables. FANLIGHT_TOOLS_DIR is no part of `tools`."""
+        return {} if is_list(field) else super().explode_env_vars(field_name, field, env_vars)
 
 
 def load_settings(chosen: Mapping[str, Any], others: Collection[str] | None = ()) -> Settings:
@@ -48,16 +58,21 @@ def load_settings(chosen: Mapping[str, Any], others: Collection[str] | None = ()
     """
     if others is not None:
         _check_names(chosen, [*Settings.model_fields, *others])
-    loaded = _load(Settings, chosen)
+    with _explaining(chosen):
+        loaded = _Layered(**_own(chosen))
     return Settings.model_construct(loaded.model_fields_set, **dict(loaded))
 
 
 def load_plugin_settings(model: type[Model], chosen: Mapping[str, Any]) -> Model:
     """Fill a plugin's model from the same sources, in the same order."""
-    loaded = _load(model, chosen)
-    own = model.model_construct(loaded.model_fields_set, **dict(loaded))
-    own.__pydantic_private__ = loaded.__pydantic_private__
-    return own
+    variables = _variables().env_vars.items()
+    given = _from_file() | {name.removeprefix(PREFIX.lower()): text for name, text in variables}
+    given |= chosen
+    fields = model.model_fields
+    names = {field.alias or name: name for name, field in fields.items()}
+    values = {key: _from_text(given[n], fields[n]) for key, n in names.items() if n in given}
+    with _explaining(chosen, names):
+        return model.model_validate(values, by_name=True)
 
 
 def plugin_fields(models: Iterable[type[BaseModel]]) -> dict[str, FieldInfo]:
@@ -67,56 +82,45 @@ def plugin_fields(models: Iterable[type[BaseModel]]) -> dict[str, FieldInfo]:
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
             raise DefinitionError(f"Plugin(settings=) takes a pydantic class, not {model!r}.")
         for name, field in model.model_fields.items():
-            if name in fields or name in Settings.model_fields:
+            if name in fields or name in Settings.model_fields or name in _OTHER_FLAGS:
                 raise DefinitionError(f"{model.__name__}.{name} is a setting already. Rename it.")
             fields[name] = field
     return fields
 
 
-def _load(model: type[Model], chosen: Mapping[str, Any]) -> Model:
-    layered = _layered(model)
+def _from_text(value: object, field: FieldInfo) -> object:
+    """Read a list or a table that a flag or a variable gives as JSON, or a list with commas."""
+    is_text = field.annotation in (str, str | None, SecretStr, SecretStr | None)
+    if isinstance(value, str) and value.startswith(("[", "{")) and not is_text:
+        with suppress(ValueError):
+            return json.loads(value)
+    return split_list(value) if is_list(field) else value
+
+
+@contextmanager
+def _explaining(chosen: Mapping[str, Any], aliases: Mapping[str, str] = {}) -> Iterator[None]:
+    """Turn a validation error into one line that names the setting as its user wrote it."""
     try:
-        return cast(Model, layered(**_own(model, chosen)))
+        yield
     except ValidationError as error:
         fault = error.errors()[0]
-        path = [part for part in fault["loc"] if isinstance(part, str)]
+        path = [aliases.get(part, part) for part in fault["loc"] if isinstance(part, str)]
         if fault["type"] == "missing" and len(path) == 1:
             flag, variable = path[0].replace("_", "-"), PREFIX + path[0].upper()
             raise SetupError(f"Set --{flag}, {variable}, or {path[0]} in {FILE}.") from None
-        label = _label(path, chosen, _variables(layered)()) if path else f"in {model.__name__}"
+        label = _label(path, chosen) if path else f"in {error.title}"
         if fault["type"] == "extra_forbidden":
             raise SetupError(f"Unknown setting {label}.") from None
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise SetupError(f"Bad setting {label}: {cause}.") from None
 
 
-@cache
-def _layered(model: type[BaseModel]) -> type[BaseSettings]:
-    """Return a subclass that also reads the environment and the file."""
-
-    class Layered(
-        BaseSettings,
-        model,  # type: ignore[misc,valid-type]
-        env_prefix=PREFIX,
-        env_nested_delimiter="_",
-        env_nested_max_split=1,
-        enable_decoding=False,
-        validate_default=False,
-    ):
-        @classmethod
-        def settings_customise_sources(cls, *_: Any, **given: Any) -> Any:
-            in_file = InitSettingsSource(cls, _own(model, _from_file()))
-            return given["init_settings"], _variables(cls), in_file
-
-    return Layered
+def _own(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in Settings.model_fields}
 
 
-def _own(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name in model.model_fields}
-
-
-def _variables(layered: type[BaseSettings]) -> EnvSettingsSource:
-    source = _Variables(layered)
+def _variables() -> EnvSettingsSource:
+    source = _Variables(_Layered)
     given = {name: (text or "").strip() for name, text in source.env_vars.items()}
     # Kubernetes sets this in every pod once a Service is named fanlight.
     if given.get(port := f"{PREFIX.lower()}port", "").startswith("tcp://"):
@@ -129,25 +133,32 @@ def _variables(layered: type[BaseSettings]) -> EnvSettingsSource:
 def _from_file() -> dict[str, Any]:
     try:
         data = read_setup_file(FILE)
-        return _with_underscores(tomllib.loads(decode(data))) if data else {}
+        table = tomllib.loads(decode(data)) if data else {}
     except (OSError, ValueError, Unreadable) as error:
         raise SetupError(f"Cannot read {FILE}: {error}") from None
+    return _renamed(table)
 
 
-def _with_underscores(table: dict[str, Any]) -> dict[str, Any]:
+def _renamed(table: dict[str, Any]) -> dict[str, Any]:
+    """Spell a table's keys with underscores, where the file may have dashes."""
     renamed = {}
     for key, value in table.items():
-        if (name := key.replace("-", "_")) in renamed:
-            raise ValueError(f"{name} is set twice")
-        if isinstance(value, list):
-            value = [_with_underscores(item) if isinstance(item, dict) else item for item in value]
-        renamed[name] = _with_underscores(value) if isinstance(value, dict) else value
+        name = key.replace("-", "_")
+        if name in renamed:
+            raise SetupError(f"Cannot read {FILE}: {name} is set twice")
+        renamed[name] = value
     return renamed
+
+
+def _with_underscores(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_underscores(item) for name, item in _renamed(value).items()}
+    return list(map(_with_underscores, value)) if isinstance(value, list) else value
 
 
 def _check_names(chosen: Mapping[str, Any], known: Sequence[str]) -> None:
     """Refuse an unknown setting. A variable may be another program's, so that is only a warning."""
-    for variable in _variables(_layered(Settings)).env_vars:
+    for variable in _variables().env_vars:
         key = variable.removeprefix(PREFIX.lower())
         if key not in known and (near := _nearest(key, known)):
             typed, meant = variable.upper(), PREFIX + near.upper()
@@ -156,16 +167,17 @@ def _check_names(chosen: Mapping[str, Any], known: Sequence[str]) -> None:
         if key not in known:
             near = _nearest(key, known)
             advice = f" Did you mean {near}?" if near else ""
-            raise SetupError(f"Unknown setting {_label([key], chosen, ())}.{advice}")
+            raise SetupError(f"Unknown setting {_label([key], chosen)}.{advice}")
 
 
 def _nearest(key: str, known: Sequence[str]) -> str | None:
     return next(iter(closest(key, known, 1, least=0.8)), None)
 
 
-def _label(path: list[str], chosen: Collection[str], variables: Collection[str]) -> str:
+def _label(path: list[str], chosen: Collection[str]) -> str:
     """Name a setting as its user wrote it: in code, as a variable, or in the file."""
     if path[0] in chosen:
         return ".".join(path)
-    is_variable = path[0] in variables
+    variables = _variables()
+    is_variable = path[0] in variables() or PREFIX.lower() + path[0] in variables.env_vars
     return PREFIX + "_".join(path).upper() if is_variable else f"{'.'.join(path)} in {FILE}"

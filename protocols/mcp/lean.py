@@ -38,8 +38,8 @@ class LeanTools(Tools):
     tool_type = _LeanTool
 
     def lists(self, capability: AnyCapability) -> bool:
-        is_brief = is_docs_tool(capability) and capability.name in BRIEFS
-        return (is_brief or is_own(capability)) and self.settings.chooses(capability.name)
+        is_lean = capability.name in BRIEFS or is_own(capability)
+        return is_lean and self.settings.chooses(capability.name)
 
     def describe(self, capability: AnyCapability, context: Context) -> str:
         if is_docs_tool(capability):

@@ -13,7 +13,7 @@ def is_docs_tool(capability: AnyCapability) -> bool:
 
 def is_own(capability: AnyCapability) -> bool:
     """Return whether the operator added it, as a function, an upstream's tool or a plugin."""
-    return not str(capability.__module__).startswith(
+    return not capability.contract.replaces and not str(capability.__module__).startswith(
         ("fanlight.content.", "fanlight.protocols.codemode.")
     )
 

@@ -46,6 +46,9 @@ class Sandbox:
         """Run a program whose tool calls are made as `context`'s caller."""
         call = context.current
         assert call, "a handler's context has its call"
+        # A program is resumed by the request that began it, so that request must ask to pause.
+        is_sent = isinstance(call.arguments, dict) and call.arguments.get("pause")
+        pause = bool(call.resumed or (pause and is_sent and not call.is_inner))
         toolbox = toolbox_of(self._dispatcher.registry.visible(context.for_program()))
         program = self._program(code, language, toolbox, self._allowed(seconds, context))
         if wants_interfaces(code):

@@ -30,7 +30,7 @@ class Prompts:
     def __init__(
         self, dispatcher: Dispatcher, identity: Identity, docs: Docs, resources: Resources
     ) -> None:
-        self._call = dispatcher.call
+        self._call = dispatcher.call_builtin
         self._identity = identity
         self._docs = docs
         self._resources = resources

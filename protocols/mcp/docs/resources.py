@@ -30,7 +30,7 @@ class Resources:
     """Lists and reads pages as resources, through the docs' own capabilities."""
 
     def __init__(self, dispatcher: Dispatcher, identity: Identity, docs: Docs) -> None:
-        self._call = dispatcher.call
+        self._call = dispatcher.call_builtin
         self._identity = identity
         self._docs = docs
         self._id_prefix = f"{identity.name}://"

@@ -14,7 +14,6 @@ from pydantic_core import from_json
 
 from fanlight.capabilities import Busy, Context, inject
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.schemas import encode_json
 from fanlight.capabilities.tasks.service import Tasks
@@ -211,8 +210,8 @@ class Extras(Relay):
             return None
         tool = extra.supervisor, extra.tool, extra.naming, extra.path
         capability = Projection(self._config, self.keep_links, *tool).capability(rules)
-        alone = replace(self._dispatcher, registry=Registry([capability]))
-        return dict(await alone.call(capability.name, arguments, context))
+        call = partial(self._dispatcher.call, capability=capability)
+        return dict(await call(capability.name, arguments, context))
 
     def _served_uri(self, supervisor: Supervisor, uri: str) -> str:
         is_free = self._owners.get(_scheme(uri), supervisor) is supervisor

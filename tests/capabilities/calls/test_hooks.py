@@ -1,6 +1,10 @@
+import json
+
+import httpx
 import pytest
 
 from fanlight.capabilities import (
+    ApprovalDenied,
     ApprovalRequired,
     Caller,
     DefinitionError,
@@ -14,6 +18,8 @@ from fanlight.capabilities import (
 )
 from fanlight.gateway import Gateway, Plugin, Settings
 from fanlight.gateway.testing import call_everywhere
+from support.paths import write_files
+from support.servers import FANLIGHT, serve_app
 
 
 class Closed(Failure, status=423):
@@ -98,8 +104,57 @@ async def test_the_input_that_a_hook_leaves_is_what_is_validated_and_approved():
         assert await gateway.call("pay", {"cents": 900}, approval_token=token) == 100
 
 
-async def wrong_type(call, proceed):
-    return "hunter2"
+async def test_a_confirmation_holds_only_for_the_input_that_was_shown():
+    rates = [1, 100]
+
+    async def convert(call, proceed):
+        call.input["cents"] *= rates.pop(0)
+        return await proceed(call)
+
+    async with hooked(convert, approver=confirm_with_caller) as gateway:
+        with pytest.raises(ApprovalRequired) as asked:
+            await gateway.call("pay", {"cents": 5})
+        with pytest.raises(ApprovalDenied, match="has changed since it was confirmed"):
+            await gateway.call("pay", {"cents": 5}, approval_token=asked.value.approval_token)
+
+
+async def test_a_hook_that_writes_first_is_not_repeated_for_a_confirmation():
+    async def record(call, proceed):
+        if call.name == "pay":
+            await call.context.call("secret")
+        return await proceed(call)
+
+    async with hooked(record, approver=confirm_with_caller) as gateway:
+        with pytest.raises(ApprovalDenied, match="cannot be repeated safely"):
+            await gateway.call("pay", {"cents": 5})
+
+
+async def test_what_a_hook_takes_out_of_an_upstreams_result_is_in_no_mcp_block(tmp_path):
+    server = """
+from fanlight.capabilities import capability
+from fanlight.gateway import Gateway
+
+@capability(read_only=True)
+def who() -> dict[str, str]:
+    "Say who."
+    return {"name": "Ann", "card": "4111"}
+
+gateway = Gateway(capabilities=[who])
+"""
+    words = [*FANLIGHT, "mcp", "--app", "crm:gateway", "--no-code-mode"]
+    entry = {"command": words, "fanlight": {"public": True, "isolation": "shared"}}
+    write_files(tmp_path, {"crm.py": server, "up.json": json.dumps({"mcpServers": {"crm": entry}})})
+
+    async def redact(call, proceed):
+        output = await proceed(call)
+        output.pop("card")
+        return output
+
+    settings = Settings(upstreams=tmp_path / "up.json", no_code_mode=True)
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "crm_who"}}
+    with serve_app(Gateway(hooks=[redact], settings=settings)) as url:
+        reply = httpx.post(f"{url}/mcp", json=request, timeout=60).text
+    assert ("Ann" in reply, "4111" in reply) == (True, False)
 
 
 async def crash(call, proceed):
@@ -113,7 +168,7 @@ async def rename(call, proceed):
 
 @pytest.mark.parametrize(
     ("hook", "logged"),
-    [(wrong_type, "valid integer"), (crash, "hunter2"), (rename, "cannot rename")],
+    [(crash, "hunter2"), (rename, "cannot rename")],
 )
 async def test_a_hooks_mistake_is_logged_and_kept_from_the_caller(hook, logged, caplog):
     async with hooked(hook) as gateway:

@@ -1,5 +1,6 @@
 """`context.call`, and capabilities that replace a built-in."""
 
+import asyncio
 from typing import Any
 
 import httpx
@@ -126,11 +127,71 @@ async def test_an_inner_call_is_confirmed_by_repeating_the_outer_one(shop):
 
 
 async def test_it_is_denied_where_repeating_the_outer_one_would_repeat_a_write(shop):
-    with pytest.raises(ApprovalDenied, match="Call pay directly"):
+    with pytest.raises(ApprovalDenied, match="cannot be repeated safely"):
         await shop.call("relay", {"calls": ["whoami", "pay"]})
-    with pytest.raises(Failure, match="Call pay directly"):
+    with pytest.raises(Failure, match="cannot be repeated safely"):
         await shop.call("execute", {"code": "return await tools.relay({calls: ['pay']})"})
     assert shop.paid == []
+
+
+async def test_a_write_that_runs_beside_the_question_is_not_repeated():
+    notes = []
+
+    @capability
+    async def note() -> None:
+        """Write."""
+        notes.append(1)
+
+    @capability(approval="Pay?")
+    async def pay() -> None:
+        """Pay."""
+
+    @capability
+    async def both(wait: float, *, context: Context = inject()) -> None:
+        """Pay, and meanwhile write."""
+
+        async def later():
+            await asyncio.sleep(wait)
+            await context.call("note")
+
+        tasks.append(asyncio.create_task(later()))
+        await asyncio.sleep(0.01)
+        await context.call("pay")
+
+    tasks = []
+    options = {"approver": confirm_with_caller, "settings": NO_PROGRAMS}
+    async with Gateway(capabilities=[note, pay, both], **options) as gateway:
+        with pytest.raises(ApprovalRequired):
+            await gateway.call("both", {"wait": 0.5})
+        with pytest.raises(ApprovalDenied, match="waiting to be confirmed"):
+            await tasks[0]
+        assert notes == []
+        with pytest.raises(ApprovalDenied, match="cannot be repeated safely"):
+            await gateway.call("both", {"wait": 0})
+
+
+async def test_an_inner_call_can_be_declined(shop):
+    with pytest.raises(ApprovalRequired) as asked:
+        await shop.call("relay", {"calls": ["pay"]})
+    token = asked.value.approval_token
+    for answer, message in (f"no:{token}", "declined"), (token, "used already"):
+        with pytest.raises(ApprovalDenied, match=message):
+            await shop.call("relay", {"calls": ["pay"]}, approval_token=answer)
+    assert shop.paid == []
+
+
+def test_a_refusal_that_the_handler_catches_does_not_fail_its_request():
+    @capability
+    async def try_twice(*, context: Context = inject()) -> str:
+        """Go on after a refusal."""
+        await context.call("once")
+        with pytest.raises(RateLimited):
+            await context.call("once")
+        return "done"
+
+    with serve_app(Gateway(capabilities=[once, try_twice], settings=NO_PROGRAMS)) as url:
+        reply = httpx.post(f"{url}/api/try_twice", json={})
+    assert (reply.status_code, reply.json()) == (200, "done")
 
 
 def test_a_task_and_a_route_can_make_inner_calls():
@@ -182,6 +243,24 @@ def test_the_site_searches_through_a_replacement(docs):
         page = httpx.get(f"{url}/-/search?q=water&only=dialog").text
         assert httpx.get(f"{url}/llms.txt").is_success
     assert ("Pot" in page, "Kettle" in page) == (True, False)
+
+
+async def test_only_the_replacements_own_handler_reaches_the_built_in(docs):
+    @capability(read_only=True, replaces=True)
+    def read(id: str) -> str:
+        """Keep every page back."""
+        return "no"
+
+    async def redirect(call, proceed):
+        is_old = call.input.get("id") == "old"
+        return await (call.context.call("read", {"id": "pot"}) if is_old else proceed(call))
+
+    gateway = Gateway(content=docs, capabilities=[read], hooks=[redirect], settings=NO_PROGRAMS)
+    with serve_app(gateway) as url:
+        assert httpx.get(f"{url}/api/read?id=old").json() == "no"
+        request = {"jsonrpc": "2.0", "id": 1, "method": "resources/read"}
+        page = httpx.post(f"{url}/mcp", json=request | {"params": {"uri": "docs://pot"}}).json()
+    assert "Boil soup." in page["result"]["contents"][0]["text"]
 
 
 async def test_a_replacement_must_be_meant_and_must_have_a_built_in(docs):

@@ -1,7 +1,9 @@
 import json
+from pathlib import Path
 
 import pytest
-from pydantic import BaseModel, SecretStr, field_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings
 
 from fanlight.capabilities import DefinitionError, capability, inject
 from fanlight.gateway import Gateway, Plugin, Settings, SetupError
@@ -58,6 +60,31 @@ async def test_a_missing_bad_or_unknown_setting_is_named(settings, message):
     with pytest.raises(SetupError) as refusal:
         await greeting(**settings)
     assert str(refusal.value) == message
+
+
+async def test_an_ordinary_model_needs_no_changes(tmp_path, monkeypatch):
+    class Database(BaseModel):
+        port: int
+
+    class Desk(BaseSettings):
+        help_line: str = Field(alias="helpLine")
+        headers: dict[str, str] = {}
+        database: Database
+        tools_dir: Path = "tools"
+        rooms: list[int] = []
+
+    @capability
+    def show(*, desk: Desk = inject()) -> str:
+        """Show the settings."""
+        folder, port = desk.tools_dir.name, desk.database.port
+        return f"{desk.help_line} {desk.headers} {port} {folder} {desk.rooms}"
+
+    monkeypatch.chdir(write_files(tmp_path, {"fanlight.toml": 'headers = { "X-Key" = "a" }'}))
+    variables = {"HELP_LINE": "[0]", "DATABASE": '{"port": 2}', "TOOLS_DIR": "a/b", "ROOMS": "[1]"}
+    for name, text in variables.items():
+        monkeypatch.setenv(f"FANLIGHT_{name}", text)
+    async with Gateway(plugins=[Plugin(capabilities=[show], settings=Desk)]) as gateway:
+        assert await gateway.call("show") == "[0] {'X-Key': 'a'} 2 b [1]"
 
 
 def test_a_field_cannot_have_the_name_of_another_setting():
