@@ -136,13 +136,14 @@ def build_catalog(
     for source in () if last else sources:
         bases = catalog.resolver.infer_bases(source.pages, source.mount, source.root_links)
         data.bases[source.mount] = bases
-    outgoing = []
+    # Links lead anywhere, so every page is held rather than decoded for each link to it.
+    held, outgoing = catalog.all_pages if last else list(catalog.all_pages), []
     with progress.stage("linking", len(pages)):
         for number, page in enumerate(encoded):
             if last and last.pages[number] == page:
                 outgoing.append(decode_links(last.graph.outgoing[number]))
             else:
-                outgoing.append(follow_links(catalog.page(number), catalog.resolver))
+                outgoing.append(follow_links(held[number], catalog.resolver))
                 progress.reach(number, len(pages))
     return replace(data, graph=GraphData.of(outgoing))
 

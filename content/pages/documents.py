@@ -74,7 +74,7 @@ class Document(Struct, frozen=True, array_like=True):
         return origin.file, origin.line + lines if origin.line else None
 
 
-class Metadata(Struct, array_like=True):
+class Metadata(Struct, array_like=True, gc=False):
     """The part of a document that its source's other pages need. A build holds only these."""
 
     path: str

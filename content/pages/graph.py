@@ -18,7 +18,7 @@ Edges: TypeAlias = dict[int, EdgeKind]
 """The pages at the far ends, by their numbers, each with the kind of the first link to it."""
 
 
-class Links(Struct, array_like=True):
+class Links(Struct, array_like=True, gc=False):
     """Where the links of one page lead. An unlisted page has no edges, in either direction."""
 
     edges: Edges

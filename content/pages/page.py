@@ -78,6 +78,7 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
     # These are not stored. The catalog sets them as it hands the page out.
     number: int = -1
     given_context: PageContext | None = None
+    known_url_path: str = ""
 
     def take_text(self, document: Metadata, modified: float) -> None:
         self.description, self.chars = document.description, document.chars
@@ -103,8 +104,10 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
     @property
     def url_path(self) -> str:
         """Return its percent-encoded address, which works even if the gateway has its route."""
-        is_reserved = self.context.is_reserved(self.route_path)
-        return self._with_suffix(".md") if is_reserved else quote(self.route_path)
+        if not self.known_url_path:  # Each result of a search asks for it.
+            is_free = not self.context.is_reserved(self.route_path)
+            self.known_url_path = quote(self.route_path) if is_free else self._with_suffix(".md")
+        return self.known_url_path
 
     @property
     def html_path(self) -> str:

@@ -29,7 +29,7 @@ class Version(NamedTuple):
     digest: bytes
 
 
-class ParsedFile(msgspec.Struct, array_like=True):
+class ParsedFile(msgspec.Struct, array_like=True, gc=False):
     """The outcome of reading one file. A file that gives no page has no metadata."""
 
     inputs: dict[str, Version | None] = {}

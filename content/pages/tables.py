@@ -72,6 +72,8 @@ def page_reader(
 
     @lru_cache(_KEPT_PAGES)
     def read(number: int) -> Page:
+        if page := alive.get(number):
+            return page
         page = _decode_page(encoded[number])
         page.number, page.given_context = number, contexts[page.mount]
         with lock:

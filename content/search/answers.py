@@ -115,7 +115,9 @@ def _with_passage(
 
     limit = min(limit, _room(quotes, results))
     while limit >= _SHORTEST_QUOTE:
-        span = best_blocks(results.query, document, body_of(document, *passage[1:]), limit)
+        span = best_blocks(
+            results.query, document, body_of(document, passage.start, passage.end), limit
+        )
         new = quote(completed(document, span, limit))
         if not new.words or any(_repeats(new, other) for other in quotes):
             break

@@ -8,6 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from ..text.terms import folded
 from .passages import Passage, words_of
 from .query import ParsedQuery
@@ -67,7 +69,7 @@ def is_weak(
     if evidence >= 0 or best is None:
         return evidence < 0
     # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
-    page, start, end = best[1]
+    page, start, end = astuple(best[1])
     matched = query.matched(f"{page.title} {words_of(page.document, start, end)}")
     needed = sum(t.worth * (t.known or trust * (t.word in gaps)) for t in query.asked)
     return sum(term.worth for term in matched if term.is_asked) <= _NEARLY_ALL * needed

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import code_text, visible_text
@@ -25,7 +26,7 @@ _BREAKS = (
 )
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True):
     """A part of a page that is ranked on its own."""
 
     page: Page

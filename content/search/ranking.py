@@ -137,7 +137,7 @@ def _passage_clauses(query: ParsedQuery) -> list[Clause]:
 
 
 def _passages(results: Results, catalog: Catalog) -> list[tuple[float, Passage]]:
-    return [(score, Passage(catalog.by_key(key), *span)) for score, key, *span in results.found]
+    return [(f.score, Passage(catalog.by_key(f.key), f.start, f.end)) for f in results.found]
 
 
 def _add_best(

@@ -5,6 +5,7 @@ from typing import Any
 from mcp.server.lowlevel import Server
 from mcp.types import SERVER_INFO_META_KEY, CallToolRequestParams
 from mcp.types.methods import serialize_server_result, validate_client_request
+from msgspec import Raw
 from pydantic import ValidationError
 
 from fanlight.capabilities import Context
@@ -34,7 +35,10 @@ class Calls:
 
     def _shaped(self, result: Result, version: str) -> Result:
         """Keep the fields that this revision has. A task's shape is its extension's own."""
-        if result["resultType"] != "task":
+        if isinstance(result.get("structuredContent"), Raw):  # Every revision takes `text_result`.
+            if not is_modern(version):
+                del result["resultType"]
+        elif result["resultType"] != "task":
             # The SDK would respell the numbers in it, so it sees only whether there is any.
             structured = result.get("structuredContent")
             outline = result if structured is None else result | {"structuredContent": {}}

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
+from msgspec import Struct
+
 Field: TypeAlias = Literal["title", "text", "words", "passage"]
 """`words` is cut into terms by `terms.WORDS`, and the others by `terms.STEMS`."""
 
@@ -43,7 +45,7 @@ class Query(NamedTuple):
     """The only pages to look in."""
 
 
-class Found(NamedTuple):
+class Found(Struct):
     """A page, or one of its passages, that matches a query."""
 
     score: float
