@@ -45,7 +45,7 @@ class Query(NamedTuple):
     """The only pages to look in."""
 
 
-class Found(Struct):
+class Found(Struct, order=True):
     """A page, or one of its passages, that matches a query."""
 
     score: float
