@@ -10,7 +10,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 def _address(text: str) -> str:
     """Check one bare address, and return it in the ASCII form that every mail server takes."""
-    from email_validator import validate_email  # The export works without the extra.
+    from email_validator import validate_email  # It is in an extra, which may be missing.
 
     # A test environment admits .test domains and makes no DNS query.
     checked = validate_email(text.strip(" "), allow_smtputf8=False, test_environment=True)

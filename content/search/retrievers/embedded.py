@@ -73,7 +73,8 @@ class _Joined:
         segments = [segment for meta in metas for segment in meta["segments"]]
         self.has_deletions = any(segment["deletes"] for segment in segments)
         # An open index has mapped all of its files, so the links are needed only for a moment.
-        with TemporaryDirectory(dir=folders[0].parents[2]) as joined:
+        # A thread of tantivy's may put a lock file there while it is being deleted.
+        with TemporaryDirectory(dir=folders[0].parents[2], ignore_cleanup_errors=True) as joined:
             for file in (file for folder in folders for file in folder.glob("[0-9a-f]*.*")):
                 Path(joined, file.name).symlink_to(file)
             Path(joined, "meta.json").write_text(json.dumps(metas[0] | {"segments": segments}))
