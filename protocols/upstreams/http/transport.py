@@ -30,8 +30,7 @@ class HttpReply:
 
     @property
     def text(self) -> str:
-        encoding = self.response.encoding or "utf-8"
-        return self.body.decode("utf-8-sig" if encoding == "utf-8" else encoding, "replace")
+        return self.body.decode(self.response.encoding or "utf-8", "replace").lstrip("\ufeff")
 
 
 def new_client(**options: Any) -> httpx2.AsyncClient:
