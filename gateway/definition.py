@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from fanlight.capabilities import Context, DefinitionError
 from fanlight.capabilities.calls.approvals import Approver
@@ -51,8 +52,12 @@ class Definition:
         return list(dict.fromkeys(plugin.settings for plugin in self.plugins if plugin.settings))
 
     @cached_property
+    def plugin_fields(self) -> dict[str, FieldInfo]:
+        return plugin_fields(self.settings_models)
+
+    @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.chosen, others=plugin_fields(self.settings_models))
+        return load_settings(self.chosen, others=self.plugin_fields)
 
     @cached_property
     def manifest(self) -> Manifest:

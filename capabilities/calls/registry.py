@@ -44,11 +44,10 @@ class Registry:
             _check_kind(capability)
             if capability.name in changed:
                 is_builtin = capability is self.builtins.get(capability.name)
+                advice = " To take the built-in's place, pass replaces=True." if is_builtin else ""
                 raise DefinitionError(
                     f"Two capabilities are named {capability.name!r} (the first is from "
-                    f"{changed[capability.name].__module__}). Rename one, or pass it name=."
-                    + " To take the built-in's place, pass replaces=True."
-                    * is_builtin
+                    f"{changed[capability.name].__module__}). Rename one, or pass it name=.{advice}"
                 )
             changed[capability.name] = capability
         self._by_name = changed

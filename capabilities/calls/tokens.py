@@ -89,7 +89,7 @@ def _exact(text: str) -> object:
 
 
 def nonce_of(token: str) -> str:
-    """Return the random part of a token, or nothing if the text is not a token."""
+    """Return a token's random part with its tag, or nothing if the text is not a token."""
     parts = token.split(".")
     return parts[2][:64] if len(parts) == 4 and token.isascii() else ""
 

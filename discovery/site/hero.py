@@ -30,7 +30,7 @@ def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
         route = asset_route(target or "")
         return prefix + quote(route) if route in snapshot.assets else ""
 
-    def teaser(written: HeroItem) -> HeroItem:
+    def shown(written: HeroItem) -> HeroItem:
         # An icon is an emoji, or else the name of one that only its own theme has.
         icon = "" if (icon := _plain(written.icon)).isascii() else icon
         return HeroItem(_plain(written.title), address(written.link), _plain(written.details), icon)
@@ -41,8 +41,8 @@ def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
         text=_plain(hero.text),
         tagline=_plain(hero.tagline),
         image=address(hero.image),
-        actions=tuple(map(teaser, hero.actions)),
-        features=tuple(map(teaser, hero.features)),
+        actions=tuple(map(shown, hero.actions)),
+        features=tuple(map(shown, hero.features)),
     )
 
 

@@ -18,7 +18,6 @@ from fanlight.protocols.commands.targets import Local, Remote, Target
 
 from ..app import Gateway
 from ..observability.logs import configure_logs
-from ..settings.loading import plugin_fields
 from .flags import Parser
 from .loading import has_source, load_gateway, without_http
 from .usage import USAGE
@@ -76,11 +75,11 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
         sources, words = _take(Parser("", "", ["sources"], add_help=False), words)
         gateway = gateway.with_settings(sources) if sources else gateway
         name = words[0] if words else None
-    added = plugin_fields(gateway.definition.settings_models)
+    added = gateway.definition.plugin_fields
     parameters = _parameters(gateway, name)
     names = set(added) if parameters is None else {*_OTHERS, *added} - parameters
     others, words = _take(Parser(name or "", "", names, plugin_fields=added, add_help=False), words)
-    gateway = gateway.with_settings(others)
+    gateway = gateway.with_settings(others) if others else gateway
     if parameters is None and not has_source(gateway):
         raise SetupError(
             f"{name!r} is not a command. If it is a capability, say where from, with "

@@ -16,26 +16,23 @@ from fanlight.capabilities.features.settings import Mark
 
 from ..app import Gateway
 from ..runtime import Runtime, open_runtime
-from ..settings.loading import load_settings, plugin_fields
+from ..settings.loading import load_settings
 from ..settings.model import Settings, marked
 from ..starting import GRACE_SECONDS, loading
 from .flags import Parser
 
 
 def load_gateway(flags: Mapping[str, Any]) -> Gateway:
-    app = load_settings(flags, others=None).app
-    return (
-        _import(app).with_settings(flags)
-        if app
-        else Gateway(settings=Settings.model_construct(**flags))
-    )
+    if app := _named_app(flags):
+        return app.with_settings(flags)
+    return Gateway(settings=Settings.model_construct(**flags))
 
 
 def app_fields(words: list[str]) -> dict[str, FieldInfo]:
     """Return the settings that are added by the plugins of the app that a command line names."""
     flags = vars(Parser("", "", ["app"], add_help=False).parse_known_args(words)[0])
-    app = load_settings(flags, others=None).app
-    return plugin_fields(_import(app).definition.settings_models) if app else {}
+    app = _named_app(flags)
+    return app.definition.plugin_fields if app else {}
 
 
 def has_source(gateway: Gateway) -> bool:
@@ -89,6 +86,11 @@ def _stop_before_exit(load: "asyncio.Task[None]") -> None:
     loop = load.get_loop()
     usual = signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop))
     load.add_done_callback(lambda _: signal.signal(signal.SIGTERM, usual))
+
+
+def _named_app(flags: Mapping[str, Any]) -> Gateway | None:
+    reference = load_settings(flags, others=None).app
+    return _import(reference) if reference else None
 
 
 def _import(reference: str) -> Gateway:

@@ -17,7 +17,7 @@ from .catalogue.search import ToolSearch
 from .catalogue.toolbox import toolbox_of
 from .names import EXECUTE, SEARCH_TOOLS
 from .sandbox.outcomes import ExecuteError, Execution, ExecutionOutput
-from .sandbox.service import Sandbox, longest_run
+from .sandbox.service import Sandbox, asks_to_pause, longest_run
 from .settings import CodeModeSettings
 
 
@@ -88,9 +88,5 @@ def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:
         return await sandbox.run(code, language, context, pause=pause, seconds=timeout)
 
     output = ExecutionOutput(EXECUTE, Execution)
-    contract = replace(execute.contract, output=output, runs_programs=True, may_pause=_may_pause)
+    contract = replace(execute.contract, output=output, runs_programs=True, may_pause=asks_to_pause)
     return [search_tools, contract.implement(execute.handler)]
-
-
-def _may_pause(arguments: object) -> bool:
-    return isinstance(arguments, dict) and bool(arguments.get("pause"))

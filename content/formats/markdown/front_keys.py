@@ -198,13 +198,13 @@ def _hero(values: Mapping[str, Any]) -> Hero | None:
         text=_first(fields, "text"),
         tagline=_first(fields, "tagline"),
         image=_item(image) or _first(_table(image), "src", "file", "light"),
-        actions=_teasers(fields.get("actions")),
-        features=_teasers(values.get("features")),
+        actions=_hero_items(fields.get("actions")),
+        features=_hero_items(values.get("features")),
     )
     return hero if hero.name or hero.text or hero.tagline or hero.actions or hero.features else None
 
 
-def _teasers(value: object) -> tuple[HeroItem, ...]:
+def _hero_items(value: object) -> tuple[HeroItem, ...]:
     return tuple(
         HeroItem(title, _first(fields, "link"), _first(fields, "details"), _first(fields, "icon"))
         for fields in _tables(value)

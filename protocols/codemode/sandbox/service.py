@@ -31,6 +31,11 @@ def longest_run(settings: CodeModeSettings) -> float:
     return START_SECONDS + settings.program_wall_seconds + own + _WRITE_SECONDS + 1
 
 
+def asks_to_pause(arguments: object) -> bool:
+    """Return whether the arguments of `execute`, as its caller sent them, set `pause`."""
+    return isinstance(arguments, dict) and bool(arguments.get("pause"))
+
+
 class Sandbox:
     """Runs programs on a pool of workers, and sees their writes to the end."""
 
@@ -47,8 +52,9 @@ class Sandbox:
         call = context.current
         assert call, "a handler's context has its call"
         # A program is resumed by the request that began it, so that request must ask to pause.
-        is_sent = isinstance(call.arguments, dict) and call.arguments.get("pause")
-        pause = bool(call.resumed or (pause and is_sent and not call.is_inner))
+        pause = bool(
+            call.resumed or (pause and asks_to_pause(call.arguments) and not call.is_inner)
+        )
         toolbox = toolbox_of(self._dispatcher.registry.visible(context.for_program()))
         program = self._program(code, language, toolbox, self._allowed(seconds, context))
         if wants_interfaces(code):

@@ -210,8 +210,9 @@ class Extras(Relay):
             return None
         tool = extra.supervisor, extra.tool, extra.naming, extra.path
         capability = Projection(self._config, self.keep_links, *tool).capability(rules)
-        call = partial(self._dispatcher.call, capability=capability)
-        return dict(await call(capability.name, arguments, context))
+        return dict(
+            await self._dispatcher.call(capability.name, arguments, context, capability=capability)
+        )
 
     def _served_uri(self, supervisor: Supervisor, uri: str) -> str:
         is_free = self._owners.get(_scheme(uri), supervisor) is supervisor
