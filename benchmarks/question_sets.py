@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 QUESTIONS = Path(__file__).parent / "questions"
-_GROUPS = {"": "tidy", "-chat": "chat", "-real": "real"}
+_GROUPS = {"": "tidy", "-chat": "chat", "-real": "real", "-fresh": "fresh"}
 
 
 class Question(NamedTuple):

@@ -1,9 +1,11 @@
 """Measure search and `ask` on labelled questions, beside SQLite FTS5.
 
-    python benchmarks/search_quality.py --clones FOLDER [--semantic]
-    python benchmarks/search_quality.py DOCS QUESTIONS [DOCS QUESTIONS ...] [--semantic]
+    python benchmarks/search_quality.py --clones FOLDER [options]
+    python benchmarks/search_quality.py DOCS QUESTIONS [DOCS QUESTIONS ...] [options]
 
-The first form runs the sets in `questions/`, and clones their docs into FOLDER.
+The first form runs the sets in `questions/`, and clones their docs into FOLDER. With --model, each
+question is also sent to that model, at about 10,000 tokens a time. Its key, and any other setting,
+comes from the usual FANLIGHT_ variables.
 
 QUESTIONS has one JSON object on each line: `query`; `relevant`, the source paths that answer it
 (none if the docs do not cover it); `answer`, a phrase of the right answer; optionally `kind`, and
@@ -16,8 +18,9 @@ import math
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
-from question_sets import QuestionSet, own_sets, read_questions
+from question_sets import Question, QuestionSet, own_sets, read_questions
 from search_baseline import Fts5
 
 from fanlight.capabilities import capability, inject
@@ -25,6 +28,8 @@ from fanlight.content.docs import Docs
 from fanlight.gateway import Gateway, Settings
 
 Scores = dict[str, list[float]]
+
+SIZES = (3700, 8000, 32_000)
 
 
 def ndcg(ranked: list[str], relevant: list[str]) -> float:
@@ -40,21 +45,20 @@ def embedded(*, library: Docs = inject()) -> None:
         library.semantic.wait()
 
 
-async def measure(asked: QuestionSet, semantic: bool) -> Scores:
+async def measure(asked: QuestionSet, options: dict[str, Any]) -> Scores:
     scores: Scores = defaultdict(list)
     baseline = Fts5(asked.docs)
-    settings = Settings(
-        semantic=semantic, project=asked.project, no_watch=True, no_rate_limits=True
-    )
+    settings = Settings(project=asked.project, no_watch=True, no_rate_limits=True, **options)
     async with Gateway(content=asked.docs, capabilities=[embedded], settings=settings) as gateway:
         await gateway.call("embedded", {})
         for question in asked.questions:
-            reply = await gateway.call("ask", question.for_ask)
+            kind, quoting = "answerable" if question.relevant else "uncovered", {"write": False}
+            reply = await gateway.call("ask", question.for_ask | quoting)
+            scores[f"ask declines, {kind}"].append(not reply["found"])
+            scores[f"ask is weak or declines, {kind}"].append(reply["weak"])
+            if gateway.settings.model:
+                await measure_model(gateway, question, scores)
             if not question.relevant:
-                scores["ask declines, uncovered"].append(not reply["found"])
-                scores["ask names a gap or declines, uncovered"].append(
-                    not reply["found"] or bool(reply["missing"])
-                )
                 continue
             query, relevant = question.for_search, question.relevant
             matches = (await gateway.call("search", {"query": query}))["matches"]
@@ -62,14 +66,28 @@ async def measure(asked: QuestionSet, semantic: bool) -> Scores:
             scores["nDCG@10"].append(score)
             scores[f"nDCG@10, {question.kind}"].append(score)
             scores["nDCG@10 of FTS5"].append(ndcg(baseline.search(query), relevant))
-            scores["ask declines, answerable"].append(not reply["found"])
-            scores["ask names a gap, answerable"].append(bool(reply["missing"]))
+            for size in SIZES if question.answer else ():
+                reply = await gateway.call("ask", question.for_ask | quoting | {"maxChars": size})
+                scores[f"ask quotes the answer in {size:6,}"].append(is_quoted(question, reply))
             if question.answer:
-                quoted = (question.is_answered_in(source["quote"]) for source in reply["sources"])
-                scores["ask quotes the answer"].append(any(quoted))
                 shown = (question.is_answered_in(match["excerpt"]) for match in matches[:3])
                 scores["an excerpt of the top 3 holds it"].append(any(shown))
     return scores
+
+
+async def measure_model(gateway: Gateway, question: Question, scores: Scores) -> None:
+    reply = await gateway.call("ask", question.for_ask)
+    kind = "answerable" if question.relevant else "uncovered"
+    scores["model's reply is used"].append(reply["written"])
+    scores[f"model declines, {kind}"].append(reply["written"] and not reply["found"])
+    if question.relevant and question.answer:
+        is_right = reply["written"] and question.is_answered_in(reply["answer"])
+        scores["model writes the answer's phrase"].append(is_right)
+        scores["model cites the answer"].append(reply["written"] and is_quoted(question, reply))
+
+
+def is_quoted(question: Question, reply: dict[str, Any]) -> bool:
+    return any(question.is_answered_in(source["quote"]) for source in reply["sources"])
 
 
 def report(columns: dict[str, Scores]) -> None:
@@ -88,7 +106,11 @@ async def main() -> None:
     parser.add_argument("pairs", nargs="*", type=Path, metavar="DOCS QUESTIONS")
     parser.add_argument("--clones", type=Path, metavar="FOLDER")
     parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--model", metavar="NAME")
+    parser.add_argument("--model-url", metavar="URL")
     arguments = parser.parse_args()
+    given = {name: getattr(arguments, name) for name in ("semantic", "model", "model_url")}
+    options = {name: value for name, value in given.items() if value}
     if len(arguments.pairs) % 2 or not (arguments.pairs or arguments.clones):
         parser.error("give --clones, or each folder with its file of questions")
     sets = [
@@ -97,7 +119,7 @@ async def main() -> None:
     ]
     columns: dict[str, Scores] = defaultdict(lambda: defaultdict(list))
     for asked in [*sets, *(own_sets(arguments.clones) if arguments.clones else ())]:
-        for name, values in (await measure(asked, arguments.semantic)).items():
+        for name, values in (await measure(asked, options)).items():
             for column in asked.columns:
                 columns[column][name] += values
     report(columns)

@@ -138,7 +138,7 @@ def _orphans(snapshot: Snapshot) -> list[str]:
 def _unread(snapshot: Snapshot) -> Iterator[Problem]:
     """Yield the documents that are no pages, and that no page links to or includes."""
     used = set(snapshot.assets.values())
-    for _, mount, summary, _ in snapshot.sources:
+    for _, mount, summary, *_ in snapshot.sources:
         skills = (files for folder, files in summary.skills.items() if folder)
         used.update(mount + path for path in chain(summary.freshness.included, *skills))
     for file in snapshot.resolver.files.values("route"):

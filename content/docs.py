@@ -22,7 +22,7 @@ from .search.embeddings.embedder import Embedder
 from .search.ranking import Ranking, rank
 from .search.retrievers.base import Retriever
 from .search.retrievers.embedded import TantivyRetriever
-from .settings import DocsSettings, needing_semantic_extra
+from .settings import DocsSettings, needing_extra
 from .sources.kinds import STILL_SERVING, SourceKinds, fetch_all, sources_of
 from .sources.source import Source
 from .store.snapshot import Snapshot
@@ -67,9 +67,9 @@ class Docs(SlowService):
     ) -> None:
         """Set up the sources. With `one_shot`, loading waits for embeddings and watches nothing."""
         self.settings, self.progress, self._one_shot = settings, Progress(), one_shot
-        self._sources = sources_of(settings, self.progress, kinds)
+        self.sources = sources_of(settings, self.progress, kinds)
         self._stores = Stores(
-            self._sources, settings, is_reserved, retriever or TantivyRetriever(), self.progress
+            self.sources, settings, is_reserved, retriever or TantivyRetriever(), self.progress
         )
         self._snapshot: Snapshot | None = None
         self._notices = Notices()
@@ -79,7 +79,7 @@ class Docs(SlowService):
         self._unfetched: dict[Source, SetupError] = {}
         self._failure = ""
         self._stale: str | None = None
-        self.semantic = _semantic(embedder, settings) if embedder else None
+        self.semantic = _semantic(embedder, settings, one_shot) if embedder else None
 
     @property
     def snapshot(self) -> Snapshot:
@@ -115,7 +115,7 @@ class Docs(SlowService):
 
     def read(self) -> None:
         """Fetch and build every source, each of which must give a page. It blocks."""
-        self._unfetched = fetch_all(self._sources, self.progress)
+        self._unfetched = fetch_all(self.sources, self.progress)
         snapshot = self._stores.start()
         for source in snapshot.sources:
             if not source.summary.page_count:
@@ -150,19 +150,29 @@ class Docs(SlowService):
         return self._stale or unfetched or (None if is_complete else _INCOMPLETE)
 
     def search(
-        self, query: str, limit: int, prefix: str = "", language: str = "", previous: str = ""
+        self,
+        query: str,
+        limit: int,
+        prefix: str = "",
+        language: str = "",
+        previous: str = "",
+        *,
+        by_meaning: bool = True,
     ) -> Ranking:
         """Rank the pages for a query. `previous` is the earlier question, if it follows one up."""
         snapshot = self.snapshot
-        meaning = self.semantic.of(snapshot) if self.semantic else None
-        return rank(snapshot, snapshot.searcher, query, limit, prefix, meaning, language, previous)
+        meaning = self.semantic.of(snapshot) if self.semantic and by_meaning else None
+        scopes = snapshot.scopes
+        scope = scopes.of_prefix(prefix) if prefix.strip() else scopes.of_query(query, previous)
+        query, previous = scope.without_names(query), scope.without_names(previous)
+        return rank(snapshot, scope, query, limit, meaning, language, previous)
 
     def refresh(self, sources: Sequence[Source] | None = None) -> None:
         """Take in any changes. If that fails, the last good snapshot stays."""
         with self._building:
             error: Exception | None
             try:
-                if snapshot := self._stores.refresh(sources or self._sources):
+                if snapshot := self._stores.refresh(sources or self.sources):
                     self._publish(snapshot)
                     log.info("The docs changed; serving %d pages.", len(snapshot.pages))
                 error = next(iter(self._stores.failures.values()), None)
@@ -179,7 +189,7 @@ class Docs(SlowService):
         settings = self.settings
         jobs: list[Callable[[], None]] = [self._await_dates if settings.no_watch else self._watch]
         if settings.refresh_seconds:
-            jobs += [partial(self._fetch, source) for source in self._sources if source.is_remote]
+            jobs += [partial(self._fetch, source) for source in self.sources if source.is_remote]
         self._jobs += [in_background(partial(self._run, job)) for job in jobs]
 
     def _run(self, job: Callable[[], None]) -> None:
@@ -239,10 +249,10 @@ class Docs(SlowService):
             self.semantic.follow(snapshot)
 
 
-def _semantic(embedder: Embedder, settings: DocsSettings) -> "Semantic":
-    with needing_semantic_extra():
+def _semantic(embedder: Embedder, settings: DocsSettings, one_shot: bool) -> "Semantic":
+    with needing_extra("semantic", "Semantic search"):
         from .search.embeddings.semantic import Semantic
-    return Semantic(embedder, settings.cache_root)
+    return Semantic(embedder, settings.cache_root, retries=not one_shot)
 
 
 def open_docs(

@@ -4,7 +4,7 @@ from fanlight.capabilities import Failure
 
 
 class ResourceNotFound(Failure, status=404):
-    """No page or section has that name. Use one of the suggestions, or call search."""
+    """No page, section or source has that name. Use one of the suggestions, or call search."""
 
     suggestions: list[str]
 

@@ -11,17 +11,20 @@ from fanlight.capabilities.features.plugins import Plugin
 
 from .check import check_docs
 from .docs import Docs, open_docs
+from .search.embeddings.allowance import Allowance
 from .search.embeddings.embedder import Embedder, open_embedder
 from .search.retrievers.base import Retriever
 from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
 from .sources.kinds import SourceKinds
-from .tools import graph, lists
+from .tools import graph, lists, names
 from .tools.ask import ask_capability
 from .tools.gaps import find_gaps
+from .tools.grep import grep
 from .tools.question_log import QuestionLog
 from .tools.read import read
 from .tools.search import search_capability
+from .writing.writer import ModelWriter, open_writer
 
 
 def _plugin(settings: DocsSettings) -> Plugin:
@@ -29,8 +32,9 @@ def _plugin(settings: DocsSettings) -> Plugin:
         capabilities=[
             search_capability(settings.max_query_chars),
             read,
+            grep,
             *(graph.backlinks, graph.neighbors, graph.mentions, graph.path),
-            ask_capability(settings.max_query_chars),
+            ask_capability(settings),
             *(lists.list_pages, lists.list_prompts, lists.get_prompt),
             *([lists.list_sources] if settings.sources else []),
         ],
@@ -39,6 +43,8 @@ def _plugin(settings: DocsSettings) -> Plugin:
             SourceKinds: SourceKinds(),
             Retriever: TantivyRetriever,
             Embedder: open_embedder,
+            Allowance: Allowance,
+            ModelWriter: open_writer,
             QuestionLog: QuestionLog,
             Docs: open_docs,
         },
@@ -59,7 +65,10 @@ def _health(services: Mapping[Any, Any]) -> Health:
         )
         progress = {"stage": stage.name, "percent": stage.percent, **counts}
         return Health({"progress": progress}, is_starting=True)
-    return Health({} if is_private else {"pages": len(docs.snapshot.pages)}, docs.stale)
+    models = docs.semantic, services[Allowance], services[ModelWriter]
+    problems = docs.stale, *(model and model.problem for model in models)
+    fields = {} if is_private else {"pages": len(docs.snapshot.pages)}
+    return Health(fields, " ".join(filter(None, problems)) or None)
 
 
 def _gaps(command: CommandLine) -> int:
@@ -85,4 +94,5 @@ FEATURE = Feature(
         lambda settings, manifest: check_docs(settings, manifest.is_reserved),
     ),
     spare_commands={"gaps": _gaps},
+    spare_names=[names.GREP],
 )

@@ -5,15 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     NonNegativeFloat,
+    PositiveFloat,
     PositiveInt,
+    SecretStr,
     model_validator,
 )
 
@@ -50,8 +53,17 @@ def _site_url(text: str) -> str:
     return text if web_url(text) and "{path}" in text else web_url(text)
 
 
+def _key(key: SecretStr | None) -> SecretStr | None:
+    text = key.get_secret_value().strip() if key else ""
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("a key is one line of ASCII")
+    return SecretStr(text) if text else None
+
+
 Location: TypeAlias = Annotated[Path | str, AfterValidator(_location)]
 SiteUrl: TypeAlias = Annotated[str, AfterValidator(_site_url)]
+WebUrl: TypeAlias = Annotated[str, AfterValidator(web_url)]
+Key: TypeAlias = Annotated[SecretStr | None, AfterValidator(_key), Mark.NO_FLAG]
 
 
 class SourceSettings(BaseModel):
@@ -99,9 +111,48 @@ class SemanticSettings(CommonSettings):
     """Add embeddings to search (extra: semantic)."""
     semantic_model: str | None = None
     """A Hugging Face name or a local folder, in place of the default embedding model."""
+    semantic_url: WebUrl | None = None
+    """An OpenAI-compatible address that embeds with semantic_model (extra: model)."""
+    semantic_key: Key = None
+    """The key for semantic_url."""
+    semantic_queries_per_day: PositiveInt = 100_000
+    """The queries sent to semantic_url in any 24 hours. Past them, search is lexical."""
+
+    @model_validator(mode="after")
+    def _names_its_embedder(self) -> Self:
+        if self.semantic_url and not self.semantic_model:
+            raise ValueError(
+                "semantic_url needs semantic_model, the name that it knows the model by"
+            )
+        return self
 
 
-class DocsSettings(SemanticSettings):
+class ModelSettings(CommonSettings):
+    """Says which language model, if any, writes the answers."""
+
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """The language model that writes ask's answers (extra: model)."""
+    model_url: WebUrl | None = None
+    """Its OpenAI-compatible address, such as http://127.0.0.1:11434/v1."""
+    model_key: Key = None
+    """The key for model_url."""
+    model_tokens_per_day: PositiveInt = 5_000_000
+    """The tokens that it may read and write in any 24 hours. Past them, ask quotes."""
+    model_seconds: PositiveFloat = 30
+    """How long it has for one answer."""
+    model_chars: Annotated[int, Field(ge=1000, le=200_000)] = 32_000
+    """The characters of passages that it gets with a question."""
+    model_lookups: Annotated[int, Field(ge=0, le=10)] = 3
+    """How often it may search, grep or read for one answer; 0 suits a model with no tools."""
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.model and not self.model_url:
+            raise ValueError("model needs model_url, such as http://127.0.0.1:11434/v1")
+        return self
+
+
+class DocsSettings(ModelSettings, SemanticSettings):
     """Which docs to serve, and how to search them."""
 
     docs: Annotated[Location | None, Mark.SOURCE] = None
@@ -141,11 +192,11 @@ class DocsSettings(SemanticSettings):
 
 
 @contextmanager
-def needing_semantic_extra() -> Iterator[None]:
+def needing_extra(extra: str, subject: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
         raise SetupError(
-            f"Semantic search needs the `semantic` extra ({error}). In Fanlight's folder, run: "
-            "pip install '.[semantic]'"
+            f"{subject} needs the `{extra}` extra ({error}). In Fanlight's folder, run: "
+            f"pip install '.[{extra}]'"
         ) from None

@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from fanlight.capabilities import Context, DefinitionError
+from fanlight.capabilities import Capability, Context, DefinitionError
 from fanlight.capabilities.calls.approvals import Approver
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.ports import Limiter
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.definition.services import check_factories, require
@@ -31,7 +32,17 @@ from .settings.model import Settings
 
 # A feature injects the settings by its own class for them.
 SETTINGS_CLASSES = [kind for kind in Settings.__mro__ if issubclass(kind, CommonSettings)]
-_GIVEN = (*SETTINGS_CLASSES, Identity, Manifest, OneShot, Registry, Dispatcher, Streams, Tasks)
+_GIVEN = (
+    *SETTINGS_CLASSES,
+    Identity,
+    Manifest,
+    OneShot,
+    Registry,
+    Dispatcher,
+    Streams,
+    Tasks,
+    Limiter,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +78,11 @@ class Definition:
     def assemble(self) -> tuple[Registry, Plugin]:
         """Register the capabilities, merge all else, and refuse what cannot work together."""
         builtins = [feature.plugin(self.settings) for feature in self.manifest.features]
+        own = [capability for plugin in self.plugins for capability in plugin.capabilities]
+        taken = {c.name for c in own if isinstance(c, Capability) and not c.contract.replaces}
+        taken &= {name for feature in self.manifest.features for name in feature.spare_names}
         registry = Registry(
-            (capability for plugin in self.plugins for capability in plugin.capabilities),
-            (capability for plugin in builtins for capability in plugin.capabilities),
+            own, (c for p in builtins for c in p.capabilities if c.name not in taken)
         )
         merged, given = _merged([*self.plugins, *builtins]), {*_GIVEN, *self.settings_models}
         check_factories(merged.services, given)

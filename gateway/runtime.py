@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from fanlight.capabilities import DefinitionError
 from fanlight.capabilities.calls.approvals import Approvals
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.ports import Limiter
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.calls.tokens import Tokens
@@ -86,7 +87,12 @@ async def open_runtime(
         backend.approvals, backend.single_use, lifetime=settings.approval_seconds, secret=secret
     )
     services: dict[Any, Any] = {**dict.fromkeys(SETTINGS_CLASSES, settings), **plugin_settings}
-    services |= {Manifest: manifest, OneShot: one_shot, Registry: registry}
+    services |= {
+        Manifest: manifest,
+        OneShot: one_shot,
+        Registry: registry,
+        Limiter: backend.limiter,
+    }
     services[Identity] = _identity(settings, manifest, auth)
     services[Dispatcher] = dispatcher = Dispatcher(
         registry=registry,

@@ -82,6 +82,9 @@ class Listener:
     def on_progress(self, call: CallState, progress: Progress) -> None:
         """The handler has said how far it is."""
 
+    def on_text(self, call: CallState, text: str) -> None:
+        """The handler has written more of its answer. Its result stands in place of all this."""
+
     def on_end(self, call: CallState, error: BaseException | None) -> None:
         """The call has returned, raised a `Failure`, or been cancelled."""
 

@@ -13,6 +13,9 @@ class Limiter(Protocol):
     async def take(self, windows: Sequence[Window], cost: int = 1) -> Verdict:
         """Take `cost` from every window, or from none if any lacks the room."""
 
+    async def give_back(self, windows: Sequence[Window], cost: int) -> None:
+        """Undo part of a recent `take`."""
+
 
 class Share(NamedTuple):
     """The part of a store that a value counts against: one caller's room for one kind of thing."""

@@ -145,6 +145,8 @@ class Feature:
     """Each gets a `CommandLine`, and returns the exit status."""
     spare_commands: Mapping[str, Callable[[Any], int]] = field(default_factory=dict)
     """These reserve no name: a capability that has the same one comes first."""
+    spare_names: Sequence[str] = ()
+    """Of its capabilities that are left out if the operator has one of the same name."""
     addresses: Callable[[Any], Mapping[str, str]] = lambda view: {}
     """From a `View` to the paths that a starting server prints, by their labels."""
     advice: Callable[[Any], str] = lambda view: ""

@@ -28,6 +28,7 @@ class BackgroundCall(Listener):
         self.end: asyncio.Future[Task] = loop.create_future()
         self._request = request
         self._reports: deque[Task] = deque(maxlen=_UNREAD_REPORTS)
+        self._unread_text = ""
         self._changed = asyncio.Event()
 
     def on_limit(
@@ -43,15 +44,22 @@ class BackgroundCall(Listener):
         self._reports.append(self.latest)
         self._changed.set()
 
+    def on_text(self, call: CallState, text: str) -> None:
+        self._unread_text += text
+        self._changed.set()
+
     async def wait(self) -> Task:
         return await asyncio.shield(self.end)
 
-    async def follow(self) -> AsyncGenerator[Task]:
-        """Yield the task at each report of progress, and once more when it stops."""
+    async def follow(self) -> AsyncGenerator[Task | str]:
+        """Yield the task as it makes progress, any text that it writes, and its end."""
         self.end.add_done_callback(lambda _: self._changed.set())
-        while self._reports or not self.end.done():
+        while self._reports or self._unread_text or not self.end.done():
             if self._reports:
                 yield self._reports.popleft()
+            elif text := self._unread_text:
+                self._unread_text = ""
+                yield text
             else:
                 self._changed.clear()
                 await self._changed.wait()

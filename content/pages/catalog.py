@@ -17,7 +17,7 @@ from .links import Resolver, file_entries, glossary_entries
 from .names import Names, name_entries
 from .page import Page, PageContext, route_order
 from .routes import separate_routes
-from .tables import Pages, PageTable, Table, encode_each, encode_table, page_reader, route_of
+from .tables import Pages, PageTable, Table, encode_each, encode_table, page_reader, peek
 from .translations import translation_groups
 from .versions import Versions, version_entries, version_groups
 
@@ -63,6 +63,7 @@ class Catalog:
         """The listed pages in route order, which puts a folder's page just before its own."""
         self.languages = data.languages
         """The languages of the listed pages, the commonest first."""
+        self._contexts = contexts
         self._data, self._table = data, PageTable(data.names, page)
         self.numbers = {key: number for number, key in enumerate(data.keys)}
         """The pages' numbers, by their keys in the index."""
@@ -102,7 +103,13 @@ class Catalog:
     @cached_property
     def routes(self) -> list[str]:
         """Return the routes of the listed pages."""
-        return [route_of(self._data.pages[number]) for number in self._data.listed]
+        return [peek(self._data.pages[number]).route_path for number in self._data.listed]
+
+    @cached_property
+    def texts(self) -> list[memoryview]:
+        """Return each page's text in UTF-8, by its number, as it lies in the mapped store."""
+        pages = map(peek, self._data.pages)
+        return [self._contexts[page.mount].load_text(page.location) for page in pages]
 
     @cached_property
     def last_segments(self) -> list[str]:

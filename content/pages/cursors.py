@@ -26,13 +26,18 @@ def position_after(pages: Sequence[Page], cursor: str | None) -> int:
     """Return where to go on in a list of pages that is in route order."""
     if not cursor:
         return 0
+    route = route_in(cursor)
+    return bisect_right(pages, route_order(route), key=lambda page: route_order(page.route_path))
+
+
+def route_in(cursor: str) -> str:
     try:
         route = base64.urlsafe_b64decode(cursor + "==").decode()
     except ValueError:
         route = ""
     if not route.startswith("/"):
         raise bad_cursor("This is not a nextCursor from this capability")
-    return bisect_right(pages, route_order(route), key=lambda page: route_order(page.route_path))
+    return route
 
 
 def bad_cursor(reason: str) -> InvalidInput:

@@ -171,7 +171,7 @@ class Anchors:
     def __init__(self, page: Page) -> None:
         outline = page.outline
         exact = [heading.anchor for heading in outline] + list(page.document.anchors)
-        self._exact = set(exact)
+        self._exact = {h.text: h.anchor for h in reversed(outline)} | {a: a for a in exact}
         self._loose = {skeleton(page.title): "", "top": ""}
         self._loose |= {skeleton(heading.text): heading.anchor for heading in reversed(outline)}
         self._loose |= {skeleton(anchor): anchor for anchor in reversed(exact)}
@@ -182,7 +182,7 @@ class Anchors:
     def find(self, fragment: str) -> str | None:
         """Return the anchor that a fragment means; empty for the top of the page."""
         if not fragment or fragment in self._exact:
-            return fragment
+            return self._exact.get(fragment, "")
         if fragment.startswith((":~:", "fn:", "fn-", "fnref")):
             return fragment  # A browser's text fragment, or a footnote.
         # GitBook puts `id-` before an anchor that starts with a digit.

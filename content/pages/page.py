@@ -25,9 +25,14 @@ class PageContext:
         site_name: str,
         is_reserved: Callable[[str], bool],
         load: Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]],
+        load_text: Callable[[tuple[int, int]], memoryview],
     ) -> None:
-        """Take `load`, which gives a stored document with room for what is derived from it."""
-        self.site_name, self.is_reserved, self.load = site_name, is_reserved, load
+        """Take `load`, which gives a stored document with room for what is derived from it.
+
+        `load_text` gives only its text, in UTF-8.
+        """
+        self.site_name, self.is_reserved = site_name, is_reserved
+        self.load, self.load_text = load, load_text
 
 
 class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):

@@ -57,9 +57,9 @@ class Table(Generic[V]):
             yield from chain(*(bucket[key] for key in bucket if key.startswith(f"{kind} ")))
 
 
-def route_of(encoded: Raw) -> str:
-    """Return a page's route, without keeping the page."""
-    return _decode_page(encoded).route_path
+def peek(encoded: Raw) -> Page:
+    """Decode a page for a look at its stored fields, without keeping it."""
+    return _decode_page(encoded)
 
 
 def page_reader(

@@ -1,11 +1,9 @@
 """Answer a question by quoting the passages that search finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-
-from fanlight.capabilities.schemas import encode_json
 
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import shorten
@@ -14,25 +12,28 @@ from ..pages.page import Page
 from ..pages.versions import version_of
 from .excerpts import best_blocks
 from .passages import Passage, heading_at, words_of
-from .quotes import body_of, completed, standalone
+from .quotes import body_of, completed, opened, standalone
 from .ranking import Ranking
 
-ANSWER_BYTES = 3700
-"""As JSON, so that a whole reply stays under 4 kB."""
-PAGES = 5
-NOT_FOUND = "The documentation does not seem to cover this. Try search with other words."
+PAGES = 30
 
-_QUOTE_CHARS = (1600, 1200, 600, 600, 600)
-_SHORTEST_QUOTE, _MOST_TRIED = 200, 12
+_SHORTEST_QUOTE = 200
 _REPEATED_SHARE = 0.9
-_WORTH_QUOTING = 0.5
+_WORTH_QUOTING = 0.2
 """Of the best passage's score."""
-_PAGE_WEIGHT = 0.5
+_PAGE_WEIGHT = 0.4
 """Of its page's score, in a passage's."""
+_MOST_MISSES = 8
+"""How many passages may prove too long before an answer counts as full."""
+_NUMBER_CHARS = len("\n\n[100] ")
+_MOST_SHRINKAGE = 2
+"""How much longer a span may be than its quote, which has no padding and no hidden parts."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quote:
+    """A span of a page, within one section."""
+
     page: Page
     span: Span
     base_url: str
@@ -47,112 +48,111 @@ class Quote:
         return self.page.text[self.span[0] : self.span[1]]
 
     @cached_property
-    def words(self) -> str:
-        return " ".join(words_of(self.page.document, *self.span).split())
-
-    @cached_property
     def heading(self) -> Heading | None:
         return heading_at(self.page.document, self.span[0])
-
-    @property
-    def url(self) -> str:
-        return self._at(self.base_url + self.page.url_path)
-
-    @property
-    def published_url(self) -> str | None:
-        return self.page.published_url and self._at(self.page.published_url)
 
     @cached_property
     def cited(self) -> str:
         """Return the quote with its page, section and URL above it."""
-        label = self.page.title
-        if self.heading and self.heading.text != label:
-            label += f" › {self.heading.text}"
-        age = f" [old version {version_of(self.page)}; the newest is {self.newer}]" * bool(
-            self.newer
+        page, heading = self.page, self.heading
+        age = f" [old version {version_of(page)}; the newest is {self.newer}]" * bool(self.newer)
+        url = (page.published_url or self.base_url + page.url_path) + (
+            f"#{heading.anchor}" if heading else ""
         )
-        url = self.published_url or self.url
-        return f"{shorten(label, 120)} ({url}){age}\n\n{self.shown}"
+        return (
+            f"{label_of(page.title, heading.text if heading else '')} ({url}){age}\n\n{self.shown}"
+        )
 
-    def meets(self, other: "Quote") -> bool:
-        """Return whether nothing but white space lies between the two."""
-        gap = max(self.span[0], other.span[0]) - min(self.span[1], other.span[1])
-        at = min(self.span[1], other.span[1])
-        is_near = self.page is other.page and self.heading is other.heading
-        return is_near and not self.page.text[at : at + max(gap, 0)].strip()
-
-    def _at(self, address: str) -> str:
-        return address + (f"#{self.heading.anchor}" if self.heading else "")
+    def meets(self, page: Page, span: Span) -> bool:
+        """Return whether nothing but white space lies between it and a span."""
+        between = slice(min(self.span[1], span[1]), max(self.span[0], span[0]))
+        return page is self.page and not page.text[between].strip()
 
 
-def choose_quotes(results: Ranking, base_url: str) -> list[Quote]:
-    """Return the best passages that fit one answer, or none if the docs lack the answer."""
-    if results.weak:
-        return []
-    candidates = [
+def label_of(title: str, heading: str) -> str:
+    return shorten(" › ".join(dict.fromkeys(filter(None, (title, heading)))), 120)
+
+
+def numbered(quotes: Sequence[Quote]) -> str:
+    return "\n\n".join(f"[{n}] {quote.cited}" for n, quote in enumerate(quotes, 1))
+
+
+def choose_quotes(results: Ranking, base_url: str, max_chars: int) -> list[Quote]:
+    """Return the best passages that fit when `numbered`: by page, and each page's in its order."""
+    chosen, misses = _Selection(results, base_url, max_chars), 0
+    for passage in _best_first(results):
+        misses += not chosen.add(passage)
+        if misses == _MOST_MISSES or chosen.room < _SHORTEST_QUOTE:
+            break
+    by_page = (chosen.quotes.get(hit.page, ()) for hit in results.hits)
+    return [quote for own in by_page for quote in sorted(own, key=lambda quote: quote.span)]
+
+
+def _best_first(results: Ranking) -> Iterator[Passage]:
+    scored = [
         (_PAGE_WEIGHT * hit.score + score, passage)
         for hit in results.hits
         for score, passage in hit.passages
     ]
-    candidates.sort(key=lambda candidate: -candidate[0])
-    quotes: list[Quote] = []
-    for score, passage in candidates[:_MOST_TRIED]:
-        if len(quotes) == len(_QUOTE_CHARS) or score < _WORTH_QUOTING * candidates[0][0]:
-            break
-        quotes = _with_passage(quotes, passage, _QUOTE_CHARS[len(quotes)], results, base_url)
-    return quotes
+    scored.sort(key=lambda pair: -pair[0])
+    return (passage for score, passage in scored if score >= _WORTH_QUOTING * min(scored[0][0], 2))
 
 
-def _with_passage(
-    quotes: list[Quote], passage: Passage, limit: int, results: Ranking, base_url: str
-) -> list[Quote]:
-    """Add the passage whole, or else as much of its best part as fits."""
-    page, document, catalog = passage.page, passage.page.document, results.catalog
+class _Selection:
+    """Gathers quotes while they fit. Those that touch are joined, and a repeat is left out."""
 
-    def quote(span: Span) -> Quote:
-        shown = standalone(catalog, page, span, base_url)
-        return Quote(page, span, base_url, shown, catalog.versions.newer_than(page))
+    def __init__(self, results: Ranking, base_url: str, room: int) -> None:
+        self.quotes: dict[Page, list[Quote]] = {}
+        self.room = room
+        self._results, self._base_url = results, base_url
+        self._pairs: set[tuple[str, str]] = set()
+        """The neighbouring words in all that is quoted."""
+        self._texts: set[str] = set()
 
-    limit = min(limit, _room(quotes, results))
-    while limit >= _SHORTEST_QUOTE:
-        span = best_blocks(
-            results.query, document, body_of(document, passage.start, passage.end), limit
-        )
-        new = quote(completed(document, span, limit))
-        if not new.words or any(_repeats(new, other) for other in quotes):
-            break
-        more = _joined(quotes, new, quote)
-        if (room := _room(more, results)) >= 0:
-            return more
-        cost, length = len(encode_json(f"[0] {new.cited}")), new.span[1] - new.span[0]
-        limit = min(limit - _SHORTEST_QUOTE // 4, length * (cost + room) // cost)
-    return quotes
+    def add(self, passage: Passage) -> bool:
+        """Add a passage, unless it says nothing new. Return False if it is too long."""
+        page, document = passage.page, passage.page.document
+        start, end = body_of(document, passage.start, passage.end)
+        if any(q.span[0] <= start and end <= q.span[1] for q in self.quotes.get(page, ())):
+            return True
+        words = words_of(document, start, end).split()
+        if not words or self._repeats(words):
+            return True
+        whole = completed(document, (start, end))
+        if any(self._fits(page, span) for span in dict.fromkeys((opened(document, whole), whole))):
+            return True
+        # Better a part of the best passage than none of it.
+        limit = 0 if self.quotes else self.room
+        while limit >= _SHORTEST_QUOTE // 2:
+            if self._fits(
+                page, best_blocks(self._results.query, document, (start, whole[1]), limit)
+            ):
+                return True
+            limit = limit * 7 // 8
+        return False
 
+    def _repeats(self, words: list[str]) -> bool:
+        """Return whether a passage mostly repeats others, as an included one does."""
+        pairs = {*pairwise(words)}
+        if len(text := " ".join(words)) < _SHORTEST_QUOTE or not pairs:
+            return text in self._texts
+        return len(pairs & self._pairs) > _REPEATED_SHARE * len(pairs)
 
-def _repeats(new: Quote, other: Quote) -> bool:
-    """Return whether a quote mostly repeats another, as an included passage does."""
-    pairs = {*pairwise(new.words.split())}
-    if new.page is other.page or len(new.words) < _SHORTEST_QUOTE or not pairs:
-        return new.words in other.words
-    return len(pairs.intersection(pairwise(other.words.split()))) > _REPEATED_SHARE * len(pairs)
-
-
-def _joined(quotes: list[Quote], new: Quote, quote: Callable[[Span], Quote]) -> list[Quote]:
-    """Return the quotes with a new one added, or merged into those that it touches."""
-    if not (met := [other for other in quotes if other.meets(new)]):
-        return [*quotes, new]
-    starts, ends = zip(new.span, *(other.span for other in met), strict=True)
-    whole = quote((min(starts), max(ends)))
-    return [whole if other is met[0] else other for other in quotes if other not in met[1:]]
-
-
-def _room(quotes: Sequence[Quote], results: Ranking) -> int:
-    return ANSWER_BYTES - len(encode_json(compose(quotes, results.missing)))
-
-
-def compose(quotes: Sequence[Quote], missing: Sequence[str]) -> str:
-    gap = f"No page mentions {', '.join(f'“{word}”' for word in missing)}."
-    if not quotes:
-        return f"{NOT_FOUND} {gap}" if missing else NOT_FOUND
-    cited = [f"[{n}] {quote.cited}" for n, quote in enumerate(quotes, 1)]
-    return "\n\n".join([f"{gap} These are the nearest passages."] * bool(missing) + cited)
+    def _fits(self, page: Page, span: Span) -> bool:
+        """Add a span if there is room for it, and return whether there was."""
+        own, catalog = self.quotes.get(page, []), self._results.catalog
+        met = [quote for quote in own if quote.meets(page, span)]
+        starts, ends = zip(span, *(quote.span for quote in met), strict=True)
+        span = min(starts), max(ends)
+        room = self.room + sum(len(quote.cited) + _NUMBER_CHARS for quote in met)
+        if span[1] - span[0] > _MOST_SHRINKAGE * room:
+            return False
+        shown = standalone(catalog, page, span, self._base_url)
+        quote = Quote(page, span, self._base_url, shown, catalog.versions.newer_than(page))
+        if (room := room - len(quote.cited) - _NUMBER_CHARS) < 0:
+            return False
+        self.room, self.quotes[page] = room, [*(q for q in own if q not in met), quote]
+        words = words_of(page.document, *span).split()
+        self._texts.add(" ".join(words))
+        self._pairs.update(pairwise(words))
+        return True

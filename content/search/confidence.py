@@ -6,16 +6,20 @@ are set to give up on about one answerable question in thirty.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import astuple
 
 from ..text.terms import folded
 from .passages import Passage, words_of
-from .query import ParsedQuery
+from .query import ParsedQuery, Term
 from .vocabulary import Vocabulary
 
+Confidence: TypeAlias = Literal["high", "low", "none"]
+
 _FULL_VOCABULARY_CHUNKS = 200
+_CONVINCING = 1.0
+_FEW_WORDS, _MOST_OF_IT, _BEST_PASSAGES = 3, 0.6, 3
 _NEARLY_ALL, _MOST_STRENGTH, _ORDINARY_GAP = 0.8, 2.5, 0.4
 
 
@@ -36,26 +40,26 @@ _LEXICAL = _Signs(2.7, 1.8, 1.6, -2.2, -1.5, 0, -0.9)
 _SEMANTIC = _Signs(2.7, 1.7, 1.4, -2.2, -1.2, 2.4, -1.5)
 
 
-def is_weak(
+def judge(
     query: ParsedQuery,
-    best: tuple[float, Passage] | None,
+    passages: Sequence[tuple[float, Passage]],
     vocabulary: Vocabulary,
     similarity: float | None,
     missing: Sequence[str],
-) -> bool:
-    """Return whether the docs probably lack the answer, going by the best passage's match."""
+) -> Confidence:
+    """Tell how likely the docs are to hold the answer, going by the best passages' match."""
     # That a word is missing says little when the docs are a few paragraphs long.
     trust = min(1.0, math.log(vocabulary.passage_count + 1, _FULL_VOCABULARY_CHUNKS)) ** 2
     gaps = {
         folded(word): _weight_of_missing(word, query) for word in missing if word in query.question
     }
     if gaps and similarity is None and not any(term.known for term in query.asked):
-        return True
+        return "none"
     known = sum(term.worth for term in query.terms if term.known)
     sought = known + trust * sum(term.worth for term in query.terms if term.word in gaps)
     asked = sum(term.worth * (1 if term.known else trust) for term in query.asked)
     titled = sum(term.worth for term in query.asked if vocabulary.titles_with_stem(term.stems[0]))
-    score = best[0] if best else 0.0
+    score = passages[0][0] if passages else 0.0
     signs = _Signs(
         explained=min(_MOST_STRENGTH, score / (sought or 1)),
         amount=math.log(max(score / math.log(2 * vocabulary.passage_count + 2), 0.5)),
@@ -66,13 +70,26 @@ def is_weak(
     )
     weights = _LEXICAL if similarity is None else _SEMANTIC
     evidence = sum(weight * sign for weight, sign in zip(weights, signs, strict=True))
-    if evidence >= 0 or best is None:
-        return evidence < 0
-    # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
-    page, start, end = astuple(best[1])
-    matched = query.matched(f"{page.title} {words_of(page.document, start, end)}")
-    needed = sum(t.worth * (t.known or trust * (t.word in gaps)) for t in query.asked)
-    return sum(term.worth for term in matched if term.is_asked) <= _NEARLY_ALL * needed
+    best = [passage for _, passage in passages[:_BEST_PASSAGES]]
+    if evidence < 0:
+        # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
+        needed = sum(t.worth * (t.known or trust * (t.word in gaps)) for t in query.asked)
+        held = sum(term.worth for term in _matched(query, best[0]) if term.is_asked) if best else 0
+        return "low" if held > _NEARLY_ALL * needed else "none"
+    # Each word of a short question counts: "reset a password" is not about any password.
+    is_short = 1 < len(query.terms) <= _FEW_WORDS and similarity is None
+    is_partial = is_short and not any(_has_most(query, passage) for passage in best)
+    return "low" if missing or is_partial or evidence < _CONVINCING else "high"
+
+
+def _has_most(query: ParsedQuery, passage: Passage) -> bool:
+    held = sum(term.worth for term in _matched(query, passage) if term not in query.phrases)
+    return held >= _MOST_OF_IT * sum(term.worth for term in query.terms)
+
+
+def _matched(query: ParsedQuery, passage: Passage) -> list[Term]:
+    page, start, end = astuple(passage)
+    return query.matched(f"{page.title} {words_of(page.document, start, end)}")
 
 
 def _weight_of_missing(missing: str, query: ParsedQuery) -> float:

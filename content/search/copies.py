@@ -37,7 +37,7 @@ def in_one_language(
     catalog: Catalog,
     searcher: Searcher,
     query: ParsedQuery,
-    scope: str,
+    scope: tuple[str, ...],
     language: str,
 ) -> Ranked:
     """Keep one translation of each page: the one asked for, the query's, or the original."""

@@ -6,8 +6,11 @@ from ..pages.documents import Document
 from ..pages.page import Page
 from ..text.languages import base_of
 from ..text.terms import indexed, native
+from .definitions import definitions_in, terms_of
 from .passages import heading_at, passage_spans, trails, words_of
 from .retrievers.base import Entry
+
+_LINK_CHARS = 500
 
 
 def entry_of(page: Page, document: Document) -> Entry:
@@ -28,4 +31,11 @@ def entry_of(page: Page, document: Document) -> Entry:
     words = "\n".join((names, *bodies))
     routes = list(accumulate(f"{part}/" for part in page.route_path.split("/")))[1:]
     text = "\n".join((words, *natives))
-    return Entry(page.key, routes, f"{names}\n{native_title}", text, words, passages)
+    exact = {term for found in definitions_in(page, document) for term in terms_of(found.name)}
+    exact |= {link_term(link.target) for link in document.links if not link.embed}
+    return Entry(page.key, routes, f"{names}\n{native_title}", text, words, sorted(exact), passages)
+
+
+def link_term(target: str) -> str:
+    """Return the term that finds the pages which hold a link."""
+    return f"link {target[:_LINK_CHARS]}"

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from ..formats.markdown.plain import shorten
-from ..formats.markdown.syntax import Edit, Span, apply_edits, covers, splits
+from ..formats.markdown.syntax import Edit, Span, apply_edits, covers, skip_space, splits
 from ..pages.catalog import Catalog
 from ..pages.documents import Document
 from ..pages.page import Page
@@ -13,7 +13,11 @@ from ..pages.rendering import quoted_links
 from .passages import SENTENCE_END, blocks, heading_at
 
 _INTRODUCTION_CHARS, _HEADER_CHARS, _LOOK_BACK = 200, 600, 2000
+_LONGEST_ANSWER = 32_000
 _CUT = "…"
+_UNDERLINE = re.compile(r"[ \t]*\n[=-]+(?![^\n])")
+_ITEM = re.compile(r"[> ]*(?:[-*+:]|\d+[.)]) | {2,}|\t|[^\n]{1,200}+\n\n?: ")
+"""The start of a block that goes on with a list: an item, a part of one, or a defined term."""
 _FENCE = re.compile(r"(?P<margin>[ \t>]*+)(?:(?:[-*+]|\d+\.) +)?(?P<marks>`{3,}|~{3,}).{0,200}")
 _TABLE_RULE = re.compile(r"\n[ \t>]*+(?=[^\n]*\|)[|: \t]*+-[-|: \t]*+(?=\n)")
 _ROW = re.compile(r"^[ \t>]*+(?P<cells>\|.*)", re.MULTILINE)
@@ -23,26 +27,39 @@ _LEADS_ON = re.compile(r"[:：]\W{0,2}$|^\*\*[^*\n]{1,60}\*\*$")
 
 
 def body_of(document: Document, start: int, end: int) -> Span:
-    """Return a passage's span without the heading that opens it."""
-    heading = heading_at(document, start)
+    """Return a passage's span without the heading that opens it, or the space around it."""
+    heading, text = heading_at(document, start), document.text
     if heading and start < heading.tail[1] <= end:
-        return heading.tail[1], end
-    return start, end
+        start = (
+            found.end()
+            if (found := _UNDERLINE.match(text, heading.tail[1], end))
+            else heading.tail[1]
+        )
+    start = skip_space(text, start, end)
+    return start, start + len(text[start:end].rstrip())
 
 
-def completed(document: Document, span: Span, limit: int) -> Span:
-    """Extend a span by the block that its last one announces, as far as the limit allows."""
+def completed(document: Document, span: Span) -> Span:
+    """Extend a span to the end of a list, table or listing that it cuts or announces."""
     (start, end), text = span, document.text
     later = bisect_right(document.headings, start, key=lambda heading: heading.start)
     stop = document.headings[later].start if later < len(document.headings) else len(text)
-    if (room := limit - (end - start)) < _INTRODUCTION_CHARS:
-        return span
-    following = next(blocks(document, end, min(stop, end + limit), room), None)
-    if following is None or following[1] - start > limit:
-        return span
-    is_code = covers(document.code_blocks, following[0] + 3)
-    is_announced = is_code or _LEADS_ON.search(text[start:end].rpartition("\n")[2].strip())
-    return (start, following[1]) if is_announced else span
+    last = text[_line_start(text, end) : end]
+    for first, block_end in blocks(
+        document, end, min(stop, end + _LONGEST_ANSWER), _LONGEST_ANSWER
+    ):
+        is_same_block = text.count("\n", end, first) < 2 or splits(document.code_blocks, end)
+        is_announced = _LEADS_ON.search(last.strip()) or covers(document.code_blocks, first + 3)
+        if not (is_same_block or is_announced or _ITEM.match(text, _line_start(text, first))):
+            break
+        end, last = block_end, text[_line_start(text, block_end) : block_end]
+    return start, end
+
+
+def opened(document: Document, span: Span) -> Span:
+    """Extend a span back to the start of a listing that it cuts."""
+    start, end = span
+    return (_code_block(document, start)[0], end) if splits(document.code_blocks, start) else span
 
 
 def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:

@@ -1,21 +1,22 @@
 """Rank pages by their own score plus their best passage's, and by meaning if that is on."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from ..pages.catalog import Catalog
 from ..pages.page import Page
 from ..pages.versions import is_changelog, is_named
-from .confidence import is_weak
+from .confidence import Confidence, judge
 from .copies import in_one_language, in_one_version
 from .missing import missing_words
+from .named import defining_passages, headed_passages
 from .passages import Passage, passage_spans
 from .query import ParsedQuery, clause, parse_query
 from .retrievers.base import Clause, Query, Results, Searcher
+from .scopes import Scope
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -28,9 +29,6 @@ _PAGE_SHARE = 0.5
 _MEANING_SHARE = 0.6
 _NAMED_BONUS, _MAX_NAMED = 0.5, 50
 _SECONDARY_FACTOR = 0.75
-_ABOUT_HISTORY = re.compile(
-    r"change[dsl]|releas|version|what.{1,3}s new|\bnew in|\d\.\d|\bv\d", re.IGNORECASE
-)
 _MOST_VERSIONS, _MOST_COPIES = 8, 12
 """A search looks deeper by the number of copies that a page can have, up to these."""
 _STALE_FACTOR, _MOST_NEW = 0.5, 200
@@ -39,7 +37,9 @@ _STALE_FACTOR, _MOST_NEW = 0.5, 200
 class Meaning(Protocol):
     """Finds passages by what they mean, whatever their words."""
 
-    def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Passage]]:
+    def nearest(
+        self, query: ParsedQuery, prefixes: Sequence[str], limit: int
+    ) -> list[tuple[float, Passage]]:
         """Return the passages nearest to a query, best first, each with its cosine."""
 
 
@@ -58,41 +58,46 @@ class Ranking:
     query: ParsedQuery
     hits: list[Hit]
     total: int
-    weak: bool
+    confidence: Confidence
     missing: list[str]
     """The question's key words that no page holds."""
     catalog: Catalog
+    scope: Scope
 
 
 def rank(
     catalog: Catalog,
-    searcher: Searcher,
+    scope: Scope,
     text: str,
     limit: int,
-    prefix: str = "",
     meaning: Meaning | None = None,
     language: str = "",
     previous: str = "",
 ) -> Ranking:
-    vocabulary, scope = Vocabulary(searcher, catalog.languages), catalog.scope(prefix)
+    searcher, prefixes = scope.searcher, scope.prefixes
+    vocabulary = Vocabulary(searcher, catalog.languages)
     query = parse_query(text, vocabulary, previous)
     copies = min(catalog.versions.most_copies, _MOST_VERSIONS) * catalog.most_translations
     depth = (30 + limit) * min(copies, _MOST_COPIES)
-    page_query = Query(_page_clauses(query), depth, scope)
-    passage_query = Query(_passage_clauses(query), 2 * depth, scope)
+    page_query = Query(_page_clauses(query), depth, prefixes)
+    passage_query = Query(_passage_clauses(query), 2 * depth, prefixes)
     pages, passages = searcher.search([page_query, passage_query])
     by_page = [(found.score, catalog.by_key(found.key)) for found in pages.found]
     by_passage = _passages(passages, catalog)
-    by_meaning = meaning.nearest(query, scope, 4 * depth) if meaning and query.terms else []
+    by_meaning = meaning.nearest(query, prefixes, 4 * depth) if meaning and query.terms else []
+    by_name = defining_passages(catalog, scope, query)
+    by_heading = headed_passages(query, [passage for _, passage in by_passage])
 
     lexical = 1 - _MEANING_SHARE if by_meaning else 1.0
     scores: dict[Page, float] = defaultdict(float)
     _add_best(scores, by_page, lexical * _PAGE_SHARE)
-    _add_best(scores, [(s, passage.page) for s, passage in by_passage], lexical * (1 - _PAGE_SHARE))
-    _add_best(scores, [(s, passage.page) for s, passage in by_meaning], 1 - lexical)
-    _adjust(scores, catalog, query, scope)
+    _add_best(scores, _of_pages(by_passage), lexical * (1 - _PAGE_SHARE))
+    _add_best(scores, _of_pages(by_meaning), 1 - lexical)
+    for gains in by_name, by_heading:
+        _add_best(scores, _of_pages(gains), 1, top=1)
+    _adjust(scores, catalog, query, prefixes)
     ranked = in_one_version(scores, catalog, query)
-    ranked = in_one_language(ranked, limit, catalog, searcher, query, scope, language)
+    ranked = in_one_language(ranked, limit, catalog, searcher, query, prefixes, language)
 
     chosen = dict(ranked[:limit])
     # A page can rank high as a whole while none of its passages does.
@@ -103,19 +108,25 @@ def rank(
     for ranking, share in (by_passage, lexical), (by_meaning, 1 - lexical):
         if kept := [pair for pair in ranking if pair[1].page in chosen]:
             _add_best(passage_scores, kept, share, top=ranking[0][0])
+    for gains in by_name, by_heading:
+        _add_best(passage_scores, gains, 1, top=1)
 
     if any(part.role == "earlier" for part in query.parts):
         _prefer_new(passage_scores, catalog, searcher, query, chosen.keys())
 
-    hits = _hits(chosen, passage_scores)
-    best, similarity = (
-        by_passage[0] if by_passage else None,
-        by_meaning[0][0] if by_meaning else None,
-    )
-    missing = missing_words(query, vocabulary)
-    weak = not hits or is_weak(query, best, vocabulary, similarity, missing)
+    hits, missing = _hits(chosen, passage_scores), missing_words(query, vocabulary)
     total = len(ranked) + max(0, pages.total - len(scores))
-    return Ranking(query, hits, total, weak, missing, catalog)
+    confidence: Confidence = "high" if hits else "none"
+    if by_name and by_name[0][0] > 1:
+        missing = []
+    elif hits:
+        similarity = by_meaning[0][0] if by_meaning else None
+        confidence = judge(query, by_passage, vocabulary, similarity, missing)
+    return Ranking(query, hits, total, confidence, missing, catalog, scope)
+
+
+def _of_pages(ranking: list[tuple[float, Passage]]) -> list[tuple[float, Page]]:
+    return [(score, passage.page) for score, passage in ranking]
 
 
 def _page_clauses(query: ParsedQuery) -> list[Clause]:
@@ -149,17 +160,18 @@ def _add_best(
         scores[item] += share * score / top
 
 
-def _adjust(scores: dict[Page, float], catalog: Catalog, query: ParsedQuery, scope: str) -> None:
+def _adjust(
+    scores: dict[Page, float], catalog: Catalog, query: ParsedQuery, prefixes: tuple[str, ...]
+) -> None:
     """Raise a page that is named or much linked; lower snippets, changelogs and outdated pages."""
     for page in scores:
         scores[page] *= 1 + _BACKLINK_WEIGHT * math.log1p(catalog.graph.backlink_count(page))
     for page in catalog.names.called(query.text)[:_MAX_NAMED] if scores else []:
-        if (page.route_path + "/").startswith(scope):
+        if (page.route_path + "/").startswith(prefixes):
             scores[page] += _NAMED_BONUS
-    wants_history = _ABOUT_HISTORY.search(query.question)
     for page in scores:
         is_old = catalog.versions.is_outdated(page) and not is_named(page, query.text)
-        if is_old or catalog.graph.is_partial(page) or (not wants_history and is_changelog(page)):
+        if is_old or catalog.graph.is_partial(page) or is_changelog(page):
             scores[page] *= _SECONDARY_FACTOR
 
 

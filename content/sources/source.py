@@ -41,6 +41,11 @@ class Source(ABC):
         return None
 
     @property
+    def version(self) -> str | None:
+        """Name the release that it describes, if that is known."""
+        return None
+
+    @property
     def identity(self) -> object:
         """Return all that says where it lies. Sources that agree in this share a store."""
         return self.own.location

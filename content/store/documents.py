@@ -5,18 +5,32 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import lru_cache
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Self
 
-from msgspec import msgpack
+from msgspec import Raw, Struct, msgpack
 
 from ..pages.documents import Document, Metadata
 
 DOCUMENTS = "documents"
 
 _KEPT_DOCUMENTS = 1000
-_decode = msgpack.Decoder(Document).decode
+_HEADER_BYTES = {0xD9: 2, 0xDA: 3, 0xDB: 5}
+"""Of a string in MessagePack, by its first byte."""
+
+
+class _Start(Struct, array_like=True):
+    """The first fields of a `Document`, left undecoded."""
+
+    path: Raw
+    kind: Raw
+    front: Raw
+    text: Raw
+
+
+_decode, _decode_start = msgpack.Decoder(Document).decode, msgpack.Decoder(_Start).decode
 
 
 def open_documents(folder: Path) -> Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]]:
@@ -30,6 +44,20 @@ def open_documents(folder: Path) -> Callable[[tuple[int, int]], tuple[Document, 
 
     weakref.finalize(load, os.close, descriptor)
     return load
+
+
+def open_texts(folder: Path) -> Callable[[tuple[int, int]], memoryview]:
+    """Return the `load_text` function of a `PageContext`. It copies nothing."""
+    with (folder / DOCUMENTS).open("rb") as file:
+        is_empty = not os.fstat(file.fileno()).st_size
+        stored = memoryview(b"" if is_empty else mmap(file.fileno(), 0, access=ACCESS_READ))
+
+    def load_text(location: tuple[int, int]) -> memoryview:
+        offset, length = location
+        text = memoryview(_decode_start(stored[offset : offset + length]).text)
+        return text[_HEADER_BYTES.get(text[0], 1) :]
+
+    return load_text
 
 
 class DocumentWriter(ExitStack):

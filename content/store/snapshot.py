@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from ..pages.skills import collect_skills
 from ..problems import Problem
 from ..search.mentions import MentionFinder
 from ..search.retrievers.base import Searcher
+from ..search.scopes import Scopes
 from ..search.suggestions import closest_pages
 from ..sources.folder import LFS_POINTER, is_lfs_pointer
 from .records import Report, Summary
@@ -31,6 +33,8 @@ class OpenSource(NamedTuple):
     mount: str
     summary: Summary
     assets: Assets
+    searcher: Searcher
+    """Searches it alone."""
 
 
 class Snapshot(Catalog):
@@ -45,6 +49,8 @@ class Snapshot(Catalog):
     ) -> None:
         super().__init__(data, contexts)
         self.sources, self.searcher = sources, searcher
+        own = {source.mount: source.searcher for source in sources}
+        self.scopes = Scopes(proxy(self), searcher, own)
         self.sections = {
             asset_route(source.mount + path).rstrip("/"): section
             for source in sources
@@ -76,6 +82,14 @@ class Snapshot(Catalog):
     def closest(self, name: str) -> list[Page]:
         """List the pages that a wrong name most likely meant."""
         return closest_pages(self, self.searcher, name)
+
+    @cached_property
+    def versions_by_mount(self) -> dict[str, list[str]]:
+        """Return the names of the versions that each source holds, newest first."""
+        pages = defaultdict(list)
+        for page in self.pages if self.versions.most_copies > 1 else ():
+            pages[page.mount].append(page)
+        return {mount: self.versions.among(own) for mount, own in pages.items()}
 
     @cached_property
     def assets(self) -> dict[str, str]:

@@ -17,11 +17,11 @@ from ..pages.assets import Assets
 from ..pages.catalog import CatalogData, SourcePages, build_catalog
 from ..pages.page import PageContext
 from ..progress import Progress
-from ..search.retrievers.base import Retriever
+from ..search.retrievers.base import Retriever, Searcher
 from ..settings import DocsSettings
 from ..sources.source import Source
 from .directory import Directory
-from .documents import open_documents
+from .documents import open_documents, open_texts
 from .saving import INDEX
 from .snapshot import OpenSource, Snapshot
 from .store import Store
@@ -56,6 +56,8 @@ class Stores:
         self._temporary: TemporaryDirectory[str] | None = None
         self._opened: list[str] = []
         """The builds that the last snapshot was made from."""
+        self._searchers: dict[str, Searcher] = {}
+        """That of each of those builds."""
         self._use(settings.cache_root / "docs")
 
     def start(self) -> Snapshot:
@@ -153,16 +155,20 @@ class Stores:
             self.failures[store.source] = error
 
     def _snapshot(self) -> Snapshot:
-        opened, contexts = [], {}
+        opened, contexts, last = [], {}, self._searchers
+        self._searchers = {}
         for store in self._stores:
             source, summary, path = store.source, store.summary, store.directory.path
             assert summary
             assert store.folder
             assets = Assets(store.folder, summary.generators, summary.configs, summary.skills)
-            opened.append(OpenSource(source.own.name, source.mount, summary, assets))
-            load = open_documents(path)
-            contexts[source.mount] = PageContext(self._settings.name, self._is_reserved, load)
-        searcher = self._retriever.open([store.directory.path / INDEX for store in self._stores])
+            own = last.get(summary.build) or self._retriever.open([path / INDEX])
+            self._searchers[summary.build] = own
+            opened.append(OpenSource(source.own.name, source.mount, summary, assets, own))
+            loaders = open_documents(path), open_texts(path)
+            contexts[source.mount] = PageContext(self._settings.name, self._is_reserved, *loaders)
+        indexes = [store.directory.path / INDEX for store in self._stores]
+        searcher = self._retriever.open(indexes) if indexes[1:] else opened[0].searcher
         return Snapshot(self._catalog_data(opened, contexts), contexts, opened, searcher)
 
     def _catalog_data(

@@ -5,6 +5,7 @@ from fanlight.capabilities.definition.contracts import AnyContract
 ASK = "ask"
 BACKLINKS = "backlinks"
 GET_PROMPT = "getPrompt"
+GREP = "grep"
 LIST_PAGES = "listPages"
 LIST_PROMPTS = "listPrompts"
 LIST_SOURCES = "listSources"

@@ -137,7 +137,11 @@ def _entry(capability: str, results: Ranking) -> Entry:
         time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%MZ"),
         capability=capability,
         question=one_line(_ADDRESS.sub("[address]", said), _QUESTION_CHARS),
-        outcome="declined" if results.weak else "incomplete" if missing else "answered",
+        outcome="declined"
+        if results.confidence == "none"
+        else "incomplete"
+        if missing
+        else "answered",
         missing=missing,
         topic=missing or words[:_TOPIC_WORDS],
         nearest=results.hits[0].page.route_path if results.hits else None,

@@ -8,6 +8,9 @@ from fanlight.capabilities import Capability, Context, capability, inject
 from fanlight.capabilities.calls.threads import quick_if
 
 from ..docs import Docs
+from ..failures import ResourceNotFound
+from ..search.caveats import caveats_of
+from ..search.embeddings.allowance import Allowance
 from ..search.excerpts import excerpt
 from ..search.passages import heading_at
 from . import names, shapes
@@ -24,7 +27,7 @@ from .shapes import page_of, section_of
 def search_capability(max_chars: int) -> Capability[..., Any]:
     """Make `search`, whose schema depends on a setting."""
 
-    @capability(name=names.SEARCH, read_only=True)
+    @capability(name=names.SEARCH, read_only=True, raises=[ResourceNotFound])
     @quick_if(is_quick_search)
     def search(
         query: Annotated[str, Field(max_length=max_chars)],
@@ -34,6 +37,7 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
         *,
         docs: Docs = inject(),
         questions: QuestionLog = inject(),
+        allowance: Allowance = inject(),
         context: Context = inject(),
     ) -> shapes.SearchResult:
         """Search the documentation. Start here to find the page that covers a topic.
@@ -44,13 +48,15 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
 
         Args:
             query: Keywords, a question, an error message or an identifier such as `--no-cache`.
-                There are no operators, and small typos are corrected.
+                There are no operators, and small typos are corrected. A name finds its definition.
             limit: The most matches to return.
             prefix: Search only under this route, such as `/guides`. Where the docs hold several
                 versions, this selects one; otherwise the newest is shown.
             language: Show translations in this language, such as `de`, and not in the query's.
         """
-        results = docs.search(query, limit, prefix or "", language_tag(language))
+        results = docs.search(
+            query, limit, prefix or "", language_tag(language), by_meaning=allowance.take(context)
+        )
         questions.record(names.SEARCH, results)
         matches: list[shapes.Match] = []
         for hit in results.hits:
@@ -65,6 +71,10 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
                     "section": section_of(page, heading_at(page.document, passage.start)),
                 }
             )
-        return {"matches": matches, "total": results.total, "weak": results.weak}
+        notice, lacks_source = caveats_of(results, docs.snapshot.scopes)
+        is_weak = results.confidence == "none" or lacks_source
+        found: shapes.SearchResult = {"matches": matches, "total": results.total, "weak": is_weak}
+        has_parts = prefix or docs.snapshot.scopes.names
+        return {**found, "notice": notice} if notice and has_parts else found
 
     return search

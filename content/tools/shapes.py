@@ -10,6 +10,7 @@ from ..formats.markdown import headings
 from ..pages import page as pages
 from ..pages.graph import EdgeKind
 from ..pages.prompts import Prompt
+from ..search.passages import heading_at
 from ..store.snapshot import OpenSource, Snapshot
 
 
@@ -40,6 +41,20 @@ class SearchResult(TypedDict):
     matches: list[Match]
     total: int
     weak: bool
+    notice: NotRequired[str]
+
+
+class LineMatch(Page):
+    line: int
+    text: str
+    before: list[str]
+    after: list[str]
+    section: Section
+
+
+class LineMatches(TypedDict):
+    matches: list[LineMatch]
+    nextCursor: str | None
 
 
 class OutlineEntry(Section):
@@ -47,6 +62,7 @@ class OutlineEntry(Section):
 
 
 class Outline(TypedDict):
+    section: NotRequired[Section]
     outline: list[OutlineEntry]
     outlineTotal: NotRequired[int]
 
@@ -106,6 +122,9 @@ class Answer(TypedDict):
     answer: str
     sources: list[Source]
     missing: list[str]
+    weak: bool
+    written: bool
+    notice: NotRequired[str]
 
 
 class PageList(TypedDict):
@@ -162,6 +181,15 @@ def page_of(page: pages.Page, base_url: str) -> Page:
     return shape
 
 
+def cited(page: Page, section: Section, quote: str) -> Source:
+    """Describe a quote, with URLs that lead to its section."""
+    anchor = f"#{section['anchor']}" * bool(section["anchor"])
+    source: Source = {**page, "url": page["url"] + anchor, "quote": quote, "section": section}
+    if "publishedUrl" in page:
+        source["publishedUrl"] = page["publishedUrl"] + anchor
+    return source
+
+
 def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
     own = [page for page in snapshot.under(f"/{source.mount}") if page.mount == source.mount]
     languages = {page.language for page in own}
@@ -182,12 +210,15 @@ def section_of(page: pages.Page, heading: headings.Heading | None) -> Section:
     return {"heading": heading.text, "anchor": heading.anchor}
 
 
-def outline_of(page: pages.Page, listed: Sequence[headings.Heading]) -> Outline:
+def outline_of(page: pages.Page, listed: Sequence[headings.Heading], start: int | None) -> Outline:
+    """Describe a page's headings. `start` is that of the one section which is being read."""
     shape: Outline = {
         "outline": [{"heading": h.text, "anchor": h.anchor, "level": h.level} for h in listed]
     }
     if len(listed) < len(page.outline):
         shape["outlineTotal"] = len(page.outline)
+    if start is not None:
+        shape["section"] = section_of(page, heading_at(page.document, start))
     return shape
 
 

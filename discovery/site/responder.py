@@ -3,7 +3,8 @@
 import asyncio
 import time
 import unicodedata
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
@@ -19,7 +20,7 @@ from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 from fanlight.capabilities.features.declarations import SiteDocument
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import Manifest
-from fanlight.capabilities.schemas import encode_in_steps
+from fanlight.capabilities.schemas import encode_in_steps, encode_json
 from fanlight.content.docs import Docs
 from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.tools.names import SEARCH
@@ -45,6 +46,8 @@ from . import html_pages, lookup
 from .files import asset_resource, asset_response
 from .searching import Search
 
+_LINES = "application/x-ndjson"
+_UNBUFFERED = {"cache-control": "no-store", "x-accel-buffering": "no"}
 _METHODS = ["GET", "HEAD", "OPTIONS"]
 _CORS = {"access-control-allow-origin": "*", "access-control-expose-headers": "ETag, Link"}
 _PREFLIGHT = {
@@ -147,7 +150,7 @@ class Site:
         if path == routes.FULL_TEXT:
             return _full_text(view, state.full_text)
         if path == routes.SEARCH and view.builtin(SEARCH):
-            return _response(await self._search(request, view))
+            return await self._search(request, view)
         if document := self._manifest.document_at(path):
             form = (document.choose and document.choose(request.headers)) or document
             render = partial(_render, form, view)
@@ -170,11 +173,32 @@ class Site:
             found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
         return _response(found, vary="Accept")
 
-    async def _search(self, request: Request, view: SiteView) -> Resource:
+    async def _search(self, request: Request, view: SiteView) -> Response:
         """Render the search page, or with `only`, just the part that its script replaces."""
-        search = await Search.read(request.query_params, view).run(self._dispatcher, view)
+        search = Search.read(request.query_params, view)
         page = html_pages.findings if "only" in request.query_params else html_pages.search_page
-        return await self._threads.run(partial(page, view, search), view.context.caller)
+
+        def render(state: Search) -> Awaitable[Resource]:
+            return self._threads.run(partial(page, view, state), view.context.caller)
+
+        if page is not html_pages.findings or _LINES not in request.headers.get("accept", ""):
+            return _response(await render(await search.run(self._dispatcher, view)))
+        states = search.follow(self._dispatcher, view)
+        if not (first := await anext(states)).draft:
+            return _response(await render(first))
+
+        async def lines() -> AsyncIterator[bytes]:
+            """Yield the findings anew as the answer grows, each as a JSON string, or a failure."""
+            async with aclosing(states):
+                state: Search | None = first
+                while state:
+                    shown = await render(state)
+                    yield (
+                        shown.body if state.failure else encode_json(shown.body.decode())
+                    ) + b"\n"
+                    state = await anext(states, None)
+
+        return StreamingResponse(lines(), headers=_UNBUFFERED, media_type=_LINES)
 
     def _finish(
         self, request: Request, response: Response, view: SiteView, state: _SiteState

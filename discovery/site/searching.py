@@ -1,22 +1,26 @@
 """Search or ask for a reader, through the call path, within the docs that they are reading."""
 
+import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from fanlight.capabilities import Failure
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.events import CallState, Listener
 from fanlight.capabilities.schemas import encode_json
 from fanlight.content.formats.markdown.portable import make_portable
 from fanlight.content.search.quotes import standalone
 from fanlight.content.tools import names
+from fanlight.content.tools.lookups import reference_to
 
 from ..editions import Edition
 from ..view import SiteView
 from .markup import to_html
 
 _ON_THE_PAGE, _IN_THE_DIALOG = 20, 10
+_DRAFT_SECONDS = 0.1
 _ID = re.compile(r'(<(?:h[1-6]|a|div|details|p|span|section)\b[^<>]*?) id="[^"]*"')
 
 
@@ -64,6 +68,8 @@ class Search:
     outcome: dict[str, Any] = field(default_factory=dict)
     reply: str = ""
     """What a replaced `ask` or `search` gave, as Markdown, where the page cannot lay it out."""
+    draft: str = ""
+    """What a model has written so far, as Markdown."""
     failure: Failure | None = None
     widened: bool = False
     """Whether the outcome comes from all the docs, because the scope had nothing."""
@@ -80,7 +86,21 @@ class Search:
             limit=_IN_THE_DIALOG if fields.get("only") == "dialog" else _ON_THE_PAGE,
         )
 
-    async def run(self, dispatcher: Dispatcher, view: SiteView) -> Self:
+    async def follow(self, dispatcher: Dispatcher, view: SiteView) -> AsyncGenerator[Self]:
+        """Yield copies with a growing `draft`, if a model writes one, and then that of `run`."""
+        draft = _Draft()
+        running = asyncio.create_task(self.run(dispatcher, view, draft))
+        running.add_done_callback(lambda _: draft.changed.set())
+        try:
+            while await draft.changed.wait() and not running.done():
+                draft.changed.clear()
+                yield replace(self, draft=draft.text)
+                await asyncio.wait([running], timeout=_DRAFT_SECONDS)
+            yield running.result()
+        finally:
+            running.cancel()
+
+    async def run(self, dispatcher: Dispatcher, view: SiteView, *listeners: Listener) -> Self:
         """Return a copy with the outcome: from the scope, or else from all the docs."""
         capability = view.builtin(names.ASK if self.asks else names.SEARCH)
         if not self.query or capability is None:
@@ -94,7 +114,8 @@ class Search:
                 prefix=prefix or None,
                 language=self.scope.language or None,
             )
-            return await dispatcher.call(capability.name, arguments, view.context)
+            context = replace(view.context, listeners=(*view.context.listeners, *listeners))
+            return await dispatcher.call(capability.name, arguments, context)
 
         prefix = "" if self.everywhere else self.scope.prefix
         try:
@@ -113,8 +134,32 @@ class Search:
     def reply_html(self) -> str:
         return to_html(self.reply)
 
+    @property
+    def written_html(self) -> str:
+        """Return a model's text without its list of sources, which the page shows as quotes."""
+        text = self.draft
+        if self.outcome.get("written") and self.outcome["sources"]:
+            first = f"\n\n[1] {reference_to(self.outcome['sources'][0])}"
+            text = self.outcome["answer"].rsplit(first, 1)[0]
+        return _ID.sub(r"\1", to_html(text)) if text else ""
+
     def _is_good(self, outcome: Mapping[str, Any]) -> bool:
         return bool(outcome["found"]) if self.asks else not outcome["weak"]
+
+
+class _Draft(Listener):
+    """Gathers the text that the latest call has written."""
+
+    def __init__(self) -> None:
+        self.text, self.changed = "", asyncio.Event()
+
+    def on_start(self, call: CallState) -> None:
+        if not call.is_inner:
+            self.text = ""
+
+    def on_text(self, call: CallState, text: str) -> None:
+        self.text += text
+        self.changed.set()
 
 
 def _is_search_result(outcome: object, view: SiteView) -> bool:

@@ -28,6 +28,8 @@ _SOURCES = ("docs", "app", "upstreams", "semantic")
 _OTHERS = (
     *("name", "public_url", "redis_url", "exclude", "cache_dir", "no_rate_limits"),
     *("project", "formats", "site_url", "semantic_model", "question_log", "audit_log"),
+    *("semantic_url", "model", "model_url", "model_tokens_per_day", "model_seconds"),
+    *("model_chars", "model_lookups"),
 )
 
 

@@ -56,6 +56,11 @@ class MemoryLimiter:
             quotas.append(Quota(window, count - used, reset))
         return Verdict(allowed, quotas)
 
+    async def give_back(self, windows: Sequence[Window], cost: int) -> None:
+        for window in windows:
+            hits, used = self._live_hits(window, self._clock())
+            del hits[len(hits) - min(cost, used) :]
+
     def align(self, quotas: Sequence[Quota]) -> None:
         """Make these windows as full as another limiter says that they are."""
         now = self._clock()

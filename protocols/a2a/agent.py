@@ -18,8 +18,8 @@ from .follow_ups import FollowUps
 
 _LARGEST_KEPT_MESSAGE = 16 * 1024
 
-Stream: TypeAlias = tuple[Task, AsyncGenerator[Task]]
-"""A task as it is now; then as it makes progress, and at last as it stops."""
+Stream: TypeAlias = tuple[Task, AsyncGenerator[Task | str]]
+"""A task as it is now; then as it makes progress or writes more text, and at last as it stops."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -43,14 +43,17 @@ def confirms(message: Message) -> bool:
 
 def result_of(task: Task) -> list[Part]:
     """Return a task's result in the forms that its caller accepts, or else in all of them."""
-    parts, modes = task.result or [], {mode.partition(";")[0].strip() for mode in task.accepts}
-    takes_text, takes_data = bool(modes & _TEXT_MODES), bool(modes & _DATA_MODES)
-    if not parts or takes_text == takes_data:
+    parts = task.result or []
+    if not parts or _accepts(task, _TEXT_MODES) == _accepts(task, _DATA_MODES):
         return parts
-    if takes_data:
+    if not takes_text(task):
         return parts[-1:]
     output = task.output if task.is_wrapped and len(parts) == 1 else parts[0]
     return [output if isinstance(output, str) else encode_json(output).decode()]
+
+
+def takes_text(task: Task) -> bool:
+    return _accepts(task, _TEXT_MODES) or not _accepts(task, _DATA_MODES)
 
 
 def notice_of(task: Task) -> Message | None:
@@ -59,6 +62,10 @@ def notice_of(task: Task) -> Message | None:
     parts: list[Part] = [task.progress.text, {"progress": asdict(task.progress)}]
     # The same report has the same id, however often it is read.
     return Message(parts, id=blake2b(repr((task.id, parts)).encode(), digest_size=16).hexdigest())
+
+
+def _accepts(task: Task, modes: set[str]) -> bool:
+    return any(mode.partition(";")[0].strip() in modes for mode in task.accepts)
 
 
 def _is_yes(part: Part) -> bool:

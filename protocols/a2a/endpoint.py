@@ -20,6 +20,7 @@ from .. import jsonrpc, sse
 from ..http import Endpoint, Exchange, failure_response
 from . import errors, routing
 from .agent import Agent, Send, Stream
+from .conversation import takes_text
 from .wires import Json, LegacyRpc, Rpc, Wire
 
 _TASK_ID = re.compile(r"(?<=/tasks/)[^/:]+")
@@ -118,10 +119,15 @@ async def _load(module: str) -> None:
 async def _events(stream: Stream, wire: Wire, history_length: int | None) -> AsyncGenerator[Json]:
     first, rest = stream
     yield wire.event("task", wire.task(first, history_length))
+    sent = ""
     async with aclosing(rest):
-        async for task in rest:
-            for update in wire.updates(task):
-                yield update
+        async for news in rest:
+            if not isinstance(news, str):
+                for update in wire.updates(news, sent):
+                    yield update
+            elif takes_text(first):
+                yield wire.chunk(first, [news], append=bool(sent))
+                sent += news
 
 
 async def _stream(

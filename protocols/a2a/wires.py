@@ -26,7 +26,7 @@ class Wire:
     def task(self, task: Task, history_length: int | None = None) -> Json:
         written: Json = {"id": task.id, "contextId": task.context_id, "status": self._status(task)}
         if task.result:
-            written["artifacts"] = [self._artifact(task)]
+            written["artifacts"] = [self._artifact(result_of(task))]
         if task.history and history_length != 0:
             recent = task.history[-(history_length or 0) :]
             written["history"] = [self._message(message, task) for message in recent]
@@ -45,15 +45,28 @@ class Wire:
         """Mark a send's result, or an item in a stream, as a task or an update."""
         return {kind: body}
 
-    def updates(self, task: Task) -> list[Json]:
+    def updates(self, task: Task, sent: str) -> list[Json]:
+        """Write the events for a task's new state. `sent` is the text that has been streamed."""
         ids = {"taskId": task.id, "contextId": task.context_id}
         # 0.3 marks the end of a stream; 1.0 just closes it.
         final = {"final": task.state != "working"} if self.is_legacy else {}
         status = self.event("statusUpdate", {**ids, "status": self._status(task), **final})
         if not task.result:
             return [status]
-        artifact = {**ids, "artifact": self._artifact(task), "lastChunk": True}
-        return [self.event("artifactUpdate", artifact), status]
+        first, *others = parts = result_of(task)
+        # A result that does not go on from the streamed text takes its place.
+        if append := bool(sent) and isinstance(first, str) and first.startswith(sent):
+            parts = [str(first).removeprefix(sent), *others]
+        return [self.chunk(task, parts, append=append, lastChunk=True), status]
+
+    def chunk(self, task: Task, parts: list[Part], **flags: bool) -> Json:
+        """Write an event with some of a task's result."""
+        update = {
+            "taskId": task.id,
+            "contextId": task.context_id,
+            "artifact": self._artifact(parts),
+        }
+        return self.event("artifactUpdate", update | {name: True for name in flags if flags[name]})
 
     def result(self, request_id: jsonrpc.RequestId, value: Json) -> Json:
         return value
@@ -84,8 +97,8 @@ class Wire:
     def _known(self, extras: Json) -> Json:
         return {name: value for name, value in extras.items() if name not in self.lacks}
 
-    def _artifact(self, task: Task) -> Json:
-        return {"artifactId": "result", "parts": [self._part(part) for part in result_of(task)]}
+    def _artifact(self, parts: list[Part]) -> Json:
+        return {"artifactId": "result", "parts": [self._part(part) for part in parts]}
 
     def _part(self, part: Part) -> Json:
         return {"text": part} if isinstance(part, str) else {"data": part}

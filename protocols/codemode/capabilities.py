@@ -53,7 +53,7 @@ def search_tools(
         offset: How many matches to skip.
     """
     toolbox = toolbox_of(dispatcher.registry.visible(context.for_program()))
-    return search.search(toolbox, query, language, limit=limit, offset=offset)
+    return search.search(toolbox, query, language, context, limit=limit, offset=offset)
 
 
 def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:

@@ -3,6 +3,7 @@
 from fanlight.capabilities.features.declarations import Feature, SiteDocument
 from fanlight.capabilities.features.manifest import OWN_PREFIX
 from fanlight.capabilities.features.plugins import Plugin
+from fanlight.content.search.embeddings.allowance import Allowance
 from fanlight.content.search.embeddings.embedder import Embedder, open_embedder
 
 from .capabilities import code_mode_capabilities
@@ -16,7 +17,12 @@ FEATURE = Feature(
     is_on=lambda settings: not settings.no_code_mode,
     plugin=lambda settings: Plugin(
         capabilities=code_mode_capabilities(settings),
-        services={Embedder: open_embedder, ToolSearch: open_tool_search, Sandbox: open_sandbox},
+        services={
+            Embedder: open_embedder,
+            Allowance: Allowance,
+            ToolSearch: open_tool_search,
+            Sandbox: open_sandbox,
+        },
     ),
     documents=[
         SiteDocument(

@@ -33,7 +33,7 @@ class _LeanTool(McpTool):
 
 
 class LeanTools(Tools):
-    """`search`, `read` and `ask`, and the operator's own capabilities."""
+    """`search`, `read`, `grep` and `ask`, and the operator's own capabilities."""
 
     tool_type = _LeanTool
 

@@ -30,6 +30,7 @@ from .. import jsonrpc
 from ..arguments import from_text
 from ..outbox import Outbox
 from . import calls, progress, revisions
+from .instructions import METHODS, instructions
 from .lean import LeanTools
 from .server import build_server
 from .tools import Tools
@@ -55,6 +56,7 @@ class Responder:
     """Answers MCP messages, for either transport."""
 
     def __init__(self, dispatcher: Dispatcher, *, lean: bool = False) -> None:
+        self._dispatcher = dispatcher
         self._tools = (LeanTools if lean else Tools)(dispatcher)
         self._server = build_server(dispatcher, self._tools)
         self._calls = calls.Calls(self._server, self._tools)
@@ -145,6 +147,8 @@ class Responder:
             result = await runner.on_request(_OneWay(request_id, outbox), method, params)
             if method == "tools/list":
                 result["tools"] = await self._tools.listing(context, version)
+            elif method in METHODS:
+                result["instructions"] = await instructions(self._dispatcher, self._tools, context)
             return Reply(jsonrpc.result(request_id, result))
         except MCPError as error:
             # To an older client, 404 means that its session has ended.

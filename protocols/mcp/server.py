@@ -10,9 +10,7 @@ from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
-from fanlight.content.tools.names import ASK, READ, SEARCH
 
-from ..codemode.names import EXECUTE, SEARCH_TOOLS
 from . import subscriptions, tasks, tracing
 from .docs.completion import Completion
 from .docs.prompts import Prompts
@@ -20,7 +18,6 @@ from .docs.resources import Resources
 from .docs.skills import Skills
 from .provider import DocsProviders, ResourceProvider
 from .relay import Relay
-from .selection import is_own
 from .tools import Tools
 
 
@@ -38,7 +35,6 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
         version=identity.version,
         description=identity.description,
         website_url=identity.public_url,
-        instructions=_instructions(identity, dispatcher, tools),
     )
     server.middleware[:] = [tracing.middleware]
     add, listing = server.add_request_handler, types.PaginatedRequestParams
@@ -68,26 +64,3 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
     listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages).on_listen
     add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
     return server
-
-
-def _instructions(identity: Identity, dispatcher: Dispatcher, tools: Tools) -> str:
-    advice = [identity.description]
-    listed = {c.name for c in dispatcher.registry if tools.lists(c) and not is_own(c)}
-    if tools.settings.code_mode_only and {SEARCH_TOOLS, EXECUTE} <= listed:
-        advice.append(
-            f"Tools that are not listed are called from a program: find signatures with "
-            f"`{SEARCH_TOOLS}`, then run the program with `{EXECUTE}`."
-        )
-    else:
-        if {SEARCH, READ, ASK} <= listed:
-            advice.append(
-                f"Find pages with `{SEARCH}`, then `{READ}` one by its id; pass `section` to get "
-                f"only that part. `{ASK}` answers a question with quotes. Cite a page by its url."
-            )
-        if EXECUTE in listed:
-            advice.append(
-                "When a task needs several calls, or a small part of a large result, make the "
-                f"calls from one program with `{EXECUTE}`."
-            )
-    advice.append("A failed call gives JSON whose `message` says what to do next.")
-    return "\n\n".join(filter(None, advice))

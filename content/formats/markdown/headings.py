@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .plain import TITLE_CHARS, inline_text, shorten, with_emoji
@@ -93,14 +93,20 @@ def term_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -
     return anchors
 
 
+def placed_anchors(
+    text: str, structure: Structure, headings: Sequence[Heading]
+) -> Iterator[tuple[int, str]]:
+    """Yield the offset and name of each HTML id, block id and defined term."""
+    for match in _OTHER_ANCHOR.finditer(text):
+        if not covers(structure.code, match.start()):
+            yield match.start(), unescape(match[match.lastindex or 0])
+    starts = (start for start, _ in structure.terms)
+    yield from zip(starts, term_anchors(text, structure, headings), strict=True)
+
+
 def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) -> tuple[str, ...]:
     """Return the anchors that are no heading's: HTML ids, block ids, terms and titles of tabs."""
-    found = [
-        unescape(match[match.lastindex or 0])
-        for match in _OTHER_ANCHOR.finditer(text)
-        if not covers(structure.code, match.start())
-    ]
-    found += term_anchors(text, structure, headings)
+    found = [anchor for _, anchor in placed_anchors(text, structure, headings)]
     found += [slugify(inline_text(title)) for title in structure.titles]
     return tuple(dict.fromkeys(filter(None, found)))
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import sqlite3
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import closing
@@ -12,11 +13,14 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ...endpoints import EndpointError
 from .embedder import Embedder
 
 log = logging.getLogger("fanlight.content")
 
 Matrix: TypeAlias = NDArray[np.float32]
+
+RETRY_SECONDS = 5
 
 _UNRELATED = (
     "How long does bread dough take to rise?",
@@ -33,23 +37,38 @@ class Embeddings:
 
     def __init__(self, embedder: Embedder, cache_root: Path) -> None:
         self._embedder = embedder
-        name = hashlib.sha256(embedder.identity.encode()).hexdigest()[:24]
-        self._path: Path | None = cache_root / "vectors" / f"{name}.sqlite"
+        self.problem: str | None = None
+        """Why the last query was not embedded, in words that anyone may read."""
+        self._resting_until = 0.0
         queries, passages = (
             np.array(embedder.embed(_UNRELATED, as_queries=q)) for q in (True, False)
         )
         self.dimensions: int = passages.shape[1]
+        name = hashlib.sha256(f"{embedder.identity} {self.dimensions}".encode()).hexdigest()[:24]
+        self._path: Path | None = cache_root / "vectors" / f"{name}.sqlite"
         # The cosine of unrelated texts is near 0 for some models, and 0.7 for others.
         self._floor = float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean())
 
-    def likeness(self, rows: Matrix, *queries: str) -> Matrix:
-        """Score each row against the sum of some queries, from about 0 for unrelated to 1."""
-        vectors = [self._embedder.embed([query], as_queries=True)[0] for query in queries]
-        meaning = np.array(vectors, dtype=np.float32).sum(axis=0)
-        scores: Matrix = (rows @ (meaning / np.linalg.norm(meaning)) - self._floor) / (
-            1 - self._floor
-        )
-        return scores
+    def meaning(self, *queries: str) -> Matrix | None:
+        """Return one vector for some queries together, or None while the model is away."""
+        if time.monotonic() < self._resting_until:
+            return None
+        try:
+            vectors = self._embedder.embed(queries, as_queries=True)
+        except EndpointError as error:
+            if not self.problem:
+                log.warning("Search is lexical for now: %s", error)
+            # Otherwise every search would wait out a model that has hung.
+            self._resting_until = time.monotonic() + max(error.pause, RETRY_SECONDS)
+            self.problem = error.summary
+            return None
+        self.problem = None
+        total = np.array(vectors).sum(axis=0)
+        return np.asarray(total / np.linalg.norm(total), dtype=np.float32)
+
+    def likeness(self, rows: Matrix, meaning: Matrix) -> Matrix:
+        """Score each row against a query's vector, from about 0 for unrelated to 1."""
+        return np.asarray((rows @ meaning - self._floor) / (1 - self._floor), dtype=np.float32)
 
     def of(self, texts: Sequence[str]) -> Matrix:
         """Return a row for each passage. Those that the cache lacks are embedded as one batch."""

@@ -1,6 +1,7 @@
 """Compare a query by meaning with short texts, which are embedded in the background."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
@@ -8,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ...endpoints import EndpointError
 from .cache import Embeddings, Matrix
 from .embedder import Embedder
 from .semantic import BATCH
 
 log = logging.getLogger("fanlight.content")
 
+_RETRY_SECONDS = 30
 _Embedded = tuple[Embeddings, Matrix] | None
 
 
@@ -32,7 +35,8 @@ class Phrases:
         if not wait([embedding], self._patience).done or not (embedded := embedding.result()):
             return ()
         embeddings, rows = embedded
-        return list(embeddings.likeness(rows, query).tolist())
+        meaning = embeddings.meaning(query)
+        return () if meaning is None else list(embeddings.likeness(rows, meaning).tolist())
 
     def close(self) -> None:
         self._stopped = True
@@ -48,6 +52,12 @@ class Phrases:
             embeddings = Embeddings(self._embedder, self._cache_root)
             starts = range(0, len(texts), BATCH)
             parts = [embeddings.of(texts[n : n + BATCH]) for n in starts if not self._stopped]
+        except EndpointError as error:
+            log.warning("Tools are found by words for now: %s", error)
+            retry = threading.Timer(max(error.pause, _RETRY_SECONDS), self.prepare.cache_clear)
+            retry.daemon = True
+            retry.start()
+            return None
         except Exception as error:
             cause, self._stopped = str(error).strip().partition("\n")[0], True
             message = "Tools are found by words: cannot use the model %s (%s)"

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ...endpoints import EndpointError
 from ...pages.catalog import Catalog
 from ...pages.page import Page
 from ...progress import Progress
 from ..passages import passage_spans
-from .cache import Embeddings, Matrix
+from .cache import RETRY_SECONDS, Embeddings, Matrix
 from .embedder import Embedder
 from .vectors import PageVectors, Vectors, centred, passage_texts
 
@@ -27,13 +28,23 @@ _PROGRESS_SECONDS = 3
 class Semantic:
     """Embeds each new catalog in a thread of its own."""
 
-    def __init__(self, embedder: Embedder, cache_root: Path) -> None:
-        self._embedder, self._cache_root = embedder, cache_root
+    def __init__(self, embedder: Embedder, cache_root: Path, *, retries: bool) -> None:
+        """With `retries`, it waits for a model that is away, for as long as that takes."""
+        self._embedder, self._cache_root, self._retries = embedder, cache_root, retries
+        self._embeddings: Embeddings | None = None
+        self._failure: EndpointError | None = None
         self._changed = threading.Condition()
         self._wanted: Catalog | None = None
         self._ready: Vectors | None = None
         self._stopped = False
         self._thread = threading.Thread(target=self._work, name="fanlight-embed", daemon=True)
+
+    @property
+    def problem(self) -> str | None:
+        """Return why search is lexical, if the model is away. Anyone may read it."""
+        failure, embeddings = self._failure, self._embeddings
+        cause = failure.summary if failure else embeddings.problem if embeddings else None
+        return cause and f"{cause} Search is lexical."
 
     def follow(self, catalog: Catalog) -> None:
         """Start on this catalog, and drop any work on an earlier one."""
@@ -65,9 +76,8 @@ class Semantic:
 
     def _work(self) -> None:
         try:
-            embeddings = Embeddings(self._embedder, self._cache_root)
             while catalog := self._next():
-                vectors = self._embed(catalog, embeddings)
+                vectors = self._attempt(catalog)
                 with self._changed:
                     self._ready = vectors or self._ready
                     self._changed.notify_all()
@@ -76,6 +86,22 @@ class Semantic:
             log.warning("Search stays lexical: cannot use the model %s (%s)", self._embedder, cause)
         finally:
             self.close()
+
+    def _attempt(self, catalog: Catalog) -> Vectors | None:
+        """Embed a catalog. If the model is away, wait a while, and give nothing."""
+        try:
+            self._embeddings = self._embeddings or Embeddings(self._embedder, self._cache_root)
+            vectors, self._failure = self._embed(catalog, self._embeddings), None
+        except EndpointError as error:
+            if not self._retries:
+                raise
+            if not self._failure:
+                log.warning("Search is lexical for now: %s", error)
+            self._failure = error
+            with self._changed:
+                self._changed.wait_for(lambda: self._stopped, max(error.pause, RETRY_SECONDS))
+            return None
+        return vectors
 
     def _next(self) -> Catalog | None:
         with self._changed:

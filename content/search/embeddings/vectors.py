@@ -1,7 +1,7 @@
 """The passages of a catalog as vectors, and those nearest to a query."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -57,17 +57,27 @@ class Vectors:
             for key, page, start in zip(self._keys, pages, self._starts, strict=False)
         }
 
-    def nearest(self, query: ParsedQuery, prefix: str, limit: int) -> list[tuple[float, Passage]]:
-        if not (pages := self.catalog.under(prefix)):
+    def nearest(
+        self, query: ParsedQuery, prefixes: Sequence[str], limit: int
+    ) -> list[tuple[float, Passage]]:
+        if not (
+            runs := [self._rows(pages) for pages in map(self.catalog.under, prefixes) if pages]
+        ):
             return []
-        place = bisect_right(self.catalog.pages.numbers, pages[0].number) - 1
-        first, last = self._starts[place], self._starts[place + len(pages)]
         # A long message is drawn towards its question.
         texts = [query.text, query.question] if len(query.parts) > 1 else [query.text]
-        likeness = self._embeddings.likeness(self._matrix[first:last], *texts)
-        best = np.argpartition(-likeness, min(limit, len(likeness)) - 1)[:limit]
-        found = [(float(likeness[row]), self._passage(first + row)) for row in best]
+        if (meaning := self._embeddings.meaning(*texts)) is None:
+            return []
+        found: list[tuple[float, Passage]] = []
+        for first, last in runs:
+            likeness = self._embeddings.likeness(self._matrix[first:last], meaning)
+            best = np.argpartition(-likeness, min(limit, len(likeness)) - 1)[:limit]
+            found += [(float(likeness[row]), self._passage(first + row)) for row in best]
         return sorted((hit for hit in found if hit[0] > 0), key=lambda hit: -hit[0])
+
+    def _rows(self, pages: Sequence[Page]) -> Span:
+        place = bisect_right(self.catalog.pages.numbers, pages[0].number) - 1
+        return self._starts[place], self._starts[place + len(pages)]
 
     def _passage(self, row: int) -> Passage:
         place = bisect_right(self._starts, row) - 1

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
-Field: TypeAlias = Literal["title", "text", "words", "passage"]
-"""`words` is cut into terms by `terms.WORDS`, and the others by `terms.STEMS`."""
+Field: TypeAlias = Literal["title", "text", "words", "names", "passage"]
+"""`words` is cut into terms by `terms.WORDS`, `names` not at all, and the rest by `terms.STEMS`."""
 
 
 class Entry(NamedTuple):
@@ -19,6 +19,8 @@ class Entry(NamedTuple):
     title: str
     text: str
     words: str
+    names: list[str]
+    """The names that it defines, and its links as they are written."""
     passages: list[tuple[int, int, str]]
     """The start, end and text of each."""
 
@@ -39,8 +41,8 @@ class Query(NamedTuple):
 
     clauses: Sequence[Clause]
     limit: int
-    prefix: str = "/"
-    """The text that one of a page's `routes` must start with."""
+    prefixes: Sequence[str] = ("/",)
+    """One of a page's `routes` must start with one of these."""
     keys: Collection[int] | None = None
     """The only pages to look in."""
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,7 +25,8 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_integer_field("span", fast=True)
-    builder.add_text_field("routes", tokenizer_name="raw", index_option="basic")
+    for name in ("routes", "names"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in ("title", "text", "passage"):
         builder.add_text_field(name, tokenizer_name="stems")
     builder.add_text_field("words", tokenizer_name="words", index_option="freq")
@@ -43,12 +45,14 @@ class TantivyRetriever:
         for writer in (pages, passages) if removed else ():
             writer.delete_documents_by_query(_any_term("key", removed))
         queued = 0
-        for key, routes, title, text, words, own_passages in added:
+        for key, routes, title, text, words, names, own_passages in added:
             # The slower writer would let 10,000 whole pages queue up. A commit waits for it.
             if (queued := queued + len(words)) > _QUEUED_CHARS:
                 pages.commit()
                 queued = 0
-            pages.add_document(_document(key, routes=routes, title=title, text=text, words=words))
+            pages.add_document(
+                _document(key, routes=routes, title=title, text=text, words=words, names=names)
+            )
             for start, end, passage in own_passages:
                 document = _document(key, routes=routes, passage=passage)
                 document.add_integer("span", start << 32 | end)
@@ -111,8 +115,8 @@ class TantivySearcher:
         if not query.clauses:
             return Results([], 0)
         whole = tantivy.Query.boolean_query([(Occur.Should, _clause(c)) for c in query.clauses])
-        if query.prefix != "/":
-            whole = _filtered(whole, "routes", self._routes(query.prefix))
+        if "/" not in query.prefixes:
+            whole = _filtered(whole, "routes", [*chain(*map(self._routes, query.prefixes))])
         if query.keys is not None:
             whole = _filtered(whole, "key", query.keys)
         of_pages = query.clauses[0].field != "passage"

@@ -5,21 +5,40 @@ import { addCopyButtons } from "./blocks.js";
 const PAUSE_MS = 140;
 const QUESTION = /[?？؟]$/;
 const NO_REPLY = "The gateway did not answer. Check your connection.";
+const LINES = "application/x-ndjson";
 
-/** Resolves to a status, with either findings or the seconds until another try may work. */
-async function lookUp(address, signal) {
+/** Yields each line of a response as JSON. */
+async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}
+
+/** Takes the findings as HTML, or a failure. */
+function parse(reply) {
+  if (typeof reply !== "string") return { status: reply.message ?? NO_REPLY, retryAfter: reply.retryAfter };
+  const template = document.createElement("template");
+  template.innerHTML = reply; // Escaped and sanitised as any page is.
+  const part = (name) => template.content.querySelector(name);
+  return { status: part(".search-status").textContent, findings: part(".findings").childNodes };
+}
+
+/**
+ * Yields a status, with either findings or the seconds until another try may work.
+ * While a model writes, it yields them again for each new sentence.
+ */
+async function* lookUp(address, signal) {
   try {
-    const response = await fetch(address, { signal, cache: "no-cache" });
-    if (!response.ok) {
-      const { message = NO_REPLY, retryAfter } = await response.json();
-      return { status: message, retryAfter };
-    }
-    const reply = document.createElement("template");
-    reply.innerHTML = await response.text(); // Escaped and sanitised as any page is.
-    const part = (name) => reply.content.querySelector(name);
-    return { status: part(".search-status").textContent, findings: part(".findings").childNodes };
+    const response = await fetch(address, { signal, cache: "no-cache", headers: { accept: `${LINES}, text/html` } });
+    if (response.headers.get("content-type") !== LINES) {
+      yield parse(await (response.ok ? response.text() : response.json()));
+    } else for await (const reply of linesOf(response)) yield parse(reply);
   } catch {
-    return { status: NO_REPLY };
+    yield { status: NO_REPLY };
   }
 }
 
@@ -49,10 +68,14 @@ export function addSearch(form) {
     if (place === "page") history.replaceState(null, "", address);
     if (address !== shown) {
       findings.ariaBusy = "true";
-      const empty = { status: "", findings: [] };
-      const reply = query ? await lookUp(`${address}&only=${place}`, signal) : empty;
-      if (signal.aborted) return false; // A newer query took over.
-      show(reply);
+      shown = null;
+      let reply;
+      for await (const next of query ? lookUp(`${address}&only=${place}`, signal) : [{ status: "", findings: [] }]) {
+        if (signal.aborted) return false; // A newer query took over.
+        show(next);
+        if (!reply) findings.scrollTop = 0;
+        reply = next;
+      }
       shown = reply.findings && address;
       if (reply.retryAfter) timer = setTimeout(run, reply.retryAfter * 1000, asking);
     }
@@ -62,9 +85,9 @@ export function addSearch(form) {
 
   function show(reply) {
     const hadFocus = findings.contains(document.activeElement);
-    status.textContent = reply.status;
+    if (status.textContent !== reply.status) status.textContent = reply.status; // It is read aloud.
     findings.replaceChildren(...(reply.findings ?? []));
-    findings.scrollTop = 0;
+    findings.ariaBusy = null;
     addCopyButtons(findings);
     if (hadFocus) input.focus();
   }

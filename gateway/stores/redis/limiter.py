@@ -1,6 +1,7 @@
 """The limiter on Redis, shared by every replica."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from limits.storage import RedisStorage
 
@@ -52,10 +53,7 @@ class RedisLimiter:
         self._local = MemoryLimiter()
 
     async def take(self, windows: Sequence[Window], cost: int = 1) -> Verdict:
-        keys = [
-            self.client.key(f"{policy}:{rate.count}/{rate.seconds}:{caller or ''}")
-            for policy, rate, caller in windows
-        ]
+        keys = list(map(self._key, windows))
         rates = [number for w in windows for number in (w.rate.count, w.rate.seconds)]
         try:
             allowed, *left = await self.client.run_script(_TAKE, keys, cost, *rates)
@@ -64,3 +62,13 @@ class RedisLimiter:
         quotas = [Quota(w, max(left[2 * i], 0), left[2 * i + 1]) for i, w in enumerate(windows)]
         self._local.align(quotas)  # So that an outage hands nobody a fresh window.
         return Verdict(bool(allowed), quotas)
+
+    async def give_back(self, windows: Sequence[Window], cost: int) -> None:
+        await self._local.give_back(windows, cost)
+        with suppress(Unavailable):
+            for window in windows:
+                await self.client.run("LTRIM", self._key(window), cost, -1)
+
+    def _key(self, window: Window) -> str:
+        policy, rate, caller = window
+        return self.client.key(f"{policy}:{rate.count}/{rate.seconds}:{caller or ''}")

@@ -32,9 +32,10 @@ class JsonRetriever:
 class JsonSearcher:
     def __init__(self, entries, calls):
         self.calls, self.pages, self.passages = calls, [], []
-        for key, routes, title, text, words, passages in entries:
+        for key, routes, title, text, words, names, passages in entries:
             fields = {"title": STEMS.analyze(title), "text": STEMS.analyze(text)}
-            self.pages.append(((key, 0, 0), routes, fields | {"words": WORDS.analyze(words)}))
+            fields |= {"words": WORDS.analyze(words), "names": names}
+            self.pages.append(((key, 0, 0), routes, fields))
             for start, end, passage in passages:
                 self.passages.append(
                     ((key, start, end), routes, {"passage": STEMS.analyze(passage)})
@@ -74,7 +75,7 @@ class JsonSearcher:
                 for field, phrases, weight, _ in query.clauses
             )
             is_wanted = query.keys is None or place[0] in query.keys
-            if score and is_wanted and any(route.startswith(query.prefix) for route in routes):
+            if score and is_wanted and any(route.startswith(query.prefixes) for route in routes):
                 found.append(Found(score, *place))
         return Results(sorted(found, reverse=True)[: query.limit], len(found))
 

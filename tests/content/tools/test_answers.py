@@ -1,5 +1,3 @@
-import json
-
 import pyromark
 import pytest
 
@@ -26,14 +24,57 @@ async def test_ask_says_when_the_docs_do_not_cover_the_question(serve):
     assert "does not seem to cover" in asked["answer"]
 
 
-@pytest.mark.parametrize("filler", ["", '"\\" ', "再试一次 "])
-async def test_an_answer_never_passes_its_limit(serve, filler):
-    files = {
-        f"{n}.md": f"# {'Title ' * 90}\n\n" + f"Retry {n} times. {filler}" * 400 for n in range(8)
-    }
-    asked = await (await serve(files))("ask", question="retry times")
-    assert 2000 < len(json.dumps(asked["answer"], ensure_ascii=False).encode()) <= 3700
-    assert all(source["quote"] in files[source["sourcePath"]] for source in asked["sources"])
+@pytest.mark.parametrize("filler", ["", "再试一次 "])
+async def test_an_answer_fills_its_limit_and_never_passes_it(serve, filler):
+    def text(n):
+        return "\n\n".join(
+            f"Retry {n}.{k} times, then stop{n}x{k}. {filler}" * 9 for k in range(30)
+        )
+
+    files = {f"{n}.md": f"# {'Title ' * 90}\n\n{text(n)}" for n in range(8)}
+    call = await serve(files)
+    for limit in 1000, None, 32_000:
+        asked = await call("ask", question="retry times", **{"maxChars": limit} if limit else {})
+        assert (limit or 8000) - 1400 < len(asked["answer"]) <= (limit or 8000)
+        assert asked["sources"]
+        assert all(source["quote"] in files[source["sourcePath"]] for source in asked["sources"])
+
+
+async def test_quotes_come_by_page_and_in_each_pages_own_order(serve):
+    pump = "# Pump\n\n## One\n\nIt has a valve.\n\n## Two\n\nBleed the valve, and bleed it again."
+    call = await serve({"pump.md": pump, "tap.md": "# Tap\n\nTo bleed it, open the valve."})
+    asked = await call("ask", question="bleed the pump valve")
+    assert [source["url"] for source in asked["sources"]] == ["/pump#one", "/pump#two", "/tap#tap"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "".join(f"- `option_{n}`: sets stage {n} of the cycle.\n" for n in range(99)),
+        "".join(f"- `option_{n}`\n\n  Sets stage {n} of the cycle.\n\n" for n in range(99)),
+        "".join(f"`option_{n}`\n: Sets stage {n} of the cycle.\n\n" for n in range(99)),
+        "```py\n" + "".join(f"step({n})  # of the cycle\n\n" for n in range(150)) + "```",
+    ],
+    ids=["tight", "loose", "terms", "listing"],
+)
+async def test_a_list_or_a_listing_is_quoted_to_its_end(serve, rest):
+    after = "Unrelated words follow here. " * 40
+    call = await serve(
+        {"a.md": f"# A\n\n## Firing\n\nIgnite the burner with:\n\n{rest}\n\n{after}"}
+    )
+    [source] = (await call("ask", question="ignite the burner"))["sources"]
+    assert source["quote"] == f"Ignite the burner with:\n\n{rest.strip()}"
+
+
+async def test_a_heading_that_says_just_what_is_asked_comes_first(serve):
+    call = await serve(
+        {
+            "setup.md": "# Setup\n\n## Uninstallation\n\nDelete the folder, and then its cache.",
+            "pip.md": "# Pip\n\n## Uninstalling a package\n\nRun it.",
+        }
+    )
+    asked = await call("ask", question="How do I uninstall it?")
+    assert asked["sources"][0]["url"] == "/setup#uninstallation"
 
 
 async def test_a_row_comes_with_its_header_and_without_padding(serve):
@@ -57,7 +98,7 @@ async def test_part_of_a_code_block_has_its_fences_and_introduction(serve, word,
     lines = ["", "````toml", "brake_on = 1", *settings, "midpoint = 2", *settings, "drum_lock = 3"]
     code = "".join(f"{margin}{line}\n" for line in [*lines, "````"])
     call = await serve({"winch.md": f"# Winch\n\n{lead}Write this file:\n{code}\nDone."})
-    answer = (await call("ask", question=word))["answer"]
+    answer = (await call("ask", question=word, maxChars=2000))["answer"]
     html = pyromark.html(f"{answer}\n\nAfterwards.")
     before, _, inside = html.partition('<code class="language-toml">')
     assert "Write this file:" in before

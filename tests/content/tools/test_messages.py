@@ -64,6 +64,13 @@ async def test_a_word_that_no_page_holds_is_named_before_the_quotes(ask):
     assert "tool cache clean" in asked["answer"]
 
 
+async def test_an_answer_that_has_only_half_of_a_short_question_is_weak(ask):
+    sure, doubtful = await ask("How do I clear the cache?"), await ask("How do I deploy a laptop?")
+    assert (sure["weak"], sure["answer"][:3]) == (False, "[1]")
+    assert (doubtful["found"], doubtful["weak"]) == (True, True)
+    assert doubtful["answer"].startswith("These are the nearest passages, and may not answer")
+
+
 async def test_a_declined_question_names_its_missing_words(ask):
     asked = await ask("Is there a Terraform provider?")
     assert (asked["found"], asked["missing"][0], asked["sources"]) == (False, "Terraform", [])
@@ -77,8 +84,8 @@ async def test_a_typo_is_corrected_but_a_name_is_not(ask):
 
 async def test_a_follow_up_takes_its_subject_from_the_earlier_question(ask):
     for previous, route in (("how do I set a proxy?", "/proxy"), ("how to install?", "/install")):
-        source = (await ask("and on Windows?", previous=previous))["sources"][0]
-        assert (source["routePath"], source["section"]["anchor"]) == (route, "windows")
+        urls = [s["url"] for s in (await ask("and on Windows?", previous=previous))["sources"]]
+        assert urls[1] == f"{route}#windows"  # After the page's opening.
 
 
 async def test_a_new_subject_is_not_answered_with_the_earlier_one(ask):
