@@ -71,15 +71,16 @@ def judge(
     weights = _LEXICAL if similarity is None else _SEMANTIC
     evidence = sum(weight * sign for weight, sign in zip(weights, signs, strict=True))
     best = [passage for _, passage in passages[:_BEST_PASSAGES]]
-    if evidence < 0:
+    if evidence < _CONVINCING:
         # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
         needed = sum(t.worth * (t.known or trust * (t.word in gaps)) for t in query.asked)
         held = sum(term.worth for term in _matched(query, best[0]) if term.is_asked) if best else 0
-        return "low" if held > _NEARLY_ALL * needed else "none"
+        if held <= _NEARLY_ALL * needed:
+            return "none" if evidence < 0 else "low"
     # Each word of a short question counts: "reset a password" is not about any password.
     is_short = 1 < len(query.terms) <= _FEW_WORDS and similarity is None
     is_partial = is_short and not any(_has_most(query, passage) for passage in best)
-    return "low" if missing or is_partial or evidence < _CONVINCING else "high"
+    return "low" if missing or is_partial else "high"
 
 
 def _has_most(query: ParsedQuery, passage: Passage) -> bool:

@@ -1,5 +1,6 @@
 """Guess what a word that no page has was meant to be."""
 
+import math
 import re
 import string
 from collections.abc import Mapping
@@ -11,6 +12,12 @@ from .questions import Part
 from .vocabulary import Vocabulary
 
 _MOST_TRIES, _PROSE_WORDS = 4, 10
+_KEYS = {
+    key: (row, column + row / 2)
+    for row, keys in enumerate(("qwertyuiop", "asdfghjkl", "zxcvbnm"))
+    for column, key in enumerate(keys)
+}
+_SOUND_ALIKE = ("aeiou", "iy", "csz", "ckq", "gj", "bp", "dt", "fvw")
 
 
 def corrected(
@@ -83,5 +90,15 @@ def _edits(word: str, reach: int) -> set[str]:
             edits.update(head + letter + tail for letter in letters)
             if len(word) > 4:  # In a shorter word, a changed letter usually makes another word.
                 edits.add(head + tail[1:])
-                edits.update(head + letter + tail[1:] for letter in letters)
+                edits.update(
+                    head + letter + tail[1:] for letter in _likely_letters(tail[:1], letters)
+                )
     return edits
+
+
+def _likely_letters(typed: str, letters: set[str]) -> set[str]:
+    """Return the letters that a typed one may stand for: its neighbours, and those like it."""
+    if typed not in _KEYS:
+        return letters
+    near = {key for key, place in _KEYS.items() if math.dist(place, _KEYS[typed]) < 1.2}
+    return near.union(*(group for group in _SOUND_ALIKE if typed in group), letters - _KEYS.keys())

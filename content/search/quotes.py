@@ -21,6 +21,9 @@ _ITEM = re.compile(r"[> ]*(?:[-*+:]|\d+[.)]) | {2,}|\t|[^\n]{1,200}+\n\n?: ")
 _FENCE = re.compile(r"(?P<margin>[ \t>]*+)(?:(?:[-*+]|\d+\.) +)?(?P<marks>`{3,}|~{3,}).{0,200}")
 _TABLE_RULE = re.compile(r"\n[ \t>]*+(?=[^\n]*\|)[|: \t]*+-[-|: \t]*+(?=\n)")
 _ROW = re.compile(r"^[ \t>]*+(?P<cells>\|.*)", re.MULTILINE)
+_LINK_DEFINITION = re.compile(
+    r"""^\[[^\]^\n]{1,200}+\]: *+(?:<[^\n]*>|\S++)(?: ++["'(].*)?$\n*""", re.MULTILINE
+)
 _PADDING = re.compile(" {2,}|-{4,}")
 _TABLE_END = re.compile(r"\n[ \t>]*+\n")
 _LEADS_ON = re.compile(r"[:：]\W{0,2}$|^\*\*[^*\n]{1,60}\*\*$")
@@ -72,6 +75,9 @@ def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
     def written(start: int, end: int) -> str:
         edits = [*quoted_links(catalog, page, (start, end), base_url)]
         edits += [*_hidden(document, start, end), *_padding(document, start, end)]
+        # Each link now carries its own address.
+        defined = _LINK_DEFINITION.finditer(text, start, end)
+        edits += [(*d.span(), "") for d in defined if not covers(document.code, d.start() + 1)]
         return apply_edits(text[start:end], [(a - start, b - start, new) for a, b, new in edits])
 
     lines = [written(start, end)]

@@ -188,6 +188,11 @@ def _prefer_new(
     if new := {passage for _, passage in _passages(results, catalog)}:
         for passage in scores.keys() - new:
             scores[passage] *= _STALE_FACTOR
+        # Quotes keep their page's order, and what was said before must not open the answer.
+        best = max(scores, key=scores.__getitem__)
+        for passage in scores.keys() - new:
+            if passage.page is best.page and passage.start < best.start:
+                del scores[passage]
 
 
 def _hits(chosen: dict[Page, float], passage_scores: dict[Passage, float]) -> list[Hit]:

@@ -35,10 +35,9 @@ def locate(snapshot: Snapshot, name: str, origin: str | None, context: Context) 
 
     `origin` names the page in which it was a link.
     """
-    name = name.strip()
     if origin:
         holder = snapshot.find(local_name(origin, context))
-        link = next(_links(holder, name), bare_link(name))
+        link = next(_links(holder, name.strip()), bare_link(name.strip()))
         if found := _follow(snapshot, holder, link):
             return found
     pages = snapshot.names.find(local_name(name, context))
@@ -48,7 +47,7 @@ def locate(snapshot: Snapshot, name: str, origin: str | None, context: Context) 
     named = _at(pages[0], fragment) if len(pages) == 1 else None
     if named and not name.startswith(".") and (named.anchor or not fragment):
         return named
-    linked = _as_link(snapshot, name)
+    linked = _as_link(snapshot, name.strip())
     fitting = [each for each in linked if each.anchor] or linked or ([named] if named else [])
     return _only(fitting or _as_name(snapshot, name), name) or Location(
         snapshot.find(local_name(name, context)), ""

@@ -48,7 +48,9 @@ async def test_a_long_or_logged_search_takes_a_thread(
 ):
     threads, search = [], Docs.search
     monkeypatch.setattr(
-        Docs, "search", lambda *a: threads.append(threading.current_thread()) or search(*a)
+        Docs,
+        "search",
+        lambda *a, **k: threads.append(threading.current_thread()) or search(*a, **k),
     )
     settings = Settings(question_log=tmp_path / "log" if is_logged else None, no_code_mode=True)
     async with Gateway(

@@ -135,6 +135,12 @@ async def test_links_in_an_answer_work_away_from_the_page(serve, site):
     )
 
 
+async def test_a_quote_does_not_repeat_the_addresses_of_its_links(serve):
+    call = await serve({"a.md": "# A\n\nOil the [axle][1].\n\n[1]: https://example.com/axle\n"})
+    answer = (await call("ask", question="oil"))["answer"]
+    assert answer == "[1] A (/a#a)\n\nOil the [axle](https://example.com/axle)."
+
+
 async def test_a_passage_that_two_pages_share_is_quoted_once(serve):
     text = "".join(f"The valve {n} opens slowly. " for n in range(20))
     files = {"a.md": f"# A\n\n{text}[See](b.md).", "b.md": f"# B\n\n{text}[See](a.md) also."}

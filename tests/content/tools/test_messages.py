@@ -84,8 +84,8 @@ async def test_a_typo_is_corrected_but_a_name_is_not(ask):
 
 async def test_a_follow_up_takes_its_subject_from_the_earlier_question(ask):
     for previous, route in (("how do I set a proxy?", "/proxy"), ("how to install?", "/install")):
-        urls = [s["url"] for s in (await ask("and on Windows?", previous=previous))["sources"]]
-        assert urls[1] == f"{route}#windows"  # After the page's opening.
+        source = (await ask("and on Windows?", previous=previous))["sources"][0]
+        assert (source["routePath"], source["section"]["anchor"]) == (route, "windows")
 
 
 async def test_a_new_subject_is_not_answered_with_the_earlier_one(ask):

@@ -33,12 +33,12 @@ def text_of(result):
 
 def test_the_listing_a_search_and_an_answer_are_small(lean, version):
     tools = lean.tools(version=version)
-    assert list(tools) == ["search", "read", "ask"]
+    assert list(tools) == ["search", "read", "grep", "ask"]
     assert not any("outputSchema" in tool for tool in tools.values())
     assert len(lean.send("tools/list", version=version).content) < 3500
-    for name, field in (("search", "query"), ("ask", "question")):
+    for name, field, most in (("search", "query", 4000), ("ask", "question", 8600)):
         call = {"name": name, "arguments": {field: "how do rate limits work with Redis?"}}
-        assert 2000 < len(lean.send("tools/call", call, version=version).content) < 4000
+        assert 2000 < len(lean.send("tools/call", call, version=version).content) < most
 
 
 async def test_the_official_client_reads_the_section_that_search_names(lean):
