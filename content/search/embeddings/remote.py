@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import openai
+from numpy.typing import NDArray
 
 from ...endpoints import client_options, reaching
 from ...settings import SemanticSettings
-from .cache import Matrix
 
 _BATCH_SECONDS, _QUERY_SECONDS = 120, 3
 _MOST_BYTES, _LEAST_BYTES = 2000, 250
@@ -29,7 +29,7 @@ class RemoteEmbedder:
     def __str__(self) -> str:
         return self._model
 
-    def embed(self, texts: Sequence[str], *, as_queries: bool = False) -> list[Matrix]:
+    def embed(self, texts: Sequence[str], *, as_queries: bool = False) -> list[NDArray[np.float32]]:
         seconds = _QUERY_SECONDS if as_queries else _BATCH_SECONDS
         with reaching("The embedding model", self._key):
             vectors = self._vectors(texts, _MOST_BYTES, seconds)
@@ -41,7 +41,7 @@ class RemoteEmbedder:
     def close(self) -> None:
         self._client.close()
 
-    def _vectors(self, texts: Sequence[str], size: int, seconds: float) -> Matrix:
+    def _vectors(self, texts: Sequence[str], size: int, seconds: float) -> NDArray[np.float32]:
         """Embed the start of each text. No server tells its model's length, so it is found out."""
         starts = [text.encode(errors="replace")[:size].decode(errors="ignore") for text in texts]
         try:

@@ -75,7 +75,7 @@ def test_the_playground_offers_it_first_only_for_docs_alone(lean, wire):
 def test_the_operators_own_capabilities_are_there_too(shop_docs):
     with talk_to(Gateway(content=shop_docs, capabilities=[stock])) as wire:
         wire.url += "/lean"
-        assert {*wire.tools()} == {"stock", "search", "read", "ask"}
+        assert {*wire.tools()} == {"stock", "search", "read", "grep", "ask"}
         assert "outputSchema" not in wire.tools()["stock"]
         assert text_of(wire.call("stock", {"item": "pen"})) == '{"pen":3}'
 
