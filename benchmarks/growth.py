@@ -198,6 +198,11 @@ FORMATS = {
         "::: m.C",
         "class C:\n" + "".join(f" def f{i}(a): '[C][m.C]'\n" for i in range(n // 20)),
     ],
+    "API new syntax": lambda n: [
+        "a.md",
+        "::: m",
+        "".join(f'def f{i}[T](a): f"{{a["b"]}}"\n' for i in range(n // 20)),
+    ],
     "notebook cells": lambda n: [
         "a.ipynb",
         json.dumps(

@@ -12,7 +12,7 @@ from .marks import Place
 from .python.mkdocstrings import api_edits
 from .reading import Markdown, Reading
 from .sphinx import myst
-from .sphinx.pages import open_page
+from .sphinx.pages import docstring_reader, open_page
 from .withholding.markdown import published, published_text
 
 
@@ -25,7 +25,7 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
     if "docblock://" in text:
         text = rewrite(text, partial(docblock_edits, reading=reading))
     if ":::" in text and not mdx:
-        text = rewrite(text, partial(api_edits, reading=reading))
+        text = rewrite(text, partial(api_edits, reading=reading, rst=docstring_reader(reading)))
     if myst.HINT.search(text) and not mdx:
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.

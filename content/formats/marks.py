@@ -45,6 +45,8 @@ class Target:
     """A reader leaves it empty for that of the heading that follows."""
     title: str = ""
     """That heading's words."""
+    type: str = ""
+    """Of an object of a project's own kind, such as a setting. It is referred to as `type:name`."""
 
 
 ReferenceKind: TypeAlias = Literal[
@@ -62,11 +64,16 @@ class Reference:
 
     kind: ReferenceKind
     names: tuple[str, ...]
-    """To try in order. One that starts with a dot is the end of a name."""
+    """To try in order. One that starts with a dot is the end of a name.
+
+    After a label may come `page#title` or `#title`, for a section. After a glob come the entries
+    that precede it, whose pages it leaves out.
+    """
     title: str = ""
     """In Markdown. Empty for the target's own."""
     start: int = 0
     end: int = 0
+    is_reversed: bool = False
 
 
 Mark: TypeAlias = Place | Target | Reference | None

@@ -7,8 +7,9 @@ import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace as copy_with
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, TypeAlias
 
@@ -47,8 +48,7 @@ class Inventory:
         self._withheld = {name for path in withheld for name in (path, without_suffix(path))}
         self._pages = {without_suffix(document.path): document for document in reversed(documents)}
         self._pages |= {document.path: document for document in documents}
-        self._documents, pages = documents, self._pages
-        self._load = lru_cache(maxsize=64)(lambda path: load(pages[path]))
+        self._documents, self._load = documents, load
         self._named: dict[tuple[str, str], _Found] = {}
         self._own_labels: dict[tuple[str, str], Target] = {}
         self._endings: dict[str, list[str]] = defaultdict(list)
@@ -88,27 +88,34 @@ class Inventory:
 
         for reference in (r for r in document.references if r.kind != "listed"):
             start, end, title = reference.start, reference.end, reference.title
-            if links := links_for(Reference(reference.kind, reference.names, title)):
+            if links := links_for(copy_with(reference, start=0, end=0)):
                 lead = text[text.rfind("\n", 0, start) + 1 : start] if len(links) > 1 else ""
                 yield start, end, f"\n{lead}".join(links), title or escape(reference.names[0])
-            elif reference.kind == "child" and reference.names[0] in self._withheld:
+            elif self._is_empty_entry(reference):
                 yield start - 2 * text.endswith("- ", 0, start), end, "", ""
             elif reference.kind == "autoref" and self._endings and _names_an_object(reference):
                 yield start, end, title, title  # It is another project's.
 
+    def _is_empty_entry(self, reference: Reference) -> bool:
+        is_withheld = reference.kind == "child" and reference.names[0] in self._withheld
+        return is_withheld or reference.kind == "children"
+
     def _add(self, target: Target, document: Metadata) -> None:
-        key = target.kind, target.name
+        key = target.kind, f"{target.type}:{target.name}" if target.type else target.name
         if target.kind == "label":
             self._own_labels.setdefault((document.path, target.name), target)
-        if key not in self._named:
+        known = self._named.get(key)
+        # An object's own section wins over one that only repeats it, as a subclass's may.
+        if not known or (target.kind == "object" and known.anchor != target.name == target.anchor):
             self._named[key] = _Found(document, target.anchor, target.title)
-            if target.kind == "object":
-                self._endings[target.name.rpartition(".")[2]].append(target.name)
+        if not known and target.kind == "object" and not target.type:
+            self._endings[target.name.rpartition(".")[2]].append(target.name)
 
     def _find(self, reference: Reference, path: str) -> list[_Found]:
         kind, name = reference.kind, reference.names[0]
         if kind == "children":
-            return [_Found(d) for d in self._documents if d.path != path and _fits(d, name)]
+            pages = self._globbed(name, reference.names[1:], path)
+            return [_Found(page) for page in (pages[::-1] if reference.is_reversed else pages)]
         found: _Found | None = None
         if kind in ("page", "child", "listed"):
             found = next(
@@ -118,7 +125,16 @@ class Inventory:
             found = next(filter(None, map(self._object, reference.names)), None)
         if kind in ("label", "any") and not found:
             found = self._label(name.lower(), path)
+        if kind == "label" and not found:
+            found = next(filter(None, map(self._section, reference.names[1:])), None)
         return [found] if found else []
+
+    def _globbed(self, pattern: str, earlier: Sequence[str], path: str) -> list[Metadata]:
+        globs = [entry for entry in earlier if entry not in self._pages]
+        taken = {path, *(self._pages[entry].path for entry in earlier if entry in self._pages)}
+        fitting = (d for d in self._documents if _fits(d, pattern) and d.path not in taken)
+        new = (d for d in fitting if not any(_fits(d, other) for other in globs))
+        return sorted(new, key=lambda document: without_suffix(document.path))
 
     def _object(self, name: str) -> _Found | None:
         if name.startswith("."):
@@ -129,13 +145,23 @@ class Inventory:
     def _label(self, name: str, path: str) -> _Found | None:
         if own := self._own_labels.get((path, name)):
             return _Found(self._pages[path], own.anchor, own.title)
-        found = self._named.get(("label", name))
-        # `autosectionlabel` names each section `page:Title`, or by its title alone.
-        page, _, title = name.rpartition(":")
-        if not found and (holder := self._pages.get(page)):
-            named = (h for h in self._load(holder.path).headings if h.text.lower() == title)
-            return next((_Found(holder, h.anchor, h.text) for h in named), None)
-        return found
+        return self._named.get(("label", name))
+
+    def _section(self, name: str) -> _Found | None:
+        page, _, title = name.partition("#")
+        found = self._sections.get(title, ())
+        return next(
+            (f for f in found if page in ("", without_suffix(f.document.path).lower())), None
+        )
+
+    @cached_property
+    def _sections(self) -> dict[str, list[_Found]]:
+        """Return every section by its title in lower case, the outermost first."""
+        sections = defaultdict(list)
+        headings = ((h, d) for d in self._documents for h in self._load(d).headings)
+        for heading, document in sorted(headings, key=lambda pair: pair[0].level):
+            sections[heading.text.lower()].append(_Found(document, heading.anchor, heading.text))
+        return sections
 
     def _label_links(self, document: Document) -> Iterator[_Completion]:
         """Yield the ordinary links that lead to a label or an object, as MyST allows."""

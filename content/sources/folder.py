@@ -19,6 +19,7 @@ from ..settings import DocsSettings
 from ..text.decoding import Unreadable
 from .ignores import GitIgnores
 from .listing import Stamp
+from .site_packages import SitePackages
 
 GITBOOK_FILES = re.compile(r"(?<![^/])\.gitbook(?:/(?:assets|includes)(?:/|$)|$)")
 """The only dot folders that are read. They hold no pages."""
@@ -53,6 +54,7 @@ class Folder:
         self.settings, self._exclude = settings, exclude
         self.max_file_bytes = settings.max_file_bytes
         self._project = Project(Path(os.path.realpath(project))) if project else None
+        self._installed = SitePackages(self._project.root) if self._project else None
         self.is_excluded = _matcher((*settings.exclude, *exclude))
         self._ignores = GitIgnores(self.root)
         if self._project and not self.root.is_relative_to(self._project.root):
@@ -117,7 +119,8 @@ class Folder:
 
     def stamp(self, path: str) -> Stamp | None:
         try:
-            return Stamp.of(real) if (real := self._readable(path)) else None
+            real = self._readable(path) or self._installed_source(path)
+            return Stamp.of(real) if real else None
         except OSError:
             return None
 
@@ -129,7 +132,7 @@ class Folder:
         is_beside = is_config and path in configs.BESIDE
         # Git's rules were applied when it was seen, which lets in a page that the navigation lists.
         real = self.config(path) if is_beside else self.allowed(path, if_ignored=True)
-        if real is None:
+        if (real := real or self._installed_source(path)) is None:
             raise Unreadable("it is not a file in the folder")
         with real.open("rb") as file:
             status, limit = os.fstat(file.fileno()), self.max_file_bytes
@@ -146,7 +149,8 @@ class Folder:
 
     def find(self, name: str) -> list[str]:
         """Return the folders of the project, or else the docs, that hold an entry of this name."""
-        return [self._path_of(folder) for folder in self._holders.get(name, ())]
+        installed = self._installed.holding(name) if self._installed else ()
+        return [self._path_of(folder) for folder in (*self._holders.get(name, ()), *installed)]
 
     def entries(self, folder: str) -> list[str]:
         with suppress(OSError):
@@ -168,6 +172,9 @@ class Folder:
     def _readable(self, path: str) -> Path | None:
         real = self.allowed(path)
         return real if real and os.path.isfile(real) else None  # noqa: PTH113 (never raises)
+
+    def _installed_source(self, path: str) -> Path | None:
+        return self._installed.source(self.root / path) if self._installed else None
 
     def _allows(self, file: str, *, if_ignored: bool) -> bool:
         inside = str(self.root).rstrip(os.sep) + os.sep

@@ -1,6 +1,7 @@
 """A docstring as Markdown, with the sections of Google's and NumPy's styles as lists."""
 
 import logging
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,14 @@ from ..markdown.writing import blocks, bullets, code, container, fenced
 
 # griffe logs each parameter that a docstring names wrongly.
 logging.getLogger("griffe").addHandler(logging.NullHandler())
+
+_RST = re.compile(r":\w++:`|`_\b|``\w|::$|^[ \t]*+(?:\.\. \S|:\w[^:\n]*+:\s|>>> )", re.MULTILINE)
+_MARKDOWN = re.compile(r"^[ \t]*+(?:```|!!! |\?\?\? )|`\][(\[]|\]\((?:http|#|\.)", re.MULTILINE)
+
+
+def is_rst(docstring: str) -> bool:
+    """Return whether a docstring has the marks of reStructuredText, and none of Markdown's."""
+    return bool(_RST.search(docstring)) and not _MARKDOWN.search(docstring)
 
 
 def docstring_text(

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from textwrap import dedent
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...problems import NEEDS_EXTRA
 from ..configs import MKDOCS, dig, merged, plugin_options, read_config
@@ -16,6 +16,9 @@ from ..markdown.writing import absent, indented
 from ..marks import Locate, Place
 from ..reading import Reading
 
+if TYPE_CHECKING:
+    from .members import Choice
+
 DIRECTIVE = re.compile(
     r"^(?P<pad>[ \t]*+)(?P<hashes>#{1,6} +)?::: ?(?P<name>[^\W\d][\w.]*+)[ \t]*$"
     r"(?P<options>(?:\n++(?P=pad)[ \t]++\S.*)*+)",
@@ -23,9 +26,16 @@ DIRECTIVE = re.compile(
 )
 _CLOSER = re.compile(r"^[ \t]*:::+[ \t]*$", re.MULTILINE)
 _DEFAULT_FILTERS = ["!^_[^_]"]
+_WHOLE = dict.fromkeys(
+    ("show_if_no_docstring", "inherited_members", "merge_init_into_class", "scoped_crossrefs"), True
+)
+"""The options for a module where there is no `mkdocs.yml` to follow."""
+
+ReadRst: TypeAlias = Callable[[str, Place, int, tuple[str, ...]], str]
+"""Converts a docstring, given its place, its heading's level and the scopes of its references."""
 
 
-def api_edits(text: str, locate: Locate, reading: Reading) -> Iterator[Edit]:
+def api_edits(text: str, locate: Locate, reading: Reading, rst: ReadRst) -> Iterator[Edit]:
     # Without a dot, `::: tip` opens a container, which is closed further down.
     may_be_bare = not _CLOSER.search(text)
     matches = [
@@ -44,7 +54,8 @@ def api_edits(text: str, locate: Locate, reading: Reading) -> Iterator[Edit]:
         level = max(2, structure.headings[above - 1][0] + 1 if above else 0)
         place, written = locate(match.start()), None
         try:
-            written = _write(match, len((match["hashes"] or "").strip()) or level, place, reading)
+            level = len((match["hashes"] or "").strip()) or level
+            written = _write(match, level, place, reading, rst)
         except ImportError:
             reading.omit(place, f"API reference left out: it {NEEDS_EXTRA}")
         except (ValueError, re.error) as error:
@@ -56,39 +67,50 @@ def api_edits(text: str, locate: Locate, reading: Reading) -> Iterator[Edit]:
             yield match.end("pad"), match.end(), indented(written, match["pad"]) + "\n"
 
 
-def _write(match: re.Match[str], level: int, place: Place, reading: Reading) -> str | None:
+def _write(
+    match: re.Match[str], level: int, place: Place, reading: Reading, rst: ReadRst
+) -> str | None:
+    from .crossrefs import with_full_names
     from .modules import Modules
-    from .reference import ApiWriter, Choice, DocstringPlace
+    from .reference import ApiWriter, DocstringPlace
 
-    def convert(prose: str, setting: DocstringPlace) -> str:
-        return reading.at(setting.place) + _under(prose, setting.level)
+    def convert(setting: DocstringPlace, prose: str) -> str:
+        if setting.is_rst:
+            return rst(prose, setting.place, setting.level, setting.scopes)
+        if any(_is_on(options, f"{kind}_crossrefs") for kind in ("scoped", "relative")):
+            prose = with_full_names(prose, setting.owner, modules)
+        return reading.at(setting.place) + _under(_closed(prose), setting.level)
 
     modules = Modules(reading.files)
     if not (item := modules.find(match["name"])):
         reading.omit_api(place, match["name"])
         return None
-    options = _options(dedent(match["options"]), reading)
+    mkdocs = reading.nearest_config(MKDOCS, read_config)
+    is_whole = item.is_module and mkdocs is None
+    options = merged(
+        _WHOLE if is_whole else None,
+        dig(plugin_options(mkdocs, "mkdocstrings"), "handlers", "python", "options"),
+        dig(read_config("options.yml", dedent(match["options"])), "options"),
+    )
+    choice = _choice(options, is_whole=is_whole)
+    return ApiWriter(reading, modules, convert).write(item, match["name"], level, choice)
+
+
+def _choice(options: Mapping[str, Any], *, is_whole: bool) -> "Choice":
+    from .members import Choice
+
     members, filters = options.get("members"), options.get("filters", _DEFAULT_FILTERS)
-    choice = Choice(
+    if str(members).lower() == "false":
+        return Choice(wants=lambda name: False)
+    return Choice(
         wants=partial(_passes, filters if isinstance(filters, list) else _DEFAULT_FILTERS),
         listed=tuple(map(str, members)) if isinstance(members, list) else None,
         undocumented=_is_on(options, "show_if_no_docstring"),
         inherited=_is_on(options, "inherited_members"),
         submodules=_is_on(options, "show_submodules"),
-        alphabetical=options.get("members_order") != "source",
+        alphabetical=options.get("members_order") not in ("source", "__all__"),
         class_text="both" if _is_on(options, "merge_init_into_class") else "class",
-    )
-    if str(members).lower() == "false":
-        choice = Choice(wants=lambda name: False)
-    return ApiWriter(reading, modules, convert).write(item, match["name"], level, choice)
-
-
-def _options(written: str, reading: Reading) -> dict[str, Any]:
-    """Return a directive's own options, laid over those of `mkdocs.yml`."""
-    plugin = plugin_options(reading.nearest_config(MKDOCS, read_config), "mkdocstrings")
-    return merged(
-        dig(plugin, "handlers", "python", "options"),
-        dig(read_config("options.yml", written), "options"),
+        style="whole" if is_whole and _is_on(options, "show_if_no_docstring") else "mkdocstrings",
     )
 
 
@@ -101,6 +123,13 @@ def _passes(filters: list[Any], name: str) -> bool:
     rules = [(rule.startswith("!"), rule.removeprefix("!")) for rule in map(str, filters)]
     matching = [hides for hides, pattern in rules if re.search(pattern, name)]
     return not matching[-1] if matching else not rules or any(hides for hides, _ in rules)
+
+
+def _closed(prose: str) -> str:
+    """Close a code block that a docstring leaves open, which would take in the rest of the page."""
+    fences = re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})", prose)
+    is_open = fences and covers(read_structure(f"{prose}\n\nx\n", mdx=False).code, len(prose) + 2)
+    return f"{prose}\n{max(fences, key=len)}" if is_open else prose
 
 
 def _under(prose: str, level: int) -> str:

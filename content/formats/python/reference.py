@@ -1,20 +1,23 @@
 """Write the reference of an object and its members, one section for each."""
 
-import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 import griffe
 
 from ..markdown.writing import blocks, code, fenced, heading
 from ..marks import Place, Reference, Target
 from ..reading import Reading
-from .docstrings import docstring_text
-from .modules import Modules, file_of, members_of
+from .docstrings import docstring_text, is_rst
+from .members import Choice, Members, has_public_members, place_of
+from .modules import Modules
 from .signatures import signature
 
 _MAX_DEPTH = 5
+_INHERITED_NAMES_PER_SECTION = 20
 
 
 class DocstringPlace(NamedTuple):
@@ -25,156 +28,133 @@ class DocstringPlace(NamedTuple):
     """Of its section's heading."""
     scopes: tuple[str, ...]
     """The dotted names from which its references start, the innermost first."""
+    owner: griffe.Object
+    is_rst: bool
 
 
-Convert: TypeAlias = Callable[[str, DocstringPlace], str]
+Convert: TypeAlias = Callable[[DocstringPlace, str], str]
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
-    """Which members of a module or class to show, and how."""
-
-    wants: Callable[[str], bool]
-    """Of all that there are, by name."""
-    listed: tuple[str, ...] | None = None
-    """Exactly these."""
-    undocumented: bool = False
-    inherited: bool = False
-    submodules: bool = False
-    alphabetical: bool = False
-    class_text: Literal["class", "init", "both"] = "class"
-    is_sphinx: bool = False
+class _Section(NamedTuple):
+    item: griffe.Object
+    name: str
+    """The dotted name by which it is imported."""
+    level: int
+    above: tuple[griffe.Object, ...] = ()
 
 
 class ApiWriter:
     def __init__(self, reading: Reading, modules: Modules, convert: Convert) -> None:
         self._reading, self._modules, self._convert = reading, modules, convert
+        self._members = Members(reading, modules)
+        self._written: dict[str, griffe.Object] = {}
+        """What has a section, by its anchor."""
 
     def write(
         self, item: griffe.Object, name: str, level: int, choice: Choice, more: str = ""
     ) -> str:
         """Write an object's API reference. `more` is Markdown that follows the docstring."""
-        return blocks(self._parts(item, name, name, level, choice, more, ()))
+        self._written.clear()
+        # A module at the top has no heading, so its members take its level.
+        text = blocks(self._parts(_Section(item, name, level - item.is_module), choice, more))
+        names = islice(self._inherited_names(), _INHERITED_NAMES_PER_SECTION * len(self._written))
+        return "".join(map(self._reading.marks.add, names)) + text
 
     def summary(self, item: griffe.Object, level: int) -> str:
-        text, place = self._docstring(item)
+        text, place = self._members.docstring(item, inherits=False)
         first = " ".join(text.partition("\n\n")[0].split())
-        return self._convert(first, DocstringPlace(place, level, (item.module.path,)))
+        return self._convert(DocstringPlace(place, level, (item.module.path,), item, True), first)
 
-    def _parts(
-        self,
-        item: griffe.Object,
-        name: str,
-        shown: str,
-        level: int,
-        choice: Choice,
-        more: str,
-        above: tuple[griffe.Object, ...],
-    ) -> Iterator[str]:
-        marks = self._reading.marks
-        has_section = not item.is_module or bool(above)
-        targets = "".join(marks.add(Target("object", n, name)) for n in {name: 0, item.path: 0})
-        parts = [targets + heading(level, code(shown), name)] if has_section else []
-        if not has_section:
-            level -= 1
-            parts.append(f'{targets}<a id="{name}"></a>')
-        if not item.is_module:
-            declared = signature(item, name.rpartition(".")[2], self._modules)
-            parts += [fenced(declared, "python")] if not declared.isidentifier() else []
-        if isinstance(item, griffe.Class) and item.bases:
-            parts.append("Bases: " + ", ".join(map(self._base, item.bases)))
-        parts += [*self._texts(item, name, level, choice), more]
+    def _parts(self, section: _Section, choice: Choice, more: str = "") -> Iterator[str]:
+        item, name, level, above = section
+        self._written[name] = item
+        parts = [*self._opening(section, choice), *self._texts(section, choice), more]
         if not self._reading.reserve(sum(map(len, parts))):
             raise ValueError("it makes the page too large")
         yield from parts
         if len(above) >= _MAX_DEPTH or item in above:
             return
-        if choice.inherited and item.is_class:
-            yield self._outside(item)
-        for member_name, member in self._members(item, choice):
-            is_top = member.is_module or not (above or has_section)
-            dotted = f"{name}.{member_name}"
-            label = dotted if is_top or item.is_module else ".".join(dotted.split(".")[-2:])
-            inner = replace(choice, listed=None)
-            yield from self._parts(member, dotted, label, level + 1, inner, "", (*above, item))
+        members = dict(self._members.of(item, choice))
+        named = [(f"{name}.{last}", member) for last, member in members.items()]
+        if item.is_class and choice.inherited:
+            yield self._other_members(item, choice)
+        elif item.is_module and choice.style == "whole" and choice.listed is None:
+            others = self._members.elsewhere(item, choice, members)
+            links = (self._link(f"{name}.{last}", f"{name}.{last}") for last in others)
+            yield f"It also exports {', '.join(links)}." if others else ""
+            shared, choice = self._members.with_shared_bases(list(members.values()), choice)
+            named += [(base.path, base) for base in shared]
+        for dotted, member in named:
+            inner = _Section(member, dotted, level + 1, (*above, item))
+            yield from self._parts(inner, replace(choice, listed=None))
 
-    def _base(self, base: str | griffe.Expr) -> str:
-        path = base if isinstance(base, str) else base.canonical_path
-        return self._reading.marks.refer(
-            Reference("object", (path,), code(str(base))), code(str(base))
-        )
+    def _inherited_names(self) -> Iterator[Target]:
+        """Let `Subclass.method` lead to the section of the base's method, if it has none itself."""
+        anchors = {item: anchor for anchor, item in reversed(self._written.items())}
+        for name, item in self._written.items():
+            seen = set(item.members)
+            for base in self._modules.lineage(item)[1:]:
+                for last, member in base.members.items():
+                    anchor = anchors.get(member) if isinstance(member, griffe.Object) else None
+                    if anchor and last not in seen and f"{name}.{last}" not in self._written:
+                        for owner in dict.fromkeys((name, item.path)):
+                            yield Target("object", f"{owner}.{last}", anchor)
+                seen.update(base.members)
 
-    def _outside(self, item: griffe.Object) -> str:
-        standard = {*sys.stdlib_module_names, "typing_extensions"}
-        bases = self._modules.outside_bases(item)
-        bases = [base for base in bases if "." in base and base.partition(".")[0] not in standard]
-        place = Place(file_of(item), item.lineno or 1)
-        for base in bases:
-            self._reading.omit(place, f"inherited members left out: the project has no {base}")
-        return f"It also has the members of {', '.join(map(code, bases))}." if bases else ""
+    def _opening(self, section: _Section, choice: Choice) -> Iterator[str]:
+        item, name, level, above = section
+        names = dict.fromkeys((name, item.path, *self._modules.other_names(item)))
+        targets = "".join(self._reading.marks.add(Target("object", n, name)) for n in names)
+        if item.is_module and not above:
+            yield f'{targets}<a id="{name}"></a>'
+            return
+        shown = ".".join(name.split(".")[-2:]) if above and above[-1].is_class else name
+        yield targets + heading(level, code(shown), name)
+        if not item.is_module:
+            # Nobody chose to publish such a value, and it may be a password.
+            hides_text = choice.style == "whole" and not item.docstring
+            declared = signature(item, name.split(".")[-1], self._modules, hides_text=hides_text)
+            yield "" if declared.isidentifier() else fenced(declared, "python")
+        if isinstance(item, griffe.Class) and item.bases:
+            found = zip(item.bases, self._modules.bases(item), strict=True)
+            links = (self._link(str(as_is), to.path if to else path) for as_is, (path, to) in found)
+            yield "Bases: " + ", ".join(links)
 
-    def _texts(self, item: griffe.Object, name: str, level: int, choice: Choice) -> Iterator[str]:
+    def _link(self, shown: str, name: str) -> str:
+        return self._reading.marks.refer(Reference("object", (name,), code(shown)), code(shown))
+
+    def _other_members(self, item: griffe.Object, choice: Choice) -> str:
+        """Name the bases whose members are not listed under a class."""
+        missing = self._members.missing_bases(item, choice)
+        for base in missing:
+            message = f"inherited members left out: the project has no {base}"
+            self._reading.omit(place_of(item), message)
+        links = [code(base) for base in missing]
+        if choice.style == "whole":
+            owners = self._members.owners(item, choice)
+            apart = (base for base in self._modules.lineage(item) if base not in owners)
+            links += [
+                self._link(base.name, base.path) for base in apart if has_public_members(base)
+            ]
+        return f"It also has the members of {', '.join(links)}." if links else ""
+
+    def _texts(self, section: _Section, choice: Choice) -> Iterator[str]:
+        item, name, level, _ = section
+        docstring = partial(self._members.docstring, inherits=choice.style != "mkdocstrings")
         owners = [item]
         init = item.members.get("__init__") if item.is_class else None
-        if isinstance(init, griffe.Function) and init.docstring and choice.class_text != "class":
-            owners = [item, init] if choice.class_text == "both" else [init]
-        scopes = (name, name.rpartition(".")[0], item.module.path, name.partition(".")[0])
+        if isinstance(init, griffe.Function) and choice.class_text != "class":
+            has_text = docstring(init, inherits=False)[0]
+            owners = [item] * (choice.class_text == "both" or not has_text) + [init] * bool(
+                has_text
+            )
+        outer, top = name.rpartition(".")[0], name.partition(".")[0]
+        scopes = (name, outer, outer.rpartition(".")[0], item.module.path, top)
         for owner in owners:
-            text, place = self._docstring(owner, inherits=choice.is_sphinx)
-            setting = DocstringPlace(place, level, scopes)
-
-            def convert(prose: str, setting: DocstringPlace = setting) -> str:
-                return self._convert(prose, setting)
-
+            text, place = docstring(owner)
             if text:
-                yield docstring_text(text, owner, convert, reads_fields=choice.is_sphinx)
-
-    def _docstring(self, item: griffe.Object, *, inherits: bool = False) -> tuple[str, Place]:
-        versions = [item]
-        if inherits and item.parent and item.parent.is_class:
-            others = (base.members.get(item.name) for base in self._modules.lineage(item.parent))
-            versions += [other for other in others if isinstance(other, griffe.Object)]
-        for version in versions:
-            comment, line = self._modules.doc_comment(version)
-            if comment:
-                return comment, Place(file_of(version), line)
-            if (docstring := version.docstring) and docstring.value:
-                return docstring.value, Place(file_of(version), docstring.lineno or 1)
-        return "", Place(file_of(item), item.lineno or 1)
-
-    def _members(self, item: griffe.Object, choice: Choice) -> Iterator[tuple[str, griffe.Object]]:
-        modules = self._modules
-        if not (item.is_module or item.is_class):
-            return
-        for name in choice.listed if choice.listed is not None else self._names(item, choice):
-            member = modules.member(item, name) or modules.find(f"{item.path}.{name}")
-            if choice.listed is not None:
-                if member:
-                    yield name, member
-                else:
-                    self._reading.omit_api(self._docstring(item)[1], f"{item.path}.{name}")
-            elif member and self._is_shown(member, choice):
-                yield name, member
-
-    def _names(self, item: griffe.Object, choice: Choice) -> list[str]:
-        if item.is_module:
-            names = self._modules.public_names(item)
-            if not choice.is_sphinx:
-                names += [name for name, member in item.members.items() if not member.is_alias]
-            names += self._modules.submodules(item) if choice.submodules else []
-        else:
-            owners = self._modules.lineage(item) if choice.inherited else [item]
-            names = [name for owner in owners for name in members_of(owner)]
-        if choice.class_text != "class":
-            names = [name for name in names if name != "__init__"]
-        wanted = list(filter(choice.wants, dict.fromkeys(names)))
-        return sorted(wanted) if choice.alphabetical else wanted
-
-    def _is_shown(self, member: griffe.Object, choice: Choice) -> bool:
-        if member.is_module:
-            return choice.submodules
-        text = self._docstring(member, inherits=choice.is_sphinx)[0]
-        if ":meta private:" in text:
-            return False
-        own = (m for m in member.members.values() if isinstance(m, griffe.Object))
-        return choice.undocumented or bool(text) or any(m.docstring for m in own if member.is_class)
+                as_rst = choice.style == "sphinx" or is_rst(text)
+                convert = partial(
+                    self._convert, DocstringPlace(place, level, scopes, owner, as_rst)
+                )
+                yield docstring_text(text, owner, convert, reads_fields=as_rst)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from ..marks import Place
 from ..reading import Malformed, Reading
+from .extensions import Extensions
 
 _MAX_DEPTH = 24
 _MAX_NESTED_CHARS = 30_000_000
@@ -27,11 +28,15 @@ class PageState:
     root: str = ""
     """The folder of `conf.py`, at which an absolute name starts."""
     config: Mapping[str, Any] = field(default_factory=dict)
+    extensions: Extensions = field(default_factory=Extensions)
     module: str = ""
+    program: str = ""
+    """The command whose options are being described."""
     language: str = ""
     """Of literal blocks."""
     default_role: str = "code"
     own_roles: set[str] = field(default_factory=set)
+    sections: set[str] = field(default_factory=set)
     urls: dict[str, str] = field(default_factory=dict)
     substitutions: dict[str, Callable[[], str]] = field(default_factory=dict)
     is_myst: bool = False
@@ -69,6 +74,10 @@ class Context:
     """The objects being described, from which references start."""
     included: tuple[str, ...] = ()
     depth: int = 0
+    lacks_manual: bool = False
+    """Whether this is a docstring without its Sphinx project, whose pages and labels it names."""
+    unknown: str = ""
+    """The directive around this text, if what it would do with the text is not known."""
 
     @property
     def reading(self) -> Reading:
@@ -95,6 +104,8 @@ class Directive:
     body_line: int
     """Counted from the directive's first line, which is 0."""
     context: Context
+    opens_section: bool = False
+    """Whether a section's title comes next."""
 
     def content(self, **changes: Any) -> str:
         place = self.context.place.down(self.body_line)

@@ -2,26 +2,27 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from textwrap import dedent
 
 from ..markdown.writing import (
     absent,
     blocks,
-    bullets,
     container,
     escape,
     fenced,
     link,
     quoted,
 )
-from ..marks import Reference, Target
+from ..marks import Target
 from ..withholding.cells import removed_by_tags
 from ..withholding.markdown import published
-from . import inclusion, objects, tables
+from . import autodoc, inclusion, objects, tables
 from .conditions import CONDITIONAL, is_shown
 from .context import Directive
-from .roles import GENERATED_PAGE, address_of, page_link, split_title
+from .roles import address_of
+from .toctrees import toctree
 
 _ADMONITIONS = "note tip hint important warning attention caution danger error todo"
 _VERSIONS = {
@@ -45,16 +46,20 @@ _TRANSPARENT = """container compound hlist rst-class cssclass table centered div
     grid grid-item margin card-carousel line-block acks"""
 # These show nothing that a page lacks without them.
 _UNSEEN = """contents index meta sectnum tabularcolumns title header footer target-notes
-    default-domain program sectionauthor moduleauthor codeauthor testsetup testcleanup
+    default-domain sectionauthor moduleauthor codeauthor testsetup testcleanup
     tableofcontents comment spelling spelling:word-list"""
-_COMMENTED_OUT = re.compile(r"\s*(?:\.\.(?!/)|[#%]|<!--)")
+_MAX_TITLE_WORDS = 8
 _HOLDS_CODE = re.compile(r"example|code|run|exec|console|prompt|output|shell|term|graph|uml|test")
 
 
 def directive_text(directive: Directive) -> str:
     if directive.name in CONDITIONAL and not is_shown(directive):
         return ""
-    write = _writer(directive.name) or _unknown
+    extensions = directive.context.page.extensions
+    if not is_known(directive.name) and (like := extensions.synonyms.get(directive.name)):
+        directive = replace(directive, name=like)
+    is_own = directive.name in extensions.types
+    write = objects.of_own_type if is_own else _writer(directive.name) or _unknown
     text = write(directive)
     if label := directive.options.get("name") or directive.options.get("label"):
         return blocks([label_anchor(label, directive.context.reading.marks.add), text])
@@ -151,28 +156,6 @@ def _image(directive: Directive) -> str:
     )
 
 
-def _toctree(directive: Directive) -> str:
-    context, entries = directive.context, []
-    for n, line in enumerate(directive.body.split("\n"), directive.body_line):
-        title, target = split_title(line.strip())
-        if target in ("", "self") or _COMMENTED_OUT.match(line):
-            continue
-        if GENERATED_PAGE.fullmatch(target.rpartition("/")[2]):
-            # Sphinx makes these, unless the author has a page of the same name.
-            page = Reference("child", (context.page.path_of(target),), escape(title))
-            entry = context.reading.marks.refer(page, escape(title or target))
-        elif "://" in target:
-            entry = link(escape(title or target), target)
-        elif "glob" in directive.options and re.search(r"[*?\[]", target):
-            pattern = Reference("children", (context.page.path_of(target),))
-            entry = context.reading.marks.refer(pattern, escape(target))
-        else:
-            entry = page_link("child", title, target, context)
-        entries.append(context.reading.at(context.place.down(n)) + entry)
-    caption = escape(directive.options.get("caption", ""))
-    return blocks([f"**{caption}**" if caption and entries else "", bullets(entries)])
-
-
 def _raw(directive: Directive) -> str:
     if "html" not in directive.argument.lower().split():
         return ""  # It is for another kind of output, such as LaTeX.
@@ -190,6 +173,8 @@ def _setting(directive: Directive) -> str:
     page, value = directive.context.page, directive.argument.strip()
     if directive.name == "highlight":
         page.language = "" if value in ("none", "default") else value
+    elif directive.name == "program":
+        page.program = "" if value == "None" else value
     elif directive.name == "default-role":
         page.default_role = value or "code"
     else:
@@ -218,12 +203,15 @@ def _unknown(directive: Directive) -> str:
     directive.context.omit(f"unknown directive: {directive.name}")
     if _HOLDS_CODE.search(directive.name):
         return fenced("\n".join((directive.argument, directive.body)))
+    if len(directive.argument.split()) > _MAX_TITLE_WORDS:  # It is text, as an admonition's is.
+        inner = replace(directive, context=replace(directive.context, unknown=directive.name))
+        return container("note", escape(directive.name.capitalize()), _prose(inner))
     if not directive.body.strip():
         return absent(f"{directive.name} {directive.argument}")
     return blocks(
         [
             f"**{escape(' '.join(directive.argument.split()))}**" if directive.argument else "",
-            directive.content(),
+            directive.content(unknown=directive.name),
         ]
     )
 
@@ -243,7 +231,7 @@ _WRITERS: dict[str, Callable[[Directive], str]] = {
     **_each("version-added version-changed version-removed", _version),
     **_each(" ".join(_CODE), _code),
     **_each("image figure", _image),
-    **_each("highlight default-role role", _setting),
+    **_each("highlight default-role program role", _setting),
     **_each("epigraph highlights pull-quote", lambda directive: quoted(_prose(directive))),
     **_each("only ifconfig", Directive.content),
     **_each(_TRANSPARENT, _transparent),
@@ -251,8 +239,8 @@ _WRITERS: dict[str, Callable[[Directive], str]] = {
     **_each("include mdinclude", inclusion.include),
     **_each("module currentmodule", objects.set_module),
     **dict.fromkeys((*objects.PYTHON_KINDS, *objects.OTHER_KINDS), objects.described),
-    **{f"auto{kind}": objects.autodoc for kind in ("module", *objects.PYTHON_KINDS)},
-    "autosummary": objects.autosummary,
+    **{f"auto{kind}": autodoc.autodoc for kind in ("module", *objects.PYTHON_KINDS)},
+    "autosummary": autodoc.autosummary,
     "code-tab": _code_tab,
     "csv-table": tables.csv_table,
     "eval-rst": lambda directive: directive.content(syntax=directive.context.page.rst),
@@ -263,6 +251,6 @@ _WRITERS: dict[str, Callable[[Directive], str]] = {
     "raw": _raw,
     "replace": _prose,
     "rubric": lambda directive: f"**{directive.title()}**",
-    "toctree": _toctree,
+    "toctree": toctree,
     "unicode": _unicode,
 }

@@ -1,6 +1,7 @@
 """The directives that take their text from another file."""
 
 import ast
+import difflib
 import posixpath
 import re
 from textwrap import dedent
@@ -10,16 +11,18 @@ from ..markdown.front_matter import split_front_matter
 from ..markdown.syntax import is_markdown
 from ..markdown.writing import absent, fenced
 from ..marks import Place
+from ..python.syntax import for_this_python
 from ..reading import MAX_INCLUDE_DEPTH
 from .context import Directive
 
+_MAX_DIFF_LINES = 2000
 _RANGE = re.compile(r"(\d{1,9})?(-)?(\d{1,9})?")
 _LEADING_SPACE = re.compile(r"\A[ \t]++(?!.*\n[ \t]++\S)")
 _INCLUDES = ("include", "mdinclude", "literalinclude")
 _OPTIONS = frozenset(
     """pyobject start-line end-line start-after end-before start-at end-at lines
     literal code parser encoding tab-width number-lines class name language force dedent linenos
-    lineno-start lineno-match emphasize-lines caption prepend append
+    lineno-start lineno-match emphasize-lines caption prepend append diff
     heading-offset relative-docs relative-images""".split()  # noqa: SIM905
 )
 """Any other may ask for a part in some way that is not understood."""
@@ -53,6 +56,10 @@ def include(directive: Directive) -> str:
     context, options, name = directive.context, directive.options, directive.argument
     if name.startswith("<"):
         return ""  # One of docutils' own lists of characters.
+    if context.unknown and not options.keys() & {"literal", "code"}:
+        # Such a directive may only gather what it includes, as SQLAlchemy's changelogs do.
+        context.omit(f"include left out: it is inside the unknown directive {context.unknown}")
+        return ""
     if not (found := load(directive, name)):
         return absent(name)
     place, text = found
@@ -72,10 +79,24 @@ def literalinclude(directive: Directive) -> str:
     options = directive.options
     if not (found := load(directive, directive.argument)):
         return absent(directive.argument)
+    if "diff" in options:
+        return _diff(directive, found[1])
     text = dedent(found[1]) if options.keys() & {"dedent", "pyobject"} else found[1]
     text = "\n".join((options.get("prepend", ""), text.strip("\n"), options.get("append", "")))
     language = options.get("language") or posixpath.splitext(found[0].file)[1][1:]
     return fenced(text, language, options.get("caption", ""), options.get("emphasize-lines", ""))
+
+
+def _diff(directive: Directive, text: str) -> str:
+    names = directive.options["diff"], directive.argument
+    if not (found := load(directive, names[0])):
+        return absent(names[0])
+    old, new = found[1].split("\n"), text.split("\n")
+    if max(len(old), len(new)) > _MAX_DIFF_LINES:
+        directive.context.omit(f"diff left out: a file has over {_MAX_DIFF_LINES:,} lines")
+        return absent(names[1])
+    lines = difflib.unified_diff(old, new, *names, lineterm="")
+    return fenced("\n".join(lines), "diff", directive.options.get("caption", ""))
 
 
 def _select(source: str, body_start: int, directive: Directive) -> tuple[int, str] | None:
@@ -141,7 +162,7 @@ def _slice(text: str) -> slice:
 
 def _lines_of(name: str, source: str) -> slice:
     kinds = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-    body = ast.parse(source).body
+    body = ast.parse(for_this_python(source).source).body
     for part in name.split("."):
         found = [node for node in body if isinstance(node, kinds) and node.name == part]
         if not found:

@@ -1,7 +1,9 @@
 """Read a page, or a part of one, with the settings of its Sphinx project."""
 
 import posixpath
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ...problems import NEEDS_EXTRA
@@ -12,6 +14,7 @@ from ..reading import Markdown, Reading
 from . import myst
 from .conditions import without_hidden_blocks
 from .context import Context, PageState
+from .extensions import read_extensions
 
 
 def read_rst(text: str, reading: Reading) -> Markdown:
@@ -33,10 +36,24 @@ def published_rst(text: str, reading: Reading) -> str:
 
 def open_page(reading: Reading) -> Context:
     root, config = reading.nearest_config(SPHINX, _config) or ("", {})
-    page = PageState(reading, _rst, myst.convert, root, config)
+    page = PageState(reading, _rst, myst.convert, root, config, read_extensions(reading))
     page.default_role = page.setting("default_role", "code")
     page.language = page.setting("highlight_language", "")
     return Context(page, myst.convert, Place(reading.path, 1))
+
+
+def docstring_reader(reading: Reading) -> Callable[[str, Place, int, tuple[str, ...]], str]:
+    """Return a converter for the docstrings in reStructuredText that a Markdown page draws on."""
+
+    @cache
+    def context() -> Context:
+        opened = open_page(reading)
+        opened.page.language = "python"
+        return replace(opened, syntax=_rst, lacks_manual=True)
+
+    return lambda text, place, level, scopes: context().convert(
+        text, place=place, level=level, scopes=scopes
+    )
 
 
 def _config(path: str, text: str) -> tuple[str, dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 
 from ..markdown.headings import slugify
 from ..markdown.writing import code, escape, formula, link
@@ -14,7 +15,7 @@ _TITLED = re.compile(r"(?s)(.*?\S)\s*(?<!\\)<([^<>]++)>")
 _CALLABLES = ("func", "meth")
 _OBJECTS = frozenset(
     """mod func data const class meth attr exc obj type deco member var macro struct enum
-    envvar option confval token keyword any""".split()  # noqa: SIM905
+    envvar option confval token keyword any paramref role dir""".split()  # noqa: SIM905
 )
 _LITERALS = frozenset(
     """code literal file samp command program kbd mimetype mailheader makevar manpage regexp
@@ -65,22 +66,45 @@ def role_text(name: str, text: str, context: Context) -> str | None:
         return link(escape(title or prefix + number), url.format(number) + mark + anchor)
     if name == "download":
         return link(escape(title) or code(target), address_of(target, context))
+    if kind := page.extensions.roles.get(name):
+        shown = code(title or target.lstrip("!"))
+        return context.reading.marks.refer(Reference("object", (f"{kind}:{target}",), shown), shown)
     if name in _OBJECTS:
         return _object(name, title, target, context)
     if name not in ("doc", "ref", "numref", "term"):
         return None
-    # A prefix such as `python:` names another project.
-    if is_external or (re.match(r"[\w-]+:(?=\S)", target) and _is_mapped(target, context)):
+    if is_external:
         return escape(title) or code(target)
-    if name == "doc":
-        return page_link("page", title, target, context)
-    if name == "term":
-        return label_link(escape(title or target), f"term-{target}", context)
-    return (
-        escape(title or target)
-        if GENERATED_PAGE.fullmatch(target)
-        else label_link(escape(title), target, context)
-    )
+    return _named(name, title, target, context)
+
+
+def _named(role: str, title: str, target: str, context: Context) -> str:
+    """Refer to a page, a label or a term. One that may be another project's falls back to words."""
+    page = context.page
+    is_foreign = context.lacks_manual or _has_project_prefix(target, context)
+    if role == "doc":
+        reference = Reference("page", (page.path_of(target),), escape(title))
+        fallback = link(escape(title or target), target)
+    elif role != "term" and GENERATED_PAGE.fullmatch(target):
+        return escape(title or target)
+    else:
+        is_foreign |= page.extensions.has_other_projects
+        label, title = (f"term-{target}", title or target) if role == "term" else (target, title)
+        reference = Reference("label", (label.lower(), *_sections(label, context)), escape(title))
+        fallback = link(escape(title or label), f"#{slugify(label)}")
+    words = escape(title) or code(target)
+    return context.reading.marks.refer(reference, words if is_foreign else fallback)
+
+
+def _sections(label: str, context: Context) -> list[str]:
+    """Return the section that a label may name, since `autosectionlabel` labels them all."""
+    page = context.page
+    if "sphinx.ext.autosectionlabel" not in page.extensions.names and page.config:
+        return []
+    if not page.setting("autosectionlabel_prefix_document", not page.config):
+        return [f"#{label}".lower()]
+    name, colon, title = label.partition(":")
+    return [f"{page.path_of(f'/{name}')}#{title}".lower()] if colon else []
 
 
 def split_title(text: str) -> tuple[str, str]:
@@ -88,11 +112,6 @@ def split_title(text: str) -> tuple[str, str]:
     titled = _TITLED.fullmatch(text) if text.endswith(">") and len(text) < 1000 else None
     title, target = titled.groups() if titled else ("", text)
     return " ".join(title.split()), " ".join(target.split())
-
-
-def page_link(kind: ReferenceKind, title: str, target: str, context: Context) -> str:
-    reference = Reference(kind, (context.page.path_of(target),), escape(title))
-    return context.reading.marks.refer(reference, link(escape(title or target), target))
 
 
 def label_link(title: str, label: str, context: Context) -> str:
@@ -117,15 +136,34 @@ def object_link(shown: str, name: str, context: Context, kind: ReferenceKind = "
 
 
 def _object(role: str, title: str, target: str, context: Context) -> str:
-    name = target.lstrip("~!")
+    name = _without_shorthand(target.lstrip("~!"), context)
+    project, _, rest = name.partition(":")
+    if is_foreign := project in context.page.setting("intersphinx_mapping", {}) and bool(rest):
+        name = rest
     shown = name.rpartition(".")[2] if "~" in target[:2] else name.lstrip(".")
     shown = code(title or shown + "()" * (role in _CALLABLES and not shown.endswith(")")))
-    if target.startswith("!"):
+    if is_foreign or target.startswith("!"):
         return shown
+    if role == "option":
+        option = name.partition("=")[0]
+        names = (f"{context.page.program} {option}", option, option.rpartition(" ")[2])
+        return context.reading.marks.refer(Reference("object", names, shown), shown)
+    name = name.rpartition(".")[0] if role == "paramref" else name
     return object_link(shown, name, context, "any" if role == "any" else "object")
 
 
-def _is_mapped(target: str, context: Context) -> bool:
-    """Return whether a target's prefix may name another project in `intersphinx_mapping`."""
-    projects = context.page.config.get("intersphinx_mapping")
-    return not isinstance(projects, dict) or target.partition(":")[0] in projects
+def _without_shorthand(name: str, context: Context) -> str:
+    """Turn `_orm.Session`, in which a theme would spell out the module, into `.Session`."""
+    first, dot, rest = name.partition(".")
+    is_shorthand = dot and re.fullmatch(r"_[a-z]+", first) and first not in sys.stdlib_module_names
+    return f".{rest}" if is_shorthand and not context.reading.files.find(first) else name
+
+
+def _has_project_prefix(target: str, context: Context) -> bool:
+    """Return whether a target starts like `python:`, which may be in `intersphinx_mapping`."""
+    page = context.page
+    if not re.match(r"[\w-]+:(?=\S)", target):
+        return False
+    if isinstance(projects := page.config.get("intersphinx_mapping"), dict):
+        return target.partition(":")[0] in projects
+    return page.extensions.has_other_projects or not _sections(target, context) or not page.config

@@ -35,13 +35,16 @@ def convert(text: str, context: Context) -> str:
     return _Writer(context).write(text)
 
 
+def _is_message(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.system_message) or isinstance(node.parent, nodes.system_message)
+
+
 class _Writer:
     def __init__(self, context: Context) -> None:
         self._context, self._page = context, context.page
         self._level = context.level
         self._chains: dict[str, tuple[str, ...]] = {}
         """For each included file, those through which it came."""
-        self._sections: set[str] = set()
         self._anonymous: Iterator[nodes.target] = iter(())
         self._notes, self._note_references = count(1), count(1)
         self._place = context.place
@@ -60,7 +63,12 @@ class _Writer:
             "code",
             "parser",
         }
-        if directive.name != "include" or not is_rst or name.startswith("<"):
+        if (
+            directive.name != "include"
+            or not is_rst
+            or name.startswith("<")
+            or self._context.unknown
+        ):
             return None
         if not (found := inclusion.load(directive, name)):
             return _SELF, [f"*Not in these docs:* ``{name}``"]
@@ -70,13 +78,15 @@ class _Writer:
 
     def _learn(self, document: nodes.document) -> None:
         """Collect the document's names first, since one may be used before it is defined."""
-        elements = list(document.findall(nodes.Element))
+        elements = [node for node in document.findall(nodes.Element) if not _is_message(node)]
         targets = [node for node in elements if isinstance(node, nodes.target)]
         self._anonymous = iter([target for target in targets if target.get("anonymous")])
         url, is_before_section = None, False
         for target in reversed(elements):
             if not isinstance(target, nodes.target):
-                if not isinstance(target, nodes.Invisible):
+                if isinstance(target, Call) and self._only_marks(normal_name(target["name"])):
+                    url, target["opens_section"] = None, is_before_section
+                elif not isinstance(target, nodes.Invisible):
                     url, is_before_section = None, isinstance(target, nodes.section)
                 continue
             # Of several targets in a row, the last one says what they all lead to.
@@ -88,10 +98,14 @@ class _Writer:
                 if url or name != target["refname"]:
                     self._page.urls[name] = address
         for section in document.findall(nodes.section):
-            self._sections.update(section["names"], section["dupnames"])
+            self._page.sections.update(section["names"], section["dupnames"])
         for definition in document.findall(nodes.substitution_definition):
             for name in definition["names"]:
                 self._page.substitutions[name.lower()] = partial(self._inline, definition)
+
+    def _only_marks(self, directive: str) -> bool:
+        kind = self._page.extensions.types.get(directive)
+        return not kind.has_text if kind else directive in ("index", "currentmodule", "program")
 
     def _locate(self, node: nodes.Node) -> Place:
         source, line = node.source, node.line
@@ -122,7 +136,9 @@ class _Writer:
             context = replace(
                 context, level=self._context.level + call["title_styles"].index(style)
             )
-        return Directive(name, argument, options, body, start, context)
+        return Directive(
+            name, argument, options, body, start, context, call.get("opens_section", False)
+        )
 
     def _blocks(self, children: Iterable[nodes.Node]) -> str:
         return blocks(map(self._block, children))
@@ -280,7 +296,7 @@ class _Writer:
                 if address == node.astext() and "://" in address
                 else link(words, address)
             )
-        if (name := address[1:]) in self._sections:
+        if (name := address[1:]) in self._page.sections:
             return link(words, f"#{slugify(name)}")
         return label_link(words, name, self._context) if name else words
 
