@@ -142,6 +142,10 @@ def parse_page(name: str, page: str, module: str = "") -> None:
     check_files({name: page, "m.py": module})
 
 
+def parse_liquid(page: str) -> None:
+    check_files({"a.md": f"---\n---\n{page}", "_config.yml": "a: b"})
+
+
 def check_files(files: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
@@ -167,6 +171,7 @@ MARKDOWN = {
     "ordinary": lambda n: [prose(n // 500)],
     "<code> before one href": lambda n: ["<code>" * 2 * n + "href=</code>"],
     "unclosed tags": lambda n: ["<a }{" * 2 * n],
+    "nested props": lambda n: ["<A b={{{ " * n + "\n<A b={[{c: {}}]}" * n],
     "components on one line": lambda n: ["<Card/>" * n],
     "indented container": lambda n: [" " * n + "<Note>\n" + "x\n" * n],
     "indented callout": lambda n: [" " * n + "> [!note]\n" + ">\n" * n],
@@ -210,7 +215,15 @@ FORMATS = {
         ),
     ],
     "HTML sections": lambda n: ["a.html", "<h2 id=a>A</h2><p id=b>*</p><pre>c</pre>" * (n // 10)],
+    "HTML spans": lambda n: ["a.html", "<table>" + "<tr><td rowspan=0>a" * (n // 10)],
+    "HTML tabs": lambda n: ["a.html", "<b role=tab>a</b><p role=tabpanel>b</p>" * (n // 10)],
+    "HTML code lines": lambda n: ["a.html", "<pre>" + "<div><i class=ln>1</i>a</div>" * (n // 2)],
     "HTML nesting": lambda n: ["a.html", "<div class=admonition><dl class=py><dd>a" * (n // 50)],
+}
+LIQUID = {
+    "ordinary": lambda n: ["{% if site.a %}\n{{ site.a | upcase }}\n{% endif %}\n" * (n // 5)],
+    "unclosed tags": lambda n: ["{{ '{% a \"" * n + "{% raw %}" * n],
+    "notes": lambda n: ["{: .note}\nHot.\n\n" * (n // 5)],
 }
 PROGRAMS = {
     "ordinary": lambda n: [program(n // 50)],
@@ -236,6 +249,7 @@ def cases() -> dict[str, tuple[Case, int]]:
         ("Markdown", parse_markdown, MARKDOWN),
         ("includes", parse_includes, INCLUDES),
         ("formats", parse_page, FORMATS),
+        ("Liquid", parse_liquid, LIQUID),
         ("JavaScript", parse_program, PROGRAMS),
     ):
         for name, make in inputs.items():

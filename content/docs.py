@@ -25,6 +25,7 @@ from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings, needing_extra
 from .sources.kinds import STILL_SERVING, SourceKinds, fetch_all, sources_of
 from .sources.source import Source
+from .sources.translations import Translation
 from .store.snapshot import Snapshot
 from .store.stores import Stores
 from .threads import in_background
@@ -117,8 +118,9 @@ class Docs(SlowService):
         """Fetch and build every source, each of which must give a page. It blocks."""
         self._unfetched = fetch_all(self.sources, self.progress)
         snapshot = self._stores.start()
+        optional = {s.own.name for s in self._sources if isinstance(s, Translation)}
         for source in snapshot.sources:
-            if not source.summary.page_count:
+            if not source.summary.page_count and source.name not in optional:
                 report = source.summary.report
                 problems = (*report.faults, *report.omissions, *report.withheld)
                 causes = list(dict.fromkeys(problem.message for problem in problems))[:3]

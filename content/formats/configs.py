@@ -16,11 +16,17 @@ SPHINX = ("conf.py",)
 BOOK = ("book.toml",)
 JEKYLL = ("_config.yml", "_config.yaml")
 QUARTO = ("_quarto.yml", "_quarto.yaml")
+HUGO = tuple(
+    f"{name}.{suffix}" for name in ("hugo", "config") for suffix in ("toml", "yaml", "yml", "json")
+)
 MINTLIFY = ("docs.json", "mint.json")
 
-INSIDE = frozenset((*MKDOCS, *SPHINX, *JEKYLL, *QUARTO))
+INSIDE = frozenset((*MKDOCS, *SPHINX, *JEKYLL, *QUARTO, *HUGO))
 """The names of the settings files that a page's reader asks for, anywhere in the docs folder."""
-BESIDE = tuple(f"../{name}" for name in (*MKDOCS, *JEKYLL, *QUARTO))
+BESIDE = (
+    *(f"../{name}" for name in (*MKDOCS, *JEKYLL, *QUARTO, *HUGO)),
+    *(f"../../{name}" for name in HUGO),
+)
 """Without a project, the only files outside the docs folder that a reader may ask for."""
 
 
@@ -53,9 +59,26 @@ def merged(*layers: object) -> dict[str, Any]:
     return {k: v for layer in layers if isinstance(layer, dict) for k, v in layer.items()}
 
 
-def plugin_options(mkdocs: object, *names: str) -> dict[str, Any] | None:
+def lowered(value: Any, done: dict[int, Any] | None = None) -> Any:
+    """Lower the case of every key. `done` keeps a YAML alias from being copied each time."""
+    done = {} if done is None else done
+    if id(value) not in done and isinstance(value, dict):
+        done[id(value)] = {str(key).lower(): lowered(item, done) for key, item in value.items()}
+    elif id(value) not in done and isinstance(value, list):
+        done[id(value)] = [lowered(item, done) for item in value]
+    return done.get(id(value), value)
+
+
+def folders_up(path: str, project: str | None) -> list[str]:
+    """Return a page's folder and those above it, up to the project or a little above the docs."""
+    parts = path.split("/")[:-1]
+    inside = ["/".join(parts[:n]) for n in range(len(parts), -1, -1)]
+    return inside + ["../" * n for n in range(1, (project or "../..").count("..") + 1)]
+
+
+def plugin_options(mkdocs: object, *names: str, key: str = "plugins") -> dict[str, Any] | None:
     """Return the options that `mkdocs.yml` gives a plugin, or None if it is not turned on."""
-    plugins = dig(mkdocs, "plugins")
+    plugins = dig(mkdocs, key)
     for plugin in plugins if isinstance(plugins, list) else [plugins]:
         for name in names:
             if plugin == name or dig(plugin, name) is not None:

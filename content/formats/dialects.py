@@ -6,7 +6,10 @@ from functools import partial
 from . import templates
 from .includes.docblocks import docblock_edits
 from .includes.expansion import expand_includes
+from .includes.params import PARAM, param_edits
+from .liquid.rendering import filled
 from .markdown.front_matter import split_front_matter
+from .markdown.kramdown import note_edits
 from .markdown.syntax import is_mdx
 from .marks import Place
 from .python.mkdocstrings import api_edits
@@ -20,8 +23,14 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
     front, start = split_front_matter(source)
     body = re.sub(r"\A(?:[ \t]*\n)+", "", source[start:])
     header = source[: len(source) - len(body)]
-    text = expand_includes(body, Place(reading.path, header.count("\n") + 1), reading)
+    has_liquid = reading.generator == "jekyll" and ("{%" in body or "{{" in body)
+    if has_liquid:
+        text = filled(body, header, reading)
+    else:
+        text = expand_includes(body, Place(reading.path, header.count("\n") + 1), reading)
     rewrite, mdx = reading.marks.rewrite, is_mdx(reading.path)
+    if reading.generator in ("hugo", None) and PARAM.search(text):
+        text = rewrite(text, partial(param_edits, reading=reading, header=header))
     if "docblock://" in text:
         text = rewrite(text, partial(docblock_edits, reading=reading))
     if ":::" in text and not mdx:
@@ -29,7 +38,11 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
     if myst.HINT.search(text) and not mdx:
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.
-    text = published(text, reading, header)
+    text = published(text, reading, None if has_liquid else header)
+    if reading.generator == "mkdocs" and "{{" in text:
+        text = rewrite(text, partial(templates.variable_edits, reading=reading, header=header))
+    if "{:" in text:
+        text = rewrite(text, lambda bare, _: note_edits(bare))
     if templates.HINT.search(text):
         text = rewrite(text, partial(templates.template_edits, reading=reading, mdx=mdx))
     return Markdown(text, front, header)

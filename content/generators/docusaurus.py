@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Self
 
 from ..formats import without_suffix
@@ -21,6 +22,7 @@ _SIDEBARS = ("sidebars.js", "sidebars.ts", "sidebars.json")
 _DEFAULT_FOLDERS = {"docs": "docs", "blog": "blog", "pages": "src/pages"}
 _PLUGIN = re.compile(r"content-(docs|blog|pages)\b")
 _VERSION_FOLDER, _ANY_NAME = re.compile("version-.+"), re.compile(r"[\w-]+")
+_ANY_FILE = re.compile(".+")
 _NUMBER_PREFIX = re.compile(r"(?<![^/])(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/])")
 _POST_DATE = re.compile(r"^(.*?)(\d{4})[-/](\d\d?)[-/](\d\d?)[-/]?")
 
@@ -44,6 +46,7 @@ class Docusaurus(Generator):
         included, knows_included = strings(options.get("include", "**"))
         if not (knows_excluded and knows_included):
             self.unknown_setting = "`exclude` or `include` in Docusaurus's settings"
+        self._names_in = cache(lambda folder: set(inputs.names(folder, _ANY_FILE)))
         self._is_excluded = globs(excluded)
         self._is_included = globs(included if knows_included else ["**"])
 
@@ -53,27 +56,38 @@ class Docusaurus(Generator):
         script = Script(inputs.text(file) or "")
         for kind, given in _plugins(script):
             options = {"trailingSlash": script.value("trailingSlash"), **given}
+            options["locales"] = dig(script.value("i18n"), "locales")
             folder = below(project, string(options.get("path"), _DEFAULT_FOLDERS[kind]))
             base = string(options.get("routeBasePath"), "" if kind == "pages" else kind).strip("/")
-            folders = [(folder, base, "current")]
+            folders = [(folder, base, {"version": "current"})]
             if kind == "docs":
                 folders = list(_versions(project, folder, base, options, inputs))
             if not file and kind == "docs":  # With only a sidebars file, the docs lie beside it.
-                folders.append((below(project, "../docs"), base, "current"))
-            for root, address, version in folders if file or kind == "docs" else ():
-                yield cls(root, inputs, project, kind, options | {"version": version}, address)
+                folders.append((below(project, "../docs"), base, {"version": "current"}))
+            for root, address, copy in folders if file or kind == "docs" else ():
+                yield cls(root, inputs, project, kind, options | copy, address)
 
     def excludes(self, path: str) -> Rule | None:
         if not is_markdown(path):
             return super().excludes(path)
         if not self._is_built():
             return Rule("Docusaurus's settings leave out this version")
+        if not self._has_locale():
+            return Rule("`i18n.locales` in Docusaurus's settings leaves out its language")
         if self._is_excluded(path) or not self._is_included(path):
             return Rule("`exclude` or `include` in Docusaurus's settings leaves it out", True)
         if any(part.startswith("_") for part in path.split("/")):
             rule = Rule("Docusaurus builds no page under a name that starts with `_`", True)
             return super().excludes(path) or rule
         return super().excludes(path)
+
+    def withholds(self, path: str) -> Rule | None:
+        original = self._options.get("original")
+        if original and is_markdown(path) and self._names_in(original):
+            folder, name = posixpath.split(f"{original}/{path}")
+            if name not in self._names_in(folder):
+                return super().withholds(path) or Rule("it translates a page that is gone", True)
+        return super().withholds(path)
 
     def address(self, path: str) -> str:
         slug = posixpath.join(self._base, self._slug(path).lstrip("/"))
@@ -89,6 +103,11 @@ class Docusaurus(Generator):
         if file.endswith(".json"):
             return nested_entries(self.inputs.settings(file))
         return sidebar_entries(self.inputs.text(file) or "")
+
+    def _has_locale(self) -> bool:
+        locales, is_known = strings(self._options["locales"])
+        own = self._options.get("locale")
+        return not (own and is_known) or own in locales
 
     def _is_built(self) -> bool:
         version, options = self._options["version"], self._options
@@ -142,8 +161,8 @@ def _declared(value: object) -> list[list[Any]]:
 
 def _versions(
     project: str, current: str, base: str, options: dict[str, Any], inputs: Inputs
-) -> Iterator[tuple[str, str, str]]:
-    """Yield the folder, the address and the version of each copy of one set of docs."""
+) -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Yield the folder, the address, and the version and locale of each copy of a set of docs."""
     plugin = string(options.get("id"), "default")
     prefix, suffix = ("", "") if plugin == "default" else (f"{plugin}_", f"-{plugin}")
     released = re.findall(r'"([^"]+)"', inputs.text(f"{project}/{prefix}versions.json") or "")
@@ -154,7 +173,9 @@ def _versions(
         place = "" if version == latest else "next" if version == "current" else version
         place = string(dig(options, "versions", version, "path"), place)
         address = posixpath.join(base, place).strip("/")
-        yield current if name == "current" else f"{versioned}/{name}", address, version
+        original = current if name == "current" else f"{versioned}/{name}"
+        yield original, address, {"version": version}
         for locale in inputs.names(f"{project}/i18n", _ANY_NAME):
             folder = f"{project}/i18n/{locale}/docusaurus-plugin-content-docs{suffix}/{name}"
-            yield folder, posixpath.join(locale, address), version
+            copy = {"version": version, "locale": locale, "original": original}
+            yield folder, posixpath.join(locale, address), copy

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from ..formats import format_of, without_suffix
-from ..formats.configs import dig
+from ..formats.configs import HUGO, dig
 from ..formats.markdown.front_keys import Fields, cascades, is_false, is_true, listed_texts
 from . import hugo_addresses
 from .base import Generator, Rule
 from .cascade import Cascades
 from .dates import date_range, parse_date, time_zone
-from .hugo_settings import FILES, Mount, content_mounts, read_settings
+from .hugo_settings import Mount, content_mounts, read_settings
 from .inputs import Inputs
 from .patterns import folders_above, globs, regex, with_folders
 
@@ -31,7 +31,7 @@ _DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)[-_ ]*(.*)")
 
 class Hugo(Generator):
     name = "hugo"
-    markers = (*FILES, "config")
+    markers = (*HUGO, "config")
     withholding_keys = (
         *(*_DATE_KEYS["date"], *_DATE_KEYS["expirydate"]),
         *("build", "_build", "cascade", "headless"),

@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..formats.configs import dig
+from ..formats.configs import HUGO, dig, lowered
 from ..formats.markdown.front_keys import listed_texts
 from .base import below
 from .inputs import Inputs
 
-FILES = tuple(
-    f"{name}.{suffix}" for name in ("hugo", "config") for suffix in ("toml", "yaml", "yml", "json")
-)
 _IN_FOLDER = re.compile(r"\w+\.(?:toml|ya?ml|json)")
 _WITHHOLDING = ("ignoreFiles", "cascade", "mounts", "disable", "contentDir", "frontmatter")
 _MAX_DEPTH = 6
@@ -31,7 +28,7 @@ class Mount(NamedTuple):
 
 def read_settings(project: str, inputs: Inputs) -> dict[str, Any] | None:
     """Return the settings with their keys in lower case, or None if the project is not Hugo's."""
-    main = inputs.first(project, FILES)
+    main = inputs.first(project, HUGO)
     folders = (f"{project}/config/_default", f"{project}/config/production")
     others = [f"{folder}/{name}" for folder in folders for name in inputs.names(folder, _IN_FOLDER)]
     has_folder = bool(inputs.names(folders[0], _IN_FOLDER))
@@ -44,7 +41,7 @@ def read_settings(project: str, inputs: Inputs) -> dict[str, Any] | None:
     settings: dict[str, Any] = {}
     for file in filter(None, (main, *others)):
         stem = posixpath.basename(file).partition(".")[0].lower()
-        data = _lowered(inputs.settings(file, *_WITHHOLDING), {})
+        data = lowered(inputs.settings(file, *_WITHHOLDING))
         is_part = stem not in ("hugo", "config") and list(data) != [stem]
         settings = _merged(settings, {stem: data} if is_part else data, _MAX_DEPTH)
     return settings
@@ -71,15 +68,6 @@ def content_mounts(project: str, settings: dict[str, Any]) -> Iterator[Mount]:
         if folder := dig(own, "contentdir"):
             yield Mount(below(project, folder), language=language)
     yield Mount(below(project, settings.get("contentdir") or "content"))
-
-
-def _lowered(value: Any, done: dict[int, Any]) -> Any:
-    """Lower the case of every key. `done` keeps a YAML alias from being copied each time."""
-    if id(value) not in done and isinstance(value, dict):
-        done[id(value)] = {str(key).lower(): _lowered(item, done) for key, item in value.items()}
-    elif id(value) not in done and isinstance(value, list):
-        done[id(value)] = [_lowered(item, done) for item in value]
-    return done.get(id(value), value)
 
 
 def _merged(first: Any, second: Any, depth: int) -> Any:

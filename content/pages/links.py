@@ -12,9 +12,9 @@ from ..formats.markdown.headings import skeleton
 from ..formats.markdown.links import Link
 from ..formats.markdown.plain import inline_text
 from ..formats.markdown.syntax import is_markdown
-from ..text.languages import tag_of
 from ..text.terms import STEMS, unfolded
 from .assets import asset_route
+from .locales import originals
 from .names import Names
 from .page import Page, per_page
 from .tables import Key, PageTable, Table
@@ -69,12 +69,11 @@ class Resolver:
                         return found
         return self._called(page, path) if by_name else None
 
-    def _near(self, path: str) -> Page | None:
+    def _near(self, path: str) -> Page | str | None:
         """Return the page for an address that is nobody's: a copy, or a folder's first page."""
         # Sites show the original at the address of a translation that is still missing.
-        original = "/".join(part for part in path.split("/") if not tag_of(part))
         found = self.versions.at(path) or self.names.first_in(path)
-        return found or (self.names.at(original) if original != path else None)
+        return found or next(filter(None, map(self._at, originals(path))), None)
 
     def _at(self, path: str) -> Page | str | None:
         files = self.files.get("route", path)

@@ -1,5 +1,6 @@
 """Work out each page's language, and its path with the language taken out."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -9,7 +10,10 @@ from ..formats import without_suffix
 from ..text.languages import ENGLISH, base_of, tag_of
 from .documents import Metadata
 
-_DOCUSAURUS = re.compile(r"(?<![^/])i18n/([^/]+)/docusaurus-plugin-content-docs/(current/)?")
+_DOCUSAURUS = re.compile(
+    r"(?<![^/])i18n/(?P<locale>[^/]++)/docusaurus-plugin-content-(?P<kind>docs|blog|pages)"
+    r"(?:-(?P<id>[^/]++))?/(?P<current>current(?:/|$))?"
+)
 
 
 class Locale(NamedTuple):
@@ -43,11 +47,32 @@ def locales(documents: Mapping[str, Metadata], mount: str) -> dict[str, Locale]:
     }
 
 
+def originals(path: str) -> list[str]:
+    """Return where the original may lie of what a path names in another language."""
+    if match := _DOCUSAURUS.search(path):
+        site = path[: match.start()]  # The docs may also lie beside the site's folder.
+        return [posixpath.normpath(site + up + _original(match)) for up in ("", "../")]
+    parts = path.split("/")
+    found = (
+        "/".join(part for part in parts if not tag_of(part)),
+        "/".join(ENGLISH if tag_of(part) else part for part in parts),
+        claim[2] if (claim := _claim(without_suffix(path))) else path,
+    )
+    return [other for other in dict.fromkeys(found) if other != path]
+
+
+def _original(match: re.Match[str]) -> str:
+    """Return the path in a Docusaurus site of the file that a translation stands for."""
+    folder = match["id"] or match["kind"].replace("pages", "src/pages")
+    if match["kind"] == "docs" and not match["current"]:
+        folder = f"{folder}_versioned_docs" if match["id"] else "versioned_docs"
+    return f"{folder}/{match.string[match.end() :]}"
+
+
 def _claim(stem: str) -> tuple[str, str, str] | None:
     """Return where a path names a language, which one, and the path without it."""
-    if (match := _DOCUSAURUS.search(stem)) and (tag := tag_of(match[1])):
-        folder = "docs/" if match[2] else "versioned_docs/"
-        return stem[: match.start()], tag, stem[: match.start()] + folder + stem[match.end() :]
+    if (match := _DOCUSAURUS.search(stem)) and (tag := tag_of(match["locale"])):
+        return stem[: match.start()], tag, stem[: match.start()] + _original(match)
     parts = stem.split("/")
     for n, part in enumerate(parts[:-1]):
         if tag := tag_of(part):

@@ -12,6 +12,7 @@ from ..progress import Progress
 from ..settings import DocsSettings, SourceSettings
 from .git import GitSource
 from .source import LocalSource, Source
+from .translations import translations
 
 log = logging.getLogger("fanlight.content")
 
@@ -27,10 +28,11 @@ def sources_of(
     settings: DocsSettings, progress: Progress, added: Sequence[type[Source]] = ()
 ) -> list[Source]:
     kinds: list[type[Source]] = [*added, GitSource, LocalSource]
-    return [
+    found = [
         next(kind for kind in kinds if kind.accepts(own.location))(own, settings, progress)
         for own in _each(settings)
     ]
+    return [*found, *translations(found)]
 
 
 def fetch_all(sources: Sequence[Source], progress: Progress) -> dict[Source, SetupError]:

@@ -12,6 +12,8 @@ mimetypes.add_type("image/avif", ".avif")
 
 _MOST_MARKS = 1000
 _LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
+# As browsers read these declarations.
+_SUPERSETS = {"iso-8859-1": "cp1252", "iso-8859-9": "cp1254", "tis-620": "cp874"}
 
 
 class Unreadable(Exception):
@@ -21,7 +23,7 @@ class Unreadable(Exception):
 class Decoded(NamedTuple):
     text: str
     guess: str | None
-    """The encoding that was guessed, if the text is not in Unicode."""
+    """The encoding that was guessed, if the text is not in Unicode and declares none."""
 
 
 def decode(data: bytes) -> str:
@@ -40,6 +42,12 @@ def decoded(data: bytes) -> Decoded:
     )
     # It names no encoding for text that merely starts like a binary format, as "BM25" does.
     encoding = found["encoding"] or "utf-8"
+    is_known = data.isascii() or encoding.lower().startswith("utf")
+    if not is_known and data.lstrip().startswith(b"<"):
+        # A guess keeps to today's encodings, but a page may declare any.
+        declared = chardet.detect(data, max_bytes=len(data) + 1)
+        if declared["mime_type"] in ("text/html", "text/xml") and (name := declared["encoding"]):
+            encoding, is_known = _SUPERSETS.get(name.lower(), name), True
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except UnicodeDecodeError as error:
@@ -47,8 +55,7 @@ def decoded(data: bytes) -> Decoded:
         raise Unreadable(cause if found["encoding"] else "it is binary, not text") from None
     if "\0" in text:
         raise Unreadable("it is binary, not text: it holds zero bytes")
-    is_unicode = text.isascii() or encoding.lower().startswith("utf")
-    return Decoded(text, None if is_unicode else encoding)
+    return Decoded(text, None if is_known else encoding)
 
 
 def composed(text: str) -> str:

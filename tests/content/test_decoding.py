@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from fanlight.content.text.decoding import Unreadable, decode
+from fanlight.content.text.decoding import Unreadable, decode, decoded
 
 CLEAN = (
     "---\ntitle: Café “menu”\n---\n\n## Crème brûlée\n\nIt costs €5 — see [more](#crème-brûlée).\n"
@@ -57,6 +57,31 @@ RUSSIAN = "# Установка\n\nСначала скачайте пакет, �
 )
 def test_a_page_in_a_national_encoding_reads_right(page_of, text, encoding):
     assert page_of(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    ("declaration", "encoding", "text"),
+    [
+        ('charset="ISO-8859-15"', "iso8859-15", "5 € for an œuf"),
+        ("http-equiv=Content-Type content='text/html; charset=latin2'", "iso8859-2", "Śląsk"),
+        ("charset=iso-8859-5", "iso8859-5", "Да"),
+        ("charset=macintosh", "mac-roman", "café"),
+        ("charset=iso-8859-1", "cp1252", "“5 €”"),
+        ("charset=gb2312", "gbk", "安裝"),
+        ("charset=shift_jis", "cp932", "①の設定"),
+        ("charset=iso-8859-15", "utf-8", "5 € for an œuf"),
+        ("charset=iso-8859-15", "utf-16", "5 € for an œuf"),
+    ],
+)
+def test_html_is_read_as_it_declares_unless_it_was_resaved_in_unicode(declaration, encoding, text):
+    page = f"<!doctype html><meta {declaration}><p>{text}"
+    assert decoded(page.encode(encoding)) == (page, None)
+
+
+@pytest.mark.parametrize("head", ["", "<meta charset=utf-8>", "<meta charset=none>"])
+def test_html_with_no_true_declaration_is_a_guess(head):
+    page = f"<html>{head}<p>{RUSSIAN}"
+    assert decoded(page.encode("cp1251")) == (page, "Windows-1251")
 
 
 @pytest.mark.parametrize("text", ["BM25 ranks pages", "MZ is a header", "ID3 tags", "GIF89a"])

@@ -12,6 +12,7 @@ from ..markdown.syntax import Span, is_markdown, is_mdx
 from ..markdown.writing import fenced
 from ..marks import Place
 from ..reading import MAX_INCLUDE_DEPTH, Reading
+from . import mkdocs
 from .directives import Include, find_includes
 from .regions import Regions
 from .selectors import Selection
@@ -32,6 +33,8 @@ def expand_includes(text: str, place: Place, reading: Reading) -> str:
     """Return the text with includes expanded and their origins marked. A failed one stays as is."""
     expander = _Expander(reading)
     expander.expand(text, place, (place.file,), "")
+    for name in mkdocs.appended(reading):
+        expander.append(name, place)
     return "".join(expander.parts)
 
 
@@ -57,7 +60,8 @@ class _Expander:
                 # An example need name no real file. One that is too large is no example.
                 if not include.is_example or reading.refusals > refusals:
                     failed = include.selections[found.index(None)]
-                    tried = list(_candidates(failed.path, place.file, _GUESSED_PROJECT))
+                    tried = mkdocs.based_paths(failed.path, include.form, reading)
+                    tried[:0] = _candidates(failed.path, place.file, _GUESSED_PROJECT)
                     reading.broken(place, failed.written, tried)
             else:
                 self._emit(written[: -len(written.lstrip())], place, indent)
@@ -70,6 +74,20 @@ class _Expander:
             place, position = place.down(written.count("\n")), include.end
         self._emit(text[position:], place, indent)
 
+    def append(self, name: str, page: Place) -> None:
+        """Add a file that MkDocs puts at the end of every page."""
+        reading = self._reading
+        paths = mkdocs.based_paths(name, "snippet", reading)
+        path, file = next(((path, f) for path in paths if (f := self._open(path))), ("", None))
+        text = mkdocs.without_unused(file.text, "".join(self.parts)) if file else None
+        if text is None or not reading.reserve(len(text)):
+            reading.omit(
+                page, f"`auto_append` left out: {name} is not in the docs or their project"
+            )
+        elif text.strip():
+            self.parts.append("\n\n")
+            self.expand(text, Place(path, 1), (page.file, path), "")
+
     def _emit(self, text: str, place: Place, indent: str) -> None:
         if text:
             self.parts += self._reading.at(place), text.replace("\n", "\n" + indent)
@@ -81,7 +99,8 @@ class _Expander:
         reading = self._reading
         if not reading.may_include() or len(chain) > MAX_INCLUDE_DEPTH:
             return None
-        for path in _candidates(selection.path, chain[-1], reading.files.project or "."):
+        based = mkdocs.based_paths(selection.path, include.form, reading)
+        for path in (*based, *_candidates(selection.path, chain[-1], reading.files.project or ".")):
             if path in chain or not (file := self._open(path)):
                 continue
             spans = _spans(file, selection, include.form, reading)

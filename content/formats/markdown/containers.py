@@ -143,7 +143,7 @@ def _fenced(line: str, end: int) -> Opening | None:
 
 def _component(text: str, start: int, line_end: int, *, mdx: bool) -> Opening | None:
     """Read the opening tag of a component such as `<Note>`, or of HTML that holds Markdown."""
-    match = _TAG.match(text, start, start + 8000)
+    match = _TAG.match(text, start)
     if not match:
         return None
     name, alone = match["name"], skip_space(text, match.end(), line_end) == line_end

@@ -73,10 +73,15 @@ def _parse(data: str, *, toml: bool) -> object:
     return load_yaml(data)
 
 
-def load_yaml(data: str) -> object:
+def fenced_data(header: str) -> str:
+    """Return what lies between the fences of front matter."""
+    return block["data"] if (block := _FENCED.match(header)) else ""
+
+
+def load_yaml(data: str, loader: type[yaml.BaseLoader] = yaml.BaseLoader) -> object:
     """Parse YAML with every value as a string. A tag such as `!!python/name` has no effect."""
     # The base loader keeps `1.10` and `No` as written. The one in C crashes on deep nesting.
-    tree = yaml.load(data, yaml.BaseLoader) or {}
+    tree = yaml.load(data, loader) or {}
     if "<<" in data:
         _apply_merge_keys(tree)
     return tree

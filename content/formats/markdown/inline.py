@@ -10,7 +10,17 @@ from .formulas import Formula
 from .headings import read_headings, term_anchors
 from .plain import EMOJI_CODE, emoji_of
 from .structure import Structure
-from .syntax import SHORTCODE, TAG_BODY, Edit, attributes, covers, first_of, spans_of, unescape
+from .syntax import (
+    BRACED,
+    SHORTCODE,
+    TAG_BODY,
+    Edit,
+    attributes,
+    covers,
+    first_of,
+    spans_of,
+    unescape,
+)
 
 _BADGE = re.compile(rf"<Badge\b(?P<body>{TAG_BODY})(?:/>|>(?P<text>[^<>]*)</Badge>)")
 _LINK_COMPONENT = re.compile(rf"<Link\s(?P<body>{TAG_BODY})>|</Link>")
@@ -21,10 +31,12 @@ _ATTRIBUTE_LIST = re.compile(
     re.MULTILINE,
 )
 _ICON = re.compile(r":(?:material|octicons|fontawesome|simple)-[\w-]+:(?:\{[^{}\n]*\})?")
-_JSX_TAG = re.compile(
-    rf"<(?:(?:img|a|span|p|div|video|iframe)\s(?=[^<>]*=\{{){TAG_BODY}>|(?P<symbol>[A-Z]{{3,}}) />)"
+_JSX_TAG = re.compile(rf"<(?:(?P<symbol>[A-Z]{{3,}}) />|[A-Za-z][\w.]*+\s{TAG_BODY}>)")
+_JSX_PROP = re.compile(
+    rf"""(?P<kept>"[^"]*+"|'[^']*+')|\s(?P<name>[\w:-]++)=(?P<value>{BRACED})"""
+    rf"|\s(?=\{{\.\.\.){BRACED}"
 )
-_JSX_EXPRESSION = re.compile(r"""\s[\w-]+=\{(?:(?P<text>"[^"]*")|(?:[^{}]|\{[^{}]*+\})*+)\}""")
+_JSX_LITERAL = re.compile(r"""\{\s*+(?:(["'`])((?:(?!\1|\$\{).)*+)\1|(true|[\d.]++))\s*+\}""")
 _DIRECTIVE = re.compile(
     r"""^(?P<pad>[ \t]*+)(?:-+8<-+ ["']|<<< |::: (?=\w+\.))(?P<target>[^\s"'{`]+).*"""
     r"(?:\n[ \t]+:\w+:.*)*",
@@ -40,7 +52,9 @@ _COMPUTED_TARGET = re.compile(
 NOWHERE = "about:invalid"
 _VERSION_LABELS = {"new-in": "New in", "deprecated-in": "Deprecated in"}
 _PICTURES = ("figure", "img", "image")
-KNOWN_SHORTCODES = frozenset({*_VERSION_LABELS, *_PICTURES, "youtube", "ref", "relref", "include"})
+KNOWN_SHORTCODES = frozenset(
+    {*_VERSION_LABELS, *_PICTURES, "youtube", "ref", "relref", "include", "param"}
+)
 
 
 def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
@@ -67,8 +81,9 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         (SHORTCODE, _shortcode),
     ):
         for match in pattern.finditer(text):
-            if not covers(structure.code, match.start()):
-                yield *match.span(), rewrite(match)
+            # An edit that changed nothing would still keep out those that lie within it.
+            if not covers(structure.code, match.start()) and (new := rewrite(match)) != match[0]:
+                yield *match.span(), new
 
 
 def _anchor(name: str) -> str:
@@ -99,9 +114,15 @@ def _jsx_tag(match: re.Match[str]) -> str:
     """Make a JSX tag plain HTML, without expressions. A symbol such as `<CHECK />` is named."""
     if match["symbol"]:
         return _badge(match["symbol"].capitalize())
-    return _JSX_EXPRESSION.sub(
-        lambda m: m[0].replace("{", "", 1)[:-1] if m["text"] else "", match[0]
-    )
+    tag = _JSX_PROP.sub(_jsx_prop, match[0])
+    return tag if tag == match[0] else " ".join(tag.split())
+
+
+def _jsx_prop(match: re.Match[str]) -> str:
+    if match["kept"] or (match["value"] or "").startswith(("{{<", "{{%", "{%")):
+        return match[0]
+    literal = _JSX_LITERAL.fullmatch(match["value"] or "")
+    return f' {match["name"]}="{html.escape(literal[2] or literal[3] or "")}"' if literal else ""
 
 
 def _directive(match: re.Match[str]) -> str:

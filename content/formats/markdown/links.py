@@ -17,7 +17,9 @@ _SITE_VARIABLE = re.compile(r"^(?:\{\{\s*site\.\w+\s*\}\}|pathname://|@site(?=/)
 _TAG = re.compile(r"<(?!use\b|link\b)[A-Za-z][^<>]*+>")
 _ATTRIBUTE = re.compile(r"""\s(href|src|to|link|poster)=\{?(["'])([^"'<>\n]*)\2""")
 _LINK_TAG = re.compile(r"<[\w-]*?(?i:link|redirect|button|card)")
-_JEKYLL_LINK = re.compile(r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*link\s+(\S+)\s*%\}")
+_JEKYLL_LINK = re.compile(
+    r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*(?:link|post_url)\s+(\S+)\s*%\}"
+)
 _FRAGMENT = re.compile(r"""#[^\s)"'>{]*""")
 
 

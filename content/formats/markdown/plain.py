@@ -40,6 +40,7 @@ _FENCE_LINE = re.compile(
     r'(?:[^"\[\n]*+["\[](?P<title>[^"\]\n]*[A-Za-z][^"\]\n]*+))?.*'
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")
+_EXPONENT = re.compile(r"(?<=\d)<sup>(?=[-+−]?\d)")
 _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
 _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
@@ -63,6 +64,7 @@ def inline_text(markdown: str) -> str:
     if not _NEEDS_PARSING.search(markdown):
         return " ".join(markdown.split())
     source = " ".join(_BADGE.sub("", SHORTCODE.sub("", markdown)).split())
+    source = _EXPONENT.sub("^", source)
     if "$" in source or "\\" in source:
         source = as_literals(source)
     parts, in_image = [], False

@@ -12,8 +12,11 @@ Edit: TypeAlias = tuple[int, int, str]
 
 MARKDOWN_SUFFIXES = (".md", ".mdx", ".markdown")
 
+_MOST_BRACES = 12
+BRACED = r"\{(?:[^{}]++|" * _MOST_BRACES + "(?!)" + r")*+\}" * _MOST_BRACES
+"""An expression of JSX, with the objects and functions that are nested in it."""
 # A stray `}` ends the attempt. Otherwise each unclosed tag in `<a }{<a }{` would read all the rest.
-TAG_BODY = r"""(?:[^<>"'{}]|"[^"]{0,2000}+"|'[^']{0,2000}+'|\{(?:[^{}]|\{[^{}]*+\}){0,2000}+\})*?"""
+TAG_BODY = rf"""(?:[^<>"'{{}}]|"[^"]{{0,2000}}+"|'[^']{{0,2000}}+'|{BRACED})*?"""
 SHORTCODE = re.compile(
     r"\{\{[<%]\s*+(?P<closing>/?)\s*+(?P<name>\w[\w./-]*+)(?P<arguments>[^{}]*?)"
     r"(?P<empty>/?)[ \t]?[>%]\}\}"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..configs import JEKYLL, MKDOCS, dig, plugin_options, read_config
 from ..markdown.front_keys import is_false
+from ..markdown.front_matter import fenced_data
 from ..reading import Reading
 from .expressions import Lookup, evaluate, rule_of
 from .parts import Part
@@ -22,7 +23,7 @@ _RAW_END = re.compile(r"\{%[-+]?\s*+endraw\s*+[-+]?%\}")
 _NOTE_END = re.compile(r"#\}")
 _BLOCKS = ("if", "unless", "case", "for", "comment")
 _BRANCHES = ("else", "elif", "elsif", "elseif", "when")
-_ASSIGNED = re.compile(r"\{%[-+]?\s*+(?:set|assign|capture|for)\s++(\w+)")
+ASSIGNED = re.compile(r"\{%[-+]?\s*+(?:set|assign|capture|for)\s++(\w+)")
 _FOR_SOME_READERS = re.compile(r"\b(?:visitor|book)\.|\b(?:space|page)\.vars\b")
 _GITBOOK_TAG = re.compile(r"\{% (?:hint|tabs|content-ref|embed|stepper)\b")
 _OPERATOR = re.compile(r""""[^"]*+"|'[^']*+'|&&|\|\||[!=]==?|!""")
@@ -34,7 +35,6 @@ _WORDS = {
     **dict.fromkeys(("nil", "null", "none", "~"), None),
 }
 _YAML_TAG = re.compile(r"(?<=: )!\w.*")
-_FENCED_HEADER = re.compile(r"\s*+---.*\n((?s:.*))\n(?:---|\.\.\.)\s*+")
 
 
 class Engine(NamedTuple):
@@ -48,8 +48,7 @@ def engine_of(reading: Reading, header: str) -> Engine | None:
     """Return the engine for a page with this front matter, if its generator has one."""
     if reading.generator not in ("jekyll", "mkdocs"):
         return Engine({}, runs_in_code=False) if reading.generator == "gitbook" else None
-    front = _FENCED_HEADER.fullmatch(header)
-    page = _variables("page.yml", front[1] if front else "")
+    page = _variables("page.yml", fenced_data(header))
     if reading.generator == "jekyll":
         site = reading.nearest_config(JEKYLL, _variables)
         variables = {"site": site, "page": page, "jekyll": {"environment": "production"}}
@@ -73,7 +72,7 @@ def template_parts(
     text: str, engine: Engine | None, is_live: Callable[[int], bool], reading: Reading
 ) -> Iterator[Part]:
     """Yield what the template tags withhold. `is_live` says where a tag is no mere example."""
-    lookup = _lookup(engine.variables if engine else {}, set(_ASSIGNED.findall(text)))
+    lookup = _lookup(engine.variables if engine else {}, set(ASSIGNED.findall(text)))
 
     is_templated = bool(engine) or _is_gitbook(text, is_live, reading)
 
@@ -108,6 +107,11 @@ def template_parts(
         is_kept = first["name"] == "for" or (reading.drafts and first["name"] != "comment")
         if not is_kept and is_condition(first):
             yield Part(first.start(), len(text), rule_of(first[0], None))
+
+
+def note_parts(text: str, is_live: Callable[[int], bool]) -> Iterator[Part]:
+    """Yield only the `{# #}` comments, for a page whose tags have been run already."""
+    return (Part(tag.start(), end) for tag, end in _tags(text, is_live) if tag["note"])
 
 
 def _is_gitbook(text: str, is_live: Callable[[int], bool], reading: Reading) -> bool:

@@ -9,7 +9,7 @@ from ..markdown.syntax import Edit, covers, is_mdx, spans_of
 from ..marks import MARK, Locate, Place
 from ..reading import Malformed, Reading
 from .components import mdx_parts, quarto_parts
-from .liquid import engine_of, template_parts
+from .liquid import engine_of, note_parts, template_parts
 from .parts import Part, removals
 
 _MAX_PASSES = 10
@@ -20,8 +20,11 @@ _HINT = re.compile(
 _UNCLOSED = re.compile(r"(?s)<!(?!.*-->)|%%(?!.*%%)")
 
 
-def published(marked: str, reading: Reading, header: str = "") -> str:
-    """Return marked Markdown without what is withheld. `header` is the page's front matter."""
+def published(marked: str, reading: Reading, header: str | None = "") -> str:
+    """Return marked Markdown without what is withheld.
+
+    `header` is the page's front matter, or None if its template tags have been run already.
+    """
     # A fence that is left open within a comment makes the comments after it look like code.
     for _ in range(_MAX_PASSES):
         before = marked
@@ -41,10 +44,11 @@ def _fences(text: str) -> int:
     return text.count("```") + text.count("~~~")
 
 
-def _edits(text: str, locate: Locate, reading: Reading, header: str) -> Iterator[Edit]:
+def _edits(text: str, locate: Locate, reading: Reading, header: str | None) -> Iterator[Edit]:
     mdx = is_mdx(reading.path)
     structure = read_structure(text, mdx=mdx)
-    engine = engine_of(reading, header) if "{%" in text or "{#" in text else None
+    has_tags = "{%" in text or "{#" in text
+    engine = engine_of(reading, header) if has_tags and header is not None else None
 
     def is_prose(offset: int) -> bool:
         return not covers(structure.code, offset)
@@ -58,7 +62,10 @@ def _edits(text: str, locate: Locate, reading: Reading, header: str) -> Iterator
     parts = [Part(*span) for span in spans_of(structure.comments)]
     if parts and parts[-1].end == len(text) and _UNCLOSED.match(text, parts[-1].start):
         reading.omit(locate(parts[-1].start), "a comment is never closed, and hides all after it")
-    parts += template_parts(text, engine, is_template, reading)
+    if header is None:
+        parts += note_parts(text, is_prose)
+    else:
+        parts += template_parts(text, engine, is_template, reading)
     if not reading.drafts:
         parts += quarto_parts(text, is_prose)
         if mdx or reading.generator == "docusaurus":

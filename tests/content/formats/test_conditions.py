@@ -108,11 +108,7 @@ def test_a_condition_that_needs_no_generator_is_honoured_in_any_folder(load, tex
         (JEKYLL, "{% case site.plan %}{% when 'a' %}ONE{% when 'pro' %}TWO{% endcase %}", "TWO"),
         (JEKYLL, "{% if jekyll.environment == 'development' %}ONE{% endif %} END", "END"),
         (JEKYLL, "{% if site.data.x %}ONE{% else %}TWO{% endif %} END", "END"),
-        (
-            JEKYLL,
-            "{% if true %}{% for a in b %}ONE {% else %}TWO{% endfor %}{% endif %}",
-            "ONE TWO",
-        ),
+        (JEKYLL, "{% if true %}{% for a in b %}ONE{% else %}TWO{% endfor %}END{% endif %}", "END"),
         (JEKYLL, "<!-- {% if site.beta %} -->ONE<!-- {% endif %} --> END", "END"),
         (JEKYLL, "```\n{% comment %}ONE{% endcomment %}END\n```", "END"),
         (JEKYLL, "```\n{% raw %}{% if site.beta %}ONE{% endif %}{% endraw %}\n```", "ONE"),

@@ -131,3 +131,44 @@ def test_a_notebook_or_its_site_can_remove_inputs(load, front, files):
 def test_a_notebook_past_a_limit_is_refused(check, source, limit):
     (problem,) = check({"a.ipynb": source(), "b.md": ""}, max_file_bytes=1_000_000).unreadable
     assert problem.message.endswith(limit)
+
+
+def result(**forms):
+    return {"data": {f"text/{name}": text for name, text in forms.items()}}
+
+
+def test_html_is_served_where_the_plain_text_is_only_a_stand_in(page_of):
+    table = "<style>a {}</style><table><tr><th>Pot<tr><td>6<!-- UNPUB --></table>"
+    outputs = (
+        result(plain="<pandas.io.formats.style.Styler at 0x7f01>", html=table),
+        result(plain="<IPython.core.display.HTML object>", html=["<p>40 ", "&lt;b>rows"]),
+        result(html="<script>draw()</script><p hidden>UNPUB"),
+        result(plain="  Pot\n0   6", html=table),
+        result(plain="<IPython.core.display.Math object>", latex="$x^2$"),
+    )
+    assert page_of(notebook(code("", *outputs)), "a.ipynb").text.split("\n\n") == [
+        "| Pot |\n| --- |\n| 6 |",
+        "40 \\<b>rows",
+        '```text title="Output"\n  Pot\n0   6\n$x^2$\n```\n',
+    ]
+
+
+def test_long_html_is_cut_and_leaves_no_code_open(page_of):
+    source = notebook(code("", result(html="<pre>" + "line\n" * 100)), text("## Next"))
+    assert page_of(source, "a.ipynb").text.endswith("```\n\n… (359 more characters)\n\n## Next\n")
+
+
+@pytest.mark.parametrize(
+    ("writes", "shown"),
+    [
+        (["see \x1b]8;id=1;file:///a.py\x1b\\a.py\x1b]8;;\x1b\\ now"], "see a.py now"),
+        (["\x1b]0;title\x07\x1b(B\x1b[38:5:1m\x1b[?25lred\r\n"], "red"),
+        (["1/3 [=>..]" + "\b" * 10 + "3/3 [====]"], "3/3 [====]"),
+        (["10%", "\r50%", "\r100%\n", "done"], "100%\ndone"),
+        (["a 1\nb 1\n\x1b[2A\x1b[2Ka 2\n\x1b[2Kb 2\n"], "a 2\nb 2"),
+        (["wait\x1b[2K\x1b[1Gdone\x1b[K"], "done"),
+    ],
+)
+def test_a_stream_is_served_as_it_stayed_on_the_screen(page_of, writes, shown):
+    source = notebook(code("", *({"name": "stdout", "text": text} for text in writes)))
+    assert page_of(source, "a.ipynb").text == f'```text title="Output"\n{shown}\n```\n'

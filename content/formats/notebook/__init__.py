@@ -3,63 +3,46 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, compress, pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
-from .configs import dig, read_config
-from .markdown.blocks import open_fence
-from .markdown.front_keys import FrontMatter
-from .markdown.front_matter import split_front_matter
-from .markdown.writing import blocks, fenced
-from .marks import Place
-from .reading import Malformed, Markdown, Reading
-from .sphinx.conditions import without_hidden_blocks
-from .sphinx.context import Context
-from .sphinx.pages import open_page
-from .withholding.cells import METADATA_KEYS, CellRules
-from .withholding.markdown import published_text
+from ..configs import dig, read_config
+from ..markdown.blocks import open_fence
+from ..markdown.front_keys import FrontMatter
+from ..markdown.front_matter import split_front_matter
+from ..markdown.writing import blocks, fenced
+from ..marks import Place
+from ..reading import Malformed, Markdown, Reading
+from ..sphinx.conditions import without_hidden_blocks
+from ..sphinx.context import Context
+from ..sphinx.pages import open_page
+from ..withholding.cells import METADATA_KEYS, CellRules
+from ..withholding.markdown import published_text
+from .outputs import BASE64, Lines, Output, joined, output_blocks
+from .terminal import screen_text
 
-Lines: TypeAlias = str | list[str]
-
-_OUTPUT_LINES, _OUTPUT_CHARS = 30, 2000
 _MAX_VALUES = 2_000_000
 _MAX_SETTING_CHARS = 100_000
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_BASE64 = re.compile(
-    r"(?<=;base64,)[\w+/=]++|(?<![\w+/])(?:[A-Za-z0-9+/]{60,}+(?:\\?n|\n)?){3,}+=*|(?<![\w+/])[A-Za-z0-9+/]{200,}+=*"
-)
 _EMBEDDED_PICTURE = re.compile(
     r"!\[(?P<words>[^\[\]]*+)\]\((?:attachment|data):[^()]*+\)"
     r"""|<img\b(?=[^<>]*?\ssrc=["']?(?:attachment|data):)[^<>]*+>"""
 )
 _HEADER = re.compile(r"\s*+---\n((?s:.*?))\n---")
 _SOURCE_KEY = re.compile(r'\n {1,8}"source": ?(\[$)?', re.MULTILINE)
-_SHOWN_AS_PICTURE = ("image/", "video/", "audio/", "application/")
-
-
-class _Output(msgspec.Struct):
-    name: str = ""
-    text: Lines = ""
-    data: dict[str, msgspec.Raw] = {}
-    ename: str = ""
-    evalue: str = ""
-
-    @property
-    def part(self) -> str:
-        return self.name if self.name in ("stdout", "stderr") else "results"
 
 
 class _Cell(msgspec.Struct):
     cell_type: str
     source: Lines = ""
     metadata: dict[str, msgspec.Raw] = {}
-    outputs: list[_Output] = []
+    outputs: list[Output] = []
 
     @property
     def text(self) -> str:
-        return _joined(self.source)
+        return joined(self.source)
 
     @property
     def is_rst(self) -> bool:
@@ -89,13 +72,13 @@ def read_notebook(source: str, reading: Reading) -> Markdown:
         _reserve(len(cell.source), reading)
     parts: list[str] = []
     for cell, line, gone in zip(cells, lines, removed, strict=True):
+        place = Place(reading.path, line)
         if "input" not in gone:
-            at = replace(context, place=Place(reading.path, line), level=1)
-            parts.append(_input(cell, str(language), at))
-        outputs = (_output(output) for output in cell.outputs if output.part not in gone)
-        if (shown := "\n".join(filter(None, outputs))).strip():
-            parts.append(fenced(_shortened(shown), "text", "Output"))
-            _reserve(len(parts[-1]), reading)
+            parts.append(_input(cell, str(language), replace(context, place=place, level=1)))
+        outputs = (output for output in cell.outputs if output.part not in gone)
+        for block in output_blocks(outputs, partial(reading.omit, place)):
+            parts.append(block)
+            _reserve(len(block), reading)
     text = reading.at(context.place) + blocks(parts) + "\n"
     return Markdown(text, front if start else FrontMatter())
 
@@ -179,7 +162,7 @@ def _source_lines(source: str, count: int) -> list[int]:
 
 
 def _input(cell: _Cell, language: str, context: Context) -> str:
-    text = _BASE64.sub("…", cell.text).strip("\n").rstrip()
+    text = BASE64.sub("…", cell.text).strip("\n").rstrip()
     if cell.cell_type == "markdown":
         # A block that a cell leaves open ends with the cell.
         return context.convert(f"{text}\n{open_fence(text)}".rstrip())
@@ -188,32 +171,5 @@ def _input(cell: _Cell, language: str, context: Context) -> str:
     return fenced(text, language if cell.cell_type == "code" else "") if text else ""
 
 
-def _output(output: _Output) -> str:
-    if output.ename:
-        return _text(f"{output.ename}: {output.evalue}")
-    # Beside a picture or a widget, the text is only a stand-in such as `<Figure size 640x480>`.
-    if "text/plain" in output.data and not any(
-        k.startswith(_SHOWN_AS_PICTURE) for k in output.data
-    ):
-        key = "text/markdown" if "text/markdown" in output.data else "text/plain"
-        text = _text(msgspec.json.decode(output.data[key], type=Lines))
-        return "" if text.startswith("<IPython.") else text
-    # A progress bar writes its line again and again.
-    lines = _joined(output.text).replace("\r\n", "\n").split("\n")
-    return _text("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)).rstrip("\n")
-
-
-def _shortened(output: str) -> str:
-    output = _BASE64.sub("…", output)
-    start = "\n".join(output[:_OUTPUT_CHARS].split("\n")[:_OUTPUT_LINES])
-    return (
-        output if start == output else f"{start}\n… ({len(output) - len(start):,} more characters)"
-    )
-
-
 def _text(lines: Lines) -> str:
-    return _ESCAPES.sub("", re.sub(r"\r\n?", "\n", _joined(lines)))
-
-
-def _joined(lines: Lines) -> str:
-    return lines if isinstance(lines, str) else "".join(lines)
+    return screen_text(re.sub(r"\r\n?", "\n", joined(lines)))

@@ -1,0 +1,1 @@
+"""Fill in the Liquid of a Jekyll page, as far as its site's files say what it gives."""
