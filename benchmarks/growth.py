@@ -37,6 +37,9 @@ from fanlight.gateway import Gateway, Settings
 from fanlight.protocols.codemode.fences import unfenced
 from fanlight.protocols.codemode.worker.js_source import as_body
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.pdf import pdf
+
 MEMORY_CAP, SECONDS_CAP = 2 << 30, 120
 # Ten times the input costs quadratic work a hundred times as much, so noise has some room.
 TOLERANCE = 2
@@ -153,6 +156,41 @@ def check_files(files: dict[str, str]) -> None:
         check_docs(DocsSettings(docs=folder))
 
 
+def parse_file(name: str, content: str | bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, name)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        check_docs(DocsSettings(docs=file))
+
+
+def each_alone(makers: dict[str, Callable]) -> dict[str, Callable]:
+    return {name: lambda n, make=make: [make(n)] for name, make in makers.items()}
+
+
+def api(operations: int, types: int, kind: str | None) -> str:
+    """With no `kind`, each field of a type refers to another type."""
+
+    def schema(number: int) -> dict:
+        return {"$ref": f"#/definitions/T{number % types}"}
+
+    def fields(number: int) -> dict:
+        return {f"f{i}": {"type": kind} if kind else schema(number * 7 + i) for i in range(10)}
+
+    paths = {
+        f"/things/{i}": {
+            "get": {"tags": [f"t{i % 9}"], "responses": {"200": {"schema": schema(i)}}}
+        }
+        for i in range(operations)
+    }
+    definitions = {f"T{i}": {"properties": fields(i)} for i in range(types)}
+    return json.dumps({"swagger": "2.0", "paths": paths, "definitions": definitions})
+
+
+def pdf_page(number: int) -> list[tuple]:
+    lines = [(700 - 12 * i, 10, "The kiln fires pots, and then it cools.") for i in range(40)]
+    return [(750, 16, f"Part {number}"), *lines, (30, 8, number)]
+
+
 def parse_program(source: str) -> None:
     as_body(unfenced(source)[0])
 
@@ -225,6 +263,28 @@ LIQUID = {
     "unclosed tags": lambda n: ["{{ '{% a \"" * n + "{% raw %}" * n],
     "notes": lambda n: ["{: .note}\nHot.\n\n" * (n // 5)],
 }
+ASCIIDOC = {
+    "sections": lambda n: "[#a]\n== A\n\nSee <<a>>, *b* and `c`.\n\n* d\n** e\n\n" * (n // 10),
+    "unclosed marks": lambda n: "*a _b `c +d #e ^f [[g <<h ((i xref:j[ pass:[ {k \n" * (n // 5),
+    "one long line": lambda n: "a_b ++ link:link: http://[ ``a :: " * n + "\n\n" + "[" * n,
+    "unclosed blocks": lambda n: "".join(f"ifndef::a[]\n[comment]\n\n.{i}\n" for i in range(n)),
+    "nesting": lambda n: "".join("=" * (4 + i % 20) + "\na\n" for i in range(n // 5)),
+    "lists": lambda n: "a:: b\n+\nc\n\n" * (n // 5) + "\n" * n + "* a\n+\n" * (n // 5),
+    "table": lambda n: "[cols=3]\n|===\n" + ".2+|a 2*|b a|* c\n" * (n // 5),
+    "attributes": lambda n: ":a: b \\\n" * n + "\n" + "{a:{counter:c}" * n,
+}
+OPENAPI = {
+    "operations": lambda n: api(n // 50, 20, "object"),
+    "every type leads to every other": lambda n: api(n // 250, n // 50, None),
+    "hidden operations": lambda n: api(n // 10, 1, "object").replace('"tags"', '"x-hidden":1,"a"'),
+}
+PDF = {
+    "pages": lambda n: pdf(*map(pdf_page, range(n // 250))),
+    "bookmarks on one page": lambda n: pdf(
+        [(700 - i / n, 10 + i % 7, f"Part {i}a", "text", 50 + i % 2) for i in range(n // 50)],
+        bookmarks=[(f"Part {i}a", 0) for i in range(n // 50)],
+    ),
+}
 PROGRAMS = {
     "ordinary": lambda n: [program(n // 50)],
     "nested brackets": lambda n: ["(" * n + ")" * n],
@@ -250,6 +310,9 @@ def cases() -> dict[str, tuple[Case, int]]:
         ("includes", parse_includes, INCLUDES),
         ("formats", parse_page, FORMATS),
         ("Liquid", parse_liquid, LIQUID),
+        ("AsciiDoc", partial(parse_file, "a.adoc"), each_alone(ASCIIDOC)),
+        ("OpenAPI", partial(parse_file, "a.json"), each_alone(OPENAPI)),
+        ("PDF", partial(parse_file, "a.pdf"), each_alone(PDF)),
         ("JavaScript", parse_program, PROGRAMS),
     ):
         for name, make in inputs.items():

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
-from .formats import UNREAD_SUFFIXES, format_of
+from .formats import UNREAD_SUFFIXES, format_of, optional_format_of
 from .formats.markdown.plain import counted
 from .notices import count_withheld
 from .pages.links import anchors_of, bare_link, leads_elsewhere, split_target
@@ -145,7 +145,7 @@ def _unread(snapshot: Snapshot) -> Iterator[Problem]:
         suffix = posixpath.splitext(file)[1].lower()
         if file in used or ".gitbook/" in file:
             continue
-        if kind := format_of(file):
+        if kind := format_of(file) or (suffix == ".pdf" and optional_format_of(file)):
             yield Problem(file, None, f"skipped: --formats leaves out {kind.name}")
         elif suffix in UNREAD_SUFFIXES:
             yield Problem(file, None, f"skipped: {suffix} is no format of pages")

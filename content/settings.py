@@ -101,7 +101,9 @@ def _lower(value: object) -> object:
     return value.lower().lstrip(".") if isinstance(value, str) else value
 
 
-_Format: TypeAlias = Annotated[Literal["md", "rst", "ipynb", "html"], BeforeValidator(_lower)]
+_Format: TypeAlias = Annotated[
+    Literal["md", "rst", "adoc", "ipynb", "html", "pdf", "openapi"], BeforeValidator(_lower)
+]
 
 
 class SemanticSettings(CommonSettings):
@@ -156,7 +158,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
     """Which docs to serve, and how to search them."""
 
     docs: Annotated[Location | None, Mark.SOURCE] = None
-    """The docs to serve: a folder, or a git URL with an optional #ref."""
+    """The docs to serve: a folder, a file, or a git URL with an optional #ref."""
     sources: Annotated[
         tuple[SourceSettings, ...],
         COMMA_SEPARATED,
@@ -168,7 +170,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
     project: Path | None = None
     """The project that holds the docs folder, for includes and API source. It adds no pages."""
     formats: Annotated[tuple[_Format, ...], COMMA_SEPARATED] = ()
-    """Any of md, rst, ipynb and html. By default the first three, or html if there are none."""
+    """Any of md, rst, adoc, ipynb, html, pdf and openapi. By default the first four, else html."""
     site_url: SiteUrl | None = None
     """Where the docs are already published, for answers to cite."""
     refresh_seconds: NonNegativeFloat = 300

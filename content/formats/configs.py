@@ -20,6 +20,7 @@ HUGO = tuple(
     f"{name}.{suffix}" for name in ("hugo", "config") for suffix in ("toml", "yaml", "yml", "json")
 )
 MINTLIFY = ("docs.json", "mint.json")
+ANTORA = ("antora.yml",)
 
 INSIDE = frozenset((*MKDOCS, *SPHINX, *JEKYLL, *QUARTO, *HUGO))
 """The names of the settings files that a page's reader asks for, anywhere in the docs folder."""

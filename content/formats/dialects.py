@@ -12,6 +12,7 @@ from .markdown.front_matter import split_front_matter
 from .markdown.kramdown import note_edits
 from .markdown.syntax import is_mdx
 from .marks import Place
+from .openapi.embedding import with_operation
 from .python.mkdocstrings import api_edits
 from .reading import Markdown, Reading
 from .sphinx import myst
@@ -45,7 +46,7 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = rewrite(text, lambda bare, _: note_edits(bare))
     if templates.HINT.search(text):
         text = rewrite(text, partial(templates.template_edits, reading=reading, mdx=mdx))
-    return Markdown(text, front, header)
+    return with_operation(Markdown(text, front, header), reading)
 
 
 def published_markdown(source: str, reading: Reading) -> str:

@@ -1,7 +1,7 @@
 """What a format's reader is given, and what it gives back."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from ..problems import NEEDS_PROJECT, Problem
@@ -21,6 +21,16 @@ class Markdown(NamedTuple):
     front: FrontMatter = FrontMatter()
     header: str = ""
     """What precedes the text in the file."""
+    parts: Iterable["Part"] = ()
+    """The pages below this one, if its file gives several."""
+
+
+class Part(NamedTuple):
+    """One of the further pages of a file. Its path is the file's, a slash and its name."""
+
+    name: str
+    text: str
+    front: FrontMatter
 
 
 class NoPage(Exception):
@@ -70,14 +80,16 @@ class Reading:
         *,
         generator: str | None = None,
         drafts: bool = False,
+        operations: Sequence[str] = (),
     ) -> None:
         """Start reading one page. `room` is how many characters its includes may add.
 
         `generator` names what builds the folder's site, such as "sphinx", and is None for a plain
         folder. With `drafts`, text under a condition is served whether or not the condition holds.
+        `operations` are the only ones of an OpenAPI document to give pages, if there are any.
         """
         self.path, self.files = path, files
-        self.generator, self.drafts = generator, drafts
+        self.generator, self.drafts, self.operations = generator, drafts, operations
         self.marks = Marks()
         self.faults: list[Problem] = []
         self.omissions: list[Problem] = []

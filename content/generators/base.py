@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
-from ..formats import without_suffix
+from ..formats import ReadAs, format_of, without_suffix
 from ..formats.markdown.front_keys import Fields, is_false, is_true
 from ..formats.markdown.syntax import is_markdown
 from .cascade import Cascades
@@ -44,6 +44,10 @@ class Generator:
         """The file to report if the navigation lists a page that is not there."""
         self.unknown_setting: str | None = None
         """A setting that excludes files, and whose value only running the generator would give."""
+        self.suffixes: dict[str, str] = {}
+        """The formats that its settings give to further suffixes."""
+        self.documents: dict[str, ReadAs] = {}
+        """The OpenAPI documents that its settings name."""
         self.cascades = Cascades(root, inputs)
 
     @classmethod
@@ -55,6 +59,9 @@ class Generator:
         """Return the rule that withholds a file by its path, so that it is never read."""
         if "_drafts" in path.lower().split("/")[:-1]:
             return Rule("it lies in `_drafts`")
+        kind = format_of(path) if self.name is None and "/_" in f"/{path}" else None
+        if kind and kind.name == "adoc":
+            return Rule("Asciidoctor keeps names that start with `_` for parts of pages", True)
         return None
 
     def withholds(self, path: str) -> Rule | None:
@@ -76,6 +83,10 @@ class Generator:
         is_hidden = any(value == "never" or is_false(value) for value in (listed, rendered))
         is_hidden |= is_true(fields.get("headless")) or is_true(fields.get("unlisted"))
         return "never" if is_hidden else "always"
+
+    def route(self, path: str) -> str:
+        """Return the path from which a page or a folder takes its route."""
+        return path
 
     def address(self, path: str) -> str | None:
         """Return the page's address below the site's own, or None if it cannot be known."""

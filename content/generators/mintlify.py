@@ -1,19 +1,22 @@
 """Mintlify."""
 
 import posixpath
+import re
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
-from ..formats import without_suffix
+from ..formats import ReadAs, without_suffix
 from ..formats.configs import MINTLIFY, dig
 from ..formats.markdown.front_keys import is_true
 from ..formats.markdown.syntax import is_markdown
+from ..problems import Problem
 from .base import Generator, Listed, Rule, with_ending
 from .inputs import Inputs
 from .navigation import Entry, nested_entries
 from .patterns import gitignore
 
 _NEVER_PAGES = ("README.md", "LICENSE.md", "CHANGELOG.md", "CONTRIBUTING.md")
+_OPERATION = re.compile(r"(?:(?P<file>\S+) )?(?P<name>[A-Z]+ /\S*|webhook \S+)")
 
 
 class Mintlify(Generator):
@@ -26,7 +29,8 @@ class Mintlify(Generator):
         self.navigation_file = inputs.first(project, MINTLIFY)
         settings = inputs.settings(self.navigation_file, '"hidden"')
         self._is_ignored = gitignore(inputs.text(f"{project}/.mintignore") or "")
-        self._entries = list(nested_entries(settings.get("navigation")))
+        navigation = self._with_documents(settings.get("navigation"), [])
+        self._entries = list(nested_entries(navigation))
         self._shown = {
             without_suffix(entry.name).lstrip("/") for entry in self._entries if not entry.is_hidden
         }
@@ -69,3 +73,45 @@ class Mintlify(Generator):
 
     def navigation(self) -> list[Entry]:
         return self._entries
+
+    def _with_documents(self, node: Any, inherited: list[str]) -> Any:
+        """Note the OpenAPI documents in the navigation, and list each as a page in its place.
+
+        A group has all of its document's operations, unless it lists some.
+        """
+        if isinstance(node, list):
+            return [self._with_documents(item, inherited) for item in node]
+        if isinstance(node, str) and (operation := _OPERATION.fullmatch(node)):
+            files = [operation["file"]] if operation["file"] else inherited
+            return self._add_documents(files, (operation["name"],))
+        if not isinstance(node, dict):
+            return node
+        sources = node.get("openapi")
+        sources = sources if isinstance(sources, list) else [sources]
+        files = [file for s in sources if isinstance(file := dig(s, "source") or s, str)]
+        inner = {
+            key: self._with_documents(value, files or inherited)
+            for key, value in node.items()
+            if key != "openapi" and not isinstance(value, str)
+        }
+        is_chosen = (
+            any(_OPERATION.fullmatch(entry.name) for entry in nested_entries(node))
+            if files
+            else True
+        )
+        return node | inner | {"openapi": [] if is_chosen else self._add_documents(files, ())}
+
+    def _add_documents(self, files: list[str], operations: tuple[str, ...]) -> list[str]:
+        paths = []
+        for file in files:
+            if "://" in file:
+                message = f"an OpenAPI document is not fetched, so save it beside the docs: {file}"
+                settings = self.inputs.relative(self.navigation_file or self.root)
+                self.inputs.warnings.append(Problem(settings, None, message))
+                continue
+            paths.append(path := posixpath.normpath(file).lstrip("/"))
+            known = self.documents.get(path)
+            is_whole = not operations or (known and not known.operations)
+            chosen = () if is_whole else (*(known.operations if known else ()), *operations)
+            self.documents[path] = ReadAs("openapi", operations=chosen)
+        return paths

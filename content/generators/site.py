@@ -12,8 +12,9 @@ from urllib.parse import quote
 
 from fanlight.capabilities.errors import SetupError
 
-from ..formats import without_suffix
+from ..formats import ReadAs, suffix_of, without_suffix
 from ..sources.folder import Folder
+from .antora import Antora
 from .base import INDEX, Generator, Listed, Rule, below
 from .docusaurus import CATEGORY_FILES, Docusaurus
 from .gitbook import GitBook
@@ -31,7 +32,7 @@ from .vitepress import VitePress
 
 GENERATORS: tuple[type[Generator], ...] = (
     *(MkDocs, MdBook, Docusaurus, Starlight, VitePress, Hugo),
-    *(JupyterBook, Sphinx, Mintlify, GitBook, Jekyll),
+    *(JupyterBook, Sphinx, Mintlify, GitBook, Antora, Jekyll),
 )
 """Where two claim the same folder, the earlier one has it."""
 
@@ -80,6 +81,18 @@ class Site:
         generator, own = self._locate(path)
         with _reading_rules(generator.root):
             return generator.withholds(own)
+
+    def read_as(self, path: str) -> ReadAs | None:
+        """Return how a generator reads a file whose suffix alone does not make it a page."""
+        generator, own = self._locate(path)
+        name = generator.suffixes.get(suffix_of(own))
+        return ReadAs(name) if name else generator.documents.get(own)
+
+    def route(self, path: str) -> str:
+        generator, own = self._locate(path)
+        if (route := generator.route(own)) == own or not path.endswith(own):
+            return path
+        return path.removesuffix(own) + route
 
     def unknown_setting(self, path: str) -> str | None:
         return self._locate(path)[0].unknown_setting

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Self
 
-from ..formats import format_of, without_suffix
+from ..formats import format_named, format_of, suffix_of, without_suffix
 from ..formats.configs import SPHINX
 from ..formats.markdown.front_keys import listed_texts
 from ..formats.markdown.syntax import is_markdown
@@ -12,6 +12,7 @@ from .base import Generator, Rule, below, with_ending
 from .conf_lists import list_setting
 from .inputs import Inputs
 from .patterns import Matcher, globs, with_folders
+from .source_suffixes import source_suffixes
 
 NEVER_SOURCES = ("_build", "_templates", "**/_sources", "*.lproj/**")
 _FOLDER_SETTINGS = ("templates_path", "html_static_path", "html_extra_path")
@@ -37,6 +38,7 @@ class Sphinx(Generator):
         self._is_excluded = sphinx_globs(excluded.possible)
         self._is_included = sphinx_globs(included.certain if included.is_complete else ["**"])
         self._skips_markdown = "extensions" in settings and not _READS_MARKDOWN.search(source)
+        self.suffixes = source_suffixes(settings.get("source_suffix"))
         self._ending = self._page_ending(settings.get("html_file_suffix"))
 
     @classmethod
@@ -46,7 +48,8 @@ class Sphinx(Generator):
 
     def excludes(self, path: str) -> Rule | None:
         # Sphinx copies any other file that a page refers to, excluded or not.
-        kind = format_of(path)
+        name = self.suffixes.get(suffix_of(path))
+        kind = format_named(name) if name else format_of(path)
         if not path.endswith("/") and not kind:
             return super().excludes(path)
         folders = with_folders(path)

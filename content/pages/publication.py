@@ -4,12 +4,13 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from ..formats import FORMATS, format_of
+from ..formats import FORMATS, SPHINX_SUFFIXES, ReadAs, format_of
 from ..generators.base import Rule
 from ..generators.site import Site
 from ..sources.folder import Folder
 from ..sources.listing import Listing
 from .reader import ParsedFile, ReadingRules
+from .selection import first_choice, named_documents
 
 Files: TypeAlias = dict[str, ParsedFile]
 
@@ -21,10 +22,11 @@ class Publication(NamedTuple):
     withheld: dict[str, Rule]
     listed_ignored: frozenset[str]
     """The pages that the navigation lists, and so are published although git would ignore them."""
+    read_as: dict[str, ReadAs]
 
     @property
     def rules(self) -> ReadingRules:
-        return _rules(self.generators, self.withheld)
+        return _rules(self.generators, self.withheld, self.read_as)
 
 
 def publish(
@@ -41,8 +43,9 @@ def publish(
     generators = site.names()
     paths = () if folder.settings.drafts else (*listing.pages, *listing.others)
     excluded = {path: rule for path in paths if (rule := site.excludes(path))}
-    to_read = sorted(listing.pages.keys() - excluded.keys())
-    files = read(to_read, _rules(generators, {**expected, **excluded}))
+    pages, read_as = first_choice(site, folder, listing)
+    to_read = sorted(pages - excluded.keys())
+    files = read(to_read, _rules(generators, {**expected, **excluded}, read_as))
     fronts = {path: file.metadata.front for path, file in files.items() if file.metadata}
     site.inputs.fronts |= {f"{site.inputs.docs}/{path}": front for path, front in fronts.items()}
     withheld = {
@@ -57,16 +60,22 @@ def publish(
         for path in set(doubtful).difference(named, withheld):
             reason = f"{site.unknown_setting(path)} is computed, and no navigation lists the page"
             withheld[path] = Rule(reason, allows_includes=True)
-    files = read(to_read, _rules(generators, withheld))
+    names = (name for file in _without(files, withheld).values() for name in file.named)
+    added = named_documents(folder, listing, set(names).difference(withheld, read_as))
+    read_as |= added
+    files = read(sorted([*to_read, *added]), _rules(generators, withheld, read_as))
     published = _without(files, withheld)
     named = _named(site, published, (path for path in published if not folder.is_ignored(path)))
     listed = frozenset(path for path in named if format_of(path) and folder.is_ignored(path))
-    return Publication(generators, withheld, listed), files
+    files = {path: file for path, file in files.items() if file.whole not in withheld}
+    return Publication(generators, withheld, listed, read_as), files
 
 
-def _rules(generators: dict[str, str | None], withheld: Mapping[str, Rule]) -> ReadingRules:
+def _rules(
+    generators: dict[str, str | None], withheld: Mapping[str, Rule], read_as: Mapping[str, ReadAs]
+) -> ReadingRules:
     barred = frozenset(path for path, rule in withheld.items() if not rule.allows_includes)
-    return ReadingRules(generators, barred)
+    return ReadingRules(generators, barred, read_as)
 
 
 def _named(site: Site, files: Files, starts: Iterable[str]) -> set[str]:
@@ -102,8 +111,9 @@ def _paths(name: str, files: Files) -> list[str]:
         return []
     stems = (name, posixpath.normpath(f"{name}/index"))
     paths = [name] if format_of(name) else [stem + suffix for stem in stems for suffix in FORMATS]
-    return [path for path in paths if path in files][:1] or paths
+    others = [name, *(name + suffix for suffix in SPHINX_SUFFIXES)]
+    return [path for path in (*paths, *others) if path in files][:1] or paths
 
 
 def _without(files: Files, paths: Mapping[str, Rule]) -> Files:
-    return {path: file for path, file in files.items() if path not in paths}
+    return {path: file for path, file in files.items() if (file.whole or path) not in paths}

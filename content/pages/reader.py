@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from ..formats import format_of
+from ..formats import ReadAs, format_named, format_of
 from ..formats.markdown.front_matter import split_front_matter
 from ..formats.markdown.syntax import is_markdown
 from ..formats.marks import Origin
@@ -17,7 +17,8 @@ from ..problems import Attempt, Problem
 from ..sources.folder import Folder
 from ..sources.listing import Blocked, Listing, Stamp
 from ..text.decoding import Unreadable, composed, decode, decoded
-from .documents import Metadata, metadata_of, parse
+from .documents import Document, Metadata, metadata_of, parse
+from .named_files import named_files
 
 T = TypeVar("T")
 
@@ -37,7 +38,14 @@ class ParsedFile(msgspec.Struct, array_like=True, gc=False):
     refused: tuple[str, ...] = ()
     """The inputs that it was not allowed to include."""
     generator: str | None = None
+    read_as: ReadAs | None = None
     metadata: Metadata | None = None
+    parts: tuple[str, ...] = ()
+    """The paths of the further pages that the file gives."""
+    whole: str | None = None
+    """For one of those, the path of its file. It has no inputs of its own."""
+    named: tuple[str, ...] = ()
+    """The paths that it may mean as OpenAPI documents or, in a single file, as its images."""
     completed: tuple[bytes, Metadata] | None = None
     """If it refers to other pages: a digest of the links to them, and the document with those."""
     problems: tuple[Problem, ...] = ()
@@ -57,6 +65,10 @@ class ParsedFile(msgspec.Struct, array_like=True, gc=False):
         return self.completed[1] if self.completed else self.metadata
 
 
+Outcome: TypeAlias = tuple[str, ParsedFile, bytes]
+"""A page's path, what reading it gave, and its encoded document if it has one."""
+
+
 class ReadingRules(NamedTuple):
     """What a reader must know of the folder's site generators."""
 
@@ -64,6 +76,7 @@ class ReadingRules(NamedTuple):
     """Their names, by the start of their files' paths, the longest first."""
     barred: frozenset[str] = frozenset()
     """The files that no page may include."""
+    read_as: Mapping[str, ReadAs] = {}
 
     def generator(self, path: str) -> str | None:
         return next(
@@ -79,30 +92,36 @@ class Reader:
         self.parsed: dict[tuple[str, object], tuple[Version | None, Any]] = {}
         self._stamps: dict[str, Stamp | None] = dict(listing.configs)
 
-    def read(self, path: str) -> tuple[ParsedFile, bytes]:
-        """Return what a file gives, with its encoded document if it has one."""
-        files, file, document = _PageFiles(self), ParsedFile(), b""
+    def read(self, path: str) -> list[Outcome]:
+        """Return what a file gives: its own page, and then any others."""
+        files, read_as = _PageFiles(self), self.rules.read_as.get(path)
+        outcomes = [(path, file := ParsedFile(), b"")]
+        is_guess = read_as is not None and read_as.is_guess
         with Attempt() as attempt:
             try:
-                file, document = self._parse(path, files.read(path), files)
+                outcomes = self._parse(path, files.read(path), files)
             except (Unreadable, Malformed) as error:
-                file.problems = (Problem(path, None, f"skipped: {error}"),)
+                skipped = (Problem(path, None, f"skipped: {error}"),)
+                is_fault = isinstance(error, Malformed) or not is_guess
+                file.problems, file.omissions = (skipped, ()) if is_fault else ((), skipped)
             except NoPage as reason:
-                file.omissions = (Problem(path, None, f"skipped: {reason}"),)
+                file.omissions = () if is_guess else (Problem(path, None, f"skipped: {reason}"),)
             except OSError as error:
                 files.blocked.append(Blocked.by(error, path))
-            msgspec.msgpack.encode(file)  # It fails on half a surrogate pair.
+            msgspec.msgpack.encode(outcomes[0][1])  # It fails on half a surrogate pair.
         if attempt.error:
             problem = Problem(path, None, f"skipped: it cannot be parsed ({attempt.error})")
-            file, document = ParsedFile(problems=(problem,), has_crashed=True), b""
+            outcomes = [(path, ParsedFile(problems=(problem,), has_crashed=True), b"")]
+        file = outcomes[0][1]
         file.inputs, file.refused = files.inputs, tuple(filter(self.is_barred, files.inputs))
         file.blocked, file.warnings = tuple(files.blocked), tuple(files.warnings)
-        file.generator = self.rules.generator(path)
-        return file, document
+        file.generator, file.read_as = self.rules.generator(path), read_as
+        return outcomes
 
     def is_current(self, path: str, file: ParsedFile) -> bool:
         """Return whether a file would be read as it was, and bring its stamps up to date."""
-        if file.blocked or not file.inputs or file.generator != self.rules.generator(path):
+        rules = self.rules.generator(path), self.rules.read_as.get(path)
+        if file.blocked or not file.inputs or (file.generator, file.read_as) != rules:
             return False
         for name, seen in file.inputs.items():
             if (stamp := self.stamp(name)) != (seen and seen.stamp):
@@ -117,7 +136,7 @@ class Reader:
         with Attempt():
             if kind and kind.publish:
                 text = decode(data := files.read(path))
-                shown = kind.publish(text, self._reading(path, files, 0))
+                shown = kind.publish(text, self._reading(path, files, self.folder.max_file_bytes))
                 return data if shown == text else shown.encode()
         return None
 
@@ -139,28 +158,33 @@ class Reader:
             return False
         return path in barred or self.folder.real_path(path) in barred
 
-    def _parse(self, path: str, data: bytes, files: "_PageFiles") -> tuple[ParsedFile, bytes]:
-        kind = format_of(path)
+    def _parse(self, path: str, data: bytes, files: "_PageFiles") -> list[Outcome]:
+        read_as = self.rules.read_as.get(path)
+        kind = format_named(read_as.format) if read_as else format_of(path)
         assert kind
-        # Most of a notebook is pictures, which take up no room in its page.
-        room = self.folder.max_file_bytes - (0 if kind.name == "ipynb" else len(data))
+        # Most of a notebook or a PDF is pictures, which take up no room in its page.
+        room = self.folder.max_file_bytes - (0 if kind.name in ("ipynb", "pdf") else len(data))
         reading = self._reading(path, files, room)
-        text, front, header = kind.read(data, reading)
+        text, front, header, parts = kind.read(data, reading)
         document = parse(path, front, header, reading.marks.remove(text))
         if not document.origins:  # It has no text, but its front matter may have links.
             document = replace(document, origins=(Origin(0, path, 1),))
+        outcomes = [_outcome(document)]
+        for part in parts:
+            unmarked = reading.marks.remove(part.text)
+            outcomes.append(_outcome(parse(f"{path}/{part.name}", part.front, "", unmarked), path))
         faults = [Problem(path, 1, f"broken front matter: {front.fault}")] if front.fault else []
-        file = ParsedFile(
-            metadata=metadata_of(document),
-            problems=(*faults, *reading.faults),
-            omissions=tuple(dict.fromkeys(reading.omissions)),
-            withheld=tuple(reading.withheld),
-        )
-        return file, msgspec.msgpack.encode(document)
+        file = outcomes[0][1]
+        file.parts = tuple(name for name, *_ in outcomes[1:])
+        file.named = named_files(document, with_images=bool(self.folder.only))
+        file.problems, file.withheld = (*faults, *reading.faults), tuple(reading.withheld)
+        file.omissions = tuple(dict.fromkeys(reading.omissions))
+        return outcomes
 
     def _reading(self, path: str, files: "_PageFiles", room: int) -> Reading:
         generator, drafts = self.rules.generator(path), self.folder.settings.drafts
-        return Reading(path, files, room, generator=generator, drafts=drafts)
+        operations = read_as.operations if (read_as := self.rules.read_as.get(path)) else ()
+        return Reading(path, files, room, generator=generator, drafts=drafts, operations=operations)
 
 
 class _PageFiles:
@@ -236,6 +260,11 @@ class _PageFiles:
         stamp = self._reader.stamp(path)
         self.inputs.setdefault(path, stamp and Version(stamp, b""))
         return stamp
+
+
+def _outcome(document: Document, whole: str | None = None) -> Outcome:
+    file = ParsedFile(metadata=metadata_of(document), whole=whole)
+    return document.path, file, msgspec.msgpack.encode(document)
 
 
 def _digest(data: bytes) -> bytes:

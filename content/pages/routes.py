@@ -3,8 +3,9 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ..formats import optional_format_of
 from ..formats.markdown.syntax import is_markdown
 from ..generators.site import Site
 from ..problems import Attempt, Problem
@@ -13,18 +14,30 @@ from .documents import Metadata
 from .locales import locales
 from .navigation import Navigation
 from .page import INDEX_NAMES, Page, route_order
+from .reader import ParsedFile
 
 
 def make_pages(
-    documents: Sequence[Metadata],
+    files: Mapping[str, ParsedFile],
     source: Source,
     site: Site,
     navigation: Navigation,
+    home: str | None,
 ) -> tuple[list[Page], list[Problem]]:
-    """Return the pages in route order, and a warning for each file that wanted another route."""
+    """Return the pages in route order, and a warning for each file that wanted another route.
+
+    `home` is a file that takes the source's own route, whatever its name.
+    """
     mount, site_url = source.mount, source.own.site_url
-    found = {mount + document.path: document for document in documents}
-    routes, clashes = _routes(list(found))
+    found = {mount + path: file.served for path, file in files.items() if file.served}
+
+    def claim(path: str) -> tuple[str, int]:
+        if whole := files[path].whole:
+            return claim(whole)[0].rstrip("/") + path.removeprefix(whole), len(INDEX_NAMES)
+        return _claim(mount + ("index" if path == home else site.route(path)))
+
+    claims = {source_path: claim(document.path) for source_path, document in found.items()}
+    routes, clashes = _routes(claims)
     # `/a.md` may be the route of `a.md.md`, and `/index.md` the form of a folder called `index`.
     used = {"/index.md" if f"{r}/".startswith("/index/") else r for r in routes.values()}
     positions = {path: position for position, path in enumerate(navigation.titles)}
@@ -33,11 +46,12 @@ def make_pages(
         path, front, route = document.path, document.front, routes[source_path]
         listed_as, chapter = navigation.titles.get(path, ""), navigation.chapters.get(path)
         title = _own_title(document) or listed_as
-        title = title or _file_title(_claim(source_path)[0], source.settings.name)
-        address, published_url = "", None
+        title = title or _file_title(claims[source_path][0], source.settings.name)
+        address, published_url, file = "", None, files[path].whole or path
         with Attempt():  # Odd front matter may give no address, which must stop no other page.
-            address = site.alias(path)
-            published_url = site.published_url(site_url, path) if site_url else None
+            if not optional_format_of(file):
+                address = site.alias(path)
+                published_url = site.published_url(site_url, path) if site_url else None
         page = Page(
             route_path=route,
             mount=mount,
@@ -53,7 +67,7 @@ def make_pages(
             address=address,
             published_url=published_url,
             has_markdown_path=f"{'/index' if route == '/' else route}.md" not in used,
-            listed=site.listed(path),
+            listed=site.listed(file),
             is_in_navigation=navigation.lists(path),
             position=positions.get(path),
             order=front.order,
@@ -81,13 +95,13 @@ def _move(path: str, wanted: str, owners: dict[str, str]) -> Problem:
     return Problem(path, None, message)
 
 
-def _routes(paths: list[str]) -> tuple[dict[str, str], list[Problem]]:
+def _routes(wishes: Mapping[str, tuple[str, int]]) -> tuple[dict[str, str], list[Problem]]:
     """Give each file a route of its own, and name the files that wanted another."""
     owners: dict[str, str] = {}
     clashes = []
     # Markdown is served first, so that no file of another format can move a page of it.
     for is_first in (True, False):
-        claims = [(*_claim(path), path) for path in paths if is_markdown(path) == is_first]
+        claims = [(*wish, path) for path, wish in wishes.items() if is_markdown(path) == is_first]
         claims.sort(key=lambda claim: claim[1:])
         for wanted, _, path in claims:
             owners.setdefault(wanted, path)
@@ -113,8 +127,9 @@ def _claim(path: str) -> tuple[str, int]:
 def _spare_route(path: str, rank: int, taken: dict[str, str]) -> str:
     # Never `/guide.md`, which is the Markdown form of the page at `/guide`.
     route = base = _stem(path)
-    if not 0 < rank < len(INDEX_NAMES) or route in taken:
-        route = base = f"{base}-{path.rpartition('.')[2].lower()}"
+    suffix = posixpath.splitext(path)[1][1:].lower()
+    if suffix and (not 0 < rank < len(INDEX_NAMES) or route in taken):
+        route = base = f"{base}-{suffix}"
     number = 1
     while route in taken:
         number += 1

@@ -13,7 +13,7 @@ from typing import Any
 
 from fanlight.capabilities.errors import SetupError
 
-from ..formats import configs
+from ..formats import configs, suffix_of
 from ..formats.markdown.syntax import is_markdown
 from ..settings import DocsSettings
 from ..text.decoding import Unreadable
@@ -27,7 +27,8 @@ LFS_POINTER = "it is a Git LFS pointer, whose content was not fetched (git lfs p
 
 _LFS_START, _LFS_BYTES = b"version https://git-lfs.github.com/spec/v1", 1024
 _READ_BY = ("drafts", "exclude", "formats", "max_file_bytes")
-_NOTEBOOK_FACTOR = 10
+# Most of a notebook or a PDF is pictures, and one OpenAPI document holds many pages.
+_SIZE_FACTORS = {".ipynb": 10, ".pdf": 10, ".json": 4, ".yaml": 4, ".yml": 4}
 _ASIDE = frozenset({"test", "tests", "example", "examples", "fixtures", "templates", "benchmarks"})
 _MAX_DEPTH, _MAX_FOLDERS = 4, 5000
 
@@ -47,7 +48,12 @@ class Folder:
         project: Path | None = None,
         exclude: Sequence[str] = (),
     ) -> None:
-        """Open a folder of docs. `label` names it in messages."""
+        """Open a folder of docs, or the one around a single file. `label` names it in messages."""
+        self.only = None
+        """The name of the single file, if no other is a page."""
+        if os.path.isfile(root):  # noqa: PTH113 (never raises)
+            file = Path(os.path.realpath(root))
+            root, self.only = file.parent, file.name
         self.root, self.label = Path(os.path.realpath(root)), label
         self.written = root
         """Its path as it was given, which may be a link."""
@@ -69,7 +75,8 @@ class Folder:
             "project": project,
             "exclude": self._exclude,
         }
-        return partial(Folder, self.root, DocsSettings.model_construct(**own), **options), ()
+        root = self.root / (self.only or "")
+        return partial(Folder, root, DocsSettings.model_construct(**own), **options), ()
 
     @cached_property
     def project(self) -> str | None:
@@ -92,6 +99,7 @@ class Folder:
         if "\0" in path or (self._project is None and path.startswith("../")):
             return None
         written = os.path.normpath(f"{self.root}/{path}")
+        if_ignored |= path == self.only
         real = os.path.realpath(written)
         # A link called `notes.txt` must not hand out a draft as a plain file.
         if is_markdown(real) and not is_markdown(path) and not os.path.isdir(real):  # noqa: PTH112
@@ -138,8 +146,7 @@ class Folder:
             status, limit = os.fstat(file.fileno()), self.max_file_bytes
             if status.st_ino != seen.inode:
                 raise OSError(errno.ESTALE, "Another file has taken its place")
-            # Most of a large notebook is pictures, which are left out.
-            limit *= _NOTEBOOK_FACTOR if path.lower().endswith(".ipynb") else 1
+            limit *= _SIZE_FACTORS.get(suffix_of(path), 1)
             if (size := status.st_size) > limit:
                 raise Unreadable(f"its {size:,} bytes exceed the {limit:,} limit")
             data = file.read(size)

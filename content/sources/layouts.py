@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..formats import format_of
-from ..formats.configs import BOOK, MINTLIFY, MKDOCS, SPHINX, dig, read_config
+from ..formats.configs import ANTORA, BOOK, MINTLIFY, MKDOCS, SPHINX, dig, read_config
 from ..text.decoding import Unreadable, decode
 from .folder import is_aside, is_private
 
@@ -24,7 +24,8 @@ def find_docs(root: Path) -> str:
     files = list(_files(root))
     pages: Counter[str] = Counter()
     for path in files:
-        if (kind := format_of(path)) and kind.name != "html" and "/." not in f"/{path}":
+        is_page = (kind := format_of(path)) and kind.name != "html"
+        if (is_page or path.endswith("/index.txt")) and "/." not in f"/{path}":
             pages.update(parent.as_posix() for parent in Path(path).parents)
 
     def text_of(path: str) -> str:
@@ -57,7 +58,7 @@ def _named(path: str, text_of: Callable[[str], str]) -> list[str]:
         return setting("book", "src", default="src")
     if name == ".gitbook.yaml":
         return setting("root", default=".")
-    if name in (*SPHINX, *MINTLIFY, "_toc.yml"):
+    if name in (*SPHINX, *MINTLIFY, *ANTORA, "_toc.yml"):
         return ["."]
     if name.startswith("docusaurus.config."):
         return ["docs", "../docs"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fanlight.capabilities.errors import SetupError
 
-from ..formats import configs, format_of
+from ..formats import configs, format_of, optional_format_of
 from ..problems import Problem
 from .folder import GITBOOK_FILES, Folder, is_private, is_private_path
 from .listing import SKILL_FILE, Blocked, Listing, Stamp
@@ -24,6 +24,8 @@ def scan(folder: Folder, markers: Collection[str], listed: Collection[str] = ())
 
     `markers` are names to take note of. The `listed` pages are taken even if git ignores them.
     """
+    if folder.only:
+        return _single_file(folder, folder.only)
     scanner = _Scanner(folder, markers)
     listing = scanner.listing
     try:
@@ -37,16 +39,38 @@ def scan(folder: Folder, markers: Collection[str], listed: Collection[str] = ())
                 listing.pages[path] = Stamp.of(file)
                 listing.ignored.discard(path)
     _keep_to_formats(listing, folder.settings.formats)
-    if not listing.pages and not any(map(format_of, listing.ignored)):
-        raise SetupError(
-            f"The docs folder {folder.label} {_lack(listing, folder.settings.formats)}."
-        )
     _list_skills(listing, folder.root)
     for path in configs.BESIDE:
         with suppress(OSError):
             if file := folder.config(path):
                 listing.configs[path] = Stamp.of(file)
     return listing
+
+
+def no_pages(folder: Folder, listing: Listing) -> SetupError:
+    """Say what a folder with no pages lacks, and what may be why."""
+    formats = folder.settings.formats
+    kinds = ".md or .mdx files, and no .rst, .adoc, .ipynb or .html ones"
+    kinds = f"files of the formats {', '.join(formats)}" if formats else kinds
+    unread = {kind.name for kind in map(optional_format_of, listing.others) if kind}
+    causes = [
+        *listing.warnings,
+        *(f"git ignores {path}" for path in sorted(listing.ignored)),
+        *(f"for its {name} files, add --formats {name}" for name in sorted(unread - {*formats})),
+    ]
+    reasons = "".join(f"; {cause}" for cause in causes[:3])
+    return SetupError(f"The docs folder {folder.label} holds no {kinds}{reasons}.")
+
+
+def _single_file(folder: Folder, name: str) -> Listing:
+    """List nothing that lies around the file, which may be a whole home folder."""
+    if not (format_of(name) or optional_format_of(name)):
+        raise SetupError(f"{folder.label} is no folder, and no file of a format that is read.")
+    try:
+        pages, folders = {name: Stamp.of(folder.root / name)}, {folder.root: Stamp.of(folder.root)}
+    except OSError as error:
+        raise SetupError(f"{folder.label} cannot be read: {error.strerror}.") from error
+    return Listing(pages=pages, folders=folders)
 
 
 class _Scanner:
@@ -125,14 +149,6 @@ def _keep_to_formats(listing: Listing, formats: Collection[str]) -> None:
         for path in [path for path in listing.pages if path.endswith(unwanted)]:
             del listing.pages[path]
             listing.others.add(path)
-
-
-def _lack(listing: Listing, formats: Collection[str]) -> str:
-    """Say what a folder with no pages lacks, and what may be why."""
-    kinds = ".md or .mdx files, and no .rst, .ipynb or .html ones"
-    kinds = f"files of the formats {', '.join(formats)}" if formats else kinds
-    causes = [*listing.warnings, *(f"git ignores {path}" for path in sorted(listing.ignored))]
-    return f"holds no {kinds}" + "".join(f"; {cause}" for cause in causes[:3])
 
 
 def _list_skills(listing: Listing, root: Path) -> None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from fanlight.capabilities.errors import SetupError
 
+from ..formats import format_of
 from ..generators.inputs import Inputs, Seen
 from ..generators.site import MARKERS, Site
 from ..pages.catalog import SourcePages
@@ -20,11 +21,12 @@ from ..pages.publication import Files, publish
 from ..pages.reader import ParsedFile, Reader, ReadingRules
 from ..pages.references import Inventory, edited
 from ..pages.routes import make_pages
+from ..pages.selection import downloads
 from ..problems import Attempt, Problem
 from ..progress import Progress
 from ..sources.folder import Folder
 from ..sources.listing import Blocked, Listing
-from ..sources.scanning import scan
+from ..sources.scanning import no_pages, scan
 from ..sources.source import Source
 from .documents import DocumentWriter
 from .parallel import read_files
@@ -48,6 +50,13 @@ class Build:
     def blocked(self) -> list[Blocked]:
         files = self.state.files.values()
         return [*self.listing.blocked, *(blocked for file in files for blocked in file.blocked)]
+
+    def modified(self, path: str) -> float:
+        """Return when a page's file last changed, in seconds since the epoch."""
+        path = self.state.files[path].whole or path
+        version = self.state.files[path].inputs[path]
+        assert version
+        return version.stamp.modified_ns / 1e9
 
 
 class Builder:
@@ -87,7 +96,10 @@ class Builder:
         if not Inputs(folder).still_gives(last.rules):
             return None
         before, publication = last.state.files, last.state.publication
-        files = self._read(Reader(folder, listing, publication.rules), list(before))
+        paths = [path for path, file in before.items() if not file.whole]
+        files = self._read(Reader(folder, listing, publication.rules), paths)
+        if files.keys() != before.keys():
+            return None
         changed = [path for path, file in files.items() if file is not before[path]]
         self._complete(files, changed, publication.withheld)
         # A reference to a label may name any section by its title.
@@ -114,11 +126,12 @@ class Builder:
             tried.add(publication.listed_ignored)
             listing = scan(folder, MARKERS, publication.listed_ignored)
         withheld, mount = publication.withheld, self._source.mount
+        _require_pages(folder, listing, files)
         drafts = [files.pop(path) for path in withheld if path in files]
         inventory = self._complete(files, files, withheld)
         navigation = read_navigation(_metadata(files), site, withheld, inventory)
         served = [file.served for file in files.values() if file.served]
-        pages, clashes = make_pages(served, self._source, site, navigation)
+        pages, clashes = make_pages(files, self._source, site, navigation, folder.only)
         report = Report(
             # Broken front matter is still a fault when it is what withholds a page.
             faults=[f.problems[0] for f in drafts if f.metadata and f.metadata.front.fault],
@@ -126,7 +139,7 @@ class Builder:
             withheld=[Problem(path, None, rule.reason) for path, rule in withheld.items()],
         )
         report = replace(Report.joined([report], mount), clashes=clashes)
-        others = sorted(listing.others.difference(withheld))
+        others = sorted(downloads(folder, listing, files).difference(withheld))
         root_links = {link for document in served for link in document.root_links}
         state = BuildState(files, publication, listing.digest(withheld), report)
         if self._last:
@@ -134,7 +147,7 @@ class Builder:
         return Build(
             state,
             SourcePages(mount, folder.place_in_project, pages, others, root_links),
-            navigation.sections,
+            {site.route(f"{path}/").rstrip("/"): s for path, s in navigation.sections.items()},
             site.inputs.seen(),
             secrets.token_hex(8),
             listing,
@@ -148,7 +161,7 @@ class Builder:
                 parsed[path] = file
                 if file.metadata:
                     documents.add(file.metadata, encoded)
-        return {path: parsed[path] for path in paths}
+        return {page: parsed[page] for path in paths for page in (path, *parsed[path].parts)}
 
     def _complete(self, files: Files, paths: Iterable[str], withheld: Iterable[str]) -> Inventory:
         """Turn these pages' references to other pages into links."""
@@ -173,7 +186,19 @@ def _metadata(files: Files) -> list[Metadata]:
     return [file.metadata for file in files.values() if file.metadata]
 
 
+def _require_pages(folder: Folder, listing: Listing, files: Files) -> None:
+    if folder.only and (file := files.get(folder.only)) and not file.metadata:
+        causes = [*file.problems, *file.omissions, *(blocked.problem for blocked in file.blocked)]
+        cause = causes[0].message.removeprefix("skipped: ")
+        raise SetupError(f"{folder.label} cannot be served: {cause}.")
+    has_pages = any(file.metadata or file.problems or file.omissions for file in files.values())
+    if not (has_pages or listing.pages or any(map(format_of, listing.ignored))):
+        raise no_pages(folder, listing)
+
+
 def _is_text_edit(old: ParsedFile, new: ParsedFile, has_labels: bool) -> bool:
+    if old.named != new.named or (old.read_as and bool(old.withheld) != bool(new.withheld)):
+        return False  # These decide which other files are served.
     if not (old.metadata and old.served and new.metadata and new.served):
         return not old.metadata and not new.metadata
     if has_labels and old.metadata.outline != new.metadata.outline:

@@ -16,7 +16,7 @@ from typing import IO
 
 from msgspec import msgpack
 
-from ..pages.reader import ParsedFile, Reader
+from ..pages.reader import Outcome, Reader
 from ..progress import Progress
 from ..threads import usable_cores
 
@@ -32,19 +32,18 @@ _BOOT = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
     f"from {__name__} import help_read; help_read()"
 )
-_Result = tuple[str, ParsedFile, bytes]
 
 
 def read_files(
     reader: Reader, paths: Sequence[str], scratch: Path, progress: Progress
-) -> Generator[_Result, None, None]:
-    """Yield each path with its outcome. What a helper does not deliver is read here."""
+) -> Generator[Outcome, None, None]:
+    """Yield the outcome of each page. What a helper does not deliver is read here."""
     waiting = dict.fromkeys(paths)
     with progress.stage("reading pages", len(paths)), ExitStack() as stack:
         # Formats differ a hundredfold in cost, so a sample is timed. The first pays for imports.
         began = spent = 0.0
         for number, path in enumerate(paths):
-            yield path, *reader.read(path)
+            yield from reader.read(path)
             del waiting[path]
             progress.advance()
             began = began or time.thread_time()
@@ -59,17 +58,17 @@ def read_files(
             for share in shares:
                 helpers.append(_start(reader, share, scratch, stack))
         for path in own:
-            yield path, *reader.read(path)
+            yield from reader.read(path)
             del waiting[path]
             progress.advance(min(count + 1, len(paths) - progress.now.done))
         for helper in helpers:
-            for result in _results(*helper, progress):
-                yield result
-                del waiting[result[0]]
+            for outcomes in _results(*helper, progress):
+                yield from outcomes
+                del waiting[outcomes[0][0]]
         if waiting:
             log.warning("A process that was to help read the docs has failed. No page is lost.")
         for path in waiting:
-            yield path, *reader.read(path)
+            yield from reader.read(path)
             progress.advance(0)
 
 
@@ -94,14 +93,14 @@ def _start(
 
 def _results(
     process: "subprocess.Popen[bytes]", output: IO[bytes], progress: Progress
-) -> Iterator[_Result]:
+) -> Iterator[list[Outcome]]:
     while process.poll() is None:
         time.sleep(0.02)
         progress.advance(0)
     output.seek(0)
     with suppress(EOFError, pickle.PickleError):
         while True:
-            yield msgpack.decode(pickle.load(output), type=_Result)
+            yield msgpack.decode(pickle.load(output), type=list[Outcome])
 
 
 def help_read() -> None:
@@ -114,4 +113,4 @@ def help_read() -> None:
         os.dup2(2, 1)  # What a parser prints is no result.
         for path in paths:
             if os.getppid() == parent:
-                pickle.dump(msgpack.encode((path, *reader.read(path))), output)
+                pickle.dump(msgpack.encode(reader.read(path)), output)

@@ -44,7 +44,7 @@ def save(
     for page in pages:
         served = state.files[page.path].served
         assert served
-        page.take_text(served, build.listing.pages[page.path].modified_ns / 1e9)
+        page.take_text(served, build.modified(page.path))
 
     keys = {page.key for page in pages if page.is_listed}
     state.removed += len(indexed - keys)
@@ -94,7 +94,7 @@ def _summary(build: Build, revision: str | None) -> Summary:
         own.warnings += file.warnings
         own.withheld += file.withheld
     unindexed = Report(faults=list(state.unindexed.values()))
-    inputs = (pair for file in files if len(file.inputs) > 1 for pair in file.inputs.items())
+    inputs = (pair for file in files for pair in file.inputs.items())
     places = [(page.key, page.listed, page.position, page.label) for page in pages]
     return Summary(
         build=secrets.token_hex(8),

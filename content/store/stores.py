@@ -32,7 +32,7 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 _CATALOG, _BUILDS = "catalog", "builds"
 _LIBRARIES = (
     *("tantivy", "pyromark", "chardet", "emoji"),
-    *("docutils", "griffelib", "html-to-markdown", "selectolax"),
+    *("docutils", "griffelib", "html-to-markdown", "selectolax", "pypdfium2"),
 )
 """Those that decide what a store holds. An upgrade to one builds it again."""
 

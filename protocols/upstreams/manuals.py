@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from urllib.parse import urljoin, urlsplit
 
 from fanlight.capabilities.calls.tokens import Tokens
+from fanlight.content.formats.openapi.document import is_openapi
 
 from ..a2a.paths import CARD_PATH
 from .a2a.cards import is_card
@@ -22,7 +23,6 @@ from .http.connection import HttpConnection
 from .http.templates import operation_of
 from .http.transport import new_client
 from .openapi.connection import OpenApiConnection
-from .openapi.document import is_openapi
 from .utcp.connection import UtcpConnection
 
 _RECHECK_SECONDS = 0.5

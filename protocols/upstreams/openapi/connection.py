@@ -9,6 +9,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
+from fanlight.content.formats.openapi.document import Document
+
 from ..config.documents import MAX_DOCUMENT_BYTES, Malformed, parse, read_bytes, text_of
 from ..config.entries import Entry
 from ..config.templates import FileTemplate, HttpTemplate
@@ -17,7 +19,6 @@ from ..failures import Oversized, Rejected
 from ..http.addresses import admit
 from ..http.connection import HttpConnection
 from ..http.templates import operation_of
-from .document import Document
 from .operations import OpenApi
 
 MOST_FILES = 5000

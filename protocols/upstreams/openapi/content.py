@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fanlight.capabilities.schemas import Schema, map_children, types_of
+from fanlight.content.formats.openapi.document import Document, mapping
 
 from ..http.bodies import FORM, JSON, Body, Encoding
 from ..http.files import FILE_SCHEMA
 from ..http.styles import PLAIN, STYLES, Style
 from ..schemas import MOST_PARTS
-from .document import Document, mapping
 
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 

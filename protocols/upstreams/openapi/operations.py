@@ -10,6 +10,8 @@ from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
 from fanlight.capabilities.schemas import Schema
+from fanlight.content.formats.openapi import swagger
+from fanlight.content.formats.openapi.document import Document, folded, mapping
 
 from ..config.documents import Malformed
 from ..config.templates import ApiKey, Auth, Template, web_address
@@ -17,9 +19,7 @@ from ..config.variables import Scope
 from ..connection import Listing, Tool
 from ..http.requests import Operation, Parameter
 from ..schemas import MOST_PARTS, clean
-from . import swagger
 from .content import accept_header, payload_of, preferred, style_of, writable
-from .document import Document, mapping
 from .security import Security
 
 _USUAL_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -54,7 +54,7 @@ class OpenApi:
                 if is_method and isinstance(operation, dict):
                     followed = document.follow(operation)
                     if followed or not operation:
-                        found.append((path, method.upper(), _folded(item, followed)))
+                        found.append((path, method.upper(), folded(item, followed)))
             for problem in self.problems():
                 listing.leave_out(path, problem)
         for problem in self.problems():
@@ -179,12 +179,6 @@ class OpenApi:
         """Return a list from a Swagger operation, or else from the document's root."""
         values = operation.get(key, self._root.get(key))
         return list(map(str, values)) if isinstance(values, list) else []
-
-
-def _folded(item: Schema, operation: Schema) -> Schema:
-    lists = (node.get("parameters") for node in (item, operation))
-    both = [parameter for each in lists if isinstance(each, list) for parameter in each]
-    return {"servers": item.get("servers")} | operation | {"parameters": both}
 
 
 def _named(parameters: list[Schema]) -> dict[str, Schema]:

@@ -8,11 +8,11 @@ from urllib.parse import urljoin
 from pydantic import TypeAdapter
 
 from fanlight.capabilities.schemas import Schema
+from fanlight.content.formats.openapi.document import Document, mapping
 
 from ..config.documents import validate
 from ..config.templates import ApiKey, Auth, Basic, OAuth2, Template
 from ..config.variables import Scope
-from .document import Document, mapping
 
 _AUTH: TypeAdapter[Auth] = TypeAdapter(Auth)
 _VARIABLES = {"basic": ("USERNAME", "PASSWORD"), "oauth2": ("CLIENT_ID", "CLIENT_SECRET")}

@@ -63,7 +63,7 @@ def test_unreadable_files_are_named_and_the_rest_is_served(served, options_for, 
     ("files", "inside", "message"),
     [
         ({"a.md": ""}, "missing", "does not exist"),
-        ({"a.md": ""}, "a.md", "is a file, not a folder"),
+        ({"a.md": ""}, "a.md/b", "is a file, not a folder"),
         ({"a.txt": ""}, "", "holds no .md or .mdx files"),
         ({"a.md": "---\ndraft: true\n---"}, "", "is withheld or cannot be read"),
     ],

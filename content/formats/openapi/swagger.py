@@ -2,8 +2,8 @@
 
 from fanlight.capabilities.schemas import Schema
 
-from ..http.bodies import FORM, JSON, MULTIPART
-
+JSON, FORM = "application/json", "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
 _DELIMITED = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 
 

@@ -1,0 +1,1 @@
+"""OpenAPI documents: their files and references, and their operations as pages."""

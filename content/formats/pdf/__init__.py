@@ -1,0 +1,1 @@
+"""PDF: the text of each page, with its headings, lists and code."""
