@@ -49,7 +49,7 @@ _POLL_SHARE = 1 / 25
 _UNREADABLE = "The docs folder cannot be read, so its last good build is served."
 _INCOMPLETE = "Some of the docs cannot be read, and are left out."
 _BUILD_FAILED = "Rebuilding the docs failed, so their last good build is served."
-_UNFETCHED = "A git source cannot be fetched, so its last good commit is served."
+_UNFETCHED = "A source cannot be fetched, so its last good pages are served."
 _UNWATCHED = "Watching the docs folder has stopped, so edits are not served."
 
 

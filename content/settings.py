@@ -174,7 +174,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
     site_url: SiteUrl | None = None
     """Where the docs are already published, for answers to cite."""
     refresh_seconds: NonNegativeFloat = 300
-    """How often git sources are fetched; 0 is only at the start."""
+    """How often repositories and sites are fetched; 0 is only at the start."""
     exclude: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
     """Globs of files in the docs folder to leave out."""
     drafts: bool = False
@@ -187,6 +187,8 @@ class DocsSettings(ModelSettings, SemanticSettings):
     """The length of a search query or a question."""
     max_file_bytes: PositiveInt = 10 * MIB
     """The size of a source file; a larger one is skipped."""
+    max_site_pages: PositiveInt = 5000
+    """The pages that are taken from a published site."""
 
     @property
     def has_docs(self) -> bool:

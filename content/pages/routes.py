@@ -47,11 +47,11 @@ def make_pages(
         listed_as, chapter = navigation.titles.get(path, ""), navigation.chapters.get(path)
         title = _own_title(document) or listed_as
         title = title or _file_title(claims[source_path][0], source.settings.name)
-        address, published_url, file = "", None, files[path].whole or path
+        address, published_url, file = "", source.published_url(path), files[path].whole or path
         with Attempt():  # Odd front matter may give no address, which must stop no other page.
             if not optional_format_of(file):
                 address = site.alias(path)
-                published_url = site.published_url(site_url, path) if site_url else None
+                published_url = site.published_url(site_url, path) if site_url else published_url
         page = Page(
             route_path=route,
             mount=mount,

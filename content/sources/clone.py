@@ -5,54 +5,43 @@ import logging
 import os
 import re
 import shutil
-import signal
-import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from fanlight.capabilities.errors import SetupError
 
-from ..formats.markdown.plain import one_line
 from ..progress import Progress
+from .git_command import Git, PublicGit
 from .remote import Remote
 
 log = logging.getLogger("fanlight.content")
 
-_TIMEOUT_SECONDS = 600
 _FETCHED = "refs/fanlight/fetched"
-_ALIAS = "fanlight:origin"
-_COUNT = re.compile(rb"\d+% \((\d+)/(\d+)\)")
-_PROGRESS_LINE = re.compile(r"\d+% \(\d+/\d+\)|^remote: \w+ (?:objects: \d+|\d+ \(delta)")
-_LOOK_SECONDS = 0.1
-_CONFIG = {
-    "core.hooksPath": os.devnull,
-    "core.logAllRefUpdates": "false",
-    "gc.autoDetach": "false",
-    "gc.pruneExpire": "now",
-    "http.lowSpeedLimit": "1",
-    "http.lowSpeedTime": "30",
-}
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
-# printf is built into the shell, so the token is in no process's arguments.
-_HELPER = """!f() { test "$1" != get || printf '%s\\n' "$FANLIGHT_GIT_LOGIN"; }; f"""
-# These would point git at the repository whose hook started Fanlight.
-_REPOSITORY_VARIABLES = ("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
+_FETCH = (
+    *("fetch", "--quiet", "--progress", "--no-tags"),
+    *("--no-recurse-submodules", "--no-write-fetch-head"),
+)
+_HISTORY = ("+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*")
+_SHORT_ID = re.compile(r"[0-9a-fA-F]{4,}")
+_SHA256_DIGITS = 64
 
 
 class Clone:
     """Keeps a git clone, whose files change only within `fetch`, and not while they are `held`."""
 
-    def __init__(self, remote: Remote, cache_root: Path, progress: Progress) -> None:
+    def __init__(
+        self, remote: Remote, cache_root: Path, progress: Progress, *, public_only: bool = False
+    ) -> None:
         self.remote, self._progress = remote, progress
-        self._target = remote
-        """Where git connects, once the operator's `insteadOf` rules have been applied."""
-        self._user_is_name = False
         # Without the credentials, so that a new token still finds the last good files.
-        self._home = cache_root / "git" / hashlib.sha256(str(remote).encode()).hexdigest()[:24]
+        name = hashlib.sha256(str(remote).encode()).hexdigest()[:24]
+        # What the operator's keys have fetched must not be found by asking for the same address.
+        self._home = cache_root / ("public-git" if public_only else "git") / name
         self.tree = self._home / "tree"
         self._git_folder = self.tree / ".git"
+        self._command = (PublicGit if public_only else Git)(remote, self.tree, progress)
+        self._git = self._command.run
 
     @property
     def commit(self) -> str | None:
@@ -60,6 +49,26 @@ class Clone:
         with suppress(OSError):
             return (self._home / "commit").read_text("latin-1") if self.tree.is_dir() else None
         return None
+
+    @property
+    def folder(self) -> str | None:
+        """Return the folder that the address names, now that its ref is known."""
+        return self.remote.folder_after(self._known_ref or self.remote.ref)
+
+    @property
+    def _known_ref(self) -> str | None:
+        """Return the whole name or id that the address's ref has turned out to mean."""
+        with suppress(OSError, ValueError):
+            return (self._home / "ref").read_text("utf-8")
+        return None
+
+    def probe(self) -> None:
+        """Raise `SetupError` unless a repository answers at this very address."""
+        with self._locked("fetch"):
+            self.tree.mkdir(exist_ok=True)
+            self._command.call_remote(
+                "-c", "http.followRedirects=false", "ls-remote", "--heads", "origin"
+            )
 
     def held(self) -> AbstractContextManager[None]:
         return self._locked("files")
@@ -74,10 +83,11 @@ class Clone:
             raise SetupError(f"Cannot keep the clone of {self.remote}: {error}") from None
 
     def _update(self) -> None:
-        # Until a fetch has succeeded, the next one checks the objects first.
+        # Until a fetch has succeeded, the next one checks the objects and the ref first.
+        is_sound = (self._home / "git.stamp").exists() and self._git_folder.exists()
         _remove(self._home / "git.stamp")
         try:
-            self._download()
+            self._download(self._known_ref if is_sound else None)
         except SetupError:
             # The last commit may still be there, for files that a crash or damage took.
             with suppress(SetupError):
@@ -111,25 +121,34 @@ class Clone:
         file = self._home / name
         return file.exists() and file.read_bytes() == _stamp(folder)
 
-    def _download(self) -> None:
-        if not self._git_folder.exists():
-            self._git("init", "--quiet", "--template=")
-        if not (self.remote.user or self.remote.password):
-            # A rule of the operator's can add a token, which must be kept apart too.
-            self._target = self.remote.at(self._git("ls-remote", "--get-url", self.remote.url))
-        fetch = ["fetch", "--quiet", "--progress", "--depth=1", "--no-tags"]
-        fetch += ["--no-recurse-submodules", "--no-write-fetch-head"]
-        fetch += ["origin", f"+{self.remote.ref}:{_FETCHED}"]
-        self._user_is_name = False
-        try:
-            self._git(*fetch)
-        except SetupError as error:
-            is_lone_user = self._target.user and not self._target.password
-            if not (is_lone_user and "Authentication failed" in str(error)):
-                raise
-            # It was no token, so it may be a name whose password the operator's helpers have.
-            self._user_is_name = True
-            self._git(*fetch)
+    def _download(self, ref: str | None) -> None:
+        ref = ref or self._prepare()
+        self._command.call_remote(*_FETCH, "--depth=1", "origin", f"+{ref}:{_FETCHED}")
+        (self._home / "ref").write_text(ref, "utf-8")
+
+    def _prepare(self) -> str:
+        """Make a repository with the remote's kind of ids, and return the ref to fetch into it."""
+        listing = self._command.call_remote("ls-remote", "--heads", "--tags", "origin")
+        names = {line.partition("\t")[2] for line in listing.split("\n")}
+        digits = len(listing.partition("\t")[0])
+        init = ["init", "--quiet", "--template="]
+        init.append(f"--object-format={'sha256' if digits == _SHA256_DIGITS else 'sha1'}")
+        self._git(*init)
+        if name := self.remote.ref_among(names):
+            return name
+        ref = self.remote.ref
+        if len(ref) < digits and _SHORT_ID.fullmatch(ref):
+            # A host sends a commit only by its whole id, which the history gives.
+            self._command.call_remote(*_FETCH, "--filter=tree:0", "origin", *_HISTORY)
+            try:
+                return self._git("rev-parse", "--verify", f"{ref}^{{commit}}")
+            except SetupError:
+                cause = "no branch or tag has that name, and no single commit's id starts so"
+                raise SetupError(f"Cannot fetch {self.remote}: {cause}") from None
+            finally:
+                _remove(self._git_folder)
+                self._git(*init)
+        return ref
 
     def _check_out(self) -> None:
         fetched = self._git("rev-parse", "--verify", f"{_FETCHED}^{{commit}}")
@@ -151,72 +170,6 @@ class Clone:
         with held:
             yield
 
-    def _git(self, *arguments: str) -> str:
-        try:
-            with subprocess.Popen(
-                ["git", *arguments],
-                cwd=self.tree,
-                env=self._environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-            ) as git:
-                output, errors = self._follow(git)
-        except subprocess.TimeoutExpired:
-            cause = f"git took over {_TIMEOUT_SECONDS} seconds"
-        except OSError as error:
-            cause = f"git cannot be run ({error.strerror}). Is it installed?"
-        else:
-            if not git.returncode:
-                return output.decode().strip()
-            lines = errors.decode(errors="replace").splitlines()
-            said = " ".join(line for line in lines if not _PROGRESS_LINE.search(line))
-            cause = one_line(self._target.redact(said), 400)
-        raise SetupError(f"Cannot fetch {self.remote}: {cause}")
-
-    def _follow(self, git: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
-        """Wait for its output, and pass on the counts that it prints meanwhile."""
-        deadline = time.monotonic() + _TIMEOUT_SECONDS
-        try:
-            self._progress.advance(0)
-            while True:
-                try:
-                    return git.communicate(timeout=_LOOK_SECONDS)
-                except subprocess.TimeoutExpired as running:
-                    if time.monotonic() > deadline:
-                        raise
-                    counts = _COUNT.findall((running.stderr or b"")[-200:]) or [(0, 0)]
-                    self._progress.reach(*map(int, counts[-1]))
-        finally:
-            if git.poll() is None:
-                _end(git.pid)
-
-    def _environment(self) -> dict[str, str]:
-        """Return git's variables. They hold its settings, so that none is stored or listed."""
-        found = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
-        target = self._target
-        # Git rewrites a URL once, so going by an alias keeps any other rule off it.
-        config = [*_CONFIG.items(), ("remote.origin.url", _ALIAS)]
-        config.append((f"url.{target.url}.insteadOf", _ALIAS))
-        # Only for this scheme, host and port, so that a redirect takes the token nowhere else.
-        section = "credential." + "/".join(target.url.split("/")[:3])
-        if self._user_is_name:
-            config.append((f"{section}.username", target.user))
-        elif target.user or target.password:
-            # The empty value drops the operator's helpers, which would store the token.
-            config += [(f"{section}.helper", ""), (f"{section}.helper", _HELPER)]
-            found["FANLIGHT_GIT_LOGIN"] = f"username={target.user}\npassword={target.password}"
-        first = int(found.get("GIT_CONFIG_COUNT") or 0)
-        for n, (key, value) in enumerate(config, first):
-            found |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
-        return found | {
-            **_NO_PROMPTS,
-            "GIT_CONFIG_COUNT": str(first + len(config)),
-            "GIT_DIR": str(self._git_folder),
-            "GIT_WORK_TREE": str(self.tree),
-            "LANGUAGE": "en",  # Its messages are matched.
-        }
-
 
 def _stamp(folder: Path) -> bytes:
     """Return a digest that changes when anything in the folder, outside its `.git`, is written."""
@@ -235,16 +188,3 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path)
     elif os.path.lexists(path):
         path.unlink()
-
-
-def _end(pid: int) -> None:
-    """Stop a process and its children. It has no group of its own, so that ssh can prompt."""
-    children = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            if b"\nPPid:\t%d\n" % pid in status.read_bytes():
-                children.append(int(status.parent.name))
-    with suppress(OSError):
-        os.kill(pid, signal.SIGTERM)
-    for child in children:
-        _end(child)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from fanlight.capabilities.errors import SetupError
@@ -28,12 +29,25 @@ class GitSource(Source):
             raise SetupError("A git source takes no project, since its clone is its project.")
         super().__init__(own, settings, progress)
         self._remote = Remote.parse(str(own.location))
-        self._clone = Clone(self._remote, settings.cache_root, progress)
         self._commit = self._docs = ""
 
     @classmethod
     def accepts(cls, location: Path | str) -> bool:
         return isinstance(location, str) and GIT_URL.match(location) is not None
+
+    @cached_property
+    def _clone(self) -> Clone:
+        cache = self.settings.cache_root
+        return Clone(self._remote, cache, self.progress, public_only=self.public_only)
+
+    @property
+    def url(self) -> str:
+        """Return the repository's own address, with no ref, folder or credentials."""
+        return self._remote.url
+
+    def probe(self) -> None:
+        """Raise `SetupError` unless a repository answers at this very address."""
+        self._clone.probe()
 
     def fetch(self) -> None:
         self._clone.fetch()
@@ -44,7 +58,8 @@ class GitSource(Source):
 
     @property
     def identity(self) -> object:
-        return str(self._remote), self._remote.folder  # A new token finds the same store.
+        # A new token finds the same store.
+        return str(self._remote), self._remote.folder, self.public_only
 
     @contextmanager
     def open(self) -> Iterator[Folder]:
@@ -53,7 +68,7 @@ class GitSource(Source):
             if (commit := self.revision) is None:
                 raise SetupError(f"The clone of {remote} is gone, until the next fetch.")
             if commit != self._commit:
-                docs = self.own.folder or remote.folder or find_docs(tree)
+                docs = self.own.folder or self._clone.folder or find_docs(tree)
                 log.info("Reading the folder %s of %s, at commit %.12s.", docs, remote, commit)
                 self._commit, self._docs = commit, docs
             root, label = tree / self._docs, f"{self._docs} of {remote}"

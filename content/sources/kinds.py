@@ -11,12 +11,14 @@ from fanlight.capabilities.errors import SetupError
 from ..progress import Progress
 from ..settings import DocsSettings, SourceSettings
 from .git import GitSource
+from .git_or_web import GitOrWebSource
 from .source import LocalSource, Source
 from .translations import translations
+from .web.source import WebSource
 
 log = logging.getLogger("fanlight.content")
 
-STILL_SERVING = "Still serving the last commit that was fetched. %s"
+STILL_SERVING = "Still serving what was last fetched. %s"
 _PARALLEL_FETCHES = 4
 
 
@@ -27,7 +29,7 @@ class SourceKinds(tuple[type[Source], ...]):
 def sources_of(
     settings: DocsSettings, progress: Progress, added: Sequence[type[Source]] = ()
 ) -> list[Source]:
-    kinds: list[type[Source]] = [*added, GitSource, LocalSource]
+    kinds: list[type[Source]] = [*added, WebSource, GitOrWebSource, GitSource, LocalSource]
     found = [
         next(kind for kind in kinds if kind.accepts(own.location))(own, settings, progress)
         for own in _each(settings)

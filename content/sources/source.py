@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import ClassVar
 
+from fanlight.capabilities.errors import SetupError
+
 from ..progress import Progress
 from ..settings import DocsSettings, SourceSettings
 from .folder import Folder
@@ -19,6 +21,8 @@ class Source(ABC):
 
     is_remote: ClassVar[bool] = False
     """Whether it needs `fetch`, at the start and then every `refresh_seconds`."""
+    public_only: bool = False
+    """Whether it may reach only the public internet, as no one. Set it before any other use."""
 
     def __init__(self, own: SourceSettings, settings: DocsSettings, progress: Progress) -> None:
         self.own, self.settings, self.progress = own, settings, progress
@@ -38,6 +42,10 @@ class Source(ABC):
     @property
     def revision(self) -> str | None:
         """Name the files' present state, such as a commit. With None, they are watched."""
+        return None
+
+    def published_url(self, path: str) -> str | None:
+        """Return where a file was published, if the source knows. Call it within `open`."""
         return None
 
     @property
@@ -64,6 +72,8 @@ class LocalSource(Source):
         return True
 
     def open(self) -> AbstractContextManager[Folder]:
+        if self.public_only:
+            raise SetupError("This source must be a public address, and not a folder.")
         own, (top, project) = self.own, self.identity
         root = top / (own.folder or "")
         folder = Folder(root, self.settings, label=str(root), project=project, exclude=own.exclude)

@@ -270,9 +270,49 @@ def test_a_sound_clone_is_left_alone_and_its_submodules_are_not_fetched(
     assert list((tree / "docs/lib").iterdir()) == []
 
 
-def test_the_address_of_a_folder_in_a_browser_names_its_ref_and_path():
-    remote = Remote.parse("https://example.com/o/r/-/tree/v2/site/docs?ref_type=heads")
-    assert (remote.url, remote.ref, remote.folder) == ("https://example.com/o/r", "v2", "site/docs")
+@pytest.mark.parametrize(
+    ("path", "parts"),
+    [
+        ("/g/o/r/-/tree/v2/site/docs?ref_type=heads", ("/g/o/r", "v2", "site/docs")),
+        ("/o/tree/tree/main/tree/a", ("/o/tree", "main", "tree/a")),
+        ("/o/r/tree/%40o/r%401.0#readme", ("/o/r", "@o", "r@1.0")),
+        ("/o/r?tab=readme-ov-file#usage", ("/o/r", "HEAD", None)),
+        ("/o/r.git?ref_type=heads#v1", ("/o/r.git", "v1", None)),
+    ],
+)
+def test_an_address_from_a_browser_names_its_ref_and_path(path, parts):
+    remote = Remote.parse(f"https://example.com{path}")
+    assert (remote.url.removeprefix("https://example.com"), remote.ref, remote.folder) == parts
+
+
+@pytest.mark.parametrize("ids", ["sha1", "sha256"])
+def test_every_kind_of_ref_is_found_also_while_the_host_is_away(
+    open_url, tmp_path, monkeypatch, ids
+):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", ids)
+    repository = Repository(tmp_path / "origin")
+    monkeypatch.delenv("GIT_DEFAULT_HASH")
+    repository.git("config", "uploadpack.allowFilter", str(ids == "sha1"))
+    first = repository.commit({"docs/a.md": "First", "manual/a.md": "Manual"})
+    repository.commit({"docs/a.md": "Tagged"})
+    for tag in ("@acme/w@1.0.0", "release/2.x"):
+        repository.git("tag", "--message=Tag", tag)
+    repository.commit({"docs/a.md": "Last"})
+    repository.git("branch", "release/2.x")
+    endings = {
+        "/tree/release/2.x/manual": "Manual",
+        "/-/tree/release/2.x?ref_type=heads": "Last",
+        "/-/tree/release/2.x/docs?ref_type=tags": "Tagged",
+        "#@acme/w@1.0.0": "Tagged",
+        f"#{first[:7]}": "First",
+        f"/tree/{first}/docs": "First",
+    }
+    with hosting(repository, "me:mine") as host:
+        url = host.with_login("me:mine") + "/o/r"
+        assert {end: texts(open_url(url + end))[0] for end in endings} == endings
+        with pytest.raises(SetupError, match="no single commit's id starts so"):
+            open_url(f"{url}#00000000")
+    assert texts(open_url(f"{url}/tree/release/2.x/manual")) == ["Manual"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Published sites as a source: a polite crawl, whose pages are kept in the cache."""
