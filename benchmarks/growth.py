@@ -33,6 +33,7 @@ from fanlight.content.formats.markdown import headings, links, plain, portable
 from fanlight.content.formats.markdown.front_matter import split_front_matter
 from fanlight.content.formats.markdown.structure import read_structure
 from fanlight.content.settings import DocsSettings
+from fanlight.content.sources.packages.npm_package import NpmPackage
 from fanlight.gateway import Gateway, Settings
 from fanlight.protocols.codemode.fences import unfenced
 from fanlight.protocols.codemode.worker.js_source import as_body
@@ -191,6 +192,12 @@ def pdf_page(number: int) -> list[tuple]:
     return [(750, 16, f"Part {number}"), *lines, (30, 8, number)]
 
 
+def parse_declarations(text: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "index.d.ts").write_text(text)
+        NpmPackage(Path(folder), "a").api(MEMORY_CAP)
+
+
 def parse_program(source: str) -> None:
     as_body(unfenced(source)[0])
 
@@ -285,6 +292,18 @@ PDF = {
         bookmarks=[(f"Part {i}a", 0) for i in range(n // 50)],
     ),
 }
+DECLARATIONS = {
+    "functions": lambda n: [
+        "".join(f"/** @param a A. */ export function f{i}(a: 1): 2;\n" for i in range(n // 5))
+    ],
+    "members": lambda n: ["class A {" + "/** A. */ a(): 1; private b;\n" * (n // 5) + "}"],
+    "chained bases": lambda n: [
+        "export {A0};"
+        + "".join(f"interface A{i} extends A{i + 1} {{ a{i}: 1 }}\n" for i in range(n // 5))
+    ],
+    "unclosed marks": lambda n: ["/** " + "{@link a `` {{ [\n@param {a [b\n" * n + "*/ let a;"],
+    "unclosed brackets": lambda n: ["type A = " + "B<{ a: import(" * (n // 5)],
+}
 PROGRAMS = {
     "ordinary": lambda n: [program(n // 50)],
     "nested brackets": lambda n: ["(" * n + ")" * n],
@@ -313,6 +332,7 @@ def cases() -> dict[str, tuple[Case, int]]:
         ("AsciiDoc", partial(parse_file, "a.adoc"), each_alone(ASCIIDOC)),
         ("OpenAPI", partial(parse_file, "a.json"), each_alone(OPENAPI)),
         ("PDF", partial(parse_file, "a.pdf"), each_alone(PDF)),
+        ("TypeScript", parse_declarations, DECLARATIONS),
         ("JavaScript", parse_program, PROGRAMS),
     ):
         for name, make in inputs.items():

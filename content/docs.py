@@ -42,7 +42,7 @@ BRIEF_SECONDS = 2
 _RETRY = 2
 _STOP_SECONDS = 1
 
-POLL_SECONDS = 0.4
+POLL_SECONDS, SUPPLEMENT_SECONDS = 0.4, 2
 _POLL_SHARE = 1 / 25
 """Of one core. A huge folder is looked at less often, so that watching never costs more."""
 
@@ -190,6 +190,7 @@ class Docs(SlowService):
         """Watch the folders and fetch the repositories in the background, until closed."""
         settings = self.settings
         jobs: list[Callable[[], None]] = [self._await_dates if settings.no_watch else self._watch]
+        jobs.append(self._supplement)
         if settings.refresh_seconds:
             jobs += [partial(self._fetch, source) for source in self.sources if source.is_remote]
         self._jobs += [in_background(partial(self._run, job)) for job in jobs]
@@ -216,6 +217,13 @@ class Docs(SlowService):
         while not self._closed.wait(POLL_SECONDS):
             if due := self._stores.due():
                 self.refresh(due)
+
+    def _supplement(self) -> None:
+        """Add what the start did not wait for, such as a package's fuller docs."""
+        while not self._closed.wait(SUPPLEMENT_SECONDS):
+            for source in self._sources:
+                if source.supplement():
+                    self.refresh([source])
 
     def _fetch(self, source: Source) -> None:
         while not self._closed.wait(self.settings.refresh_seconds):

@@ -17,6 +17,7 @@ from .search.retrievers.base import Retriever
 from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
 from .sources.kinds import SourceKinds
+from .sources.packages.published import PublishedSource
 from .tools import graph, lists, names
 from .tools.ask import ask_capability
 from .tools.gaps import find_gaps
@@ -28,6 +29,7 @@ from .writing.writer import ModelWriter, open_writer
 
 
 def _plugin(settings: DocsSettings) -> Plugin:
+    has_packages = settings.deps or PublishedSource.accepts(settings.docs or "")
     return Plugin(
         capabilities=[
             search_capability(settings.max_query_chars),
@@ -36,7 +38,7 @@ def _plugin(settings: DocsSettings) -> Plugin:
             *(graph.backlinks, graph.neighbors, graph.mentions, graph.path),
             ask_capability(settings),
             *(lists.list_pages, lists.list_prompts, lists.get_prompt),
-            *([lists.list_sources] if settings.sources else []),
+            *([lists.list_sources] if settings.sources or has_packages else []),
         ],
         # An operator's own service takes the place of any of these.
         services={
@@ -89,8 +91,8 @@ FEATURE = Feature(
     description=_description,
     health=_health,
     check=Check(
-        ("docs", "sources"),
-        ("project", "formats", "exclude", "drafts", "max_file_bytes", "cache_dir"),
+        ("docs", "sources", "deps"),
+        ("project", "formats", "exclude", "drafts", "max_file_bytes", "cache_dir", "package_docs"),
         lambda settings, manifest: check_docs(settings, manifest.is_reserved),
     ),
     spare_commands={"gaps": _gaps},

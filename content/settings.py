@@ -37,7 +37,7 @@ def _location(value: Path | str) -> Path | str:
     """Keep a git URL or `kind:name` as text, and make anything else a path."""
     if isinstance(value, str) and not GIT_URL.match(value):
         # The second form is a URL without its scheme, whose token an error would quote.
-        if re.match(r"[\w+]{2,}://|[^/\\:]+:[^/\\]+@", value):
+        if re.match(r"[\w+]{2,}://|(?!pypi:|npm:|installed:)[^/\\:]+:[^/\\]+@", value):
             raise ValueError("a git URL starts with https://, ssh:// or file://")
         return value if re.match(r"[a-z]{2,}:", value) else Path(value)
     return value
@@ -158,7 +158,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
     """Which docs to serve, and how to search them."""
 
     docs: Annotated[Location | None, Mark.SOURCE] = None
-    """The docs to serve: a folder, a file, or a git URL with an optional #ref."""
+    """The docs to serve: a folder, a file, a git URL, a site, pypi:NAME or npm:NAME."""
     sources: Annotated[
         tuple[SourceSettings, ...],
         COMMA_SEPARATED,
@@ -167,6 +167,10 @@ class DocsSettings(ModelSettings, SemanticSettings):
         Mark.REPEATED,
     ] = ()
     """NAME=LOCATION: a folder or git URL to serve under /NAME. Repeat it for each."""
+    deps: Annotated[Path | None, Mark.SOURCE] = None
+    """A Python or npm project, each of whose installed dependencies is served under /NAME."""
+    package_docs: Literal["installed", "registry", "repository"] = "repository"
+    """How far to look for a package's docs: installed, registry or repository."""
     project: Path | None = None
     """The project that holds the docs folder, for includes and API source. It adds no pages."""
     formats: Annotated[tuple[_Format, ...], COMMA_SEPARATED] = ()
@@ -192,7 +196,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
 
     @property
     def has_docs(self) -> bool:
-        return self.docs is not None or bool(self.sources)
+        return self.docs is not None or self.deps is not None or bool(self.sources)
 
 
 @contextmanager

@@ -12,6 +12,9 @@ from ..progress import Progress
 from ..settings import DocsSettings, SourceSettings
 from .git import GitSource
 from .git_or_web import GitOrWebSource
+from .packages.dependencies import dependencies_of
+from .packages.installed import InstalledSource
+from .packages.published import PublishedSource
 from .source import LocalSource, Source
 from .translations import translations
 from .web.source import WebSource
@@ -20,6 +23,9 @@ log = logging.getLogger("fanlight.content")
 
 STILL_SERVING = "Still serving what was last fetched. %s"
 _PARALLEL_FETCHES = 4
+_KINDS: tuple[type[Source], ...] = (
+    *(InstalledSource, PublishedSource, WebSource, GitOrWebSource, GitSource, LocalSource),
+)
 
 
 class SourceKinds(tuple[type[Source], ...]):
@@ -29,7 +35,7 @@ class SourceKinds(tuple[type[Source], ...]):
 def sources_of(
     settings: DocsSettings, progress: Progress, added: Sequence[type[Source]] = ()
 ) -> list[Source]:
-    kinds: list[type[Source]] = [*added, WebSource, GitOrWebSource, GitSource, LocalSource]
+    kinds = [*added, *_KINDS]
     found = [
         next(kind for kind in kinds if kind.accepts(own.location))(own, settings, progress)
         for own in _each(settings)
@@ -60,7 +66,7 @@ def _each(settings: DocsSettings) -> list[SourceSettings]:
     found = list(settings.sources)
     if settings.docs is not None:
         found.insert(0, SourceSettings.model_construct(name="", location=settings.docs))
-    if settings.site_url:
+    if settings.site_url and found:
         if found[0].name and len(found) > 1:
             raise SetupError("With several sources, set site_url for each under [[sources]].")
         found[0] = found[0].model_copy(update={"site_url": found[0].site_url or settings.site_url})
@@ -70,6 +76,10 @@ def _each(settings: DocsSettings) -> list[SourceSettings]:
             own.model_copy(update={"project": own.project or project}) if own in inside else own
             for own in found
         ]
+    if settings.deps:
+        found += dependencies_of(settings.deps, [own.name for own in found])
+        if not found:
+            raise SetupError(f"The project in {settings.deps} has no dependencies to serve.")
     return found
 
 

@@ -39,6 +39,17 @@ class Source(ABC):
     def fetch(self) -> None:  # noqa: B027 (only a remote source has anything to fetch)
         """Bring the files up to date. If that fails, the last good ones must stay."""
 
+    def supplement(self) -> bool:
+        """Fetch what the start need not wait for, and return whether anything may have changed.
+
+        It is called again and again while serving, so it must be cheap when it has nothing to do.
+        """
+        return False
+
+    def reduce(self, error: SetupError) -> bool:
+        """Give fewer files, since these cannot be built, and return whether that was possible."""
+        return False
+
     @property
     def revision(self) -> str | None:
         """Name the files' present state, such as a commit. With None, they are watched."""

@@ -150,6 +150,8 @@ class Stores:
             store.update()
             self.failures.pop(store.source, None)
         except SetupError as error:
+            if store.source.reduce(error):
+                return self._update(store)
             if not (store.summary and store.folder):
                 raise
             self.failures[store.source] = error

@@ -6,6 +6,8 @@ from fanlight.capabilities.calls.threads import cpu_bound
 from ..docs import Docs
 from ..failures import UnknownPrompt
 from ..pages.cursors import list_part
+from ..sources.packages.source import PackageFolder
+from ..store.snapshot import OpenSource, Snapshot
 from . import names, shapes
 from .arguments import Name, OptionalText, PageCount
 from .shapes import page_of, prompt_of, source_of
@@ -42,9 +44,19 @@ def list_sources(*, docs: Docs = inject()) -> shapes.SourceList:
     """List the sets of documentation that are served, each with its versions and languages.
 
     To keep to one, pass its `routePath` as `prefix` to search, ask or listPages.
+    A package has its `version`, the origin of each of its `parts`, and what is `missing`.
     """
     snapshot = docs.snapshot
-    return {"sources": [source_of(source, snapshot) for source in snapshot.sources]}
+    return {"sources": [_described(source, snapshot) for source in snapshot.sources]}
+
+
+def _described(source: OpenSource, snapshot: Snapshot) -> shapes.SourceInfo:
+    shape, folder = source_of(source, snapshot), source.assets.folder
+    if isinstance(folder, PackageFolder):
+        own = folder.provenance
+        shape["commit"], shape["version"] = None, own.version
+        shape["parts"], shape["missing"] = own.parts, own.missing
+    return shape
 
 
 @capability(name=names.LIST_PROMPTS, read_only=True)

@@ -140,6 +140,9 @@ class SourceInfo(TypedDict):
     versions: list[str]
     languages: list[str]
     commit: str | None
+    version: NotRequired[str | None]
+    parts: NotRequired[dict[str, str]]
+    missing: NotRequired[list[str]]
 
 
 class SourceList(TypedDict):

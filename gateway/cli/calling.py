@@ -23,13 +23,13 @@ from .loading import has_source, load_gateway, without_http
 from .usage import USAGE
 
 KEY_VARIABLE = "FANLIGHT_CLIENT_KEY"
-_SOURCES = ("docs", "app", "upstreams", "semantic")
+_SOURCES = ("docs", "deps", "app", "upstreams", "semantic")
 # These are settings only where the capability has no parameter of the same name.
 _OTHERS = (
     *("name", "public_url", "redis_url", "exclude", "cache_dir", "no_rate_limits"),
     *("project", "formats", "site_url", "semantic_model", "question_log", "audit_log"),
     *("semantic_url", "model", "model_url", "model_tokens_per_day", "model_seconds"),
-    *("model_chars", "model_lookups"),
+    *("model_chars", "model_lookups", "package_docs"),
 )
 
 

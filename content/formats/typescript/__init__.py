@@ -1,0 +1,1 @@
+"""API reference from TypeScript declarations, which are parsed and never run."""
