@@ -118,7 +118,7 @@ class Docs(SlowService):
         """Fetch and build every source, each of which must give a page. It blocks."""
         self._unfetched = fetch_all(self.sources, self.progress)
         snapshot = self._stores.start()
-        optional = {s.own.name for s in self._sources if isinstance(s, Translation)}
+        optional = {s.own.name for s in self.sources if isinstance(s, Translation)}
         for source in snapshot.sources:
             if not source.summary.page_count and source.name not in optional:
                 report = source.summary.report
@@ -221,7 +221,7 @@ class Docs(SlowService):
     def _supplement(self) -> None:
         """Add what the start did not wait for, such as a package's fuller docs."""
         while not self._closed.wait(SUPPLEMENT_SECONDS):
-            for source in self._sources:
+            for source in self.sources:
                 if source.supplement():
                     self.refresh([source])
 
