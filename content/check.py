@@ -17,7 +17,7 @@ from .problems import Problem, grouped, places, project_advice
 from .progress import Progress
 from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
-from .sources.kinds import fetch_all, sources_of
+from .sources.kinds import SourceList, fetch_all
 from .store.snapshot import Snapshot
 from .store.stores import Stores
 
@@ -91,10 +91,10 @@ def check_docs(
 ) -> Report:
     """Find what is wrong in the docs. A folder that is missing or empty is a `SetupError`."""
     progress = Progress()
-    sources = sources_of(settings, progress)
+    sources = SourceList(settings, progress).at_start()
     fetch_all(sources, progress)
     with closing(Stores(sources, settings, is_reserved, TantivyRetriever(), progress)) as stores:
-        snapshot = stores.start()
+        snapshot = stores.start().whole
     pages, found = snapshot.all_pages, snapshot.report()
     unrendered = filter(None, (rendering_problem(snapshot, page) for page in pages))
     # A fault in a file that several pages include is reported once.

@@ -27,5 +27,13 @@ class AmbiguousPage(Failure, status=409):
     candidates: list[str]
 
 
+class NameTaken(Failure, status=409):
+    """Something is served under that name already. Choose another."""
+
+
+class SourceUnavailable(Failure, status=422):
+    """The source cannot be fetched, or gives no page. The message says why."""
+
+
 class NoPath(Failure, status=422):
     """No chain of links joins the two pages."""

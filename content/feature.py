@@ -18,7 +18,8 @@ from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
 from .sources.kinds import SourceKinds
 from .sources.packages.published import PublishedSource
-from .tools import graph, lists, names
+from .store.views import access_to
+from .tools import editing, graph, lists, names
 from .tools.ask import ask_capability
 from .tools.gaps import find_gaps
 from .tools.grep import grep
@@ -30,6 +31,7 @@ from .writing.writer import ModelWriter, open_writer
 
 def _plugin(settings: DocsSettings) -> Plugin:
     has_packages = settings.deps or PublishedSource.accepts(settings.docs or "")
+    has_parts = settings.sources or settings.editable_sources
     return Plugin(
         capabilities=[
             search_capability(settings.max_query_chars),
@@ -38,7 +40,8 @@ def _plugin(settings: DocsSettings) -> Plugin:
             *(graph.backlinks, graph.neighbors, graph.mentions, graph.path),
             ask_capability(settings),
             *(lists.list_pages, lists.list_prompts, lists.get_prompt),
-            *([lists.list_sources] if settings.sources or has_packages else []),
+            *([lists.list_sources] if has_parts or has_packages else []),
+            *(editing.CAPABILITIES if settings.editable_sources else []),
         ],
         # An operator's own service takes the place of any of these.
         services={
@@ -49,6 +52,7 @@ def _plugin(settings: DocsSettings) -> Plugin:
             ModelWriter: open_writer,
             QuestionLog: QuestionLog,
             Docs: open_docs,
+            **({editing.SourceEditor: editing.open_editor} if settings.editable_sources else {}),
         },
     )
 
@@ -61,9 +65,11 @@ def _description(settings: DocsSettings) -> str:
 def _health(services: Mapping[Any, Any]) -> Health:
     docs, is_private = services[Docs], services[DocsSettings].private
     if not docs.is_ready:
-        stage = docs.progress.now
+        stage, is_counted_privately = docs.progress.now, is_private or access_to(docs.sources)
         counts = (
-            {"done": stage.done, "total": stage.total} if stage.total and not is_private else {}
+            {"done": stage.done, "total": stage.total}
+            if stage.total and not is_counted_privately
+            else {}
         )
         progress = {"stage": stage.name, "percent": stage.percent, **counts}
         return Health({"progress": progress}, is_starting=True)

@@ -1,9 +1,9 @@
 """The settings of the docs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -20,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from fanlight.capabilities.definition.contracts import checked_scope
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.settings import (
     COMMA_SEPARATED,
@@ -62,6 +63,8 @@ def _key(key: SecretStr | None) -> SecretStr | None:
 
 Location: TypeAlias = Annotated[Path | str, AfterValidator(_location)]
 SiteUrl: TypeAlias = Annotated[str, AfterValidator(_site_url)]
+SourceName: TypeAlias = Annotated[str, AfterValidator(_source_name)]
+Scope: TypeAlias = Annotated[str, AfterValidator(checked_scope)]
 WebUrl: TypeAlias = Annotated[str, AfterValidator(web_url)]
 Key: TypeAlias = Annotated[SecretStr | None, AfterValidator(_key), Mark.NO_FLAG]
 
@@ -71,12 +74,14 @@ class SourceSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
-    name: Annotated[str, AfterValidator(_source_name)]
+    name: SourceName
     location: Location
     folder: str | None = None
     project: Path | None = None
     site_url: SiteUrl | None = None
     exclude: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
+    scopes: Annotated[tuple[Scope, ...], COMMA_SEPARATED] = ()
+    """A caller needs all of them. For anyone else, the source does not exist."""
 
     @model_validator(mode="before")
     @classmethod
@@ -89,11 +94,16 @@ class SourceSettings(BaseModel):
         return {"name": name.strip(), "location": location.strip()}
 
 
+def overlap(name: str, other: str) -> bool:
+    """Return whether two sources' names are the same, or one lies under the other."""
+    first, second = f"{name.lower()}/", f"{other.lower()}/"
+    return first.startswith(second) or second.startswith(first)
+
+
 def _apart(sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
-    names = Counter(source.name.lower() for source in sources)
-    for name, count in names.items():
-        if count > 1 or any(other.startswith(f"{name}/") for other in names):
-            raise ValueError(f"two sources would be served under /{name}")
+    for first, second in combinations((source.name.lower() for source in sources), 2):
+        if overlap(first, second):
+            raise ValueError(f"two sources would be served under /{min(first, second)}")
     return sources
 
 
@@ -166,11 +176,13 @@ class DocsSettings(ModelSettings, SemanticSettings):
         Mark.SOURCE,
         Mark.REPEATED,
     ] = ()
-    """NAME=LOCATION: a folder or git URL to serve under /NAME. Repeat it for each."""
+    """NAME=LOCATION: more docs to serve under /NAME. Repeat it for each."""
     deps: Annotated[Path | None, Mark.SOURCE] = None
     """A Python or npm project, each of whose installed dependencies is served under /NAME."""
     package_docs: Literal["installed", "registry", "repository"] = "repository"
     """How far to look for a package's docs: installed, registry or repository."""
+    editable_sources: Annotated[bool, Mark.SOURCE] = False
+    """Let callers with the scope `sources` add and remove public sources while it runs."""
     project: Path | None = None
     """The project that holds the docs folder, for includes and API source. It adds no pages."""
     formats: Annotated[tuple[_Format, ...], COMMA_SEPARATED] = ()
@@ -196,7 +208,7 @@ class DocsSettings(ModelSettings, SemanticSettings):
 
     @property
     def has_docs(self) -> bool:
-        return self.docs is not None or self.deps is not None or bool(self.sources)
+        return bool(self.docs is not None or self.sources or self.deps or self.editable_sources)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from fanlight.capabilities import Capability, Context, DefinitionError
 from fanlight.capabilities.calls.approvals import Approver
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.ports import Limiter
+from fanlight.capabilities.calls.ports import LastingStore, Limiter
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.definition.services import check_factories, require
@@ -33,15 +33,8 @@ from .settings.model import Settings
 # A feature injects the settings by its own class for them.
 SETTINGS_CLASSES = [kind for kind in Settings.__mro__ if issubclass(kind, CommonSettings)]
 _GIVEN = (
-    *SETTINGS_CLASSES,
-    Identity,
-    Manifest,
-    OneShot,
-    Registry,
-    Dispatcher,
-    Streams,
-    Tasks,
-    Limiter,
+    *(*SETTINGS_CLASSES, Identity, Manifest, OneShot, Registry, Dispatcher),
+    *(Streams, Tasks, Limiter, LastingStore),
 )
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from fanlight.capabilities import DefinitionError
 from fanlight.capabilities.calls.approvals import Approvals
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.ports import Limiter
+from fanlight.capabilities.calls.ports import LastingStore, Limiter
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.calls.tokens import Tokens
@@ -93,6 +93,7 @@ async def open_runtime(
         Registry: registry,
         Limiter: backend.limiter,
     }
+    services[LastingStore] = backend.approvals
     services[Identity] = _identity(settings, manifest, auth)
     services[Dispatcher] = dispatcher = Dispatcher(
         registry=registry,

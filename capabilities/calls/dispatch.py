@@ -143,8 +143,8 @@ class Dispatcher:
             values = self._charged(call.caller, contract.input.parse, arguments)
             for kind in capability.needs.values():
                 service = self.services.get(kind)
-                if isinstance(service, SlowService) and not service.is_ready:
-                    await service.wait()
+                if isinstance(service, SlowService):
+                    await service.wait_for(call.caller)
             if contract.approval is not None:
                 for listener in call.listeners:
                     listener.on_wait(call)

@@ -49,3 +49,6 @@ class LastingStore(Store, Protocol):
 
         It counts against no share. Without `seconds`, it never expires.
         """
+
+    async def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        """Keep `new` for good if the key still has `old`, and return whether it did."""

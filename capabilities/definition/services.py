@@ -46,6 +46,11 @@ class SlowService(ABC):
     async def wait(self) -> None:
         """Return once it is ready, or raise `Busy` if that takes too long."""
 
+    async def wait_for(self, caller: Any) -> None:
+        """Return once it is ready for this `Caller`, for whom it may have more to open."""
+        if not self.is_ready:
+            await self.wait()
+
 
 def needs_of(function: Callable[..., Any]) -> dict[str, Any]:
     """Map each injected parameter of a handler or factory to the type that it asks for."""

@@ -55,8 +55,10 @@ class CatalogData(Struct):
 class Catalog:
     """Finds the pages of one moment, and knows how they relate."""
 
-    def __init__(self, data: CatalogData, contexts: Mapping[str, PageContext]) -> None:
-        self.site_name = next(iter(contexts.values())).site_name
+    def __init__(
+        self, data: CatalogData, contexts: Mapping[str, PageContext], site_name: str = ""
+    ) -> None:
+        self.site_name = site_name
         self.page = page = page_reader(data.pages, contexts)
         self.all_pages = Pages(page, range(len(data.pages)))
         self.pages = Pages(page, data.listed)

@@ -9,10 +9,10 @@ from .passages import words_of
 from .query import clause
 from .ranking import Ranking
 from .retrievers.base import Query
-from .scopes import Scopes
+from .scopes import PRODUCT, Scopes
 
-_PRODUCT = re.compile(r"\b(?i:in|with|using)\s+([A-Z][^\W_]{0,40}[a-z][^\W_]{0,40})\b")
-_BEST_PAGES = 3
+_LAST_WORD = re.compile(r"\b(?:in|with|using)\s+([a-z][a-z\d]{2,40})\W{0,3}$")
+_BEST_PAGES, _MORE_THAN_PASSING = 3, 5
 
 
 class Caveats(NamedTuple):
@@ -44,19 +44,29 @@ def caveats_of(results: Ranking, scopes: Scopes) -> Caveats:
 
 def _unserved(results: Ranking) -> list[str]:
     """Return the names, as in "timeouts in Spinner", that the docs at most mention in passing."""
-    query, found = results.query, []
-    for name in dict.fromkeys(_PRODUCT.findall(query.question)):
-        own = next((term for term in query.terms if term.word == folded(name)), None)
-        if own is None or any(own.stems[0] in STEMS.analyze(s) for s in results.scope.sources):
-            continue
-        titled = Query([clause("title", own)], 1, results.scope.prefixes)
-        if results.scope.searcher.search([titled])[0].total:
-            continue
-        best = (passage for hit in results.hits[:_BEST_PAGES] for _, passage in hit.passages[:2])
-        held = (query.matched(words_of(p.page.document, p.start, p.end)) for p in best)
-        if not any(own in terms and (terms[1:] or not query.terms[1:]) for terms in held):
-            found.append(name)
-    return found
+    query = results.query
+    names = [name for name in PRODUCT.findall(query.question) if not _is_covered(name, results)]
+    # Taken for a typo, "in httpx" would be answered as "in http".
+    last = _LAST_WORD.findall(query.question)
+    return list(dict.fromkeys([*names, *(word for word in last if word in query.guesses.values())]))
+
+
+def _is_covered(name: str, results: Ranking) -> bool:
+    query, (prefixes, searcher, sources, _) = results.query, results.scope
+    own = next((term for term in query.terms if term.word == folded(name)), None)
+    if own is None:
+        return name not in query.guesses.values()
+    if any(own.stems[0] in STEMS.analyze(source) for source in sources):
+        return True
+    if searcher.search([Query([clause("title", own)], 1, prefixes)])[0].total:
+        return True
+    # "With" may bring in any detail, but "in" names the subject.
+    is_subject = re.search(rf"(?i)\bin\s+{name}\b", query.question)
+    if is_subject and searcher.count([("passage", own.stems[0])])[0] < _MORE_THAN_PASSING:
+        return False
+    best = (passage for hit in results.hits[:_BEST_PAGES] for _, passage in hit.passages[:2])
+    held = (query.matched(words_of(p.page.document, p.start, p.end)) for p in best)
+    return any(own in terms and (terms[1:] or not query.terms[1:]) for terms in held)
 
 
 def _quoted(words: Sequence[str]) -> str:

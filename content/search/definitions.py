@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from ..formats.markdown.syntax import covers
@@ -32,13 +33,22 @@ _ENTRY = re.compile(
 """A list item, a table's row or a defined term that opens with code."""
 
 
+class Kind(IntEnum):
+    """What makes a place a definition, the surest last."""
+
+    ENTRY, HEADING, CODE_HEADING, TITLE, OBJECT = range(5)
+
+
 class Definition(NamedTuple):
     """The place in a page at which a name is defined."""
 
     name: str
     start: int
-    is_section: bool
-    """Whether it has a heading or a page of its own, and is not only an entry in a list."""
+    kind: Kind
+
+    @property
+    def is_section(self) -> bool:
+        return self.kind > Kind.ENTRY
 
 
 class Defined(NamedTuple):
@@ -58,19 +68,22 @@ def definitions_in(page: Page, document: Document) -> Iterator[Definition]:
     for target in objects:
         # A module has an anchor, and no heading.
         start = starts.get(target.anchor) or max(text.find(f'<a id="{target.anchor}"'), 0)
-        yield Definition(target.name, start, is_section=True)
+        yield Definition(target.name, start, Kind.OBJECT)
     described = {target.anchor for target in objects}
     for heading in (h for h in document.headings if h.anchor not in described):
         is_code = text[heading.start : heading.tail[0]].strip("#* \t").startswith("`")
         for name in _declared(heading.text, is_code=is_code):
-            yield Definition(name, heading.start, is_section=True)
+            kind = Kind.CODE_HEADING if is_code else Kind.HEADING
+            yield Definition(
+                name, heading.start, Kind.TITLE if heading.text == page.title else kind
+            )
     if not document.opens_with_title or page.title != document.heading:
         for name in _declared(page.title, is_code=False):
-            yield Definition(name, 0, is_section=True)
+            yield Definition(name, 0, Kind.TITLE)
     for entry in _ENTRY.finditer(text):
         if not covers(document.code_blocks, entry.end()):
             for name in _declared(entry["code"], is_code=True):
-                yield Definition(name, entry.start(), is_section=False)
+                yield Definition(name, entry.start(), Kind.ENTRY)
 
 
 def terms_of(name: str) -> list[str]:
@@ -138,12 +151,17 @@ def _fit(name: str, definition: Definition) -> tuple[int, ...]:
     short, long = sorted((asked, own), key=len)
     remaining = map(str.lower, long)
     if not all(part.lower() in remaining for part in short):
+        # A package may offer what its companion defines, as `pydantic` does for `pydantic_core`.
+        is_companion = own[0].startswith(f"{asked[0]}_") and own[1:] == asked[1:]
+        return (True, 1, 1, True, Kind.ENTRY, 0) if is_companion else ()
+    if not definition.is_section and long[-len(short) :] != short:
         return ()
     # The `get` of some class is not what `requests.get` asks for.
     if len(own) == 1 < len(asked) and not is_code_like(own[0]):
         return ()
     has_case = sum(part in long for part in short)
-    return definition.is_section, has_case, len(short), not is_member(definition.name), -len(long)
+    is_top = not is_member(definition.name)
+    return definition.is_section, has_case, len(short), is_top, definition.kind, -len(long)
 
 
 def _parts(name: str) -> list[str]:

@@ -1,8 +1,10 @@
 """Find the lines of the published text that match a pattern, in time linear in that text."""
 
+import re
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -13,10 +15,11 @@ from fanlight.capabilities import InvalidInput
 from ..pages.catalog import Catalog
 from ..pages.page import Page
 
+_TEXT_ANCHOR = re.compile(r"(?<!\\)(?:\\\\)*+\\[Az]")
 _MOST_INSTRUCTIONS = 3000
 _WORK = 1 << 25
 """A step's bytes times the pattern's instructions. That bounds the step's time."""
-_MOST_STEP_BYTES = 1 << 20
+_MOST_STEP_BYTES, _LONGEST_STEP = 1 << 20, 3
 
 
 class Place(NamedTuple):
@@ -30,6 +33,8 @@ class Place(NamedTuple):
 
 def compile_pattern(pattern: str, *, ignore_case: bool) -> Any:
     """Compile a pattern that matches within one line. Raise `InvalidInput` for a bad one."""
+    if _TEXT_ANCHOR.search(pattern):
+        raise InvalidInput.of([("pattern", r"It matches one line, so write ^ and $ for \A and \z")])
     options = re2.Options()
     options.case_sensitive, options.never_nl, options.never_capture = not ignore_case, True, True
     options.log_errors = False
@@ -58,7 +63,11 @@ def matching_lines(
         position, first_line = joined.start_of(first_line), 1
         while position < len(joined.data):
             stop = joined.line_end(position + step)
-            if found := pattern.search(joined.data, position, stop):
+            # The engine cannot be stopped, so a costly pattern gets only the start of a huge line.
+            found = pattern.search(
+                joined.data, position, min(stop, position + _LONGEST_STEP * step)
+            )
+            if found and joined.is_in_a_line(found.start()):
                 yield joined.place(found.start())
             position = (joined.line_end(found.start()) if found else stop) + 1
             if time.monotonic() > deadline and position < len(joined.data):
@@ -86,8 +95,11 @@ class _Joined:
         texts = list(map(catalog.texts.__getitem__, numbers))
         self.data = b"\n".join([*texts, b""])
         self._catalog, self._numbers, self._texts = catalog, numbers, texts
-        self._starts: list[int] = []
         self._index, self._byte, self._line, self._offset = 0, 0, 1, 0
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(text) + 1 for text in self._texts)]
 
     def start_of(self, line: int) -> int:
         """Return where a line of the first page starts, or the next page if it has no such line."""
@@ -96,11 +108,15 @@ class _Joined:
         lines = bytes(self._texts[0]).split(b"\n", line - 1)
         return len(self._texts[0]) + (-len(lines[-1]) if len(lines) == line else 1)
 
+    def is_in_a_line(self, position: int) -> bool:
+        """Return whether a position is not just the end of a page, after its last line break."""
+        is_empty = self.data[position - 1] == self.data[position] == ord("\n")
+        return not is_empty or self._starts[bisect_right(self._starts, position)] != position + 1
+
     def line_end(self, position: int) -> int:
         return self.data.index(b"\n", min(position, len(self.data) - 1))
 
     def place(self, position: int) -> Place:
-        self._starts = self._starts or [0, *accumulate(len(text) + 1 for text in self._texts)]
         if (index := bisect_right(self._starts, position) - 1) != self._index:
             self._index, self._byte, self._line, self._offset = index, self._starts[index], 1, 0
         passed = self.data[self._byte : position]

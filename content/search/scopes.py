@@ -9,9 +9,10 @@ from ..failures import ResourceNotFound
 from ..formats.markdown.plain import shorten
 from ..pages.catalog import Catalog
 from ..text.terms import STOP_WORDS, WORD, WORDS, folded, prepare
-from .questions import read_message, subject_after
+from .questions import read_message
 from .retrievers.base import Field, Searcher
 
+PRODUCT = re.compile(r"\b(?i:in|with|using)\s+([A-Z][^\W_]{0,40}[a-z][^\W_]{0,40})\b")
 _MOST_LISTED = 30
 _LEADS_TO_A_NAME = re.compile(r"(?i)\b(?:in|with|using|from|for|of)\s+(?:the\s+)?`?$")
 _NEXT_WORD = re.compile(r"`? +([^\W\d]+)")
@@ -73,10 +74,17 @@ class Scopes:
     def of_query(self, text: str, previous: str = "") -> Scope:
         """Return the scope of the sources that a message names, or else of them all."""
         if len(self.names) + ("" in self._own) > 1:
-            # A traceback names every package that it passes through.
-            for message in dict.fromkeys((text, subject_after(previous, text))):
-                said = " ".join(p.text for p in read_message(message) if p.role != "pasted")
+            # A story names whatever else its teller uses, and a traceback every package on its way.
+            parts = read_message(text, previous)
+            for role in "question", "earlier":
+                said = " ".join(part.text for part in parts if part.role == role)
                 if named := tuple(name for name in self.names if self._is_named(name, said)):
+                    # The pages at the root have no name, so any other product's may be theirs.
+                    others = {word.lower() for word in PRODUCT.findall(said)} - {
+                        *map(str.lower, named)
+                    }
+                    if others and "" in self._own:
+                        break
                     searcher = self._whole if named[1:] else self.of_prefix(named[0]).searcher
                     return Scope(tuple(f"/{n}/" for n in named), searcher, named, is_inferred=True)
         return Scope(("/",), self._whole)

@@ -23,24 +23,41 @@ log = logging.getLogger("fanlight.content")
 
 STILL_SERVING = "Still serving what was last fetched. %s"
 _PARALLEL_FETCHES = 4
-_KINDS: tuple[type[Source], ...] = (
-    *(InstalledSource, PublishedSource, WebSource, GitOrWebSource, GitSource, LocalSource),
-)
 
 
 class SourceKinds(tuple[type[Source], ...]):
     """A service that adds kinds of source. They are asked before the built-in ones."""
 
 
-def sources_of(
-    settings: DocsSettings, progress: Progress, added: Sequence[type[Source]] = ()
-) -> list[Source]:
-    kinds = [*added, *_KINDS]
-    found = [
-        next(kind for kind in kinds if kind.accepts(own.location))(own, settings, progress)
-        for own in _each(settings)
-    ]
-    return [*found, *translations(found)]
+class SourceList:
+    """Makes the sources: those of the settings, the project's dependencies, and the added ones."""
+
+    def __init__(
+        self, settings: DocsSettings, progress: Progress, kinds: Sequence[type[Source]] = ()
+    ) -> None:
+        self._settings, self._progress = settings, progress
+        self._kinds: list[type[Source]] = [*kinds, InstalledSource, PublishedSource]
+        self._kinds += WebSource, GitOrWebSource, GitSource, LocalSource
+        named = [self.make(own) for own in _each(settings)]
+        self.fixed: list[Source] = [*named, *translations(named)]
+        """Those that stay for as long as the gateway runs."""
+
+    def at_start(self) -> list[Source]:
+        sources = [*self.fixed, *map(self.make, self.dependencies())]
+        if self._settings.deps and not (sources or self._settings.editable_sources):
+            raise SetupError(f"The project in {self._settings.deps} has no dependencies to serve.")
+        return sources
+
+    def dependencies(self) -> list[SourceSettings]:
+        """List what the project's manifests name now."""
+        project = self._settings.deps
+        return dependencies_of(project, [s.own.name for s in self.fixed]) if project else []
+
+    def make(self, own: SourceSettings, *, public_only: bool = False) -> Source:
+        kind = next(kind for kind in self._kinds if kind.accepts(own.location))
+        source = kind(own, self._settings, self._progress)
+        source.public_only = public_only
+        return source
 
 
 def fetch_all(sources: Sequence[Source], progress: Progress) -> dict[Source, SetupError]:
@@ -76,10 +93,6 @@ def _each(settings: DocsSettings) -> list[SourceSettings]:
             own.model_copy(update={"project": own.project or project}) if own in inside else own
             for own in found
         ]
-    if settings.deps:
-        found += dependencies_of(settings.deps, [own.name for own in found])
-        if not found:
-            raise SetupError(f"The project in {settings.deps} has no dependencies to serve.")
     return found
 
 

@@ -21,6 +21,8 @@ class Source(ABC):
 
     is_remote: ClassVar[bool] = False
     """Whether it needs `fetch`, at the start and then every `refresh_seconds`."""
+    may_be_empty: ClassVar[bool] = False
+    """Whether the gateway starts even if it gives no page."""
     public_only: bool = False
     """Whether it may reach only the public internet, as no one. Set it before any other use."""
 

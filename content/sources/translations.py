@@ -14,6 +14,8 @@ from .source import LocalSource, Source
 class Translation(LocalSource):
     """The pages of one locale. Nobody asked for it by name, so it may have none to publish."""
 
+    may_be_empty = True
+
 
 def translations(sources: Sequence[Source]) -> Iterator[Translation]:
     """Yield a source for each locale in the project of `DOCS`, named as on the site itself."""

@@ -1,9 +1,9 @@
-"""All of the docs at one moment. A request holds one snapshot from start to end."""
+"""The docs that some callers see, at one moment. A request holds one from start to end."""
 
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 from weakref import proxy
@@ -33,6 +33,7 @@ class OpenSource(NamedTuple):
     mount: str
     summary: Summary
     assets: Assets
+    context: PageContext
     searcher: Searcher
     """Searches it alone."""
 
@@ -41,13 +42,9 @@ class Snapshot(Catalog):
     """Adds the index, the prompts and the files to a catalog. It never changes."""
 
     def __init__(
-        self,
-        data: CatalogData,
-        contexts: Mapping[str, PageContext],
-        sources: Sequence[OpenSource],
-        searcher: Searcher,
+        self, site_name: str, data: CatalogData, sources: Sequence[OpenSource], searcher: Searcher
     ) -> None:
-        super().__init__(data, contexts)
+        super().__init__(data, {source.mount: source.context for source in sources}, site_name)
         self.sources, self.searcher = sources, searcher
         own = {source.mount: source.searcher for source in sources}
         self.scopes = Scopes(proxy(self), searcher, own)

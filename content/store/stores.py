@@ -14,22 +14,22 @@ from tempfile import TemporaryDirectory
 from fanlight.capabilities.errors import SetupError
 
 from ..pages.assets import Assets
-from ..pages.catalog import CatalogData, SourcePages, build_catalog
 from ..pages.page import PageContext
 from ..progress import Progress
-from ..search.retrievers.base import Retriever, Searcher
+from ..search.retrievers.base import Retriever
 from ..settings import DocsSettings
 from ..sources.source import Source
 from .directory import Directory
 from .documents import open_documents, open_texts
+from .joining import join
 from .saving import INDEX
 from .snapshot import OpenSource, Snapshot
 from .store import Store
+from .views import PUBLIC, Access, Views, access_to
 
 log = logging.getLogger("fanlight.content")
 
 _UNUSED_SECONDS = 30 * 24 * 3600
-_CATALOG, _BUILDS = "catalog", "builds"
 _LIBRARIES = (
     *("tantivy", "pyromark", "chardet", "emoji"),
     *("docutils", "griffelib", "html-to-markdown", "selectolax", "pypdfium2"),
@@ -38,7 +38,7 @@ _LIBRARIES = (
 
 
 class Stores:
-    """Makes snapshots of the sources. It blocks, and only one thread may use it at a time."""
+    """Makes snapshots of the sources. It blocks, and only `prepare` may run beside the rest."""
 
     def __init__(
         self,
@@ -48,31 +48,48 @@ class Stores:
         retriever: Retriever,
         progress: Progress,
     ) -> None:
-        self.sources = sources
         self.failures: dict[Source, SetupError] = {}
         """The sources whose last good build is served, because they cannot be read now."""
         self._settings, self._is_reserved = settings, is_reserved
         self._retriever, self._progress = retriever, progress
         self._temporary: TemporaryDirectory[str] | None = None
-        self._opened: list[str] = []
-        """The builds that the last snapshot was made from."""
-        self._searchers: dict[str, Searcher] = {}
-        """That of each of those builds."""
-        self._use(settings.cache_root / "docs")
+        self._root = settings.cache_root / "docs"
+        self._stores = list(map(self._store_of, sources))
+        self._opened: dict[Store, OpenSource] = {}
+        self._views: Views | None = None
 
-    def start(self) -> Snapshot:
-        """Bring every store up to date, and return the first snapshot."""
-        snapshot = self._open_anywhere(self.sources)
-        assert snapshot
+    @property
+    def sources(self) -> list[Source]:
+        return [store.source for store in self._stores]
+
+    def start(self) -> Views:
+        """Bring every store up to date, and return the first snapshots."""
+        views = self._open_anywhere(self.sources, ())
         self._remove_unused()
-        return snapshot
+        return views
+
+    def prepare(self, source: Source) -> Store:
+        """Build a source that is not served yet. Meanwhile, the others can go on changing."""
+        store = self._store_of(source)
+        with store.directory.lock(self._progress):
+            store.reload()
+            self._update(store)
+        return store
+
+    def change(self, added: Collection[Store], removed: Collection[Source]) -> None:
+        """Change which sources there are, from the next `refresh` on."""
+        self._stores = [*(store for store in self._stores if store.source not in removed), *added]
+        self.failures = {s: error for s, error in self.failures.items() if s not in removed}
 
     def due(self) -> list[Source]:
         """List the sources in which a page is due to be published or to expire."""
         return [store.source for store in self._stores if store.is_due]
 
-    def refresh(self, sources: Collection[Source]) -> Snapshot | None:
-        """Return a new snapshot if any of these has changed. One that fails holds back no other."""
+    def refresh(self, sources: Collection[Source], wanted: Collection[Access]) -> Views | None:
+        """Return new snapshots if anything has changed. A source that fails holds back no other.
+
+        It looks at these `sources`, and makes a snapshot for each `wanted` access too.
+        """
         changed = []
         for store in (store for store in self._stores if store.source in sources):
             try:
@@ -82,17 +99,23 @@ class Stores:
                     self.failures.pop(store.source, None)
             except SetupError as error:
                 self.failures[store.source] = error
-        is_behind = changed or self._opened != self._builds()
-        return self._open_anywhere(changed) if is_behind else None
+        last = self._views
+        is_current = (
+            last
+            and last.full == access_to(self.sources)
+            and all(self._kept(access) for access in self._accesses(wanted))
+        )
+        views = last if is_current and not changed else self._open_anywhere(changed, wanted)
+        return None if views == last else views
 
     def close(self) -> None:
         if self._temporary:
             self._temporary.cleanup()
 
-    def _open_anywhere(self, sources: Collection[Source]) -> Snapshot | None:
-        """Bring these sources' stores up to date, and return a snapshot if anything is new."""
+    def _open_anywhere(self, sources: Collection[Source], wanted: Collection[Access]) -> Views:
+        """Bring these sources' stores up to date, in the cache or else in a temporary folder."""
         try:
-            return self._open(sources)
+            return self._open(sources, wanted)
         except SetupError:
             raise
         except (OSError, ValueError) as error:  # Tantivy reports a full disk as the second.
@@ -107,43 +130,54 @@ class Stores:
             )
         except OSError as error:
             raise SetupError(f"The docs need a cache_dir to write to: {error}") from None
-        self._use(Path(self._temporary.name))
-        return self._open(self.sources)
+        self._root = Path(self._temporary.name)
+        self._stores = list(map(self._store_of, self.sources))
+        return self._open(self.sources, wanted)
 
-    def _use(self, root: Path) -> None:
-        self._root, names = root, [self._name(source) for source in self.sources]
-        self._stores = [
-            Store(source, root / name, self._retriever, self._progress)
-            for source, name in zip(self.sources, names, strict=True)
-        ]
-        self._catalog = Directory(root / f"catalog-{_digest(names)}")
-
-    def _name(self, source: Source) -> str:
+    def _store_of(self, source: Source) -> Store:
         """Name a store by all that decides what it holds."""
         own, settings = source.own, self._settings
         read = settings.drafts, settings.exclude, settings.formats, settings.max_file_bytes
         placed = settings.name, own.name, own.folder, own.exclude, own.site_url
         kinds = type(source), type(self._retriever)
-        return _digest((_code_version(), kinds, source.identity, read, placed))
+        name = _digest((_code_version(), kinds, source.identity, read, placed))
+        return Store(source, self._root / name, self._retriever, self._progress)
 
-    def _builds(self) -> list[str]:
-        return [store.summary.build if store.summary else "" for store in self._stores]
+    def _accesses(self, wanted: Collection[Access]) -> set[Access]:
+        full = access_to(self.sources)
+        return {PUBLIC, full, *(access & full for access in wanted)}
 
-    def _open(self, sources: Collection[Source]) -> Snapshot | None:
+    def _seen_by(self, access: Access) -> list[Store]:
+        return [store for store in self._stores if access_to([store.source]) <= access]
+
+    def _kept(self, access: Access) -> Snapshot | None:
+        """Return the last snapshot for an access, if none of its sources has changed."""
+        last = self._views and self._views.snapshots.get(access)
+        builds = [store.summary and store.summary.build for store in self._seen_by(access)]
+        return last if last and builds == [s.summary.build for s in last.sources] else None
+
+    def _open(self, sources: Collection[Source], wanted: Collection[Access]) -> Views:
+        catalogs = {access: self._catalog_of(access) for access in self._accesses(wanted)}
         with ExitStack() as locks:
             # While one worker builds, the others wait here, and then find its work.
-            directories = [self._catalog, *(store.directory for store in self._stores)]
+            directories = [*catalogs.values(), *(store.directory for store in self._stores)]
             for directory in sorted(directories, key=lambda directory: directory.path):
                 locks.enter_context(directory.lock(self._progress))
             for store in self._stores:
                 store.reload()
                 if store.source in sources or not store.summary:
                     self._update(store)
-            if self._opened == self._builds():
-                return None
-            snapshot = self._snapshot()
-        self._opened = self._builds()
-        return snapshot
+            self._opened = {store: self._open_source(store) for store in self._stores}
+            snapshots = {
+                access: self._kept(access) or self._join(access, directory)
+                for access, directory in catalogs.items()
+            }
+        self._views = Views(access_to(self.sources), snapshots)
+        return self._views
+
+    def _catalog_of(self, access: Access) -> Directory:
+        names = [store.directory.path.name for store in self._seen_by(access)]
+        return Directory(self._root / f"catalog-{_digest((_code_version(), names))}")
 
     def _update(self, store: Store) -> None:
         try:
@@ -156,55 +190,27 @@ class Stores:
                 raise
             self.failures[store.source] = error
 
-    def _snapshot(self) -> Snapshot:
-        opened, contexts, last = [], {}, self._searchers
-        self._searchers = {}
-        for store in self._stores:
-            source, summary, path = store.source, store.summary, store.directory.path
-            assert summary
-            assert store.folder
-            assets = Assets(store.folder, summary.generators, summary.configs, summary.skills)
-            own = last.get(summary.build) or self._retriever.open([path / INDEX])
-            self._searchers[summary.build] = own
-            opened.append(OpenSource(source.own.name, source.mount, summary, assets, own))
-            loaders = open_documents(path), open_texts(path)
-            contexts[source.mount] = PageContext(self._settings.name, self._is_reserved, *loaders)
-        indexes = [store.directory.path / INDEX for store in self._stores]
-        searcher = self._retriever.open(indexes) if indexes[1:] else opened[0].searcher
-        return Snapshot(self._catalog_data(opened, contexts), contexts, opened, searcher)
+    def _open_source(self, store: Store) -> OpenSource:
+        source, summary, path = store.source, store.summary, store.directory.path
+        assert summary
+        assert store.folder
+        if (last := self._opened.get(store)) and last.summary.build == summary.build:
+            return last
+        assets = Assets(store.folder, summary.generators, summary.configs, summary.skills)
+        loaders = open_documents(path), open_texts(path)
+        context = PageContext(self._settings.name, self._is_reserved, *loaders)
+        searcher = self._retriever.open([path / INDEX])
+        return OpenSource(source.own.name, source.mount, summary, assets, context, searcher)
 
-    def _catalog_data(
-        self, opened: Sequence[OpenSource], contexts: dict[str, PageContext]
-    ) -> CatalogData:
-        directory, last = self._catalog, None
-        wanted = {source.summary.layout: source.summary.build for source in opened}
-        built = directory.read(_BUILDS, dict[str, str]) if directory.verify() else {}
-        if built != wanted:
-            if built.keys() == wanted.keys():
-                last = directory.read(_CATALOG, CatalogData)
-            pages = [store.pages() for store in self._stores]
-            _require_apart(pages, opened)
-            data = build_catalog(pages, contexts, last, self._progress)
-            directory.unseal()
-            directory.write(_CATALOG, data)
-            directory.write(_BUILDS, wanted)
-            directory.seal()
-        return directory.read(_CATALOG, CatalogData)
+    def _join(self, access: Access, directory: Directory) -> Snapshot:
+        opened = [(store, self._opened[store]) for store in self._seen_by(access)]
+        return join(self._settings.name, opened, directory, self._retriever, self._progress)
 
     def _remove_unused(self) -> None:
         for folder in self._root.iterdir():
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > _UNUSED_SECONDS:
                     shutil.rmtree(folder)
-
-
-def _require_apart(pages: Sequence[SourcePages], opened: Sequence[OpenSource]) -> None:
-    """Refuse a page of the source that has no name, if it lies in another source's folder."""
-    mounts = tuple(source.mount for source in opened if source.mount)
-    paths = [page.path for page in pages[0].pages] if mounts and not opened[0].mount else []
-    if hidden := [path for path in paths if path.startswith(mounts)]:
-        label = opened[0].assets.folder.label
-        raise SetupError(f"{min(hidden)} in {label} lies under the name of a source.")
 
 
 def _digest(value: object) -> str:

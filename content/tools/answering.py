@@ -75,7 +75,7 @@ class Answering:
 
     def _with_references(self, checked: Checked, sources: list[shapes.Source]) -> str:
         """Follow the text with any warning and with its sources, as far as there is room."""
-        text = closed(checked.text)
+        text = closed(checked.text)[: self.max_chars]
         warnings = self._notice * self.caveats.lacks_source, _UNSUPPORTED * checked.has_invented
         references = (f"[{n}] {reference_to(source)}" for n, source in enumerate(sources, 1))
         for line in filter(None, (*warnings, *references)):

@@ -81,9 +81,10 @@ def _answer(
 ) -> shapes.Answer | Awaitable[shapes.Answer]:
     """Search and quote here. The call path awaits the model's part, on the event loop."""
     scope = prefix or "", language_tag(language), previous or ""
-    results = docs.search(question, PAGES, *scope, by_meaning=allowance.take(context))
+    snapshot = docs.snapshot_for(context.caller)
+    results = docs.search(snapshot, question, PAGES, *scope, by_meaning=allowance.take(context))
     questions.record(names.ASK, results)
-    answering = Answering(results, caveats_of(results, docs.snapshot.scopes), max_chars, context)
+    answering = Answering(results, caveats_of(results, snapshot.scopes), max_chars, context)
     if not (writer and write and results.query.terms):
         return answering.quoted()
     asked = f"Earlier question: {previous}\n\n" * bool(previous) + f"Question: {question}"

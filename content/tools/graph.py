@@ -36,7 +36,7 @@ def backlinks(
         cursor: The `nextCursor` of the previous call, if that was not null.
         limit: The most pages to return.
     """
-    snapshot = docs.snapshot
+    snapshot = docs.snapshot_for(context.caller)
     kinds = snapshot.graph.incoming(snapshot.find(local_name(slug, context), UnknownPage))
     pages, next_cursor = list_part(list(kinds), cursor, limit)
     return {
@@ -64,7 +64,7 @@ def neighbors(
         cursor: The `nextCursor` of the previous call, if that was not null.
         limit: The most pages to return.
     """
-    snapshot = docs.snapshot
+    snapshot = docs.snapshot_for(context.caller)
     near = snapshot.graph.neighbors(snapshot.find(local_name(slug, context), UnknownPage), depth)
     part, next_cursor = counted_part(near, cursor, limit, snapshot.digest)
     return {
@@ -92,7 +92,7 @@ def mentions(
         cursor: The `nextCursor` of the previous call, if that was not null.
         limit: The most pages to return.
     """
-    snapshot = docs.snapshot
+    snapshot = docs.snapshot_for(context.caller)
     page = snapshot.find(local_name(slug, context), UnknownPage)
     found, next_cursor = snapshot.mentions.part(page, cursor, limit)
     return {
@@ -119,7 +119,7 @@ def path(
         start: The first page: its id, route, URL, source path or unique file name.
         to: The last page, named in the same way.
     """
-    snapshot = docs.snapshot
+    snapshot = docs.snapshot_for(context.caller)
     first, last = (snapshot.find(local_name(name, context), UnknownPage) for name in (start, to))
     chain = snapshot.graph.path(first, last)
     if chain is None:

@@ -49,7 +49,10 @@ def grep(
         limit: The most matches to return.
         cursor: The `nextCursor` of the previous call, with the same pattern and prefix.
     """
-    snapshot, compiled = docs.snapshot, compile_pattern(pattern, ignore_case=ignore_case)
+    snapshot, compiled = (
+        docs.snapshot_for(context.caller),
+        compile_pattern(pattern, ignore_case=ignore_case),
+    )
     [start] = snapshot.scopes.of_prefix(prefix or "").prefixes
     numbers, line = _remaining(snapshot.under(start), cursor)
     matches: list[shapes.LineMatch] = []

@@ -6,8 +6,6 @@ from fanlight.capabilities.calls.threads import cpu_bound
 from ..docs import Docs
 from ..failures import UnknownPrompt
 from ..pages.cursors import list_part
-from ..sources.packages.source import PackageFolder
-from ..store.snapshot import OpenSource, Snapshot
 from . import names, shapes
 from .arguments import Name, OptionalText, PageCount
 from .shapes import page_of, prompt_of, source_of
@@ -32,7 +30,7 @@ def list_pages(
         cursor: The `nextCursor` of the previous call, with the same prefix.
         limit: The most pages to return.
     """
-    pages = docs.snapshot.under(prefix or "")
+    pages = docs.snapshot_for(context.caller).under(prefix or "")
     part, next_cursor = list_part(pages, cursor, limit)
     listed = [page_of(page, context.base_url) for page in part]
     return {"pages": listed, "total": len(pages), "nextCursor": next_cursor}
@@ -40,30 +38,22 @@ def list_pages(
 
 @capability(name=names.LIST_SOURCES, read_only=True)
 @cpu_bound
-def list_sources(*, docs: Docs = inject()) -> shapes.SourceList:
+def list_sources(*, docs: Docs = inject(), context: Context = inject()) -> shapes.SourceList:
     """List the sets of documentation that are served, each with its versions and languages.
 
     To keep to one, pass its `routePath` as `prefix` to search, ask or listPages.
     A package has its `version`, the origin of each of its `parts`, and what is `missing`.
     """
-    snapshot = docs.snapshot
-    return {"sources": [_described(source, snapshot) for source in snapshot.sources]}
-
-
-def _described(source: OpenSource, snapshot: Snapshot) -> shapes.SourceInfo:
-    shape, folder = source_of(source, snapshot), source.assets.folder
-    if isinstance(folder, PackageFolder):
-        own = folder.provenance
-        shape["commit"], shape["version"] = None, own.version
-        shape["parts"], shape["missing"] = own.parts, own.missing
-    return shape
+    snapshot = docs.snapshot_for(context.caller)
+    return {"sources": [source_of(source, snapshot) for source in snapshot.sources]}
 
 
 @capability(name=names.LIST_PROMPTS, read_only=True)
 @cpu_bound
 def list_prompts(*, docs: Docs = inject(), context: Context = inject()) -> shapes.PromptList:
     """List the prompts and skills that come with the documentation. Fetch one with getPrompt."""
-    return {"prompts": [prompt_of(prompt, context.base_url) for prompt in docs.snapshot.prompts]}
+    prompts = docs.snapshot_for(context.caller).prompts
+    return {"prompts": [prompt_of(prompt, context.base_url) for prompt in prompts]}
 
 
 @capability(name=names.GET_PROMPT, read_only=True, raises=[UnknownPrompt])
@@ -82,6 +72,6 @@ def get_prompt(
         arguments: Values for the prompt's arguments. Leave it out to get the text with its
             `{{placeholders}}`.
     """
-    prompt = docs.snapshot.prompts.find(slug)
+    prompt = docs.snapshot_for(context.caller).prompts.find(slug)
     text = prompt.page.text if arguments is None else prompt.fill(arguments)
     return {**prompt_of(prompt, context.base_url), "text": text}

@@ -1,5 +1,6 @@
 """Find what a caller wants to read: a page, a link with its anchor, or a name's definition."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from ..store.snapshot import Snapshot
 from .arguments import local_name
 from .sections import span_at
 
+_ROOTED = re.compile(r"/|[^/:]+://")
 _MOST_HOLDERS, _MOST_CANDIDATES = 50, 25
 
 
@@ -45,9 +47,12 @@ def locate(snapshot: Snapshot, name: str, origin: str | None, context: Context) 
     is_own = pages and name.count("#") <= pages[0].route_path.count("#") and "%23" not in name
     fragment = unquote(name.rpartition("#")[2]) if "#" in name and not is_own else ""
     named = _at(pages[0], fragment) if len(pages) == 1 else None
-    if named and not name.startswith(".") and (named.anchor or not fragment):
+    is_relative = name.startswith(".") or (fragment and not _ROOTED.match(name))
+    if named and not is_relative:
         return named
     linked = _as_link(snapshot, name.strip())
+    if named and named.anchor and not name.startswith("."):
+        linked = list(dict.fromkeys([named, *linked]))
     fitting = [each for each in linked if each.anchor] or linked or ([named] if named else [])
     return _only(fitting or _as_name(snapshot, name), name) or Location(
         snapshot.find(local_name(name, context)), ""

@@ -2,6 +2,7 @@
 
 from fanlight.capabilities.definition.contracts import AnyContract
 
+ADD_SOURCE = "addSource"
 ASK = "ask"
 BACKLINKS = "backlinks"
 GET_PROMPT = "getPrompt"
@@ -13,6 +14,7 @@ MENTIONS = "mentions"
 NEIGHBORS = "neighbors"
 PATH = "path"
 READ = "read"
+REMOVE_SOURCE = "removeSource"
 SEARCH = "search"
 
 

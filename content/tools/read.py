@@ -43,7 +43,7 @@ def read(
         max_chars: The most characters of text to return.
         origin: The page in which `id` was a relative link.
     """
-    page, anchor = locate(docs.snapshot, id, origin, context)
+    page, anchor = locate(docs.snapshot_for(context.caller), id, origin, context)
     section = section or anchor
     text, next_cursor = read_part(page, section, cursor, max_chars)
     start = wanted_span(page, section, cursor)[0] if section else None

@@ -54,8 +54,14 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
                 versions, this selects one; otherwise the newest is shown.
             language: Show translations in this language, such as `de`, and not in the query's.
         """
+        snapshot = docs.snapshot_for(context.caller)
         results = docs.search(
-            query, limit, prefix or "", language_tag(language), by_meaning=allowance.take(context)
+            snapshot,
+            query,
+            limit,
+            prefix or "",
+            language_tag(language),
+            by_meaning=allowance.take(context),
         )
         questions.record(names.SEARCH, results)
         matches: list[shapes.Match] = []
@@ -71,10 +77,10 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
                     "section": section_of(page, heading_at(page.document, passage.start)),
                 }
             )
-        notice, lacks_source = caveats_of(results, docs.snapshot.scopes)
+        notice, lacks_source = caveats_of(results, snapshot.scopes)
         is_weak = results.confidence == "none" or lacks_source
         found: shapes.SearchResult = {"matches": matches, "total": results.total, "weak": is_weak}
-        has_parts = prefix or docs.snapshot.scopes.names
+        has_parts = prefix or snapshot.scopes.names
         return {**found, "notice": notice} if notice and has_parts else found
 
     return search

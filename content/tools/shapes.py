@@ -11,6 +11,7 @@ from ..pages import page as pages
 from ..pages.graph import EdgeKind
 from ..pages.prompts import Prompt
 from ..search.passages import heading_at
+from ..sources.packages.source import PackageFolder
 from ..store.snapshot import OpenSource, Snapshot
 
 
@@ -145,6 +146,10 @@ class SourceInfo(TypedDict):
     missing: NotRequired[list[str]]
 
 
+class RemovedSource(TypedDict):
+    removed: str
+
+
 class SourceList(TypedDict):
     sources: list[SourceInfo]
 
@@ -196,7 +201,7 @@ def cited(page: Page, section: Section, quote: str) -> Source:
 def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
     own = [page for page in snapshot.under(f"/{source.mount}") if page.mount == source.mount]
     languages = {page.language for page in own}
-    return {
+    shape: SourceInfo = {
         "name": source.name,
         "routePath": f"/{source.name}",
         "pages": len(own),
@@ -204,6 +209,11 @@ def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
         "languages": [tag for tag in snapshot.languages if tag in languages],
         "commit": source.summary.freshness.revision,
     }
+    if isinstance(folder := source.assets.folder, PackageFolder):
+        package = folder.provenance
+        shape["commit"], shape["version"] = None, package.version
+        shape["parts"], shape["missing"] = package.parts, package.missing
+    return shape
 
 
 def section_of(page: pages.Page, heading: headings.Heading | None) -> Section:

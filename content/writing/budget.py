@@ -16,10 +16,10 @@ _CALLER_SHARE, _LEAST_CALLER_TOKENS = 0.1, 30_000
 class OverBudget(Exception):
     """A request does not fit in what is left of the last 24 hours' tokens."""
 
-    def __init__(self, *, is_shared: bool) -> None:
-        whose = "The gateway's" if is_shared else "This caller's share of the"
-        super().__init__(f"{whose} tokens for the day are spent.")
+    def __init__(self, message: str, *, is_shared: bool = True) -> None:
+        super().__init__(message)
         self.is_shared = is_shared
+        """Whether it is so for every caller."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,12 @@ class Budget:
     async def reserve(self, caller: Caller, tokens: int) -> Reservation:
         own = [] if caller is OPERATOR else [Window("model-tokens", self._each, caller.id)]
         reservation = Reservation([self._whole, *own], math.ceil(tokens / self._unit))
+        if any(reservation.units > window.rate.count for window in reservation.windows):
+            raise OverBudget("One question needs more of the day's tokens than a caller may have.")
         verdict = await self._limiter.take(reservation.windows, reservation.units)
         if not verdict.allowed:
             is_shared = verdict.quotas[0].remaining < reservation.units
-            raise OverBudget(is_shared=is_shared or tokens > self.caller_tokens)
+            raise OverBudget("The gateway's tokens for the day are spent.", is_shared=is_shared)
         return reservation
 
     async def settle(self, reservation: Reservation, tokens: int) -> None:

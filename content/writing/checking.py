@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pyromark
 
+from ..formats.markdown.structure import character_offsets
 from ..formats.markdown.syntax import Edit, Span, apply_edits, boundaries, covers
+from ..pages.rendering import PORTABLE_OPTIONS
 from .evidence import URL, address_in
 
-_PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
+_PARSERS = pyromark.Markdown(), pyromark.Markdown(options=PORTABLE_OPTIONS)
+"""Plain CommonMark, and the site's. Text is code, and left alone, only if both say so."""
 _MOST_PASSES = 12
 _CITATION = re.compile(r"(?P<space> ?)\[\^?(?P<numbers>\d{1,9}(?:(?:[,;] ?|[-–])\d{1,9}){0,20})\]")
+_INDENT = re.compile(r"[ \t]{2,}|\t")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -32,7 +37,12 @@ def check(text: str, passages: int, addresses: Collection[str]) -> Checked:
     text, has_invented = _CONTROL.sub("", text).strip(), False
     # A removal can join two harmless halves, so it goes on until nothing changes.
     for _ in range(_MOST_PASSES):
-        markup, code = _read(text, addresses)
+        (markup, plain), (more, portable) = (_read(p, text, addresses) for p in _PARSERS)
+        cuts = sorted({*plain, *portable})
+        code = boundaries(
+            s for s in pairwise(cuts) if covers(plain, s[0]) and covers(portable, s[0])
+        )
+        markup = markup or more
         edits = markup or list(_in_prose(text, code, addresses))
         for found in () if markup else _citations(text, code):
             real = [number for number in _numbers(found) if 0 < number <= passages]
@@ -46,24 +56,31 @@ def check(text: str, passages: int, addresses: Collection[str]) -> Checked:
 
 def closed(text: str) -> str:
     """Close a code block that a text leaves open, which would swallow whatever follows."""
-    code = _read(f"{text}\n\n.", ())[1]
+    code = _read(_PARSERS[0], f"{text}\n\n.", ())[1]
     fence = _FENCE.search(text, code[-2]) if covers(code, len(text) + 2) else None
     return f"{text}\n{fence[0]}" if fence else text
 
 
-def _read(text: str, addresses: Collection[str]) -> tuple[list[Edit], tuple[int, ...]]:
+def _read(
+    parser: pyromark.Markdown, text: str, addresses: Collection[str]
+) -> tuple[list[Edit], tuple[int, ...]]:
     """Return the edits that undo pictures and unknown links, and the boundaries of code."""
-    encoded, code = text.encode(), []
+    to_character, code = character_offsets(text), []
 
     def span(where: Any) -> Span:
-        return len(encoded[: where["start"]].decode()), len(encoded[: where["end"]].decode())
+        return to_character(where["start"]), to_character(where["end"])
 
-    edits = [(*span(each["span"]), "") for each in _PARSER.reference_definitions(text).values()]
+    edits = [(*span(each["span"]), "") for each in parser.reference_definitions(text).values()]
     if edits:
         return edits, ()  # Without them, the rest reads otherwise.
-    events: Any = _PARSER.events_with_range(text)
+    events: Any = parser.events_with_range(text)
     for event, where in events:
         match event:
+            case {"Start": {"CodeBlock": "Indented"}}:
+                # Renderers differ on what is indented code, so it becomes prose.
+                start, end = span(where)
+                start = text.rfind("\n", 0, start) + 1
+                edits.append((start, end, _INDENT.sub(" ", text[start:end])))
             case {"Code": _} | {"Start": {"CodeBlock": _}}:
                 code.append(span(where))
             case {"Start": {"Image": _}}:
@@ -96,7 +113,18 @@ def _in_prose(text: str, code: tuple[int, ...], addresses: Collection[str]) -> I
 
 
 def _citations(text: str, code: tuple[int, ...]) -> Iterator[re.Match[str]]:
-    return (found for found in _CITATION.finditer(text) if not covers(code, found.end() - 1))
+    found = _CITATION.finditer(text)
+    return (each for each in found if not (covers(code, each.end() - 1) or _is_index(each)))
+
+
+def _is_index(found: re.Match[str]) -> bool:
+    """Tell `items[0]`, `sys.argv[1]` and `rows[2] is` from the citation in "press it[1]."."""
+    text, start = found.string, found.start()
+    if found["space"] or not (text[start - 1 : start].isalnum() and text[start - 1].isascii()):
+        return False
+    word = text[max(start - 100, 0) : start].split()[-1]
+    goes_on = re.match(r" [a-z=]|\.\w", text[found.end() : found.end() + 2])
+    return "://" not in word and bool(found["numbers"] == "0" or goes_on or {".", "_"} & {*word})
 
 
 def _numbers(citation: re.Match[str]) -> list[int]:

@@ -86,10 +86,11 @@ class ModelWriter:
             self._fail(error)
             return None
         self.problem, self._slow_in_a_row = None, 0
-        checked = _checked(text, assignment, is_whole=True)
-        if checked.cited:
-            return checked
-        return Checked("", [], has_invented=False) if _REFUSAL in _THOUGHTS.sub("", text) else None
+        if _REFUSAL in _THOUGHTS.sub("", text):
+            return Checked("", [], has_invented=False)
+        if not (checked := _checked(text, assignment, is_whole=True)).cited:
+            log.info("An answer is quoted, since the model's own cites no passage.")
+        return checked if checked.cited else None
 
     async def _converse(self, assignment: Assignment, context: Context) -> str:
         instructions = _INSTRUCTIONS.substitute(tag=assignment.evidence.tag, refusal=_REFUSAL)
@@ -139,8 +140,12 @@ def _checked(text: str, assignment: Assignment, *, is_whole: bool) -> Checked:
     text = _THOUGHTS.sub("", text)
     if not is_whole:
         text = found[0] if (found := _TO_LAST_BREAK.match(text)) else ""
-    evidence = assignment.evidence
-    return check(text[: assignment.max_chars], len(evidence.sources), evidence.addresses)
+    evidence, room = assignment.evidence, assignment.max_chars
+    text = text[:room]
+    # Escaping makes a text longer.
+    while len((checked := check(text, len(evidence.sources), evidence.addresses)).text) > room:
+        text = text[: len(text) * room // len(checked.text)]
+    return checked
 
 
 async def open_writer(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
 
+from cachetools import LRUCache
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -23,6 +24,7 @@ from fanlight.capabilities.features.manifest import Manifest
 from fanlight.capabilities.schemas import encode_in_steps, encode_json
 from fanlight.content.docs import Docs
 from fanlight.content.store.snapshot import Snapshot
+from fanlight.content.store.views import PUBLIC, Access
 from fanlight.content.tools.names import SEARCH
 
 from .. import routes
@@ -48,6 +50,7 @@ from .searching import Search
 
 _LINES = "application/x-ndjson"
 _UNBUFFERED = {"cache-control": "no-store", "x-accel-buffering": "no"}
+_MOST_STATES = 8
 _METHODS = ["GET", "HEAD", "OPTIONS"]
 _CORS = {"access-control-allow-origin": "*", "access-control-expose-headers": "ETag, Link"}
 _PREFLIGHT = {
@@ -68,6 +71,7 @@ class _SiteState:
 
     version: int
     snapshot: Snapshot | None
+    access: Access
     since: int
     navigation: "asyncio.Future[Navigation]"
     cache: ResourceCache
@@ -84,7 +88,7 @@ class Site:
         self._manifest: Manifest = self._services[Manifest]
         self._docs: Docs | None = self._services.get(Docs)
         self._threads = Threads.for_cpu()
-        self._state: _SiteState | None = None
+        self._states: LRUCache[Access, _SiteState] = LRUCache(_MOST_STATES)
 
     def has_page(self, path: str) -> bool:
         if self._docs and not self._docs.is_ready:
@@ -99,13 +103,14 @@ class Site:
         """Answer a request for a page, card or file. `path` is decoded, and has no prefix."""
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS | _PREFLIGHT)
-        if self._docs and not self._docs.is_ready:
-            if self._manifest.document_at(path):
-                with suppress(PagesNeeded):
-                    return await self._respond(request, path, context, self._current(None))
-            await self._docs.wait()
-        snapshot = self._docs.snapshot if self._docs else None
-        return await self._respond(request, path, context, self._current(snapshot))
+        if self._docs is None:
+            return await self._respond(request, path, context, self._current(None, PUBLIC))
+        if not self._docs.is_ready and self._manifest.document_at(path):
+            with suppress(PagesNeeded):
+                return await self._respond(request, path, context, self._current(None, PUBLIC))
+        snapshot = await self._docs.seen_by(context.caller)
+        access = self._docs.views.access_of(context.caller)
+        return await self._respond(request, path, context, self._current(snapshot, access))
 
     async def _respond(
         self, request: Request, path: str, context: Context, state: _SiteState
@@ -128,9 +133,9 @@ class Site:
             raise MethodNotAllowed(f"This address takes GET. {advice}", allow=_METHODS)
         return self._finish(request, response, view, state)
 
-    def _current(self, snapshot: Snapshot | None) -> _SiteState:
+    def _current(self, snapshot: Snapshot | None, access: Access) -> _SiteState:
         version = self._dispatcher.registry.version
-        last = self._state
+        last = self._states.get(access)
         if last and last.version == version and last.snapshot is snapshot:
             return last
         # Last-Modified counts in seconds, and two moments must not share one.
@@ -142,8 +147,9 @@ class Site:
             navigation = asyncio.create_task(building)
         room = CACHE_BYTES + _BYTES_PER_CAPABILITY * len(self._dispatcher.registry)
         caches = ResourceCache(self._threads, room), ResourceCache(self._threads)
-        self._state = _SiteState(version, snapshot, since, navigation, *caches)
-        return self._state
+        state = _SiteState(version, snapshot, access, since, navigation, *caches)
+        self._states[access] = state
+        return state
 
     async def _answer(self, request: Request, view: SiteView, state: _SiteState) -> Response:
         path, caller = view.path, view.context.caller
@@ -207,6 +213,8 @@ class Site:
         headers.update(_CORS)
         if response.status_code >= 400:
             headers["cache-control"] = "no-store"
+        elif state.access:
+            headers["cache-control"] = "private, no-store"
         elif self._identity.public_url is None or self._identity.private:
             # Without a public URL the body may repeat this caller's Host header.
             lifetime = "max-age=60" if self._manifest.is_card(view.path) else "no-cache"

@@ -32,4 +32,6 @@ def issuer_names(scopes: Sequence[str], settings: AccessSettings, registry: Regi
 
 def _needed(settings: AccessSettings, registry: Registry) -> set[str]:
     needed = {scope for capability in registry for scope in capability.contract.scopes}
+    # A gateway without the docs' feature lacks this setting.
+    needed |= {scope for source in getattr(settings, "sources", ()) for scope in source.scopes}
     return needed | {PRIVATE} if settings.private else needed

@@ -23,7 +23,7 @@ def banner(runtime: Runtime, listener: socket.socket) -> str:
     capabilities = len(list(runtime.dispatcher.registry))
     served = f"{capabilities} {'capability' if capabilities == 1 else 'capabilities'}"
     if docs := runtime.services.get(Docs):
-        served = f"{counted(len(docs.snapshot.pages), 'page')} and {served}"
+        served = f"{counted(len(docs.views.whole.pages), 'page')} and {served}"
     services, features = runtime.services, runtime.manifest.features
     context = Context(OPERATOR, "cli", base)
     view = View(services[Identity], runtime.manifest, services[Registry], services, context, "/")

@@ -80,6 +80,14 @@ class SqliteStore:
 
         return await self._run(write)
 
+    async def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        def write(db: sqlite3.Connection) -> bool:
+            if is_unchanged := _value(db, key) == old:
+                db.execute("INSERT OR REPLACE INTO entries (key, value) VALUES (?, ?)", (key, new))
+            return is_unchanged
+
+        return await self._run(write)
+
     async def pop(self, key: str) -> bytes | None:
         def take(db: sqlite3.Connection) -> bytes | None:
             value = _value(db, key)

@@ -4,8 +4,8 @@ from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
+from fanlight.content.tools.introduction import sources_sentence
 from fanlight.content.tools.names import ASK, GREP, READ, SEARCH
-from fanlight.content.tools.sources import sources_sentence
 
 from ..codemode.names import EXECUTE, SEARCH_TOOLS
 from .selection import is_own
@@ -18,7 +18,7 @@ async def instructions(dispatcher: Dispatcher, tools: Tools, context: Context) -
     advice = [dispatcher.services[Identity].description]
     listed = {c.name for c in dispatcher.registry if tools.lists(c) and not is_own(c)}
     if (docs := dispatcher.services.get(Docs)) and context.caller.sees_public:
-        advice.append(await sources_sentence(docs))
+        advice.append(await sources_sentence(docs, context.caller))
     if tools.settings.code_mode_only and {SEARCH_TOOLS, EXECUTE} <= listed:
         advice.append(
             f"Tools that are not listed are called from a program: find signatures with "

@@ -1,12 +1,13 @@
 """`subscriptions/listen`: tell a client when what it can list or read has changed."""
 
 from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from mcp import types
 from mcp.shared import subscriptions as events
 
-from fanlight.capabilities import Context, TooLarge
+from fanlight.capabilities import Busy, Context, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.content.docs import Docs
@@ -43,31 +44,33 @@ class Subscriptions:
     ) -> Result:
         if request.params and request.params["notifications"].get("taskIds"):
             require_tasks(request)
-        if self._docs and params.notifications.resource_subscriptions:
-            await self._docs.wait()
         context = request.lifespan_context
-        honoured = self._honoured(params.notifications, context)
+        if self._docs and params.notifications.resource_subscriptions:
+            await self._docs.seen_by(context.caller)
+        snapshot = await self._snapshot(context)
+        honoured = self._honoured(params.notifications, snapshot)
         meta = {events.SUBSCRIPTION_ID_META_KEY: request.request_id}
 
         async def send(notification: types.ServerNotification) -> None:
             await request.session.send_notification(notification, request.request_id)
 
         with self._streams.hold(context.caller):
-            edition, seen = self._edition(), await self._look(honoured, context)
+            edition, seen = self._edition(snapshot), await self._look(honoured, snapshot, context)
             agreed = types.SubscriptionsAcknowledgedNotificationParams(
                 notifications=honoured, _meta=meta
             )
             await send(types.SubscriptionsAcknowledgedNotification(params=agreed))
             while await self._streams.go_on(_LOOK_SECONDS):
-                if edition != (edition := self._edition()):
-                    earlier, seen = seen, await self._look(honoured, context)
+                snapshot = await self._snapshot(context) or snapshot
+                if edition != (edition := self._edition(snapshot)):
+                    earlier, seen = seen, await self._look(honoured, snapshot, context)
                     for event in seen:
                         if seen[event] != earlier[event]:
                             await send(events.event_to_notification(event, meta))
         return {"resultType": "complete", "_meta": meta}
 
     def _honoured(
-        self, asked: types.SubscriptionFilter, context: Context
+        self, asked: types.SubscriptionFilter, snapshot: Snapshot | None
     ) -> types.SubscriptionFilter:
         uris = [*dict.fromkeys(asked.resource_subscriptions or ())]
         if len(uris) > _MOST_RESOURCES:
@@ -75,8 +78,8 @@ class Subscriptions:
         tools = asked.tools_list_changed or None
         if not (self._pages or self._relay):
             return types.SubscriptionFilter(tools_list_changed=tools)
-        docs = self._pages if context.caller.sees_public else None
-        pages = [*filter(docs.may_be_page, uris)] if docs else None
+        docs = self._pages
+        pages = [uri for uri in uris if docs and snapshot and docs.may_be_page(snapshot, uri)]
         return types.SubscriptionFilter(
             tools_list_changed=tools,
             prompts_list_changed=asked.prompts_list_changed or None,
@@ -84,31 +87,33 @@ class Subscriptions:
             resource_subscriptions=pages or None,
         )
 
-    def _snapshot(self) -> Snapshot | None:
+    async def _snapshot(self, context: Context) -> Snapshot | None:
         """Return the docs, or None while they load, so that the listings change after that."""
-        return self._docs.snapshot if self._docs and self._docs.is_ready else None
+        if self._docs and self._docs.is_ready and context.caller.sees_public:
+            with suppress(Busy):
+                return await self._docs.seen_by(context.caller)
+        return None
 
-    def _edition(self) -> Hashable:
-        docs = (snapshot := self._snapshot()) and snapshot.digest
+    def _edition(self, snapshot: Snapshot | None) -> Hashable:
+        docs = snapshot and snapshot.digest
         return self._registry.version, docs, self._relay and self._relay.version
 
     async def _look(
-        self, wanted: types.SubscriptionFilter, context: Context
+        self, wanted: types.SubscriptionFilter, snapshot: Snapshot | None, context: Context
     ) -> dict[events.ServerEvent, object]:
         """Return a value for each wanted event, which changes when that event is due."""
         seen: dict[events.ServerEvent, object] = {}
         if wanted.tools_list_changed:
             seen[events.ToolsListChanged()] = await self._tools(context)
-        snapshot = self._snapshot() if context.caller.sees_public else None
         resources, prompts = self._listed(snapshot) if snapshot else (0, 0)
         if wanted.resources_list_changed:
             relayed = self._relayed("resource", context), self._relayed("template", context)
             seen[events.ResourcesListChanged()] = resources, relayed
         if wanted.prompts_list_changed:
             seen[events.PromptsListChanged()] = prompts, self._relayed("prompt", context)
-        if self._pages:
+        if self._pages and snapshot:
             for uri in wanted.resource_subscriptions or ():
-                seen[events.ResourceUpdated(uri)] = self._pages.version_of(uri)
+                seen[events.ResourceUpdated(uri)] = self._pages.version_of(snapshot, uri)
         return seen
 
     def _relayed(self, kind: Kind, context: Context) -> object:

@@ -88,7 +88,7 @@ class _Reader:
         self._starts, self._shifts = [0], [0]
         flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
         self._flat = TOO_DEEP.sub(r"\g<lead>x", FALSE_DEFINITION.sub("x", flat))
-        self._to_character = _character_offsets(self._flat)
+        self._to_character = character_offsets(self._flat)
 
     def read(self) -> Structure:
         found, nesting = self._found, 0
@@ -205,7 +205,7 @@ class _Reader:
         return max(start, 0), min(end, len(self._text))
 
 
-def _character_offsets(text: str) -> Callable[[int], int]:
+def character_offsets(text: str) -> Callable[[int], int]:
     """Make the function that turns the parser's UTF-8 offsets into offsets in the string."""
     if text.isascii():
         return int

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
@@ -40,46 +41,71 @@ def centred(rows: Matrix) -> Matrix:
 
 
 class Vectors:
-    """Holds all pages' rows as one matrix in route order, so that a prefix is one run of rows."""
+    """Holds all pages' rows as one matrix, which every caller's snapshot shares."""
 
     def __init__(
         self, catalog: Catalog, embeddings: Embeddings, by_key: Mapping[int, PageVectors]
     ) -> None:
-        self.catalog, self._embeddings = catalog, embeddings
-        self._keys = [page.key for page in catalog.pages]
-        pages = [by_key[key] for key in self._keys]
-        self._starts = [0, *accumulate(len(page.spans) for page in pages)]
+        self.catalog, self.embeddings = catalog, embeddings
+        keys = [page.key for page in catalog.pages]
         empty = np.empty((0, embeddings.dimensions), dtype=np.float32)
-        self._matrix = np.concatenate([empty, *(page.rows for page in pages)])
-        self.size = len(self._matrix)
+        self.matrix = np.concatenate([empty, *(by_key[key].rows for key in keys)])
+        self.size = len(self.matrix)
+        starts = accumulate((len(by_key[key].spans) for key in keys), initial=0)
+        self.first_rows = dict(zip(keys, starts, strict=False))
         self.by_key = {
-            key: PageVectors(page.spans, self._matrix[start : start + len(page.spans)])
-            for key, page, start in zip(self._keys, pages, self._starts, strict=False)
+            key: PageVectors(spans := by_key[key].spans, self.matrix[start : start + len(spans)])
+            for key, start in self.first_rows.items()
         }
+        self._parts: WeakKeyDictionary[Catalog, Nearby] = WeakKeyDictionary()
+
+    def within(self, catalog: Catalog) -> "Nearby":
+        """Return the search of one catalog's pages, which may be only some of these."""
+        if catalog not in self._parts:
+            self._parts[catalog] = Nearby(proxy(self), proxy(catalog))
+        return self._parts[catalog]
+
+
+class Nearby:
+    """Lists one catalog's rows in route order, so that a prefix is one run of that list."""
+
+    def __init__(self, vectors: Vectors, catalog: Catalog) -> None:
+        self._vectors, self._catalog = vectors, catalog
+        keys = {number: key for key, number in catalog.numbers.items()}
+        self._keys = [keys[number] for number in catalog.pages.numbers]
+        # A snapshot that has just been replaced may have a page that is no longer embedded.
+        counts = [len(own.spans) if (own := vectors.by_key.get(key)) else 0 for key in self._keys]
+        self._starts = [0, *accumulate(counts)]
+        firsts = np.array([vectors.first_rows.get(key, 0) for key in self._keys], dtype=np.intp)
+        shifts = np.repeat(firsts - np.array(self._starts[:-1], dtype=np.intp), counts)
+        self._rows = np.arange(self._starts[-1]) + shifts
 
     def nearest(
         self, query: ParsedQuery, prefixes: Sequence[str], limit: int
     ) -> list[tuple[float, Passage]]:
-        if not (
-            runs := [self._rows(pages) for pages in map(self.catalog.under, prefixes) if pages]
-        ):
+        runs = [self._run(pages) for pages in map(self._catalog.under, prefixes) if pages]
+        if not (runs := [(first, last) for first, last in runs if first < last]):
             return []
         # A long message is drawn towards its question.
         texts = [query.text, query.question] if len(query.parts) > 1 else [query.text]
-        if (meaning := self._embeddings.meaning(*texts)) is None:
+        embeddings, matrix = self._vectors.embeddings, self._vectors.matrix
+        if (meaning := embeddings.meaning(*texts)) is None:
             return []
         found: list[tuple[float, Passage]] = []
         for first, last in runs:
-            likeness = self._embeddings.likeness(self._matrix[first:last], meaning)
+            rows = self._rows[first:last]
+            low = rows.min()
+            likeness = embeddings.likeness(matrix[low : rows.max() + 1], meaning)[rows - low]
             best = np.argpartition(-likeness, min(limit, len(likeness)) - 1)[:limit]
-            found += [(float(likeness[row]), self._passage(first + row)) for row in best]
+            found += [(float(likeness[n]), self._passage(first + n)) for n in best]
         return sorted((hit for hit in found if hit[0] > 0), key=lambda hit: -hit[0])
 
-    def _rows(self, pages: Sequence[Page]) -> Span:
-        place = bisect_right(self.catalog.pages.numbers, pages[0].number) - 1
+    def _run(self, pages: Sequence[Page]) -> Span:
+        place = bisect_right(self._catalog.pages.numbers, pages[0].number) - 1
         return self._starts[place], self._starts[place + len(pages)]
 
-    def _passage(self, row: int) -> Passage:
-        place = bisect_right(self._starts, row) - 1
+    def _passage(self, n: int) -> Passage:
+        place = bisect_right(self._starts, n) - 1
         key = self._keys[place]
-        return Passage(self.catalog.by_key(key), *self.by_key[key].spans[row - self._starts[place]])
+        span = self._vectors.by_key[key].spans[n - self._starts[place]]
+        return Passage(self._catalog.by_key(key), *span)

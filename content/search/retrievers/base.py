@@ -79,6 +79,21 @@ class Searcher(Protocol):
         """Return the commonest terms that start with each prefix."""
 
 
+class NoIndex:
+    """The `Searcher` of no source at all."""
+
+    passage_count = 0
+
+    def search(self, queries: Sequence[Query]) -> list[Results]:
+        return [Results([], 0) for _ in queries]
+
+    def count(self, terms: Sequence[tuple[Field, str]]) -> list[int]:
+        return [0] * len(terms)
+
+    def complete(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[str]]:
+        return [[] for _ in prefixes]
+
+
 class Retriever(Protocol):
     """A service that keeps an index for each source, and searches them as one."""
 

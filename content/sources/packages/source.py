@@ -88,6 +88,12 @@ class PackageSource(Source):
         digest, written = self._state().digest, self._home.read(_WRITTEN, _Written)
         return written.revision if written and written.digest == digest else digest
 
+    @property
+    def version(self) -> str | None:
+        with attempt():
+            return self.package().version
+        return None
+
     @contextmanager
     def open(self) -> Iterator[Folder]:
         with self._home.locked("files"):

@@ -124,7 +124,7 @@ class RedisClient:
             raise Unavailable from None
 
     async def run_script(
-        self, script: LuaScript, keys: Sequence[str], *arguments: str | int
+        self, script: LuaScript, keys: Sequence[str], *arguments: str | bytes | int
     ) -> Any:
         return await self.run("EVALSHA", script.sha, len(keys), *keys, *arguments)
 

@@ -80,6 +80,9 @@ return dropped
 """)
 # Runs one command, and names the server that ran it. `run_id` differs between servers and changes
 # with a restart. `master_replid2` changes when the same process is promoted, as in a failback.
+_SWAP = LuaScript("""
+return (redis.call('get', KEYS[1]) or '') == ARGV[1] and redis.call('set', KEYS[1], ARGV[2]) and 1
+""")
 _WITH_SERVER = LuaScript(r"""
 local run = assert(redis.call('info', 'server'):match('run_id:(%w+)'), 'INFO has no run_id')
 local promotion = redis.call('info', 'replication'):match('master_replid2:(%w+)') or ''
@@ -95,7 +98,9 @@ class RedisStore:
     """Keeps values in Redis, with its own client so that large ones never delay the limiter."""
 
     def __init__(self, url: str, gateway_name: str, limiter_client: RedisClient) -> None:
-        self.client = RedisClient(url, gateway_name, "store", [_ACCOUNT, _WITH_SERVER], _NEEDS)
+        self.client = RedisClient(
+            url, gateway_name, "store", [_ACCOUNT, _SWAP, _WITH_SERVER], _NEEDS
+        )
         self._limiter_client = limiter_client
         # The limiter is busier, so it is the first to learn that a server has failed.
         limiter_client.on_problem = self.client.check_soon
@@ -117,6 +122,12 @@ class RedisStore:
         while (kept := await self.get(key)) is None:
             await self.run("SET", key, value, "NX", *expiry)
         return kept
+
+    async def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        with self._or_busy():
+            return bool(
+                await self.client.run_script(_SWAP, [self.client.key(key)], old or b"", new)
+            )
 
     async def pop(self, key: str) -> bytes | None:
         value = await self.run("GETDEL", key)

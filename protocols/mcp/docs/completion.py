@@ -4,6 +4,7 @@ from mcp.types import CompleteRequestParams, PromptReference
 
 from fanlight.capabilities import InvalidInput
 from fanlight.content.docs import Docs
+from fanlight.content.store.snapshot import Snapshot
 
 from ..requests import Request, Result
 from .resources import Resources
@@ -19,24 +20,28 @@ class Completion:
         self._resources = resources
 
     async def on_complete(self, request: Request, params: CompleteRequestParams) -> Result:
-        await self._docs.wait()
-        return completed(self._values(params))
+        snapshot = await self._docs.seen_by(request.lifespan_context.caller)
+        return completed(self._values(snapshot, params))
 
-    def _values(self, params: CompleteRequestParams) -> list[str]:
+    def _values(self, snapshot: Snapshot, params: CompleteRequestParams) -> list[str]:
         scheme, typed = self._resources.scheme, params.argument.value
         if isinstance(params.ref, PromptReference):
-            self._docs.snapshot.prompts.find(params.ref.name)  # Raises for an unknown prompt.
+            snapshot.prompts.find(params.ref.name)  # Raises for an unknown prompt.
             # An argument is free text, until it starts to name a resource.
-            routes = self._routes(typed.removeprefix(scheme)) if typed.startswith(scheme) else []
+            routes = (
+                self._routes(snapshot, typed.removeprefix(scheme))
+                if typed.startswith(scheme)
+                else []
+            )
             return [self._resources.uri(route) for route in routes]
         if not params.ref.uri.startswith(scheme):
             raise InvalidInput.of([("ref.uri", f"The only template is {scheme}{{+path}}")])
-        return [route[1:] for route in self._routes(typed) if route != "/"]
+        return [route[1:] for route in self._routes(snapshot, typed) if route != "/"]
 
-    def _routes(self, typed: str) -> list[str]:
+    def _routes(self, snapshot: Snapshot, typed: str) -> list[str]:
         """Return the routes that start with the text, and then the others that hold it."""
         wanted = typed.lstrip("/").casefold()
-        routes = self._docs.snapshot.routes
+        routes = snapshot.routes
         found = [route for route in routes if wanted in route.casefold()]
         return sorted(found, key=lambda route: not route[1:].casefold().startswith(wanted))
 

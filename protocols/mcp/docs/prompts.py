@@ -52,7 +52,7 @@ class Prompts:
         )
         content = [
             text_block(prompt["text"]),
-            *await self._images(prompt["routePath"]),
+            *await self._images(prompt["routePath"], context),
             *await self._embedded(arguments, context),
         ]
         return {
@@ -61,8 +61,8 @@ class Prompts:
             "messages": [{"role": "user", "content": block} for block in content],
         }
 
-    async def _images(self, route: str) -> list[Block]:
-        snapshot = self._docs.snapshot
+    async def _images(self, route: str, context: Context) -> list[Block]:
+        snapshot = await self._docs.seen_by(context.caller)
         if (page := snapshot.by_route(route)) is None:
             return []
         targets = (snapshot.resolver.resolve(page, link) for link in page.document.links)
@@ -70,7 +70,7 @@ class Prompts:
         images = []
         for file in [file for file in files if media_type_of(file) in _IMAGE_TYPES][:_MOST_IMAGES]:
             with suppress(TooLarge):
-                if data := await self._resources.read_file(file):
+                if data := await self._resources.read_file(snapshot, file):
                     encoded = base64.b64encode(data).decode()
                     images.append(
                         {"type": "image", "mimeType": media_type_of(file), "data": encoded}

@@ -14,6 +14,7 @@ from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
 from fanlight.content.failures import ResourceNotFound
+from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.text.decoding import exact_text, media_type_of
 from fanlight.content.tools.names import LIST_PAGES, READ
 
@@ -77,8 +78,8 @@ class Resources:
 
     async def read(self, uri: str, context: Context) -> Result:
         """Return a whole page, since MCP cannot read a resource in parts, or else a file."""
-        await self._docs.wait()
-        skill, name = skill_file(self._docs, uri) or (None, "")
+        snapshot = await self._docs.seen_by(context.caller)
+        skill, name = skill_file(snapshot, uri) or (None, "")
         may_read = context.caller.sees_public  # If not, the call below refuses.
         if skill and may_read and (data := await asyncio.to_thread(skill.read, name)) is not None:
             kind = MARKDOWN if name.endswith(".md") else media_type_of(name)
@@ -87,18 +88,18 @@ class Resources:
         try:
             page = await self._call(READ, {"id": page_id, "maxChars": sys.maxsize}, context)
         except ResourceNotFound:
-            route = self._file_route(uri)
-            if route and (data := await self.read_file(route)) is not None:
+            route = self._file_route(snapshot, uri)
+            if route and (data := await self.read_file(snapshot, route)) is not None:
                 return {"uri": uri, "mimeType": media_type_of(route), **_body(data)}
             raise
         return {"uri": uri, "mimeType": MARKDOWN, "text": page["text"]}
 
-    async def read_file(self, route: str) -> bytes | None:
+    async def read_file(self, snapshot: Snapshot, route: str) -> bytes | None:
         """Return a file that a page uses, or None if it has gone."""
         limit = self._docs.settings.max_file_bytes
 
         def load() -> bytes | None:
-            asset = self._docs.snapshot.asset(route)
+            asset = snapshot.asset(route)
             return asset.read(limit + 1) if asset else None
 
         data = await asyncio.to_thread(load)
@@ -106,24 +107,24 @@ class Resources:
             raise TooLarge(f"{route} is over {limit} bytes. Fetch it over HTTP, at that path.")
         return data
 
-    def may_be_page(self, uri: str) -> bool:
+    def may_be_page(self, snapshot: Snapshot, uri: str) -> bool:
         """Return whether a URI may be a page's. Images and a skill's files are not watched."""
-        if len(uri) > _LONGEST_URI or skill_file(self._docs, uri):
+        if len(uri) > _LONGEST_URI or skill_file(snapshot, uri):
             return False
-        return "/" + unquote(uri.removeprefix(self.scheme)) not in self._docs.snapshot.assets
+        return "/" + unquote(uri.removeprefix(self.scheme)) not in snapshot.assets
 
-    def version_of(self, uri: str) -> list[str]:
-        return [page.digest for page in self._docs.snapshot.names.find(self._page_id(uri))]
+    def version_of(self, snapshot: Snapshot, uri: str) -> list[str]:
+        return [page.digest for page in snapshot.names.find(self._page_id(uri))]
 
     def _page_id(self, uri: str) -> str:
         path = uri.removeprefix(self.scheme)
         return uri if path == uri else self._id_prefix + path
 
-    def _file_route(self, uri: str) -> str | None:
+    def _file_route(self, snapshot: Snapshot, uri: str) -> str | None:
         """Return the route of the file at a URI, whose extension may be left out if one fits."""
         if not uri.startswith(self.scheme):
             return None
-        route, files = "/" + unquote(uri.removeprefix(self.scheme)), self._docs.snapshot.assets
+        route, files = "/" + unquote(uri.removeprefix(self.scheme)), snapshot.assets
         if route in files:
             return route
         fitting = [file for file in files if posixpath.splitext(file)[0] == route]

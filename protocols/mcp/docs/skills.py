@@ -11,6 +11,7 @@ from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
 from fanlight.content.pages.skills import Skill
 from fanlight.content.sources.listing import SKILL_FILE
+from fanlight.content.store.snapshot import Snapshot
 
 from ..requests import Request, Result, cache_hint
 
@@ -25,8 +26,8 @@ class Skills:
         self._identity, self._docs = identity, docs
 
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
-        await self._docs.wait()
-        skills = self._docs.snapshot.skills if _sees_docs(request) else {}
+        snapshot = await self._docs.seen_by(request.lifespan_context.caller)
+        skills = snapshot.skills if _sees_docs(request) else {}
         cursor = params and params.cursor
         if cursor and not cursor.startswith(_SCHEME):
             raise InvalidInput.of([("cursor", "This is not a nextCursor from skills/list")])
@@ -37,17 +38,17 @@ class Skills:
         return page | cache_hint(self._identity, request)
 
     async def on_get(self, request: Request, params: GetSkillRequestParams) -> Result:
-        await self._docs.wait()
-        skill, path = skill_file(self._docs, params.uri) or (None, "")
+        snapshot = await self._docs.seen_by(request.lifespan_context.caller)
+        skill, path = skill_file(snapshot, params.uri) or (None, "")
         if skill is None or path != SKILL_FILE or not _sees_docs(request):
             raise MCPError(INVALID_PARAMS, "No skill has this URI. Call skills/list to see them.")
         return {"skill": _entry(skill), **cache_hint(self._identity, request)}
 
 
-def skill_file(docs: Docs, uri: str) -> tuple[Skill, str] | None:
+def skill_file(snapshot: Snapshot, uri: str) -> tuple[Skill, str] | None:
     """Return the skill that a URI lies in, and the path within it."""
     name, _, path = uri.removeprefix(_SCHEME).partition("/")
-    skill = docs.snapshot.skills.get(name) if uri.startswith(_SCHEME) else None
+    skill = snapshot.skills.get(name) if uri.startswith(_SCHEME) else None
     return (skill, unquote(path)) if skill else None
 
 

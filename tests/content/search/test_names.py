@@ -143,5 +143,7 @@ def test_a_relative_link_that_two_pages_print_needs_its_page(load):
     with pytest.raises(AmbiguousPage) as raised:
         site.call("read", id="./more.md")
     assert raised.value.candidates == ["docs://a/more", "docs://b/more"]
+    with pytest.raises(AmbiguousPage):
+        load(LINKED | {"setup.md": "# Setup\n\n## Tools"}).call("read", id="setup.md#tools")
     assert site.call("read", id="./more.md", **{"from": "/b"})["title"] == "More of B"
     assert site.call("read", id="setup.md", **{"from": "/a"})["id"] == "docs://a/setup"

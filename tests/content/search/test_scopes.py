@@ -43,6 +43,7 @@ def quoted(asked):
         ("timeout in wheel", {"wheel"}),
         ("Does Wheel have a timeout?", {"wheel"}),
         ("the door in the handbook", {"handbook"}),
+        ("We spin it with Wheel. How do I open the vent?", {"kiln", "handbook", "wheel"}),
         ("kiln door", {"kiln"}),
         ("the door in kiln and in handbook", {"kiln", "handbook"}),
         ("which wheel opens the vent?", {"kiln", "handbook"}),
@@ -76,6 +77,7 @@ def test_something_that_is_not_served_is_named_with_what_is(site):
     found = site.call("search", query="timeout in Spinner")
     assert (asked["weak"], found["weak"], found["notice"]) == (True, True, notice)
     assert notice in asked["answer"]
+    assert "“dooor” is served" in site.call("ask", question="timeout in dooor")["notice"]
     assert not site.call("ask", question="Does the door work with Celsius?")["weak"]
 
 

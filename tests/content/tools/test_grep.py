@@ -62,7 +62,7 @@ def test_the_cursor_gives_each_line_once_however_the_work_is_cut(load, monkeypat
         wanted = [
             (page.route_path, number)
             for page in site.pages
-            for number, line in enumerate(page.text.split("\n"), 1)
+            for number, line in enumerate(page.text.splitlines(), 1)
             if re.search(pattern, line)
         ]
         assert places(site, pattern, limit=3) == wanted
@@ -83,6 +83,7 @@ def test_a_pattern_that_would_backtrack_for_ever_ends(load):
     [
         ({"pattern": "fire("}, "missing \\): fire\\("),
         ({"pattern": "a(?=b)"}, "Lookaround"),
+        ({"pattern": r"\Aa"}, "write \\^ and"),
         ({"pattern": ".{999}"}, "too large"),
         ({"pattern": "a", "cursor": "0.L2E"}, "not a nextCursor"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fanlight.content.pages.rendering import PORTABLE_OPTIONS
 from fanlight.content.writing.checking import check
 from fanlight.content.writing.evidence import Evidence
 
@@ -31,6 +32,11 @@ def checked(text):
         ("<script>x()</script> 1 < 2", "&lt;script>x()&lt;/script> 1 < 2"),
         ("So [2](https://other.example) [^1].\n\n> [1]: //other.example", "So [1] [2].\n\n>"),
         ("ht[9]tps://other.example [a][9](//other.example)\x1b[0m", "ht [a][0m"),
+        (
+            "Use items[0], sys.argv[2] or rows[2] to do it[2].",
+            "Use items[0], sys.argv[2] or rows[2] to do it[1].",
+        ),
+        ("Term\n: def\n\n    ![a](https://other.example/x.png)", "Term\n: def\n\n a"),
         (f"{GIVEN}[2].", f"{GIVEN}[1]."),
     ],
 )
@@ -53,8 +59,13 @@ PIECES = [
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
-@given(st.lists(st.sampled_from([*PIECES, "](", "http:", "[a](", "[1]: "]), max_size=16))
+@given(
+    st.lists(
+        st.sampled_from([*PIECES, "](", "http:", "[a](", "[1]: ", "    ", "\n: "]), max_size=16
+    )
+)
 def test_no_mix_of_markup_gets_through(pieces):
-    html = pyromark.html(checked("".join(pieces)))
+    text = checked("".join(pieces))
+    html = pyromark.html(text) + pyromark.html(text, options=PORTABLE_OPTIONS)
     tags = set(re.findall(r"<(?!/)([^>]*)>", re.sub(r' (?:class|title)="[^"]*"', "", html)))
-    assert tags <= {"p", "code", "pre", "blockquote", "br /", 'a href="/lid"'}
+    assert tags <= {"p", "code", "pre", "blockquote", "br /", "dl", "dt", "dd", 'a href="/lid"'}

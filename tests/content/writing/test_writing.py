@@ -84,7 +84,7 @@ def test_an_invented_citation_is_removed_and_an_answer_with_none_is_quoted(start
 
 
 def test_the_model_can_say_that_the_docs_do_not_cover_it(start, model):
-    model.reset(["<think>Is it [1]? No.</think>", "NOT_", "COVERED"])
+    model.reset(["<think>Is it [1]? No.</think>", "Not in [1].\n\nNOT_", "COVERED"])
     asked = start().ask()
     assert (asked["found"], asked["written"], asked["sources"]) == (False, True, [])
     assert asked["answer"].startswith("The documentation does not seem to cover this.")
@@ -92,8 +92,11 @@ def test_the_model_can_say_that_the_docs_do_not_cover_it(start, model):
 
 def test_a_long_answer_keeps_to_its_limit_and_closes_its_code(start, model):
     model.reset(["Run this [1]:\n\n````sh\n", "open --lid\n" * 500])
-    answer = start().ask(maxChars=1000)["answer"]
-    assert len(answer) <= 1000
+    model.replies.append(["Press [1]. ", "<b>" * 300])
+    site = start()
+    answer, escaped = (site.ask(maxChars=1000)["answer"] for _ in range(2))
+    assert max(len(answer), len(escaped)) <= 1000
+    assert escaped.endswith(f"[1] Lid ({BASE}/lid#lid)")
     assert answer.endswith(f"\n````\n\n[1] Lid ({BASE}/lid#lid)")
 
 
@@ -172,7 +175,7 @@ def test_a_model_that_asks_for_a_pause_gets_it(start, model):
 
 
 def test_a_model_that_is_down_spends_nothing(start):
-    site = start(model_url=f"http://127.0.0.1:{free_port()}/v1", model_tokens_per_day=10_000)
+    site = start(model_url=f"http://127.0.0.1:{free_port()}/v1", model_tokens_per_day=20_000)
     assert not any(site.ask(caller=n)["written"] for n in range(12))
     assert site.reasons == ["The model cannot be reached. Answers are quoted."]
 

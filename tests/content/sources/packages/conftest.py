@@ -55,7 +55,7 @@ def shop(tmp_path):
 @pytest.fixture
 def open_site(served, tmp_path, monkeypatch):
     """Give a gateway, whose `sources` are those of listSources by name."""
-    monkeypatch.setattr("fanlight.content.docs.SUPPLEMENT_SECONDS", 0.02)
+    monkeypatch.setattr("fanlight.content.updates.SUPPLEMENT_SECONDS", 0.02)
 
     def start(**options):
         options = {"package_docs": "installed", "cache_dir": tmp_path / "cache", **options}

@@ -4,27 +4,35 @@ import asyncio
 from contextlib import suppress
 
 from fanlight.capabilities import Busy
+from fanlight.capabilities.calls.callers import Caller
 
 from ..docs import Docs
+from ..sources.source import Source
+from ..store.snapshot import Snapshot
 
 _PATIENCE_SECONDS = 1
 _MOST_SOURCES, _MOST_VERSIONS = 100, 8
 
 
-async def sources_sentence(docs: Docs) -> str:
+async def sources_sentence(docs: Docs, caller: Caller) -> str:
     """Return nothing for one plain folder. Versions within a source are known once it is read."""
-    if not (named := [source for source in docs.sources if source.own.name]):
+    seen = (s for s in docs.sources if not s.own.scopes or caller.holds(s.own.scopes))
+    if not (named := [source for source in seen if source.own.name]):
         return ""
+    snapshot = None
     with suppress(Busy, TimeoutError):
-        await asyncio.wait_for(docs.wait(), _PATIENCE_SECONDS)
-    within = (
-        await asyncio.to_thread(lambda: docs.snapshot.versions_by_mount) if docs.is_ready else {}
-    )
+        await asyncio.wait_for(docs.wait_for(caller), _PATIENCE_SECONDS)
+        snapshot = docs.snapshot_for(caller)
+    return await asyncio.to_thread(_sentence, named, snapshot)
+
+
+def _sentence(named: list[Source], snapshot: Snapshot | None) -> str:
+    within = snapshot.versions_by_mount if snapshot else {}
     versions: dict[str, list[str]] = {}
     for source in named:
         name, _, version = source.own.name.partition("/")
-        own = [version] if version else within.get(source.mount) or filter(None, [source.version])
-        versions.setdefault(name, []).extend(own)
+        version = version or source.version or ""
+        versions.setdefault(name, []).extend([version] if version else within.get(source.mount, ()))
     listed = [
         f"{name} ({', '.join(own[:_MOST_VERSIONS])})" if own else name
         for name, own in list(versions.items())[:_MOST_SOURCES]

@@ -1,0 +1,34 @@
+"""The snapshots of one moment: one for each set of sources that some caller may see."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from fanlight.capabilities.calls.callers import Caller
+
+from ..sources.source import Source
+from .snapshot import Snapshot
+
+Access: TypeAlias = frozenset[frozenset[str]]
+"""The sources' sets of scopes that a caller holds. It alone decides which sources it sees."""
+
+PUBLIC: Access = frozenset()
+
+
+def access_to(sources: Iterable[Source]) -> Access:
+    """Return the access that sees all of these sources."""
+    return frozenset(frozenset(source.own.scopes) for source in sources if source.own.scopes)
+
+
+class Views(NamedTuple):
+    """Each snapshot is built from its own sources alone, so that no other can show in it."""
+
+    full: Access
+    snapshots: Mapping[Access, Snapshot]
+    """Always that of `PUBLIC`, and that of `full`."""
+
+    @property
+    def whole(self) -> Snapshot:
+        return self.snapshots[self.full]
+
+    def access_of(self, caller: Caller) -> Access:
+        return frozenset(filter(caller.holds, self.full)) if self.full else PUBLIC
