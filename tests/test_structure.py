@@ -48,7 +48,8 @@ def routes():
 def test_a_route_is_spelled_in_one_file(route):
     spelled = re.compile(rf"(?<![\w/.-]){re.escape(route)}(?![\w-]|[./]\w)")
     homes = [path for path, strings in STRINGS.items() if any(map(spelled.search, strings))]
-    assert len(homes) <= 1, homes
+    # The crawler asks other sites for theirs.
+    assert len([path for path in homes if not path.startswith("content/sources/web/")]) <= 1, homes
 
 
 def test_the_name_of_a_built_in_capability_is_spelled_in_one_file():

@@ -28,8 +28,8 @@ def translations(sources: Sequence[Source]) -> Iterator[Translation]:
                     docs.own.model_copy(update=changes), docs.settings, docs.progress
                 )
                 with suppress(SetupError), found.open() as files:
-                    scan(files, ())  # It fails on a folder with no pages.
-                    yield found
+                    if scan(files, ()).pages:
+                        yield found
 
 
 def _locales(docs: Path, project: Path | None) -> Iterator[tuple[str, Path]]:

@@ -75,7 +75,7 @@ def test_html_is_read_only_where_there_is_nothing_else_unless_it_is_asked_for(ch
     files = {"index.md": "", "b.html": "<p>Built</p>", "c.pdf": "%PDF"}
     assert list(map(str, check(files).omissions)) == [
         "b.html: skipped: --formats leaves out html",
-        "c.pdf: skipped: .pdf is no format of pages",
+        "c.pdf: skipped: --formats leaves out pdf",
     ]
     assert check(files, formats="md,html").pages == 2
 

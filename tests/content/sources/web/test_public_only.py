@@ -10,7 +10,7 @@ from fanlight.capabilities.errors import SetupError
 from fanlight.content.progress import Progress
 from fanlight.content.settings import DocsSettings
 from fanlight.content.sources import hosts
-from fanlight.content.sources.kinds import sources_of
+from fanlight.content.sources.kinds import SourceList
 from fanlight.content.sources.web import source as web
 from support.paths import write_files
 from support.repositories import Repository
@@ -46,7 +46,8 @@ def tls(tmp_path, monkeypatch):
 @pytest.fixture
 def fetch(tmp_path):
     def files(location, public_only=False):
-        [source] = sources_of(DocsSettings(docs=location, cache_dir=tmp_path / "cache"), Progress())
+        settings = DocsSettings(docs=location, cache_dir=tmp_path / "cache")
+        [source] = SourceList(settings, Progress()).fixed
         source.public_only = public_only
         source.fetch()
         with source.open() as folder:
@@ -125,9 +126,8 @@ def test_a_callers_source_reaches_nothing_private_not_even_in_the_cache(inner, f
         with pytest.raises(SetupError, match=cause):
             fetch(location, public_only=True)
     assert inner.connections == 0
-    [source] = sources_of(
-        DocsSettings(docs=repository.url, cache_dir=tmp_path / "cache"), Progress()
-    )
+    settings = DocsSettings(docs=repository.url, cache_dir=tmp_path / "cache")
+    [source] = SourceList(settings, Progress()).fixed
     source.public_only = True
     assert source.revision is None
 

@@ -11,7 +11,7 @@ import pytest
 from fanlight.capabilities.errors import SetupError
 from fanlight.content.progress import Progress, Stopped
 from fanlight.content.settings import DocsSettings
-from fanlight.content.sources.kinds import sources_of
+from fanlight.content.sources.kinds import SourceList
 from fanlight.content.sources.web import source as web
 from support.sites import Answer, html, redirect
 from support.waiting import wait_until
@@ -29,7 +29,7 @@ def site(host):
 @pytest.fixture
 def worker(site, tmp_path):
     settings = DocsSettings(docs=f"web:{site.url}", cache_dir=tmp_path / "cache")
-    return lambda: sources_of(settings, Progress())[0]
+    return lambda: SourceList(settings, Progress()).fixed[0]
 
 
 def titles(docs):
