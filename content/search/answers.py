@@ -20,7 +20,7 @@ PAGES = 30
 _SHORTEST_QUOTE = 200
 _REPEATED_SHARE = 0.9
 _WORTH_QUOTING = 0.2
-"""Of the best passage's score."""
+"""Of the best passage's score, both in all the docs and on its own page."""
 _PAGE_WEIGHT = 0.4
 """Of its page's score, in a passage's."""
 _MOST_MISSES = 8
@@ -63,6 +63,10 @@ class Quote:
             f"{label_of(page.title, heading.text if heading else '')} ({url}){age}\n\n{self.shown}"
         )
 
+    def overlaps(self, passage: Passage) -> bool:
+        start, end = self.span
+        return passage.page is self.page and passage.start < end and start < passage.end
+
     def meets(self, page: Page, span: Span) -> bool:
         """Return whether nothing but white space lies between it and a span."""
         between = slice(min(self.span[1], span[1]), max(self.span[0], span[0]))
@@ -78,14 +82,21 @@ def numbered(quotes: Sequence[Quote]) -> str:
 
 
 def choose_quotes(results: Ranking, base_url: str, max_chars: int) -> list[Quote]:
-    """Return the best passages that fit when `numbered`: by page, and each page's in its order."""
+    """Return the best passages that fit when `numbered`, by page.
+
+    Each page's are in its own order, after any that define a name in the question.
+    """
     chosen, misses = _Selection(results, base_url, max_chars), 0
     for passage in _best_first(results):
         misses += not chosen.add(passage)
         if misses == _MOST_MISSES or chosen.room < _SHORTEST_QUOTE:
             break
+
+    def place(quote: Quote) -> tuple[bool, Span]:
+        return not any(map(quote.overlaps, results.definitions)), quote.span
+
     by_page = (chosen.quotes.get(hit.page, ()) for hit in results.hits)
-    return [quote for own in by_page for quote in sorted(own, key=lambda quote: quote.span)]
+    return [quote for own in by_page for quote in sorted(own, key=place)]
 
 
 def _best_first(results: Ranking) -> Iterator[Passage]:
@@ -93,6 +104,8 @@ def _best_first(results: Ranking) -> Iterator[Passage]:
         (_PAGE_WEIGHT * hit.score + score, passage)
         for hit in results.hits
         for score, passage in hit.passages
+        # Otherwise the score of a long page would bring in all of it.
+        if score >= _WORTH_QUOTING * min(hit.passages[0][0], 1)
     ]
     scored.sort(key=lambda pair: -pair[0])
     return (passage for score, passage in scored if score >= _WORTH_QUOTING * min(scored[0][0], 2))

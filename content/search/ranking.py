@@ -61,6 +61,8 @@ class Ranking:
     confidence: Confidence
     missing: list[str]
     """The question's key words that no page holds."""
+    definitions: list[Passage]
+    """Those that define the names in the question."""
     catalog: Catalog
     scope: Scope
 
@@ -122,7 +124,8 @@ def rank(
     elif hits:
         similarity = by_meaning[0][0] if by_meaning else None
         confidence = judge(query, by_passage, vocabulary, similarity, missing)
-    return Ranking(query, hits, total, confidence, missing, catalog, scope)
+    definitions = [passage for _, passage in by_name]
+    return Ranking(query, hits, total, confidence, missing, definitions, catalog, scope)
 
 
 def _of_pages(ranking: list[tuple[float, Passage]]) -> list[tuple[float, Page]]:

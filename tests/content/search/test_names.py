@@ -72,6 +72,23 @@ def test_a_question_that_holds_a_name_is_answered_with_its_definition(site):
     assert "private ones left out" in asked["answer"]
 
 
+def test_a_definition_opens_the_answer_without_the_rest_of_its_page(load):
+    others = "".join(f"## `kiln.part{n}`\n\nPart {n}.\n\n" for n in range(20))
+    page = f"{others}## `kiln.fire`\n\nWithin limits.\n\n## `kiln.Limits`\n\nHow hot."
+    asked = load({"api.md": page}).call("ask", question="What is kiln.Limits?")
+    assert [source["text"] for source in asked["sources"]] == ["How hot.", "Within limits."]
+
+
+def test_a_name_is_not_taken_for_a_title_with_the_same_letters(load):
+    site = load(
+        {"a.md": "# `kiln.Pot`\n\nA class.", "b.md": "# B\n\n## `kiln.pot`\n\nThe one in use."}
+    )
+    assert [site.call("read", id=name)["routePath"] for name in ("kiln.Pot", "kiln.pot")] == [
+        "/a",
+        "/b",
+    ]
+
+
 def test_read_takes_a_name(site):
     read = site.call("read", id="kiln.fire")
     assert (read["section"]["anchor"], read["text"].count("#")) == ("kiln.fire", 3)
