@@ -195,7 +195,7 @@ def pdf_page(number: int) -> list[tuple]:
 def parse_declarations(text: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "index.d.ts").write_text(text)
-        NpmPackage(Path(folder), "a").api(MEMORY_CAP)
+        NpmPackage(Path(folder), "a").api({}, MEMORY_CAP)
 
 
 def parse_program(source: str) -> None:

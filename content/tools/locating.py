@@ -43,6 +43,10 @@ def locate(snapshot: Snapshot, name: str, origin: str | None, context: Context) 
         if found := _follow(snapshot, holder, link):
             return found
     pages = snapshot.names.find(local_name(name, context))
+    # Titles match by their letters alone, but `flask.request` is not the page `flask.Request`.
+    is_loose = pages and not any(name in f"{page.title} {page.source_path}" for page in pages)
+    if is_loose and "." in name and len(defined := _as_name(snapshot, name)) == 1:
+        return defined[0]
     # The `#` of `c#.md` opens no anchor.
     is_own = pages and name.count("#") <= pages[0].route_path.count("#") and "%23" not in name
     fragment = unquote(name.rpartition("#")[2]) if "#" in name and not is_own else ""

@@ -29,6 +29,7 @@ class Choice:
     inherited: bool = False
     apart: Collection[str] = ()
     """The bases whose members are not repeated, by their own names or their dotted ones."""
+    inherits_docstrings: bool = True
     imported: bool = False
     submodules: bool = False
     alphabetical: bool = False
@@ -123,7 +124,7 @@ class Members:
     ) -> bool:
         if member.is_module:
             return choice.submodules
-        text = self.docstring(member, inherits=choice.style != "mkdocstrings")[0]
+        text = self.docstring(member, inherits=choice.inherits_docstrings)[0]
         if ":meta private:" in text:
             return False
         is_foreign = owner.is_module and member.module.path != owner.path

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,6 +18,7 @@ from ..reading import Reading
 
 if TYPE_CHECKING:
     from .members import Choice
+    from .modules import Modules
 
 DIRECTIVE = re.compile(
     r"^(?P<pad>[ \t]*+)(?P<hashes>#{1,6} +)?::: ?(?P<name>[^\W\d][\w.]*+)[ \t]*$"
@@ -47,6 +48,7 @@ def api_edits(text: str, locate: Locate, reading: Reading, rst: ReadRst) -> Iter
         return
     structure = read_structure(text, mdx=False)
     starts = [start for _, (start, _) in structure.headings]
+    modules = cache(partial(_modules, reading))
     for match in matches:
         if covers(structure.code, match.start("name")):
             continue
@@ -55,7 +57,7 @@ def api_edits(text: str, locate: Locate, reading: Reading, rst: ReadRst) -> Iter
         place, written = locate(match.start()), None
         try:
             level = len((match["hashes"] or "").strip()) or level
-            written = _write(match, level, place, reading, rst)
+            written = _write(match, level, place, reading, modules(), rst)
         except ImportError:
             reading.omit(place, f"API reference left out: it {NEEDS_EXTRA}")
         except (ValueError, re.error) as error:
@@ -67,11 +69,21 @@ def api_edits(text: str, locate: Locate, reading: Reading, rst: ReadRst) -> Iter
             yield match.end("pad"), match.end(), indented(written, match["pad"]) + "\n"
 
 
+def _modules(reading: Reading) -> "Modules":
+    from .modules import Modules
+
+    return Modules(reading.files)
+
+
 def _write(
-    match: re.Match[str], level: int, place: Place, reading: Reading, rst: ReadRst
+    match: re.Match[str],
+    level: int,
+    place: Place,
+    reading: Reading,
+    modules: "Modules",
+    rst: ReadRst,
 ) -> str | None:
     from .crossrefs import with_full_names
-    from .modules import Modules
     from .reference import ApiWriter, DocstringPlace
 
     def convert(setting: DocstringPlace, prose: str) -> str:
@@ -81,7 +93,6 @@ def _write(
             prose = with_full_names(prose, setting.owner, modules)
         return reading.at(setting.place) + _under(_closed(prose), setting.level)
 
-    modules = Modules(reading.files)
     if not (item := modules.find(match["name"])):
         reading.omit_api(place, match["name"])
         return None
@@ -100,17 +111,19 @@ def _choice(options: Mapping[str, Any], *, is_whole: bool) -> "Choice":
     from .members import Choice
 
     members, filters = options.get("members"), options.get("filters", _DEFAULT_FILTERS)
+    is_whole = is_whole and _is_on(options, "show_if_no_docstring")
     if str(members).lower() == "false":
-        return Choice(wants=lambda name: False)
+        return Choice(wants=lambda name: False, inherits_docstrings=False)
     return Choice(
         wants=partial(_passes, filters if isinstance(filters, list) else _DEFAULT_FILTERS),
         listed=tuple(map(str, members)) if isinstance(members, list) else None,
         undocumented=_is_on(options, "show_if_no_docstring"),
         inherited=_is_on(options, "inherited_members"),
+        inherits_docstrings=is_whole or "inherited_docstrings" in str(options.get("extensions")),
         submodules=_is_on(options, "show_submodules"),
         alphabetical=options.get("members_order") not in ("source", "__all__"),
         class_text="both" if _is_on(options, "merge_init_into_class") else "class",
-        style="whole" if is_whole and _is_on(options, "show_if_no_docstring") else "mkdocstrings",
+        style="whole" if is_whole else "mkdocstrings",
     )
 
 

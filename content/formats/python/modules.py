@@ -86,7 +86,11 @@ class Modules:
         inner = item.path.removeprefix(package)
         while inner and (package := package.rpartition(".")[0]):
             with suppress(ValueError):
-                if self.find(package + inner) is item:
+                # Only members are tried, which spares looking for a file of each name.
+                found = self.find(package)
+                for name in inner.split(".")[1:]:
+                    found = found and self.member(found, name)
+                if found is item:
                     yield package + inner
 
     def versions(self, item: griffe.Object) -> list[griffe.Object]:

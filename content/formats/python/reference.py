@@ -140,7 +140,7 @@ class ApiWriter:
 
     def _texts(self, section: _Section, choice: Choice) -> Iterator[str]:
         item, name, level, _ = section
-        docstring = partial(self._members.docstring, inherits=choice.style != "mkdocstrings")
+        docstring = partial(self._members.docstring, inherits=choice.inherits_docstrings)
         owners = [item]
         init = item.members.get("__init__") if item.is_class else None
         if isinstance(init, griffe.Function) and choice.class_text != "class":

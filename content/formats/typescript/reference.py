@@ -93,10 +93,11 @@ class _Writer:
     def _pages_of(self, group: _Group) -> Iterator[Page]:
         opening = jsdoc_text(group.scopes[0].comment)
         sections, size, part = [opening], 0, group.namespace
+        aliases = {} if group.number else self._names_in_namespaces(group.module)
         for name, symbol in group.own:  # It grows, by the types that the exports use.
             members = members_of(lineage := self._lineage(symbol, group))
             dotted = _dotted(group, name, symbol)
-            section = blocks(section_of(dotted, symbol, members, name))
+            section = blocks(section_of(dotted, symbol, members, name, aliases.get(symbol, "")))
             self._take_used_types(lineage, group)
             if sum(own[0].kind == "method" for own in members.values()) >= _OWN_PAGE_METHODS:
                 yield _page(group, dotted, [section])
@@ -107,6 +108,11 @@ class _Writer:
             sections.append(section)
             size += len(section)
         yield _page(group, part, [*sections, *self._shared(group)])
+
+    def _names_in_namespaces(self, module: str) -> dict[Symbol, str]:
+        """Return the names, such as `z.object`, that a module's exports have in its namespaces."""
+        inner = (g for g in reversed(self._groups) if g.module == module and g.namespace)
+        return {symbol: f"{g.namespace}.{name}" for g in inner for name, symbol in g.shared}
 
     def _lineage(self, symbol: Symbol, group: _Group) -> list[Symbol]:
         """Return a symbol, and those of its bases that readers have not met by this group."""

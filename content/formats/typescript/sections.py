@@ -10,10 +10,10 @@ from .symbols import NAMELESS, Declaration, Symbol
 
 
 def section_of(
-    dotted: str, symbol: Symbol, members: Mapping[str, list[Declaration]], export: str
+    dotted: str, symbol: Symbol, members: Mapping[str, list[Declaration]], export: str, alias: str
 ) -> Iterator[str]:
-    """Yield its blocks. `export` is its exported name, or nothing."""
-    yield _heading(2, dotted)
+    """Yield its blocks. `export` is its exported name and `alias` a second one, or nothing."""
+    yield _heading(2, dotted, alias)
     own_name = dotted.rpartition(".")[2]
     for part in _described(symbol.declarations):
         yield part.replace(NAMELESS, own_name) if symbol.name == NAMELESS else part
@@ -54,5 +54,6 @@ def _described(declarations: Sequence[Declaration]) -> Iterator[str]:
         yield jsdoc_text(run[0].comment)
 
 
-def _heading(level: int, name: str) -> str:
-    return heading(level, code(name), re.sub(r"[^\w.$]+", "-", name).strip("-"))
+def _heading(level: int, name: str, alias: str = "") -> str:
+    names = ", ".join(map(code, filter(None, (name, alias))))
+    return heading(level, names, re.sub(r"[^\w.$]+", "-", name).strip("-"))

@@ -69,7 +69,7 @@ class NpmPackage(Package):
                 return (".md", file.read_bytes()) if file.is_file() else None
         return None
 
-    def api(self, max_file_bytes: int) -> Api:
+    def api(self, docs: Files, max_file_bytes: int) -> Api:
         from ...formats.typescript.reference import write_reference
 
         loader = TypeFiles(max_file_bytes, follows_imports=self._project is not None)

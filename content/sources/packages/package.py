@@ -77,8 +77,8 @@ class Package(ABC):
         """Return the suffix that its README is read by, and the bytes."""
 
     @abstractmethod
-    def api(self, max_file_bytes: int) -> Api:
-        """Write its API reference."""
+    def api(self, docs: Files, max_file_bytes: int) -> Api:
+        """Write its API reference, which need not repeat the one in its `docs`."""
 
     def watched_files(self) -> list[Path]:
         """Return the files that may change without an install."""

@@ -1,18 +1,23 @@
 """Put a package's README, docs and API reference in one folder, for the usual readers."""
 
+import re
 from enum import IntEnum
 from pathlib import Path
 
 from msgspec import Struct
 
+from ...formats import format_of
 from ...formats.markdown.plain import one_line
 from ...formats.markdown.writing import blocks, bullets, code, escape, heading, paragraph
+from ..folder import Folder
 from .home import attempt
-from .package import Lacking, Package, files_in
+from .package import Files, Lacking, Package, files_in
 from .selection import copy_files, count_pages, not_ignored, shipped_docs
 
 INFO_PAGE = "package-info.md"
 _GAPS_SHOWN = 5
+_LIKE_A_VERSION = re.compile(r"(?<![^/])(?=(?:v|version-)\d+[/.]|\d{4}-\d\d-\d\d[/.])")
+"""A module such as `pydantic.v1`, whose folder would be taken for an old version of the docs."""
 
 
 class Provenance(Struct):
@@ -32,10 +37,12 @@ class Extent(IntEnum):
 
 
 class PageWriter:
-    def __init__(self, tree: Path, provenance: Provenance, max_file_bytes: int) -> None:
-        self._tree, self._provenance, self._max_file_bytes = tree, provenance, max_file_bytes
+    def __init__(self, folder: Folder, provenance: Provenance) -> None:
+        self._folder, self._provenance = folder, provenance
+        self._tree, self._max_file_bytes = folder.root, folder.max_file_bytes
         self.has_failed = False
         """Whether a part failed for a reason that may pass, such as a full disk."""
+        self._served_docs: Files = {}
 
     def write(self, package: Package, extent: Extent, fuller: tuple[Path, str] | None) -> None:
         """Write each part that can be had. `fuller` is a folder of docs, with its origin."""
@@ -71,7 +78,13 @@ class PageWriter:
             docs = shipped_docs(package.files(), (package.readme() or ("", b""))[1])
             files, origin = dict(not_ignored(docs) if package.is_local else docs), "the package"
         copy_files(files, self._tree, self._max_file_bytes)
+        self._served_docs = {path: file for path, file in files.items() if self._is_read(path)}
         return origin if count_pages(files) else ""
+
+    def _is_read(self, path: str) -> bool:
+        kind, formats = format_of(path), self._folder.settings.formats
+        is_wanted = not kind or not formats or kind.name in formats
+        return is_wanted and not self._folder.is_excluded(path)
 
     def _readme(self, package: Package) -> str:
         if not (readme := package.readme()):
@@ -80,10 +93,10 @@ class PageWriter:
         return "the package"
 
     def _api(self, package: Package) -> str:
-        pages, origin, gaps, sources = package.api(self._max_file_bytes)
+        pages, origin, gaps, sources = package.api(self._served_docs, self._max_file_bytes)
         copy_files(sources, self._tree, self._max_file_bytes)
         for path, text in pages.items():
-            self._save(f"api/{path}", text.encode())
+            self._save(f"api/{_LIKE_A_VERSION.sub('module-', path)}", text.encode())
         self._provenance.missing += [f"api: {gap}" for gap in gaps[:_GAPS_SHOWN]]
         if more := len(gaps[_GAPS_SHOWN:]):
             self._provenance.missing.append(f"api: {more:,} more such gaps")

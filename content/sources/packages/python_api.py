@@ -3,18 +3,21 @@
 Each object appears once, under the shortest name by which it can be imported.
 """
 
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
 
+from griffe import Object
+
+from ...formats.python.members import Choice, Members, has_public_members
+from ...formats.python.modules import Modules, is_standard
+from ...formats.reading import Reading
 from .package import Api, Files
-from .python_names import Definition, Names, Outline
+from .python_files import PythonFiles
 
-_OWN_PAGE_METHODS, _OBJECTS_ON_A_PAGE = 8, 150
+_PAGE_CHARS, _OWN_PAGE_CHARS, _SIGNATURE_CHARS = 40_000, 8000, 200
 _LARGE_PACKAGE = 2000
 """In definitions, of which most then serve only the package itself."""
 _MOST_HEIRS = 4
@@ -22,141 +25,167 @@ _MOST_HEIRS = 4
 _NOT_PUBLIC = re.compile(
     r"(?:^|\.)(?:_|test_|testing\.|(?:tests|conftest|vendor|vendored)(?:\.|$))"
 )
-_RST = re.compile(rb":(?:param \w|class:`|func:`|meth:`)|\.\. [\w-]+::|\w::\r?\n|\n *-{5,}\r?\n")
-_MARKDOWN = re.compile(rb"```\w|`\]\[|!!! \w")
+_OPTIONS = {
+    "extensions": ["griffe_inherited_docstrings"],
+    "filters": ["!^_"],
+    "inherited_members": False,
+    "merge_init_into_class": True,
+    "scoped_crossrefs": True,
+    "show_if_no_docstring": True,
+}
+
+_Export: TypeAlias = tuple[Object, str, Object]
+"""A module, a name in it, and what that names."""
 
 
-class _Entry(NamedTuple):
+class _Home(NamedTuple):
+    module: str
     name: str
-    kind: str
-    methods: int = 0
-    shows_all: bool = True
-    """Whether members with no docstring are shown too."""
-    inherits: bool = False
-    """Whether it shows its bases' members, which readers would not find elsewhere."""
+    shows_all: bool
+    """Whether its members with no docstring are shown too."""
 
 
-class _Modules:
-    """Reads a package's modules, and those of its neighbours that it exports or inherits from."""
-
-    def __init__(self, files: Files, site: Path | None, max_file_bytes: int) -> None:
-        self.sources: dict[str, Path] = {}
-        self.rst_lead = 0
-        """By how much reStructuredText outnumbers Markdown in the docstrings."""
-        self.outline = cache(self._read)
-        self._files, self._site, self._max_file_bytes = files, site, max_file_bytes
-
-    def _read(self, name: str) -> Outline | None:
-        outline, stem = None, name.replace(".", "/")
-        paths = [stem + end for end in ("/__init__.py", "/__init__.pyi", ".py", ".pyi")]
-        found = {path: self._files[path] for path in paths if path in self._files}
-        if not found and self._site and name != "typing_extensions":
-            found = {path: self._site / path for path in paths if (self._site / path).is_file()}
-        for path, file in found.items():
-            outline = outline or Outline(name, "/__init__." in path)
-            if file.stat().st_size > self._max_file_bytes:
-                outline.is_parsed = False
-                continue
-            outline.read(source := file.read_bytes())
-            self.sources[path] = file
-            self.rst_lead += len(_RST.findall(source)) - len(_MARKDOWN.findall(source))
-        return outline
+class _Section(NamedTuple):
+    name: str
+    text: str
+    chars: int = _SIGNATURE_CHARS
+    """About how long it is once it is filled in."""
 
 
-def python_api(files: Files, site: Path | None, max_file_bytes: int) -> Api:
-    """Write the reference of the modules among some files. `site` holds the other packages."""
-    import_module("griffe")  # Without it, every page would be empty.
-    modules = _Modules(files, site, max_file_bytes)
-    stems = (path.rpartition(".")[0] for path in files if path.endswith((".py", ".pyi")))
-    parts = (stem.removesuffix("/__init__").split("/") for stem in stems)
-    names = {".".join(own) for own in parts if all(map(str.isidentifier, own))}
-    outlines = [
-        o for name in names if "tests" not in name.split(".") if (o := modules.outline(name))
-    ]
-    write, suffix = (_rst_page, "rst") if modules.rst_lead > 0 else (_markdown_page, "md")
-    is_large = sum(len(outline.defined) for outline in outlines) > _LARGE_PACKAGE
-    public = [outline for outline in outlines if not _NOT_PUBLIC.search(outline.name)]
-    public.sort(key=lambda own: (own.name.count("."), not own.is_package, own.name))
+def python_api(own: Files, files: PythonFiles) -> Api:
+    """Write the reference of the modules among `own`, without what the docs describe."""
+    stems = (path.rpartition(".")[0] for path in own if path.endswith((".py", ".pyi")))
+    names = {stem.removesuffix("/__init__").replace("/", ".") for stem in stems}
+    reading = Reading("", files, 0)
+    writer = _Writer(files, reading)
+    writer.add(name for name in sorted(names) if not _NOT_PUBLIC.search(name))
     pages = {
-        f"{path}.{suffix}": write(title, part)
-        for module, entries in _entries(public, Names(modules.outline), is_large).items()
-        for path, title, part in _pages(module, entries)
+        f"{path}.md": "\n\n".join([f"# `{title}`", *(section.text for section in part)]) + "\n"
+        for module, sections in writer.sections.items()
+        for path, title, part in _pages(module, sections)
     }
-    gaps = [] if pages else ["it has no Python source or stubs to read"]
-    gaps += ["it is large, so inner names with no docstring are left out"] * is_large
-    return Api(pages, "its source", gaps, modules.sources)
+    gaps = [] if files.sources else ["it has no Python source or stubs to read"]
+    gaps += files.problems
+    unread = (name for each in reading.omissions if (name := each.target) and not is_standard(name))
+    gaps += (f"{name} has no definition that can be read" for name in unread)
+    return Api(pages, "its source", list(dict.fromkeys(gaps)), files.sources)
 
 
-def _entries(public: list[Outline], names: Names, is_large: bool) -> dict[str, list[_Entry]]:
-    """Give each definition to the first module that exports it."""
-    entries: dict[str, list[_Entry]] = defaultdict(list)
-    homes: dict[Definition, tuple[str, _Entry]] = {}
-    for outline in public:
-        module = outline.name
-        if not outline.is_parsed:  # The writer may know its syntax, and reports it if not.
-            entries[module].append(_Entry(module, "whole module"))
-        elif outline.has_docstring:
-            entries[module].append(_Entry(module, "module"))
-        shows_all = not is_large or outline.is_package or outline.listed is not None
-        for name in filter(str.isidentifier, names.exports(module)):
-            if (what := names.find(module, name)) and (shows_all or what.is_documented):
-                entry = _Entry(f"{module}.{name}", what.kind, what.methods, shows_all)
-                homes.setdefault(what, (module, entry))
-    bases = {what: [base for base in names.ancestors(what) if base.methods] for what in homes}
-    heirs = Counter(base for own in bases.values() for base in own)
-    for what, (module, entry) in list(homes.items()):
-        own = bases[what]
-        hidden = [base for base in own if base not in homes]
-        has_deeper = "." not in module and any("." in homes[b][0] for b in own if b in homes)
-        if (hidden or has_deeper) and all(heirs[base] <= _MOST_HEIRS for base in own):
-            methods = entry.methods + sum(base.methods for base in own)
-            entry, hidden = entry._replace(methods=methods, inherits=True), []
-        entries[module].append(entry)
-        for base in hidden:
-            section = _Entry(f"{base.module}.{base.name}", "class", base.methods, entry.shows_all)
-            homes[base] = module, section
-            entries[module].append(section)
-    return entries
+class _Writer:
+    def __init__(self, files: PythonFiles, reading: Reading) -> None:
+        self.sections: dict[str, list[_Section]] = defaultdict(list)
+        """By their modules."""
+        self._problems, self._in_docs = files.problems, set(files.names_in_docs())
+        self._modules = Modules(files)
+        self._members = Members(reading, self._modules)
+        self._homes: dict[Object, _Home] = {}
+        self._heirs: Counter[Object] = Counter()
+        self._shown_under: dict[Object, str] = {}
+        """The class under which each member has its section."""
 
+    def add(self, names: Iterable[str]) -> None:
+        """Write the sections of the modules of these names."""
+        modules = sorted(self._find(names), key=lambda m: (m.path.count("."), not m.is_init_module))
+        for module in modules:
+            if self._docstring(module) and module.path not in self._in_docs:
+                self.sections[module.path].append(self._section(module.path, module))
+        exports = [export for module in modules for export in self._exports(module)]
+        self._choose_homes(exports)
+        self._heirs.update(base for item in self._homes for base in self._bases(item))
+        for item, home in list(self._homes.items()):
+            self.sections[home.module] += self._sections_of(item, home)
+            for base in self._bases(item):
+                if base not in self._homes and self._heirs[base] > _MOST_HEIRS:
+                    self._homes[base] = home._replace(name=base.path)
+                    self.sections[home.module] += self._sections_of(base, self._homes[base])
+        for module, last, item in exports:
+            name, first = f"{module.path}.{last}", self._homes.get(item)
+            if first and not first.name.endswith(f".{last}") and name not in self._in_docs:
+                text = f"## `{name}`\n\nAnother name for [`{first.name}`][{item.path}]."
+                self.sections[module.path].append(_Section(name, text))
 
-def _pages(module: str, entries: list[_Entry]) -> Iterator[tuple[str, str, list[_Entry]]]:
-    """Yield each page's path, title and entries."""
-    path, rest, taken = module.replace(".", "/"), [], set()
-    for entry in entries:
-        name = entry.name.rpartition(".")[2]
-        if entry.methods >= _OWN_PAGE_METHODS and name.lower() not in taken:
-            taken.add(name.lower())
-            yield f"{path}/class-{name}", entry.name, [entry]
+    def _find(self, names: Iterable[str]) -> Iterator[Object]:
+        for name in names:
+            try:
+                yield from filter(None, [self._modules.find(name)])
+            except ValueError as error:
+                self._problems.append(str(error))
+
+    def _exports(self, module: Object) -> list[_Export]:
+        try:
+            is_listed = self._modules.exports(module) is not None
+            choice = Choice(lambda name: is_listed or _is_public(name), style="whole")
+            return [(module, *pair) for pair in self._members.of(module, choice)]
+        except ValueError as error:
+            self._problems.append(str(error))
+            return []
+
+    def _choose_homes(self, exports: list[_Export]) -> None:
+        """Give each object to the first module that exports it, by its own name if any does."""
+        if is_large := len({item for *_, item in exports}) > _LARGE_PACKAGE:
+            self._problems.append("it is large, so inner names with no docstring are left out")
+        for module, last, item in sorted(exports, key=lambda export: export[1] != export[2].name):
+            shows_all = not is_large or module.is_init_module or bool(self._modules.exports(module))
+            if item not in self._homes and (shows_all or self._docstring(item)):
+                # A directive would take `kiln.fire` for the module `fire.py`.
+                name = f"{module.path}.{last}"
+                name = name if self._modules.find(name) is item else item.path
+                self._homes[item] = _Home(module.path, name, shows_all)
+
+    def _sections_of(self, item: Object, home: _Home) -> Iterator[_Section]:
+        apart = {base.path for base in self._bases(item) if not self._is_merged(base, home)}
+        choice = Choice(_is_public, undocumented=home.shows_all, inherited=True, apart=apart)
+        members, others = {}, set[str]()
+        for last, member in self._members.of(item, choice):
+            if member.parent is item and self._shown_under.get(member, home.name) != home.name:
+                others.add(self._shown_under[member])
+            elif self._in_docs.isdisjoint((member.path, f"{home.name}.{last}")):
+                members[last] = member
+                self._shown_under.setdefault(member, home.name)
+        if self._in_docs.isdisjoint((item.path, home.name)):
+            links = ", ".join(f"[`{name}`][]" for name in sorted(others))
+            more = f"\n\nThe other members of `{item.name}` are under {links}." * bool(others)
+            section = self._section(home.name, item, members)
+            yield section._replace(text=section.text + more)
         else:
-            rest.append(entry)
-    for n, start in enumerate(range(0, len(rest), _OBJECTS_ON_A_PAGE), 1):
-        part = rest[start : start + _OBJECTS_ON_A_PAGE]
-        yield (f"{path}/part-{n}", f"{module}, part {n}", part) if start else (path, module, part)
+            yield from (self._section(f"{home.name}.{last}", m) for last, m in members.items())
+
+    def _is_merged(self, base: Object, heir: _Home) -> bool:
+        """Return whether a base's members are shown under an heir, where readers would look."""
+        home = self._homes.get(base)
+        is_remote = not home or ("." in home.module and "." not in heir.module)
+        return is_remote and self._heirs[base] <= _MOST_HEIRS
+
+    def _section(self, name: str, item: Object, members: Mapping[str, Object] = {}) -> _Section:
+        options = json.dumps(_OPTIONS | {"members": list(members)}, ensure_ascii=False)
+        texts = map(self._docstring, (item, *members.values()))
+        chars = sum(len(text) + _SIGNATURE_CHARS for text in texts)
+        return _Section(name, f"## ::: {name}\n    options: {options}", chars)
+
+    def _bases(self, item: Object) -> Iterator[Object]:
+        return filter(has_public_members, self._modules.lineage(item)[1:])
+
+    def _docstring(self, item: Object) -> str:
+        return self._members.docstring(item, inherits=True)[0]
 
 
-def _markdown_page(title: str, entries: list[_Entry]) -> str:
-    blocks = [f"# `{title}`"]
-    for name, kind, _, shows_all, inherits in entries:
-        options = {
-            "members": kind != "module",
-            "members_order": "source",
-            "filters": '["!^_"]',
-            "inherited_members": inherits,
-            "merge_init_into_class": True,
-            "show_if_no_docstring": shows_all,
-        }
-        lines = (f"      {key}: {str(value).lower()}" for key, value in options.items())
-        blocks.append("\n".join([f"::: {name}", "    options:", *lines]))
-    return "\n\n".join(blocks) + "\n"
+def _is_public(name: str) -> bool:
+    return not name.startswith("_")
 
 
-def _rst_page(title: str, entries: list[_Entry]) -> str:
-    """Write a page for docstrings in reStructuredText, which `:::` would take for Markdown."""
-    blocks = [f"``{title}``\n{'=' * (2 * len(title) + 4)}"]
-    for name, kind, _, shows_all, inherits in entries:
-        options = ["members:", "member-order: bysource", "class-doc-from: both"]
-        options += ["undoc-members:"] * shows_all + ["inherited-members:"] * inherits
-        options *= kind in ("class", "whole module")
-        directive = f".. auto{kind.removeprefix('whole ')}:: {name}"
-        blocks.append("\n".join([directive, *(f"   :{option}" for option in options)]))
-    return "\n\n".join(blocks) + "\n"
+def _pages(module: str, sections: list[_Section]) -> Iterator[tuple[str, str, list[_Section]]]:
+    """Yield each page's path, title and sections."""
+    path, parts, room, taken = module.replace(".", "/"), list[list[_Section]](), 0, set()
+    for section in sections:
+        last = section.name.rpartition(".")[2]
+        if section.chars > _OWN_PAGE_CHARS and last[0].isupper() and last.lower() not in taken:
+            taken.add(last.lower())
+            yield f"{path}/class-{last}", section.name, [section]
+            continue
+        if section.chars > room:
+            parts.append([])
+            room = _PAGE_CHARS
+        parts[-1].append(section)
+        room -= section.chars
+    for n, part in enumerate(parts, 1):
+        yield (f"{path}/part-{n}", f"{module}, part {n}", part) if n > 1 else (path, module, part)

@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 from ...formats.configs import dig
 from ..folder import is_aside
 from .package import Api, Files, Package, Repository, Unavailable, files_in, stamps
-from .python_api import python_api
+from .python_files import PythonFiles
 from .repositories import is_on_a_forge, repository_at
 
 _SOURCE_LABEL = re.compile(r"source|repo|code\b|github|gitlab", re.IGNORECASE)
@@ -88,9 +88,11 @@ class PythonPackage(Package):
         # The standard library indents the first line of some, to dedent them all.
         return ".rst" if is_rst else ".md", dedent(text).encode()
 
-    def api(self, max_file_bytes: int) -> Api:
+    def api(self, docs: Files, max_file_bytes: int) -> Api:
+        from .python_api import python_api
+
         modules = dict(self._modules(self._project)) if self._project else self.files()
-        return python_api(modules, self._site, max_file_bytes)
+        return python_api(modules, PythonFiles(modules, docs, self._site, max_file_bytes))
 
     def _files(self) -> Iterator[tuple[str, Path]]:
         site = self._metadata.parent

@@ -61,7 +61,8 @@ class PackageSource(Source):
         if own.folder:
             raise SetupError("A source that is a package takes no folder.")
         super().__init__(own, settings, progress)
-        name = _digest((self.identity, settings.max_file_bytes))
+        read = own.exclude, settings.exclude, settings.formats
+        name = _digest((self.identity, settings.max_file_bytes, *read))
         self._home = Home(settings.cache_root / "packages" / name, progress)
         self._fuller = FullerDocs(self._home, own.project, settings, progress)
         self._tree = self._home.path / "pages"
@@ -105,10 +106,7 @@ class PackageSource(Source):
             if state.problem and state.problem != self._problem:
                 log.warning("%s has no docs: %s.", self._label, state.problem)
             self._problem = state.problem
-            tree, exclude = self._tree, self.own.exclude
-            folder = PackageFolder(
-                tree, self.settings, label=self._label, project=tree, exclude=exclude
-            )
+            folder = self._folder()
             folder.provenance, self._opened = written.provenance, written
             try:
                 yield folder
@@ -129,6 +127,10 @@ class PackageSource(Source):
             self._write(state, Extent(written.extent - 1))
         return True
 
+    def _folder(self) -> PackageFolder:
+        tree, exclude = self._tree, self.own.exclude
+        return PackageFolder(tree, self.settings, label=self._label, project=tree, exclude=exclude)
+
     def _state(self) -> _State:
         with attempt() as outcome:
             package = self.package()
@@ -143,7 +145,7 @@ class PackageSource(Source):
     def _write(self, state: _State, extent: Extent) -> _Written:
         package, search = state.package, state.search
         provenance = Provenance(self._label)
-        writer = PageWriter(self._tree, provenance, self.settings.max_file_bytes)
+        writer = PageWriter(self._folder(), provenance)
         try:
             (self._home.path / _WRITTEN).unlink(missing_ok=True)
             shutil.rmtree(self._tree, ignore_errors=True)
@@ -181,5 +183,5 @@ def _digest(value: object) -> str:
 def _code_version() -> str:
     """Digest the code that writes the pages, so that a new release writes them again."""
     here = Path(__file__).parent
-    files = sorted([*here.glob("*.py"), *here.parents[1].glob("formats/typescript/*.py")])
+    files = sorted([*here.glob("*.py"), *here.parents[1].glob("formats/**/*.py")])
     return _digest([file.read_bytes() for file in files])

@@ -14,13 +14,13 @@ def api(tmp_path):
     def read(files, **fields):
         files = {"index.d.ts": files} if isinstance(files, str | bytes) else files
         root = write_files(tmp_path, npm_files("loom", "1.0.0", files, **fields))
-        return NpmPackage(root, "loom").api(10_000)
+        return NpmPackage(root, "loom").api({}, 10_000)
 
     return read
 
 
 def headings(text):
-    return re.findall(r"(?m)^###? `(.*)` \{#", text)
+    return re.findall(r"(?m)^###? `([^`]*)`.* \{#", text)
 
 
 def test_overloads_and_jsdoc_make_a_section(api):
@@ -125,3 +125,11 @@ def test_what_cannot_be_read_is_named(api):
         "loom/big.d.ts is left out: its 10,001 bytes exceed the 10,000 limit",
         "loom/odd.d.ts cannot be parsed at line 2",
     ]
+
+
+def test_an_export_is_also_headed_by_its_name_in_a_namespace(api):
+    files = {
+        "index.d.ts": 'export * from "./all"; export * as l from "./all";',
+        "all.d.ts": "export function weave(): void;",
+    }
+    assert "## `weave`, `l.weave` {#weave}" in api(files).pages["index.md"]

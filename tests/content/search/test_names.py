@@ -76,7 +76,7 @@ def test_a_definition_opens_the_answer_without_the_rest_of_its_page(load):
     others = "".join(f"## `kiln.part{n}`\n\nPart {n}.\n\n" for n in range(20))
     page = f"{others}## `kiln.fire`\n\nWithin limits.\n\n## `kiln.Limits`\n\nHow hot."
     asked = load({"api.md": page}).call("ask", question="What is kiln.Limits?")
-    assert [source["text"] for source in asked["sources"]] == ["How hot.", "Within limits."]
+    assert [source["quote"] for source in asked["sources"]] == ["How hot.", "Within limits."]
 
 
 def test_a_name_is_not_taken_for_a_title_with_the_same_letters(load):

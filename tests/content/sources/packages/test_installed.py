@@ -161,6 +161,7 @@ def test_the_reference_appears_once_the_extra_is_installed(shop, open_site, monk
     write_files(shop, {"requirements.txt": "kiln"})
     with monkeypatch.context() as without:
         without.setitem(sys.modules, "griffe", None)
+        without.delitem(sys.modules, "fanlight.content.sources.packages.python_api", raising=False)
         (gap,) = open_site(deps=shop).sources()["kiln"]["missing"]
     assert gap.startswith("api: it needs the `formats` extra")
     assert headings(open_site(deps=shop), "/kiln/api/kiln") == ["kiln.fire"]
