@@ -20,7 +20,9 @@ PAGES = 30
 _SHORTEST_QUOTE = 200
 _REPEATED_SHARE = 0.9
 _WORTH_QUOTING = 0.2
-"""Of the best passage's score, both in all the docs and on its own page."""
+"""Of the best passage's score."""
+_FAINT = 0.02
+"""Of the best score on its page. Below it, a passage has only words that nearly all have."""
 _PAGE_WEIGHT = 0.4
 """Of its page's score, in a passage's."""
 _MOST_MISSES = 8
@@ -105,7 +107,7 @@ def _best_first(results: Ranking) -> Iterator[Passage]:
         for hit in results.hits
         for score, passage in hit.passages
         # Otherwise the score of a long page would bring in all of it.
-        if score >= _WORTH_QUOTING * min(hit.passages[0][0], 1)
+        if score >= _FAINT * min(hit.passages[0][0], 1)
     ]
     scored.sort(key=lambda pair: -pair[0])
     return (passage for score, passage in scored if score >= _WORTH_QUOTING * min(scored[0][0], 2))
