@@ -36,6 +36,7 @@ from werkzeug import Request
 from werkzeug.datastructures import ImmutableMultiDict
 
 from fanlight.protocols.upstreams.config.names import Naming
+from fanlight.protocols.upstreams.config.policy import Policy
 
 _FORMATS = {
     "date-time": "2026-01-02T03:04:05Z",
@@ -44,7 +45,9 @@ _FORMATS = {
     "email": "ann@example.com",
     "uuid": "0b5f1c2e-77aa-4c1d-8e5f-1c2e77aa4c1d",
 }
-_ENTRY: Any = SimpleNamespace(manual="api", name="api", server="", has_siblings=False)
+_ENTRY: Any = SimpleNamespace(
+    manual="api", name="api", server="", has_siblings=False, policy=Policy()
+)
 _AWKWARD = "a b&c=é+%"
 _QS = qs_codec.DecodeOptions(depth=20, parameter_limit=100_000)
 

@@ -13,6 +13,7 @@ from .definition.failure import Failure
 from .definition.services import inject
 from .definition.standard_failures import (
     ApprovalDenied,
+    ApprovalPending,
     ApprovalRequired,
     Busy,
     Forbidden,
@@ -28,6 +29,7 @@ from .errors import DefinitionError
 
 __all__ = [
     "ApprovalDenied",
+    "ApprovalPending",
     "ApprovalRequest",
     "ApprovalRequired",
     "Busy",

@@ -20,6 +20,7 @@ from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.declarations import Feature
 from fanlight.capabilities.features.plugins import Plugin
 from fanlight.capabilities.schemas import decoded
+from fanlight.protocols.upstreams.lazy import LazyUpstreams
 
 from .access.auth import Authenticator
 from .definition import Definition
@@ -120,10 +121,23 @@ class Gateway:
         approval_token: str | None = None,
     ) -> Any:
         """Call a capability in process. It returns JSON data, or raises a `Failure`."""
+        caller = caller if caller is OPERATOR else self.runtime.auth.grants.added_to(caller)
         context = Context(
             caller, "python", self.settings.public_url or "", approval_token=approval_token
         )
         return decoded(await self.runtime.dispatcher.call(name, arguments or {}, context))
+
+    async def add_upstream(self, name: str, entry: Mapping[str, Any]) -> None:
+        """Serve an `mcpServers` entry or a UTCP manual in this process, or replace one.
+
+        It returns once the tools are listed, or `startTimeout` has passed. For a mistake it raises
+        `SetupError`, and changes nothing.
+        """
+        await (await self.runtime.services[LazyUpstreams].opened()).add(name, entry)
+
+    async def remove_upstream(self, name: str) -> None:
+        """Stop serving an upstream in this process. Calls that are under way finish."""
+        await (await self.runtime.services[LazyUpstreams].opened()).remove(name)
 
     async def __aenter__(self) -> Self:
         """Open the services. Entries that overlap share them, and the last to leave closes them."""

@@ -19,9 +19,11 @@ MODULES = {
     "discovery.cards.feature": "",
     "content.feature": "gaps FILE        report the logged questions that the docs did not answer",
     "protocols.upstreams.feature": "",
+    "protocols.approvals.feature": "",
     "gateway.interest.feature": "interest export  write the confirmed sign-ups as CSV",
     "protocols.codemode.feature": "",
     "gateway.access.feature": "keys ACTION      add, list or remove named keys",
+    "gateway.observability.feature": "audit [FILE]     print the audit records that match",
 }
 
 

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -18,7 +19,7 @@ from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.definition.services import check_factories, require
 from fanlight.capabilities.definition.signatures import name_of
 from fanlight.capabilities.features.declarations import Feature, OneShot
-from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.identity import Identity, OwnClient
 from fanlight.capabilities.features.manifest import Manifest
 from fanlight.capabilities.features.plugins import Plugin
 from fanlight.capabilities.features.settings import CommonSettings
@@ -27,14 +28,14 @@ from fanlight.capabilities.tasks.service import Tasks
 from .access.auth import Authenticator
 from .builtins import builtin_features
 from .observability.audit import Auditor
-from .settings.loading import load_settings, plugin_fields
+from .settings.loading import FILE, load_settings, plugin_fields
 from .settings.model import Settings
 
 # A feature injects the settings by its own class for them.
 SETTINGS_CLASSES = [kind for kind in Settings.__mro__ if issubclass(kind, CommonSettings)]
 _GIVEN = (
     *(*SETTINGS_CLASSES, Identity, Manifest, OneShot, Registry, Dispatcher),
-    *(Streams, Tasks, Limiter, LastingStore),
+    *(Streams, Tasks, Limiter, LastingStore, OwnClient),
 )
 
 
@@ -50,6 +51,7 @@ class Definition:
     approver: Approver | None = None
     authenticator: Authenticator | None = None
     auditor: Auditor | None = None
+    settings_file: Path = field(default_factory=FILE.absolute)
 
     @cached_property
     def settings_models(self) -> list[type[BaseModel]]:

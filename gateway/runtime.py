@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,7 @@ from fanlight.capabilities import DefinitionError
 from fanlight.capabilities.calls.approvals import Approvals
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.ports import LastingStore, Limiter
+from fanlight.capabilities.calls.queue import ApprovalQueue
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.calls.tokens import Tokens
@@ -21,20 +23,23 @@ from fanlight.capabilities.definition.services import (
     open_services,
 )
 from fanlight.capabilities.features.declarations import OneShot
-from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.identity import Identity, OwnClient
 from fanlight.capabilities.features.manifest import Manifest
 from fanlight.capabilities.features.plugins import Plugin
+from fanlight.capabilities.features.setup_files import Follower
 from fanlight.capabilities.tasks.service import Tasks
 from fanlight.capabilities.tasks.store import TaskStore
 from fanlight.protocols.upstreams.config.secrets import Secrets
 
 from .access.auth import Auth
+from .access.grants import Grants
+from .access.scopes import IssuerScopes
 from .definition import SETTINGS_CLASSES, Definition
 from .observability.audit import Audit, AuditFile
 from .observability.audit_inputs import secrets_in
 from .observability.metrics import Metrics
 from .observability.traces import Traces
-from .settings.loading import load_plugin_settings
+from .settings.loading import FILE, load_plugin_settings, reload_grants
 from .settings.model import Settings
 from .stores.backend import Backend, open_backend
 
@@ -51,6 +56,7 @@ class Runtime:
     dispatcher: Dispatcher
     metrics: Metrics
     parts: Plugin
+    settings_file: Follower
 
     @property
     def services(self) -> Mapping[Any, Any]:
@@ -94,11 +100,19 @@ async def open_runtime(
         Limiter: backend.limiter,
     }
     services[LastingStore] = backend.approvals
+    services[IssuerScopes] = IssuerScopes(settings, registry, auth.grants)
     services[Identity] = _identity(settings, manifest, auth)
+    own_secret = settings.oauth_client_secret and settings.oauth_client_secret.get_secret_value()
+    services[OwnClient] = OwnClient(
+        settings.oauth_issuer, settings.oauth_client_id, own_secret or None
+    )
+    queue = ApprovalQueue(backend.approvals, backend.single_use, settings.approver_seconds)
     services[Dispatcher] = dispatcher = Dispatcher(
         registry=registry,
         services=services,
-        approvals=Approvals(definition.approver, backend.approvals, backend.single_use, tokens),
+        approvals=Approvals(
+            definition.approver, backend.approvals, backend.single_use, tokens, queue
+        ),
         listeners=(metrics, Traces(), *filter(None, [audit])),
         hooks=parts.hooks,
         limiter=None if settings.no_rate_limits else backend.limiter,
@@ -110,6 +124,12 @@ async def open_runtime(
     services[Tasks] = tasks = Tasks(dispatcher, task_store, streams)
     await open_services(parts.services, services, stack)
     stack.push_async_callback(tasks.runner.drain)  # While the services are still open.
+    settings_file = Follower(str(FILE), partial(_reload_grants, definition, auth.grants, registry))
+    if auth.is_configured and not one_shot:
+        await stack.enter_async_context(settings_file.following())
+    for feature in manifest.features:
+        if feature.gauges:
+            metrics.add_gauges(partial(feature.gauges, services))
     runtime = Runtime(
         settings=settings,
         manifest=manifest,
@@ -119,10 +139,18 @@ async def open_runtime(
         dispatcher=dispatcher,
         metrics=metrics,
         parts=parts,
+        settings_file=settings_file,
     )
     if not early:
         await runtime.load()
     return runtime
+
+
+async def _reload_grants(definition: Definition, grants: Grants, registry: Registry) -> None:
+    table = reload_grants(definition.chosen, definition.plugin_fields, definition.settings_file)
+    if table != grants.table:
+        grants.table = table
+        registry.update()  # So that cards are written anew, and listeners look again.
 
 
 def _check_replacements(registry: Registry) -> None:

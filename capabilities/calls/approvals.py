@@ -4,16 +4,17 @@ import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from ..definition.contracts import AnyContract
-from ..definition.standard_failures import ApprovalDenied, ApprovalRequired
+from ..definition.standard_failures import ApprovalDenied, ApprovalPending, ApprovalRequired
 from .callers import Caller
 from .context import PROGRAM, Context
 from .events import CallState
 from .pauses import RAN_NOTHING, Pauses
 from .ports import LastingStore, Store
 from .questions import NO, Questions, approval_required, declined
+from .queue import ApprovalQueue
 from .shown import Shown, with_defaults
 from .tokens import Tokens, canonical, not_issued, tag_of
 
@@ -49,12 +50,17 @@ class Approvals:
     """Runs the approval step. Each surface shows `ApprovalRequired` in its own way, and retries."""
 
     def __init__(
-        self, approver: Approver | None, store: LastingStore, single_use: Store, tokens: Tokens
+        self,
+        approver: Approver | None,
+        store: LastingStore,
+        single_use: Store,
+        tokens: Tokens,
+        queue: ApprovalQueue,
     ) -> None:
         self._approver = approver
-        self.tokens = tokens
+        self.tokens, self.queue = tokens, queue
         self.questions = Questions(store, single_use, tokens)
-        self.pauses = Pauses(store, tokens, self.questions)
+        self.pauses = Pauses(store, tokens, self.questions, queue)
 
     async def take_answer(self, contract: AnyContract, call: CallState, context: Context) -> None:
         """Act on an answer that comes before the limits: one to a paused program, or a no."""
@@ -76,9 +82,20 @@ class Approvals:
         arguments: object,
         values: dict[str, Any],
         context: Context,
-    ) -> None:
-        """Ask the approver. `arguments` are as the hooks left them, and `values` are validated."""
+    ) -> dict[str, Any]:
+        """Ask the approver, and return the values to run with.
+
+        `arguments` are as the hooks left them, and `values` are validated.
+        """
         prompt = (contract.approval or "").format_map(values)
+        if contract.approvers:
+            whole = with_defaults(contract.input, arguments)
+            shown = Shown(call.name, whole, prompt, context.surface == PROGRAM)
+            approved = (await self.queue.admit(contract, call, arguments, shown, context)).input
+            # A default, such as the time, must be the one that the approver saw.
+            changed = {name: was for name, was in approved.items() if whole.get(name) != was}
+            sent = cast(dict[str, Any], arguments)
+            return contract.input.parse(sent | changed) if changed else values
         confirm = partial(self._confirm, contract, prompt, call, arguments, context)
         request = ApprovalRequest(
             contract.name, dict(values), prompt, context.caller, context.surface, confirm
@@ -91,6 +108,7 @@ class Approvals:
             call.approval = "denied" if isinstance(error, ApprovalDenied) else "asked"
             raise
         call.approval = call.approval or "approved"
+        return values
 
     async def withdraw(self, name: str, arguments: object, caller: Caller, token: str) -> None:
         """Take back a question that will get no answer."""
@@ -137,6 +155,15 @@ class Approvals:
             await self.tokens.revoke(question.approval_token)
             raise _not_repeatable(f"“{question.prompt}”") from None
         if is_inners:
+            call.approval = "asked"
+
+    async def pass_on_pending(self, pending: ApprovalPending, call: CallState) -> None:
+        """Do the same for an inner call that waits for someone else."""
+        if call.has_written and pending in call.inner_failures:
+            if pending.is_new:
+                await self.queue.withdraw(pending.approval_id)
+            raise _not_repeatable(f"“{pending.prompt}”") from None
+        if pending in call.inner_failures:
             call.approval = "asked"
 
 

@@ -1,8 +1,8 @@
 """Who is calling."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from ..definition.contracts import PRIVATE
 from ..definition.rates import Rate
@@ -30,6 +30,14 @@ class Caller:
         default=None, kw_only=True, compare=False, repr=False
     )
     """What the gateway itself checked, if anything."""
+    claims: Mapping[str, Any] = field(default_factory=dict, kw_only=True, compare=False, repr=False)
+    """All that its access token, or an authenticator, says of it."""
+    access_token: str | None = field(default=None, kw_only=True, compare=False, repr=False)
+    """The one that it sent. It goes nowhere but back to its issuer, to be exchanged."""
+    readmit: "Callable[[], Caller] | None" = field(
+        default=None, kw_only=True, compare=False, repr=False
+    )
+    """Gives the same caller under the grants that are in force now, for a long stream."""
     sees_public: bool = field(default=True, kw_only=True, repr=False)
     """False on a private gateway for a caller without `private`, who gets only its own scopes."""
 
@@ -37,6 +45,12 @@ class Caller:
         if not isinstance(scopes := self.scopes, frozenset):
             frozen = frozenset(scopes.split() if isinstance(scopes, str) else scopes)
             object.__setattr__(self, "scopes", frozen)
+
+    @property
+    def email(self) -> str | None:
+        """Return its `email` claim, unless the issuer says that the address is not verified."""
+        email, is_verified = self.claims.get("email"), self.claims.get("email_verified")
+        return email if isinstance(email, str) and is_verified not in (False, "false") else None
 
     @property
     def audience(self) -> Hashable:
@@ -47,6 +61,10 @@ class Caller:
         """Return whether it is authenticated, and has all of these."""
         held = self._held
         return self.authenticated and (EVERY_SCOPE in held or all(s in held for s in scopes))
+
+    def with_scopes(self, more: Collection[str]) -> "Caller":
+        held = self._held
+        return self if held.issuperset(more) else replace(self, scopes=held.union(more))
 
     def may_use(self, scopes: Collection[str], *, is_public: bool) -> bool:
         """Return whether it may list and use a tool, a resource or a prompt with these terms."""

@@ -17,6 +17,7 @@ from ..definition.rates import Window, refusal
 from ..definition.services import SlowService
 from ..definition.standard_failures import (
     STANDARD_FAILURES,
+    ApprovalPending,
     ApprovalRequired,
     Busy,
     InternalError,
@@ -74,6 +75,8 @@ class Dispatcher:
 
         Give `capability` to run one that the registry does not list under that name.
         """
+        if not capability and name not in self.registry:
+            await self.discover(name, context)
         label = name if capability or name in self.registry else "(unknown)"
         listeners = self.listeners + context.listeners
         caller, surface, parent = context.caller, context.surface, context.current
@@ -83,6 +86,7 @@ class Dispatcher:
             listener.on_start(call)
         try:
             capability = self.registry.authorise(name, context, capability)
+            call.upstream = capability.contract.upstream
             output = await self._admit(capability, call, context)
         except BaseException as error:
             for listener in listeners:
@@ -91,6 +95,11 @@ class Dispatcher:
         for listener in listeners:
             listener.on_end(call, None)
         return output
+
+    async def discover(self, name: str, context: Context) -> None:
+        """Have an upstream listed as this caller, if a name may be one of its unknown tools."""
+        if lister := self.registry.lister_of(name, context):
+            await self.call(lister.name, {}, context)
 
     async def call_builtin(self, name: str, arguments: object, context: Context) -> Any:
         """Run one of Fanlight's own capabilities, even if another has replaced it."""
@@ -134,6 +143,9 @@ class Dispatcher:
             except ApprovalRequired as question:
                 await self.approvals.pass_on(question, call)
                 raise
+            except ApprovalPending as pending:
+                await self.approvals.pass_on_pending(pending, call)
+                raise
 
     async def _run(
         self, capability: AnyCapability, call: CallState, context: Context, arguments: object
@@ -148,7 +160,7 @@ class Dispatcher:
             if contract.approval is not None:
                 for listener in call.listeners:
                     listener.on_wait(call)
-                await self.approvals.check(contract, call, arguments, values, context)
+                values = await self.approvals.check(contract, call, arguments, values, context)
             for parameter, kind in capability.needs.items():
                 if kind is Context:
                     replaced = contract.name if contract.replaces else None
@@ -177,12 +189,14 @@ class Dispatcher:
     async def _limit(self, contract: AnyContract, call: CallState) -> None:
         windows, quotas, refused = [], [], None
         own_rate = call.caller.limits.get(contract.name)
-        rate = own_rate or contract.limit
+        each, total = contract.limits_for(is_signed_in=call.caller.authenticated)
         # A replacement and the built-in that it calls count once against a key's own limit.
-        if rate and not (own_rate and call.parent and call.parent.name == call.name):
-            windows.append(Window(contract.name, rate, call.caller.id))
-        if contract.total_limit:
-            windows.append(Window(f"{contract.name}-total", contract.total_limit))
+        if not (own_rate and call.parent and call.parent.name == call.name):
+            for n, rate in enumerate([own_rate] if own_rate else each):
+                policy = f"{contract.name}-{rate.seconds}s" if n else contract.name
+                windows.append(Window(policy, rate, call.caller.id))
+        if total:
+            windows.append(Window(f"{contract.name}-total", total))
         is_free = call.resumed or (contract.runs_programs and call.caller is OPERATOR)
         if windows and self.limiter and not is_free:
             verdict = await self.limiter.take(windows)

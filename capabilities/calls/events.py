@@ -38,7 +38,10 @@ class CallState:
     began: float = field(default_factory=time.perf_counter)
     number: int = field(default_factory=itertools.count(1).__next__)
     approval: Literal["asked", "denied", "confirmed", "approved"] | None = None
-    """Where it needs any: confirmed by its caller, or approved by the operator's approver."""
+    """Where it needs any: confirmed by its caller, or approved by an approver."""
+    approver: str | None = None
+    """The id of the person who answered, where someone else had to."""
+    upstream: str | None = None
     resumed: Resumed | None = field(default=None, repr=False)
     is_inner: bool = False
     """Whether `context.call` made it. One that a route makes has no parent."""

@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 from ..definition.failure import Failure
-from ..definition.standard_failures import ApprovalDenied, ApprovalRequired, Busy
+from ..definition.standard_failures import ApprovalDenied, ApprovalPending, ApprovalRequired, Busy
 from ..schemas import decode_json, encode_json
 from .callers import Caller
 from .context import Context
 from .events import CallState, Resumed
 from .ports import Share, Store
 from .questions import NO, WAITING_CALLS, Answer, Questions, approval_required, request_key
+from .queue import ApprovalQueue
 from .shown import Shown
 from .tokens import Tokens, nonce_of
 
@@ -32,12 +33,15 @@ _STATE, _ASKED, _INPUT = "pause:v1:state", "pause:v1:asked", "pause:v1:input"
 _PULSE_SECONDS, _LEASE_SECONDS, _POLL_SECONDS = 1, 5, 0.25
 # For this long after a pause expires, its request is told so, and does not start again in silence.
 _REMEMBERED_SECONDS = 3600
+_PAUSES = (ApprovalRequired, ApprovalPending)
 
 
 class _Asked(NamedTuple):
     prompt: str
     token: str
     url: str | None
+    approval_id: str | None = None
+    """Set if someone else must answer. The token is then never shown, and only picks one repeat."""
 
 
 class Pauses:
@@ -47,8 +51,10 @@ class Pauses:
     a new run would repeat the program's writes.
     """
 
-    def __init__(self, store: Store, tokens: Tokens, questions: Questions) -> None:
-        self._store, self._tokens, self._questions = store, tokens, questions
+    def __init__(
+        self, store: Store, tokens: Tokens, questions: Questions, queue: ApprovalQueue
+    ) -> None:
+        self._store, self._tokens, self._questions, self._queue = store, tokens, questions, queue
 
     async def pause(
         self, call: CallState, state: bytes, shown: Shown, context: Context
@@ -56,11 +62,16 @@ class Pauses:
         """Keep `state` for this call's next turn. It raises `Busy` or `TooLarge` if it cannot."""
         asked = _Asked(shown.prompt, *await self._questions.ask(_subject(call), shown, context))
         seconds, caller = self._tokens.lifetime, call.caller
-        await self._keep(_state_key(asked.token), state, seconds, caller)
         await self._keep(_input_key(asked.token), encode_json(shown.input), seconds, caller)
-        key = _asked_key(_subject(call), caller)
-        await self._keep(key, encode_json(asked), seconds + _REMEMBERED_SECONDS, caller)
-        return approval_required(*asked, shown.input)
+        await self._keep_pause(call, state, asked)
+        return approval_required(asked.prompt, asked.token, asked.url, shown.input)
+
+    async def wait(self, call: CallState, state: bytes, pending: ApprovalPending) -> None:
+        """Keep `state` until someone else has answered a request in the queue."""
+        token = await self._tokens.issue(_subject(call), call.caller, seconds=self._queue.seconds)
+        await self._keep_pause(
+            call, state, _Asked(pending.prompt, token, None, pending.approval_id)
+        )
 
     async def resume(self, call: CallState, context: Context) -> Resumed | None:
         """Take the pause that this request answers, or return None if it is a new request."""
@@ -68,8 +79,7 @@ class Pauses:
         by_page = token is None
         if token is None:
             if not (answer := await self._questions.take(subject, caller)):
-                await self._refuse_repeat(_asked_key(subject, caller), context)
-                return None
+                return await self._on_repeat(_asked_key(subject, caller), context)
             token, is_yes = answer
         else:
             token, is_yes = token.removeprefix(NO), not token.startswith(NO)
@@ -100,7 +110,7 @@ class Pauses:
             with suppress(Busy):
                 if isinstance(ending, Busy):
                     await self._put_back(call, resumed)
-                elif isinstance(ending, ApprovalRequired) or not isinstance(ending, Failure | None):
+                elif isinstance(ending, _PAUSES) or not isinstance(ending, Failure | None):
                     # It paused again, or was cut short. Either way a repeat must not start it anew.
                     await self._drop_state(resumed.token)
                 else:
@@ -110,25 +120,39 @@ class Pauses:
         await self._store.pop(_asked_key(_subject_of(name, arguments, caller), caller))
         await self._drop_state(token)
 
+    async def _keep_pause(self, call: CallState, state: bytes, asked: _Asked) -> None:
+        seconds, caller = self._tokens.seconds_for(asked.token), call.caller
+        await self._keep(_state_key(asked.token), state, seconds, caller)
+        # Whoever waits a day for an answer may take as long to come back for it.
+        remembered = seconds + max(seconds, _REMEMBERED_SECONDS)
+        await self._keep(_asked_key(_subject(call), caller), encode_json(asked), remembered, caller)
+
     async def _drop_state(self, token: str) -> None:
         await self._store.pop(_state_key(token))
         await self._store.pop(_input_key(token))
 
     async def _put_back(self, call: CallState, resumed: Resumed) -> None:
         token, is_yes, by_page, state = resumed
-        await self._keep(_state_key(token), state, self._tokens.lifetime, call.caller)
+        await self._keep(_state_key(token), state, self._tokens.seconds_for(token), call.caller)
         if is_yes or not by_page:
             await self._tokens.reinstate(token, call.caller)
         if by_page:
             request = request_key(_subject(call), call.caller)
             await self._questions.leave(request, Answer(token, is_yes), call.caller)
 
-    async def _refuse_repeat(self, key: str, context: Context) -> None:
+    async def _on_repeat(self, key: str, context: Context) -> Resumed | None:
+        """Resume a program whose approver has answered, and refuse a repeat of any other."""
         if (stored := await self._store.get(key)) is None:
-            return
-        prompt, token, url = _Asked(*decode_json(stored))
+            return None
+        prompt, token, url, approval_id = _Asked(*decode_json(stored))
         state = await self._store.get(_state_key(token))
-        if state and await self._tokens.is_unused(token):
+        if state and approval_id:
+            if pending := await self._queue.pending(approval_id, context):
+                raise pending
+            if await self._tokens.revoke(token):
+                await self._pulse(token, context.caller)
+                return Resumed(token, is_yes=True, by_page=False, state=state)
+        elif state and await self._tokens.is_unused(token):
             if url and self._questions.serve_pages:  # That server's port changes with each start.
                 url = await self._questions.address(url.rpartition("/")[2], context)
             whole_input = decode_json(await self._store.get(_input_key(token)) or b"null")

@@ -30,7 +30,7 @@ class Registry:
         self.version = 0
         self.builtins = {capability.name: capability for capability in builtins}
         """Fanlight's own capabilities, with those that have been replaced."""
-        self._by_name: dict[str, AnyCapability] = {}
+        self._all: dict[str, AnyCapability] = {}
         self._lock = threading.Lock()
         self.update(add=own)
         replaced = {capability.name for capability in self if capability.contract.replaces}
@@ -39,7 +39,7 @@ class Registry:
     def update(self, *, add: Iterable[AnyCapability] = (), remove: Iterable[str] = ()) -> None:
         """Apply the whole change, or none of it."""
         removed = set(remove)
-        changed = {name: kept for name, kept in self._by_name.items() if name not in removed}
+        changed = {name: kept for name, kept in self._all.items() if name not in removed}
         for capability in add:
             _check_kind(capability)
             if capability.name in changed:
@@ -50,7 +50,13 @@ class Registry:
                     f"{changed[capability.name].__module__}). Rename one, or pass it name=.{advice}"
                 )
             changed[capability.name] = capability
-        self._by_name = changed
+        self._all = changed
+        self._approvers = sorted({c.contract.approvers for c in changed.values()} - {()})
+        self._by_name = {
+            name: c
+            for name, c in changed.items()
+            if self._approvers or not c.contract.is_for_approvers
+        }
         self._listings: LRUCache[Hashable, Any] = LRUCache(_KEPT_LISTINGS)
         self.version += 1
 
@@ -94,18 +100,28 @@ class Registry:
 
     def find(self, name: str, context: Context) -> AnyCapability | None:
         capability = self._by_name.get(name)
-        return capability if capability and _allows(capability, context) else None
+        return capability if capability and self._allows(capability, context) else None
+
+    def lister_of(self, name: str, context: Context) -> AnyCapability | None:
+        """Return the capability whose call may add one of this name, which is not there yet."""
+        for capability in () if name in self else self.visible(context):
+            if (prefix := capability.contract.lists_prefix) and name.startswith(prefix):
+                return capability
+        return None
 
     def authorise(
         self, name: str, context: Context, capability: AnyCapability | None = None
     ) -> AnyCapability:
         """Return the capability to call, or raise the failure that tells this caller why not."""
         capability = capability or self._by_name.get(name)
-        if capability and _allows(capability, context):
+        if capability and self._allows(capability, context):
             return capability
         # A program has no way to present a key, so what it cannot call does not exist there.
         if capability and context.surface != PROGRAM:
-            scopes = capability.contract.scopes or [PRIVATE]
+            contract = capability.contract
+            scopes = (
+                self._approvers[0] if contract.is_for_approvers else contract.scopes or [PRIVATE]
+            )
             raise Forbidden.without(scopes) if context.caller.authenticated else Unauthorized
         raise UnknownCapability.among(name, (c.name for c in self.visible(context)))
 
@@ -117,19 +133,22 @@ class Registry:
         )
 
     def _allowed(self, context: Context) -> tuple[AnyCapability, ...]:
-        return tuple(capability for capability in self if _allows(capability, context))
+        return tuple(capability for capability in self if self._allows(capability, context))
+
+    def _allows(self, capability: AnyCapability, context: Context) -> bool:
+        contract, caller = capability.contract, context.caller
+        if context.surface == PROGRAM and not contract.sandbox:
+            return False
+        if contract.is_for_approvers:
+            return any(map(caller.holds, self._approvers))
+        return caller.may_use(contract.scopes, is_public=contract.public) or any(
+            map(caller.holds, contract.any_scopes)
+        )
 
 
 async def _result_of(building: Future[T]) -> T:
     """Await a shared future, so that a caller who gives up does not cancel it for the others."""
     return await asyncio.shield(asyncio.wrap_future(building))
-
-
-def _allows(capability: AnyCapability, context: Context) -> bool:
-    contract = capability.contract
-    return context.caller.may_use(contract.scopes, is_public=contract.public) and (
-        contract.sandbox or context.surface != PROGRAM
-    )
 
 
 def _required(capability: AnyCapability) -> set[str]:

@@ -36,13 +36,15 @@ class Tokens:
         self, store: LastingStore, single_use: Store, *, lifetime: float, secret: str | None = None
     ) -> None:
         self._store, self._unused = store, single_use
-        self.lifetime = lifetime
+        self.lifetime, self.has_secret = lifetime, bool(secret)
         self._secret = secret.encode() if secret else None
 
-    async def issue(self, subject: object, caller: Caller, tag: str = "") -> str:
+    async def issue(
+        self, subject: object, caller: Caller, tag: str = "", seconds: float = 0
+    ) -> str:
         """Return a new token for a request. `tag_of` gives the tag back."""
         nonce = secrets.token_urlsafe(16) + tag
-        head = f"{_VERSION}.{int((time.time() + self.lifetime) * 1000)}.{nonce}"
+        head = f"{_VERSION}.{int((time.time() + (seconds or self.lifetime)) * 1000)}.{nonce}"
         token = f"{head}.{await self.sign(head, subject)}"
         await self.reinstate(token, caller)
         return token
@@ -64,7 +66,11 @@ class Tokens:
 
     async def reinstate(self, token: str, caller: Caller) -> None:
         share = Share("unused approval tokens", caller)
-        await self._unused.set(_key(token), b"1", self.lifetime, share)
+        await self._unused.set(_key(token), b"1", self.seconds_for(token), share)
+
+    def seconds_for(self, token: str) -> float:
+        """Return how long to keep what belongs to a token."""
+        return max(self.lifetime, int(token.split(".")[1]) / 1000 - time.time())
 
     async def is_unused(self, token: str) -> bool:
         return await self._unused.get(_key(token)) is not None

@@ -9,7 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 from ..errors import DefinitionError
 from .failure import Failure
-from .rates import Rate
+from .rates import Limits
 from .services import INJECTED, needs_of
 from .shapes import Input, Output, TypedInput
 from .signatures import name_of, parameters_of
@@ -47,8 +47,15 @@ class Contract(Generic[P, R_co]):
     approval: str | None = None
     asks_caller: bool = False
     """Whether its caller confirms it where the gateway has no approver. If not, it is denied."""
-    limit: Rate | None = None
-    total_limit: Rate | None = None
+    approvers: tuple[str, ...] = ()
+    """With these, the call waits for a yes from someone else who holds them all."""
+    is_for_approvers: bool = False
+    """Whether it is offered to all who could approve some capability, whatever `scopes` says."""
+    any_scopes: tuple[tuple[str, ...], ...] = ()
+    """A caller who holds any one of these sets may use it too."""
+    limits: Limits = field(default_factory=Limits)
+    signed_in_limits: Limits | None = None
+    """For a caller with a key or a token, in place of `limits`."""
     timeout: float | None = None
     interruptible: bool = False
     """Whether the call stops when its client disconnects or its program ends."""
@@ -64,6 +71,9 @@ class Contract(Generic[P, R_co]):
     """Other paths that reach it in programs. They are never listed, and yield to any `path`."""
     runs_programs: bool = False
     """Whether it is code mode's way in, whose limits guard against strangers alone."""
+    upstream: str | None = None
+    lists_prefix: str | None = None
+    """Calling it adds capabilities whose names start so. A call of such a name calls it first."""
     title: str = ""
     """A name for people, where an upstream gives one."""
     deprecated: bool = False
@@ -84,7 +94,12 @@ class Contract(Generic[P, R_co]):
             raise DefinitionError(f"{self.name} cannot both be public and need scopes.")
         if not (self.public or self.scopes):
             object.__setattr__(self, "scopes", (PRIVATE,))
+        if self.approvers and self.approval is None:
+            object.__setattr__(self, "approval", f"Call {self.name}?")
         object.__setattr__(self, "path", self.path or (self.name,))
+
+    def limits_for(self, *, is_signed_in: bool) -> Limits:
+        return self.signed_in_limits if is_signed_in and self.signed_in_limits else self.limits
 
     def implement(self, handler: Callable[Q, S]) -> "Capability[Q, S]":
         """Pair this contract with a handler that takes its arguments, plus any services."""

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overloa
 from ..errors import DefinitionError
 from .contracts import AnyCapability, AnyContract, Capability, Contract, checked_scope
 from .failure import Failure
-from .rates import Rate
+from .rates import Limits, Rate
 from .services import INJECTED
 from .shapes import TypedInput, TypedOutput
 from .signatures import docstring_of, name_of, parameters_of, return_type_of
@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     open_world: bool
     raises: Sequence[type[Failure]]
     approval: str
+    approvers: Sequence[str]
     sandbox: bool
     public: bool
     scopes: Sequence[str]
@@ -78,7 +79,10 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
     docstring = docstring_of(function)
     parameters = [p for p in parameters_of(function) if p.default is not INJECTED]
     read_only = options.get("read_only", False)
-    scopes = _scopes(name, options.get("scopes", ()))
+    scopes = _scopes(name, "scopes", options.get("scopes", ()))
+    limit = _rate(name, options.get("limit"))
+    if "approvers" in options and not options["approvers"]:
+        raise DefinitionError(f"{name}: approvers= needs a scope, or no call would wait.")
     return Contract(
         name=name,
         description=docstring.description,
@@ -93,8 +97,8 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
         public=options.get("public", not scopes),
         scopes=scopes,
         approval=_prompt(name, options.get("approval"), [p.name for p in parameters]),
-        limit=_rate(name, options.get("limit")),
-        total_limit=_rate(name, options.get("total_limit")),
+        approvers=_scopes(name, "approvers", options.get("approvers", ())),
+        limits=Limits((limit,) if limit else (), _rate(name, options.get("total_limit"))),
         timeout=_seconds(name, options.get("timeout")),
         interruptible=options.get("interruptible", read_only),
         task=options.get("task", False),
@@ -111,13 +115,13 @@ def _failures(name: str, raises: object) -> tuple[type[Failure], ...]:
     return tuple(raises)
 
 
-def _scopes(name: str, scopes: Any) -> tuple[str, ...]:
+def _scopes(name: str, option: str, scopes: Any) -> tuple[str, ...]:
     if not isinstance(scopes, list | tuple | set | frozenset):
-        raise DefinitionError(f'{name}: scopes= takes a list, such as ["orders:read"].')
+        raise DefinitionError(f'{name}: {option}= takes a list, such as ["orders:read"].')
     try:
         return tuple(sorted({*map(checked_scope, scopes)}))
     except (TypeError, ValueError) as error:
-        raise DefinitionError(f"{name}: scopes=: {error}.") from None
+        raise DefinitionError(f"{name}: {option}=: {error}.") from None
 
 
 def _prompt(name: str, template: object, parameters: list[str]) -> str | None:

@@ -25,6 +25,15 @@ class Rate:
         return cls(int(match[1]), int(match[2] or 1) * _SECONDS[match[3]])
 
 
+class Limits(NamedTuple):
+    """A capability's own limits."""
+
+    each: tuple[Rate, ...] = ()
+    """For each caller. All of them hold."""
+    total: Rate | None = None
+    """For all callers together."""
+
+
 class Window(NamedTuple):
     """One moving window: a policy's rate, for one caller or (with none) for all together."""
 

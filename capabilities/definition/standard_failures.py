@@ -90,6 +90,15 @@ class ApprovalRequired(Failure, status=428):
         return super().to_json() | {"input": self.input}
 
 
+class ApprovalPending(Failure, status=428):
+    """Someone else must approve this call. Repeat it unchanged once they have."""
+
+    approval_id: Annotated[str, Field(alias="approvalId")]
+    prompt: str = ""
+    approval_url: Annotated[str | None, Field(alias="approvalUrl")] = None
+    is_new: Annotated[bool, Field(alias="isNew")] = False
+
+
 class RateLimited(Failure, status=429):
     """Too many requests. Wait `retryAfter` seconds, then try again."""
 
@@ -120,6 +129,7 @@ STANDARD_FAILURES: tuple[type[Failure], ...] = (
     UnknownCapability,
     TooLarge,
     ApprovalRequired,
+    ApprovalPending,
     RateLimited,
     InternalError,
     Busy,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NewType, Protocol
 
+from ..calls.callers import Caller
 from .plugins import Plugin
 from .settings import CommonSettings
 
@@ -21,6 +22,17 @@ class Health(NamedTuple):
     fields: Mapping[str, object]
     problem: str | None = None
     is_starting: bool = False
+    details: Callable[[Caller], Mapping[str, object]] = lambda caller: {}
+    """Further fields, as far as this caller may know them."""
+
+
+class Gauge(NamedTuple):
+    """A figure for the metrics, for each value of one label."""
+
+    name: str
+    description: str
+    label: str
+    values: Mapping[str, float]
 
 
 class Report(Protocol):
@@ -124,6 +136,14 @@ class WireProtocol:
         return self.pattern.fullmatch(path) is not None if self.pattern else path == self.path
 
 
+class OwnPages(NamedTuple):
+    """Pages at and below `/-/NAME`. They check who may see them, even under --private."""
+
+    path: str
+    open: Callable[..., Any]
+    """Makes their `Endpoint`, as a service's factory would."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Feature:
     """All that one part of the gateway adds to it. `Gateway(plugins=[...])` takes these too."""
@@ -136,10 +156,12 @@ class Feature:
     """Describes a gateway that has this feature and no description of its own."""
     protocol: WireProtocol | None = None
     documents: Sequence[SiteDocument] = ()
+    pages: OwnPages | None = None
     reserved: Sequence[str] = ()
     """Further paths that no page can have."""
     health: Callable[[Mapping[Any, Any]], Health] | None = None
     """Gets the open services."""
+    gauges: Callable[[Mapping[Any, Any]], Sequence[Gauge]] | None = None
     check: Check | None = None
     commands: Mapping[str, Callable[[Any], int]] = field(default_factory=dict)
     """Each gets a `CommandLine`, and returns the exit status."""

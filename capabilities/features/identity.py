@@ -1,7 +1,7 @@
 """How a gateway introduces itself, on every protocol and in every card."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..definition.rates import Rate
 
@@ -33,6 +33,15 @@ class Identity:
     @property
     def slug(self) -> str:
         return slug(self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class OwnClient:
+    """The gateway's own OAuth client, at the issuer whose tokens it accepts."""
+
+    issuer: str | None = None
+    id: str | None = None
+    secret: str | None = field(default=None, repr=False)
 
 
 def slug(name: str) -> str:

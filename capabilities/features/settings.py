@@ -95,6 +95,8 @@ class CommonSettings(BaseModel):
     """Server processes. More than one needs Redis."""
     approval_seconds: PositiveFloat = 300
     """How long a call waits to be confirmed."""
+    approver_seconds: PositiveFloat = 86_400
+    """How long a request for someone else's approval lasts, until its call is repeated."""
     cache_dir: Path | None = None
     """Where the built docs and compiled code are cached."""
     state_dir: Path | None = None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import SecretStr
@@ -17,6 +18,7 @@ from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.declarations import Health
 
 from .audiences import normalised, own_addresses
+from .grants import Grants
 from .keys import NamedKeys, digest_of
 from .settings import SHORTEST_KEY, AccessSettings
 
@@ -56,6 +58,7 @@ class Auth:
         self._settings, self._authenticator = settings, authenticator
         self._resources = tuple(resources)
         self._named_audiences = tuple(map(normalised, settings.oauth_audience))
+        self.grants = Grants(settings.grants)
         self.has_keys = bool(self._plain or self._named)
         self.is_configured = bool(self.has_keys or self._tokens or authenticator)
 
@@ -81,10 +84,13 @@ class Auth:
     async def identify(self, scope: Scope, headers: Mapping[str, str]) -> Caller | None:
         """Return None for an anonymous caller, and raise `Unauthorized` for a wrong key."""
         caller = await self._holder(scope, headers)
-        return caller and self.confined(caller)
+        return caller and self.admitted(caller)
 
-    def confined(self, caller: Caller) -> Caller:
-        """Return the caller as this gateway treats it: under --private, nothing is public."""
+    def admitted(self, caller: Caller) -> Caller:
+        """Return the caller with its grants. Under --private, nothing is public to it."""
+        if caller.authenticated and caller.credential != "key":
+            readmit = partial(self.admitted, caller)
+            caller = replace(self.grants.added_to(caller), readmit=readmit)
         if self._settings.private and not caller.holds([PRIVATE]):
             return replace(caller, sees_public=False)
         return caller
@@ -94,8 +100,12 @@ class Auth:
         refusal: Unauthorized | None = None
         if scheme.lower() == "bearer":
             token = token.strip()
-            if caller := self.key_holder(digest_of(token.encode("latin-1"))):
+            if caller := self.key_holder(digest := digest_of(token.encode("latin-1"))):
                 return caller
+            if self._named and self._named.has_expired(digest):
+                raise Unauthorized(
+                    "That key has expired. Ask the gateway's operator for a new one."
+                )
             if self._tokens:
                 try:
                     return await self.token_holder(token, scope)

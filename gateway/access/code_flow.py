@@ -10,11 +10,10 @@ from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 
 from fanlight.capabilities import Unauthorized
-from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.features.manifest import CALLBACK_PATH
 
 from .issuer import Issuer
-from .scopes import scopes_to_ask
+from .scopes import IssuerScopes
 from .settings import AccessSettings, is_secure
 
 logger = logging.getLogger("fanlight.access")
@@ -25,8 +24,8 @@ _EXCHANGE_SECONDS = 10
 class CodeFlow:
     """Asks for the same token that an MCP client would, so that both are the same caller."""
 
-    def __init__(self, settings: AccessSettings, issuer: Issuer, registry: Registry) -> None:
-        self._settings, self._issuer, self._registry = settings, issuer, registry
+    def __init__(self, settings: AccessSettings, issuer: Issuer, scopes: IssuerScopes) -> None:
+        self._settings, self._issuer, self._scopes = settings, issuer, scopes
 
     async def address(self, base_url: str, state: str, verifier: str, *, again: bool) -> str:
         """Return where to send the browser. With `again`, the issuer asks who the person is."""
@@ -36,7 +35,7 @@ class CodeFlow:
             "code",
             redirect_uri=base_url + CALLBACK_PATH,
             # Most issuers refuse a request for no scope at all.
-            scope=scopes_to_ask(self._settings, self._registry) or ["openid"],
+            scope=self._scopes.to_ask() or ["openid"],
             state=state,
             code_challenge=create_s256_code_challenge(verifier),
             code_challenge_method="S256",

@@ -8,7 +8,7 @@ from fanlight.capabilities.features.declarations import Feature, SiteDocument
 from fanlight.capabilities.features.manifest import RESOURCE_METADATA, View
 
 from .command import keys
-from .scopes import scopes_to_ask
+from .scopes import IssuerScopes
 from .settings import AccessSettings
 
 
@@ -18,7 +18,7 @@ def _metadata(view: View) -> dict[str, Any] | None:
     known = ("", *view.manifest.resources)
     if (path := path if path in known else path.removeprefix(prefix)) not in known:
         return None
-    scopes = scopes_to_ask(view.services[AccessSettings], view.registry)
+    scopes = view.services[IssuerScopes].to_ask()
     return {
         "resource": view.url(path),
         "resource_name": view.identity.name,

@@ -7,27 +7,27 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
 from filelock import FileLock
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from fanlight.capabilities import Caller
-from fanlight.capabilities.calls.callers import EVERY_SCOPE
-from fanlight.capabilities.definition.contracts import PRIVATE, checked_scope
+from fanlight.capabilities.definition.contracts import PRIVATE
 from fanlight.capabilities.definition.rates import Rate
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.settings import RateText
+from fanlight.capabilities.features.setup_files import stamp_of
 from fanlight.content.text.decoding import Unreadable, decode
+
+from .grants import HeldScope
 
 logger = logging.getLogger("fanlight.access")
 
-VERSION = 1
-
-
-def _scope(text: str) -> str:
-    return text if text == EVERY_SCOPE else checked_scope(text)
+VERSION = 2
+"""It added `expires`. A file in which no key expires is written as version 1."""
 
 
 class Key(BaseModel):
@@ -36,11 +36,17 @@ class Key(BaseModel):
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")]
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-    scopes: list[Annotated[str, AfterValidator(_scope)]] = []
+    scopes: list[HeldScope] = []
     limits: dict[str, RateText] = {}
     """By policy: `api`, `pages` or a capability's name."""
     created: str = ""
+    expires: AwareDatetime | None = None
 
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= datetime.now(UTC)
+
+    @cached_property
     def caller(self) -> Caller:
         limits = {policy: Rate.parse(rate) for policy, rate in self.limits.items()}
         scopes = self.scopes or [PRIVATE]
@@ -62,7 +68,7 @@ def digest_of(key: bytes) -> str:
 def read_keys(path: Path) -> list[Key]:
     try:
         text = decode(path.expanduser().read_bytes())
-        if (version := _Versioned.model_validate_json(text).version) != VERSION:
+        if (version := _Versioned.model_validate_json(text).version) not in (1, VERSION):
             raise SetupError(f"The keys file {path} is of version {version}. Upgrade Fanlight.")
         return _File.model_validate_json(text).keys
     except FileNotFoundError:
@@ -71,12 +77,20 @@ def read_keys(path: Path) -> list[Key]:
         raise SetupError(f"Cannot read the keys file {path}: {_cause(error)}") from None
 
 
-def add_key(path: Path, name: str, scopes: list[str], limits: dict[str, str]) -> str:
+def add_key(
+    path: Path,
+    name: str,
+    scopes: list[str],
+    limits: dict[str, str],
+    expires: datetime | None = None,
+) -> str:
     """Give the new key, which is kept nowhere."""
     secret, today = f"fl_{secrets.token_urlsafe(32)}", datetime.now(UTC).date().isoformat()
     try:
         digest = digest_of(secret.encode())
-        key = Key(name=name, sha256=digest, scopes=scopes, limits=limits, created=today)
+        key = Key(
+            name=name, sha256=digest, scopes=scopes, limits=limits, created=today, expires=expires
+        )
     except ValidationError as error:
         raise SetupError(f"The key is not valid: {_cause(error)}") from None
     with _editing(path, may_be_new=True) as keys:
@@ -102,7 +116,8 @@ def _editing(path: Path, *, may_be_new: bool) -> Iterator[list[Key]]:
         with FileLock(f"{real}.lock"):
             yield (keys := [] if may_be_new and not real.exists() else read_keys(path))
             draft.touch(0o600)
-            draft.write_text(_File(version=VERSION, keys=keys).model_dump_json(indent=2) + "\n")
+            file = _File(version=VERSION if any(key.expires for key in keys) else 1, keys=keys)
+            draft.write_text(file.model_dump_json(indent=2, exclude_none=True) + "\n")
             if real.exists():  # The server may run as another user.
                 status = real.stat()
                 draft.chmod(status.st_mode)
@@ -125,8 +140,8 @@ class NamedKeys:
 
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().absolute()
-        self._stamp = self._stamp_now()
-        self._callers = self._read()
+        self._stamp = stamp_of(self._path)
+        self._keys = self._read()
         self._problem: str | None = None
 
     @property
@@ -136,23 +151,20 @@ class NamedKeys:
 
     def holder(self, digest: str) -> Caller | None:
         self._refresh()
-        return self._callers.get(digest)
+        key = self._keys.get(digest)
+        return key.caller if key and not key.has_expired else None
+
+    def has_expired(self, digest: str) -> bool:
+        return digest in self._keys and self._keys[digest].has_expired
 
     def _refresh(self) -> None:
-        if (stamp := self._stamp_now()) != self._stamp or self._problem:
+        if (stamp := stamp_of(self._path)) != self._stamp or self._problem:
             try:
-                self._stamp, self._callers, self._problem = stamp, self._read(), None
+                self._stamp, self._keys, self._problem = stamp, self._read(), None
             except SetupError as error:
                 if str(error) != self._problem:
                     logger.error("No named key is accepted. %s", error)
-                self._callers, self._problem = {}, str(error)
+                self._keys, self._problem = {}, str(error)
 
-    def _read(self) -> dict[str, Caller]:
-        return {key.sha256: key.caller() for key in read_keys(self._path)}
-
-    def _stamp_now(self) -> tuple[int, ...]:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return ()
-        return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    def _read(self) -> dict[str, Key]:
+        return {key.sha256: key for key in read_keys(self._path)}

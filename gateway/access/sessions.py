@@ -4,7 +4,7 @@ This is a stored format. A key's session holds the key's hash, and so ends when 
 """
 
 import secrets
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -22,6 +22,7 @@ class _TokenSession(BaseModel):
     """The issuer and the client id. Under another issuer, the same subject is someone else."""
     caller: str
     scopes: list[str]
+    claims: dict[str, Any] = {}
 
 
 class Sessions:
@@ -39,13 +40,14 @@ class Sessions:
 
     async def begin_as(self, caller: Caller) -> str:
         """Return a new session for an access token's caller."""
-        record = _TokenSession(client=self._client, caller=caller.id, scopes=list(caller.scopes))
+        scopes, claims = list(caller.scopes), dict(caller.claims)
+        record = _TokenSession(client=self._client, caller=caller.id, scopes=scopes, claims=claims)
         return await self._begin(caller, record.model_dump_json())
 
     async def holder(self, session: str) -> Caller | None:
         stored = await self._store.get(_place(session))
         caller = self._caller_in(stored.decode()) if stored else None
-        return caller and self._auth.confined(caller)
+        return caller and self._auth.admitted(caller)
 
     async def end(self, session: str) -> None:
         await self._store.pop(_place(session))
@@ -61,7 +63,9 @@ class Sessions:
         record = _TokenSession.model_validate_json(stored)
         if record.client != self._client:
             return None
-        return Caller(record.caller, True, scopes=record.scopes, credential="token")
+        return Caller(
+            record.caller, True, scopes=record.scopes, credential="token", claims=record.claims
+        )
 
 
 def _place(session: str) -> str:

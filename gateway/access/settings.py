@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, PositiveInt, SecretStr
+from pydantic import AfterValidator, Field, PositiveInt, SecretStr
 
 from fanlight.capabilities.definition.contracts import checked_scope
 from fanlight.capabilities.features.settings import COMMA_SEPARATED, CommonSettings, Mark, web_url
+
+from .grants import GrantsTable
 
 SHORTEST_KEY = 16
 """A key of fewer characters could be guessed."""
@@ -49,5 +51,7 @@ class AccessSettings(CommonSettings):
     """The gateway's own client at the issuer, through which browsers sign in."""
     oauth_client_secret: Annotated[SecretStr | None, Mark.NO_FLAG] = None
     """That client's secret, unless it is a public client."""
+    grants: Annotated[GrantsTable, Mark.NO_FLAG] = Field({}, validate_default=True)
+    """Scopes by claim, as in "groups:staff" = ["private"]."""
     session_seconds: Annotated[PositiveInt, _HTTP] = 8 * 3600
     """How long a browser stays signed in."""

@@ -50,7 +50,7 @@ class AccessTokens:
         digest = digest_of(token.encode())
         checked = self._checked.get(digest)
         if checked is None or checked.until <= time.time():
-            checked = self._checked[digest] = _read(*await self._verified(token))
+            checked = self._checked[digest] = _read(token, *await self._verified(token))
         if checked.audiences.isdisjoint(audiences):
             raise _refused(f"is for another audience, not {next(iter(audiences))}")
         return checked.caller
@@ -85,7 +85,7 @@ class AccessTokens:
         raise _refused(reason)
 
 
-def _read(header: dict[str, Any], claims: dict[str, Any]) -> _Checked:
+def _read(token: str, header: dict[str, Any], claims: dict[str, Any]) -> _Checked:
     now, expiry = time.time(), float(claims["exp"])
     if expiry <= now:
         raise _refused("has expired")
@@ -99,7 +99,14 @@ def _read(header: dict[str, Any], claims: dict[str, Any]) -> _Checked:
     if type(subject) not in (str, int) or not str(subject).strip():
         raise _refused("names no subject, which its issuer must put in the claim sub")
     granted = " ".join([*_texts(claims.get("scope")), *_texts(claims.get("scp"))]).split()
-    caller = Caller(f"oauth:{subject}", True, scopes={*granted} - {EVERY_SCOPE}, credential="token")
+    caller = Caller(
+        f"oauth:{subject}",
+        True,
+        scopes={*granted} - {EVERY_SCOPE},
+        credential="token",
+        claims=claims,
+        access_token=token,
+    )
     return _Checked(
         caller, frozenset(map(normalised, audiences)), min(expiry, now + TRUSTED_SECONDS)
     )

@@ -17,7 +17,7 @@ def check(command: CommandLine) -> int:
     )
     as_json = flags.pop("json", False)
     settings, manifest = command.settings(flags)
-    possible = [feature.check for feature in manifest.features if feature.check]
+    possible = [each for each in checks if any(getattr(settings, name) for name in each.sources)]
     # Checking the docs must not start the upstreams that a settings file also names.
     chosen = [each for each in possible if any(map(flags.get, each.sources))] or possible[:1]
     if not chosen:

@@ -6,7 +6,7 @@ from fanlight.capabilities import Failure, Forbidden
 from fanlight.capabilities.features.manifest import RESOURCE_METADATA
 from fanlight.protocols.http import Exchange
 
-from ..access.scopes import issuer_names
+from ..access.scopes import IssuerScopes
 from ..runtime import Runtime
 
 
@@ -16,8 +16,7 @@ def challenge(runtime: Runtime, exchange: Exchange, denial: Failure | None) -> b
     fields = {}
     if isinstance(denial, Forbidden):
         fields = {"error": "insufficient_scope"}
-        if denial.scopes:
-            names = issuer_names(denial.scopes, runtime.settings, runtime.dispatcher.registry)
+        if denial.scopes and (names := runtime.services[IssuerScopes].names_of(denial.scopes)):
             fields["scope"] = " ".join(names)
     elif exchange.headers.get("authorization", "").lower().startswith("bearer "):
         fields = {"error": "invalid_token"}

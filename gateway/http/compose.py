@@ -7,6 +7,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ..runtime import Runtime
 from .edge import Edge
+from .pages import Pages
 
 
 async def open_edge(runtime: Runtime, stack: AsyncExitStack) -> Edge:
@@ -18,5 +19,10 @@ async def open_edge(runtime: Runtime, stack: AsyncExitStack) -> Edge:
         protocol.surface: await open_service(protocol.open, runtime.services, stack)
         for protocol in runtime.manifest.protocols
     }
+    pages = {
+        feature.pages.path: await open_service(feature.pages.open, runtime.services, stack)
+        for feature in runtime.manifest.features
+        if feature.pages
+    }
     runtime.auth.warm_up(stack)
-    return Edge(runtime, endpoints)
+    return Edge(runtime, endpoints, Pages(runtime, pages))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from starlette.requests import ClientDisconnect
@@ -35,10 +36,9 @@ _STOPPED = "The gateway stopped during this request. It may or may not have take
 class Edge:
     """The ASGI app of an open gateway. `endpoints` holds each protocol's, by its surface."""
 
-    def __init__(self, runtime: Runtime, endpoints: Mapping[str, Endpoint]) -> None:
+    def __init__(self, runtime: Runtime, endpoints: Mapping[str, Endpoint], pages: Pages) -> None:
         self._runtime, self._settings = runtime, runtime.settings
-        self._endpoints = endpoints
-        self._pages = Pages(runtime)
+        self._endpoints, self._pages = endpoints, pages
         self._proxies = Proxies(self._settings.trusted_proxies)
         self._origins = Origins(self._settings)
         self._watchdog = Watchdog()
@@ -91,7 +91,10 @@ class Edge:
         if exchange.path == HEALTH_PATH:
             # Probes carry no key, use any Host, and must never be throttled.
             self._runtime.dispatcher.stalls.recent_callers.arrive(exchange.context.caller.id)
-            await health_response(self._runtime)(scope, incoming, outgoing)
+            if "authorization" in exchange.headers:
+                with suppress(Failure):  # A key only adds details.
+                    await self._admission.admit(endpoint, exchange, incoming, outgoing)
+            await health_response(self._runtime, exchange.context)(scope, incoming, outgoing)
             return
 
         self._check_origin(exchange, outgoing, is_protocol)

@@ -1,5 +1,7 @@
 """Everything that is not a protocol: metrics, approvals, plugins' routes and the site."""
 
+from collections.abc import Mapping
+
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
@@ -11,22 +13,24 @@ from fanlight.capabilities import Busy, Failure, Forbidden, Unauthorized
 from fanlight.capabilities.calls.questions import PAGE_PATH
 from fanlight.capabilities.features.manifest import OWN_PREFIX
 from fanlight.discovery.site.responder import Site
-from fanlight.protocols.approval_page.page import ApprovalPage
+from fanlight.protocols.approvals.page import ApprovalPage
 from fanlight.protocols.http import Endpoint, Exchange
 
 from ..runtime import Runtime
 from .busy import busy_page
+from .health import METRICS_SCOPE, may_read_metrics
 from .paths import route_path
 from .sign_in import SignIn
 
 METRICS_PATH = f"{OWN_PREFIX}metrics"
-METRICS_SCOPE = "metrics"
 
 
 class Pages(Endpoint):
     """Answers whatever no protocol claims."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, own: Mapping[str, Endpoint]) -> None:
+        """Take the features' `own` pages, by the path that they are at or below."""
+        self._own = own
         self.site = Site(runtime.dispatcher)
         has_credentials = runtime.auth.has_keys or runtime.settings.oauth_issuer
         self.sign_in = SignIn(runtime) if has_credentials else None
@@ -37,7 +41,7 @@ class Pages(Endpoint):
         if document := self._runtime.manifest.document_at(path):
             return document.is_never_private
         # Only a caller who was let in can have an approval's address to pass on.
-        return self._is_signing_in(path) or path.startswith(PAGE_PATH)
+        return self._is_signing_in(path) or path.startswith(PAGE_PATH) or bool(self._own_at(path))
 
     def logged_path(self, path: str) -> str:
         return f"{PAGE_PATH}{{id}}" if path.startswith(PAGE_PATH) else path
@@ -45,7 +49,11 @@ class Pages(Endpoint):
     def counts_as_call(self, exchange: Exchange) -> bool:
         """Return whether a page's request counts against the limit of calls, as sign-ins do."""
         path, query = exchange.path, exchange.scope.get("query_string", b"")
-        return self.site.makes_call(path, query) or self._is_signing_in(path)
+        return (
+            self.site.makes_call(path, query)
+            or self._is_signing_in(path)
+            or bool(self._own_at(path))
+        )
 
     def refuse(self, failure: Failure, exchange: Exchange) -> Response:
         is_browser = "text/html" in exchange.headers.get("accept", "")
@@ -62,6 +70,8 @@ class Pages(Endpoint):
             return await self._approval.respond(exchange, exchange.path.removeprefix(PAGE_PATH))
         if self.sign_in and self._is_signing_in(exchange.path):
             return await self.sign_in.respond(exchange)
+        if own := self._own_at(exchange.path):
+            return await own.respond(exchange)
         # A stranger gets this far at a few addresses of a private site, which a plugin may match.
         is_closed = self._runtime.settings.private and self.is_never_private(exchange.path)
         if not is_closed and (route := self._plugin_route(exchange)):
@@ -69,16 +79,17 @@ class Pages(Endpoint):
         path = route_path(exchange.scope) or "/"
         return await self.site.respond(Request(exchange.scope), path, exchange.context)
 
+    def _own_at(self, path: str) -> Endpoint | None:
+        return self._own.get("/".join(path.split("/", 3)[:3]))
+
     def _is_signing_in(self, path: str) -> bool:
         return self.sign_in is not None and path in self.sign_in.paths
 
     def _metrics(self, exchange: Exchange) -> Response:
         caller = exchange.context.caller
-        # An authenticator that gives no scopes has only one kind of caller to let in.
-        needed = [METRICS_SCOPE] if caller.scopes or caller.credential else []
-        if not (self._runtime.settings.public_metrics or caller.holds(needed)):
+        if not (self._runtime.settings.public_metrics or may_read_metrics(caller)):
             if caller.authenticated:
-                raise Forbidden.without(needed)
+                raise Forbidden.without([METRICS_SCOPE])
             raise Unauthorized(
                 "Metrics need a key from FANLIGHT_API_KEYS, a key or token with the `metrics` "
                 "scope, or --public-metrics."

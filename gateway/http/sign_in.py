@@ -20,6 +20,7 @@ from fanlight.capabilities.features.manifest import (
 from fanlight.protocols.http import Exchange, OriginNotAllowed
 
 from ..access.keys import digest_of
+from ..access.scopes import IssuerScopes
 from ..access.sessions import Sessions
 from ..runtime import Runtime
 
@@ -160,7 +161,7 @@ def _code_flow(runtime: Runtime) -> "CodeFlow":
     except ModuleNotFoundError:
         advice = "In Fanlight's folder, run: pip install '.[oauth]'"
         raise SetupError(f"--oauth-client-id needs the `oauth` extra. {advice}") from None
-    return CodeFlow(runtime.settings, runtime.auth.issuer, runtime.dispatcher.registry)
+    return CodeFlow(runtime.settings, runtime.auth.issuer, runtime.services[IssuerScopes])
 
 
 def _local(address: str) -> str:

@@ -70,6 +70,9 @@ class Audit(Listener):
             "outcome": outcome,
             "duration_ms": round((time.perf_counter() - call.began) * 1000, 1),
             "approval": call.approval,
+            "approver": call.approver,
+            "email": call.caller.email,
+            "upstream": call.upstream,
         }
         if self._with_inputs:
             record["input"] = shown_input(call.arguments, self._secrets)

@@ -18,12 +18,15 @@ from fanlight.capabilities.features.setup_files import read_setup_file
 from fanlight.capabilities.spelling import closest
 from fanlight.content.text.decoding import Unreadable, decode
 
+from ..access.grants import GrantsTable
+from ..access.settings import AccessSettings
 from .model import Settings
 
 logger = logging.getLogger("fanlight.settings")
 
 FILE = Path("fanlight.toml")
 PREFIX = "FANLIGHT_"
+_GRANTS = "grants"
 _OTHER_FLAGS = ("help", "json", "lean", "source", "url", "yes")
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -39,7 +42,8 @@ class _Layered(  # type: ignore[misc]
 ):
     @classmethod
     def settings_customise_sources(cls, *_: Any, **given: Any) -> Any:
-        in_file = {name: _with_underscores(value) for name, value in _own(_from_file()).items()}
+        table = _own({**_from_file(), _GRANTS: {}})
+        in_file = {name: _with_underscores(value) for name, value in table.items()}
         return given["init_settings"], _variables(), InitSettingsSource(cls, in_file)
 
 
@@ -59,15 +63,26 @@ def load_settings(chosen: Mapping[str, Any], others: Collection[str] | None = ()
     if others is not None:
         _check_names(chosen, [*Settings.model_fields, *others])
     with _explaining(chosen):
-        loaded = _Layered(**_own(chosen))
+        loaded = _Layered(**_own({**chosen, _GRANTS: _grants(chosen, _from_file())}))
     return Settings.model_construct(loaded.model_fields_set, **dict(loaded))
+
+
+def reload_grants(chosen: Mapping[str, Any], others: Collection[str], file: Path) -> GrantsTable:
+    """Read them again. A misspelt `[grants]` is refused, or it would take everyone's away."""
+    _check_keys(table := _from_file(file), (), [*Settings.model_fields, *others])
+    return _grants(chosen, table)
+
+
+def _grants(chosen: Mapping[str, Any], table: Mapping[str, Any]) -> GrantsTable:
+    """Take the whole table from one source. Its keys are claims, in which a dash stays a dash."""
+    given = {**table, **_from_variables(), **chosen}
+    with _explaining(chosen):
+        return AccessSettings(grants=given.get(_GRANTS, {})).grants
 
 
 def load_plugin_settings(model: type[Model], chosen: Mapping[str, Any]) -> Model:
     """Fill a plugin's model from the same sources, in the same order."""
-    variables = _variables().env_vars.items()
-    given = _from_file() | {name.removeprefix(PREFIX.lower()): text for name, text in variables}
-    given |= chosen
+    given = {**_from_file(), **_from_variables(), **chosen}
     fields = model.model_fields
     names = {field.alias or name: name for name, field in fields.items()}
     values = {key: _from_text(given[n], fields[n]) for key, n in names.items() if n in given}
@@ -130,9 +145,13 @@ def _variables() -> EnvSettingsSource:
     return source
 
 
-def _from_file() -> dict[str, Any]:
+def _from_variables() -> dict[str, Any]:
+    return {name.removeprefix(PREFIX.lower()): text for name, text in _variables().env_vars.items()}
+
+
+def _from_file(file: Path = FILE) -> dict[str, Any]:
     try:
-        data = read_setup_file(FILE)
+        data = read_setup_file(file)
         table = tomllib.loads(decode(data)) if data else {}
     except (OSError, ValueError, Unreadable) as error:
         raise SetupError(f"Cannot read {FILE}: {error}") from None
@@ -163,7 +182,11 @@ def _check_names(chosen: Mapping[str, Any], known: Sequence[str]) -> None:
         if key not in known and (near := _nearest(key, known)):
             typed, meant = variable.upper(), PREFIX + near.upper()
             logger.warning("%s is no setting. Did you mean %s?", typed, meant)
-    for key in (*chosen, *_from_file()):
+    _check_keys([*chosen, *_from_file()], chosen, known)
+
+
+def _check_keys(keys: Iterable[str], chosen: Collection[str], known: Sequence[str]) -> None:
+    for key in keys:
         if key not in known:
             near = _nearest(key, known)
             advice = f" Did you mean {near}?" if near else ""

@@ -88,5 +88,11 @@ def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:
         return await sandbox.run(code, language, context, pause=pause, seconds=timeout)
 
     output = ExecutionOutput(EXECUTE, Execution)
-    contract = replace(execute.contract, output=output, runs_programs=True, may_pause=asks_to_pause)
+    contract = replace(
+        execute.contract,
+        output=output,
+        runs_programs=True,
+        may_pause=asks_to_pause,
+        signed_in_limits=settings.signed_in_limits,
+    )
     return [search_tools, contract.implement(execute.handler)]

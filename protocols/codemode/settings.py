@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from fanlight.capabilities.definition.rates import Limits, Rate
 from fanlight.capabilities.features.settings import KIB, MIB, RateText
 from fanlight.content.settings import SemanticSettings
 
@@ -36,9 +37,20 @@ class CodeModeSettings(SemanticSettings):
     program_log_bytes: PositiveInt = 64 * KIB
     """The size of a program's logs; the rest is cut."""
     execute_limit: RateText = "6/minute"
-    """Programs, for each caller."""
+    """Programs, for each anonymous caller."""
+    signed_in_execute_limit: RateText = "120/minute"
+    """Programs, for each caller with a key or a token."""
     execute_total_limit: RateText = "300/minute"
-    """Programs, for all callers together."""
+    """Programs, for all anonymous callers together."""
+
+    @property
+    def signed_in_limits(self) -> Limits:
+        """Return the limits of `execute`. One that the operator has set for all callers holds."""
+        chosen = self.model_fields_set
+        is_common = "execute_limit" in chosen and "signed_in_execute_limit" not in chosen
+        each = self.execute_limit if is_common else self.signed_in_execute_limit
+        total = Rate.parse(self.execute_total_limit) if "execute_total_limit" in chosen else None
+        return Limits((Rate.parse(each),), total)
 
     @property
     def longest_program_seconds(self) -> float:

@@ -25,3 +25,9 @@ class Relay(ABC):
     async def prompt(
         self, name: str, arguments: Mapping[str, str], context: Context
     ) -> dict[str, Any] | None: ...
+
+
+class RelaySlot:
+    """A service that holds the relay, from when the gateway has its first MCP upstream."""
+
+    relay: Relay | None = None

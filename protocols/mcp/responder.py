@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
@@ -25,6 +25,7 @@ from fanlight.capabilities import (
     Unauthorized,
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.streams import Streams
 
 from .. import jsonrpc
 from ..arguments import from_text
@@ -32,7 +33,9 @@ from ..outbox import Outbox
 from . import calls, progress, revisions
 from .instructions import METHODS, instructions
 from .lean import LeanTools
+from .relay import RelaySlot
 from .server import build_server
+from .subscriptions import LOOK_SECONDS
 from .tools import Tools
 from .versions import MCP_VERSIONS
 
@@ -55,12 +58,21 @@ _STATUSES = {types.METHOD_NOT_FOUND: 404, types.MISSING_REQUIRED_CLIENT_CAPABILI
 class Responder:
     """Answers MCP messages, for either transport."""
 
-    def __init__(self, dispatcher: Dispatcher, *, lean: bool = False) -> None:
-        self._dispatcher = dispatcher
+    def __init__(
+        self, dispatcher: Dispatcher, *, lean: bool = False, announces: bool = False
+    ) -> None:
+        """With `announces`, the transport itself tells older clients when the tools change."""
+        self._dispatcher, self.announces = dispatcher, announces
         self._tools = (LeanTools if lean else Tools)(dispatcher)
-        self._server = build_server(dispatcher, self._tools)
-        self._calls = calls.Calls(self._server, self._tools)
+        self._slot: RelaySlot = dispatcher.services.get(RelaySlot) or RelaySlot()
         self._connections = {version: _connect(version) for version in MCP_VERSIONS}
+        self._build()
+
+    def _build(self) -> None:
+        """Make the server. It offers resources and prompts only if something has any."""
+        self._relay = self._slot.relay
+        self._server = build_server(self._dispatcher, self._tools, self._relay)
+        self._calls = calls.Calls(self._server, self._tools)
 
     async def answer(
         self,
@@ -74,6 +86,8 @@ class Responder:
 
         Notifications go to `outbox`, where the transport can carry them.
         """
+        if self._relay is not self._slot.relay:
+            self._build()
         version = version or revisions.DEFAULT_VERSION
         if not isinstance(payload, list):
             return await self._answer_one(payload, context, version, headers, outbox)
@@ -91,6 +105,16 @@ class Responder:
             ]
         bodies = [body for member in members if (body := member.result().body)]
         return Reply(bodies) if bodies else _ACCEPTED
+
+    async def tool_changes(self, context: Context) -> AsyncIterator[None]:
+        """Yield each time that this caller's list of tools has changed, until the gateway stops."""
+        registry, streams = self._dispatcher.registry, self._dispatcher.services[Streams]
+        version, seen = registry.version, await self._tools.listing(context)
+        while await streams.go_on(LOOK_SECONDS):
+            if version != (version := registry.version) and seen != (
+                seen := await self._tools.listing(context)
+            ):
+                yield
 
     async def _answer_one(
         self,
@@ -149,6 +173,8 @@ class Responder:
                 result["tools"] = await self._tools.listing(context, version)
             elif method in METHODS:
                 result["instructions"] = await instructions(self._dispatcher, self._tools, context)
+            if method == "initialize" and self.announces:
+                result["capabilities"]["tools"]["listChanged"] = True
             return Reply(jsonrpc.result(request_id, result))
         except MCPError as error:
             # To an older client, 404 means that its session has ended.

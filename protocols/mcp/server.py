@@ -28,7 +28,7 @@ class _Server(Server[Context]):
         return {"name": self.name, "version": self.version}
 
 
-def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
+def build_server(dispatcher: Dispatcher, tools: Tools, relay: Relay | None) -> Server[Context]:
     identity, docs = dispatcher.services[Identity], dispatcher.services.get(Docs)
     server = _Server(
         identity.name,
@@ -43,7 +43,7 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
     add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
     add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
     server.extensions[tasks.EXTENSION_ID] = {}
-    own, relay = None, dispatcher.services.get(Relay)
+    own = None
     if docs is not None:
         resources = Resources(dispatcher, identity, docs)
         prompts = Prompts(dispatcher, identity, docs, resources)
@@ -61,6 +61,6 @@ def build_server(dispatcher: Dispatcher, tools: Tools) -> Server[Context]:
         add("prompts/get", types.GetPromptRequestParams, provider.on_get_prompt)
         add("completion/complete", types.CompleteRequestParams, provider.on_complete)
     pages = own.resources if own else None
-    listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages).on_listen
+    listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages, relay).on_listen
     add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
     return server

@@ -10,11 +10,12 @@ from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.settings import CommonSettings
 from fanlight.capabilities.schemas import decode_json
 
 from .. import jsonrpc
-from ..approval_page.loopback import Loopback
-from ..approval_page.page import ApprovalPage
+from ..approvals.loopback import Loopback
+from ..approvals.page import ApprovalPage
 from ..outbox import Outbox
 from .pipes import Pipes, claim_standard_streams
 from .responder import Responder
@@ -26,8 +27,9 @@ async def serve_stdio(dispatcher: Dispatcher, *, lean: bool = False) -> None:
         identity, questions = dispatcher.services[Identity], dispatcher.approvals.questions
         async with aclosing(Loopback(ApprovalPage(questions, identity.name))) as pages:
             questions.serve_pages = pages.address
-            responder, streams = Responder(dispatcher, lean=lean), dispatcher.services[Streams]
-            await _Conversation(responder, identity, pipes).run(streams)
+            has_upstreams = bool(getattr(dispatcher.services[CommonSettings], "upstreams", None))
+            responder = Responder(dispatcher, lean=lean, announces=has_upstreams)
+            await _Conversation(responder, identity, pipes).run(dispatcher.services[Streams])
 
 
 class _Conversation:
@@ -36,6 +38,7 @@ class _Conversation:
         self._identity = identity
         self._pipes = pipes
         self._version: str | None = None
+        self._may_announce = responder.announces
         self._running: dict[jsonrpc.RequestId, tuple[asyncio.Task[Any], Tracker]] = {}
 
     async def run(self, streams: Streams) -> None:
@@ -53,12 +56,20 @@ class _Conversation:
                     case {"method": "initialize"}:
                         # Awaited, because it sets the revision for the messages that follow.
                         await self._initialize(payload, context)
+                    case {"method": "notifications/initialized"} if self._may_announce:
+                        self._may_announce = False
+                        group.create_task(self._announce_changes(context))
                     case {"method": "notifications/cancelled", "params": {"requestId": target}}:
                         self._cancel(jsonrpc.id_of({"id": target}))
                     case _:
                         task = group.create_task(self._answer(payload, context))
                         self._track(jsonrpc.id_of(payload), task, tracker)
             streams.drain()
+
+    async def _announce_changes(self, context: Context) -> None:
+        """Tell a client that began with a handshake, since it has no `subscriptions/listen`."""
+        async for _ in self._responder.tool_changes(context):
+            await self._pipes.send({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
 
     def _decode(self, line: bytes) -> Any:
         try:

@@ -20,7 +20,7 @@ from .tasks import require_tasks
 
 METHOD = "subscriptions/listen"
 
-_LOOK_SECONDS = 0.25
+LOOK_SECONDS = 0.25
 _MOST_RESOURCES = 100
 
 
@@ -32,11 +32,12 @@ class Subscriptions:
         dispatcher: Dispatcher,
         tools: Callable[[Context], Awaitable[object]],
         pages: Resources | None,
+        relay: Relay | None,
     ) -> None:
         self._registry, self._tools, self._pages = dispatcher.registry, tools, pages
         self._streams: Streams = dispatcher.services[Streams]
         self._docs: Docs | None = dispatcher.services.get(Docs)
-        self._relay: Relay | None = dispatcher.services.get(Relay)
+        self._relay = relay
         self._listings: WeakKeyDictionary[Snapshot, tuple[int, int]] = WeakKeyDictionary()
 
     async def on_listen(
@@ -60,9 +61,11 @@ class Subscriptions:
                 notifications=honoured, _meta=meta
             )
             await send(types.SubscriptionsAcknowledgedNotification(params=agreed))
-            while await self._streams.go_on(_LOOK_SECONDS):
+            while await self._streams.go_on(LOOK_SECONDS):
                 snapshot = await self._snapshot(context) or snapshot
                 if edition != (edition := self._edition(snapshot)):
+                    if context.caller.readmit:
+                        context.caller = context.caller.readmit()
                     earlier, seen = seen, await self._look(honoured, snapshot, context)
                     for event in seen:
                         if seen[event] != earlier[event]:

@@ -157,7 +157,8 @@ class Tools:
         if tool and tool.is_task and takes_tasks(request):
             return await self.tasks.start(request, params.name, arguments)
         data = await self._dispatcher.call(params.name, arguments, context)
-        assert tool, "the call path refuses whatever `find` does not find"
+        if tool is None:  # The call itself had its upstream listed.
+            return self._result_of(request, params.name, data)
         return tool.result(data, request.protocol_version)
 
     def _result_of(self, request: AnyRequest, name: str, data: Any) -> Result:

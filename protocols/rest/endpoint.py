@@ -43,6 +43,7 @@ class RestEndpoint(Endpoint):
         name = exchange.path.removeprefix(API)
         arguments = exchange.payload
         if exchange.method != "POST" or not exchange.body:
+            await self._dispatcher.discover(name, exchange.context)
             arguments = self._from_query(name, exchange)
         return json_response(await self._dispatcher.call(name, arguments, exchange.context))
 

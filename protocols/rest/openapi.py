@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Failure, Forbidden
+from fanlight.capabilities import (
+    ApprovalDenied,
+    ApprovalPending,
+    ApprovalRequired,
+    Failure,
+    Forbidden,
+)
 from fanlight.capabilities.definition.contracts import PRIVATE, AnyContract
 from fanlight.capabilities.definition.failure import failure_schema
 from fanlight.capabilities.definition.standard_failures import STANDARD_FAILURES
@@ -153,6 +159,8 @@ def _failure_responses(contract: AnyContract, components: _Components) -> dict[s
     by_status: dict[int, list[type[Failure]]] = {}
     for failure in dict.fromkeys(contract.raises + STANDARD_FAILURES + TRANSPORT_FAILURES):
         if failure is Forbidden and contract.public and failure not in contract.raises:
+            continue
+        if failure is ApprovalPending and not (contract.approvers or contract.may_pause):
             continue
         if _may_ask(contract) or failure not in (ApprovalDenied, ApprovalRequired):
             by_status.setdefault(failure.http_status, []).append(failure)

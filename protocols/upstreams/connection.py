@@ -10,6 +10,7 @@ from fanlight.capabilities.calls.progress import ProgressCallback
 from fanlight.capabilities.schemas import Schema, decode_json, encode_json
 
 from .config.documents import Malformed
+from .config.policy import DESTRUCTIVE, WRITES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,12 @@ class Tool:
     target: Any = field(default=None, repr=False)
     """What its connection needs in order to call it."""
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        if self.read_only:
+            return ()
+        return (WRITES, DESTRUCTIVE) if self.destructive else (WRITES,)
+
 
 class Omission(NamedTuple):
     reason: str
@@ -50,6 +57,8 @@ class Listing:
     omissions: dict[Omission, list[str]] = field(default_factory=dict)
     has_session: bool = False
     """Whether it came from an MCP session or process, in which the server may keep state."""
+    is_unknown: bool = False
+    """Whether the server shows it only to those who sign in, and nobody has yet."""
 
     def leave_out(self, name: str, reason: str) -> None:
         self.omissions.setdefault(Omission(reason, is_partial=False), []).append(name)

@@ -41,6 +41,13 @@ class UpstreamSessionLost(Failure, status=409):
     upstream: str
 
 
+class ConnectionRequired(Failure, status=428):
+    """You must sign in to the upstream first. Open `connectUrl`, and then repeat the call."""
+
+    upstream: str
+    connect_url: Annotated[str | None, Field(alias="connectUrl")] = None
+
+
 FAILURES = (UpstreamError, UpstreamTooLarge, UpstreamUnavailable, UpstreamTimeout)
 PASSING_STATUSES = frozenset({408, 429, *range(500, 600)})
 """The HTTP errors that say nothing against the request or its session."""

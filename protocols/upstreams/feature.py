@@ -2,20 +2,27 @@
 
 import asyncio
 from collections.abc import Mapping
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fanlight.capabilities.errors import SetupError
-from fanlight.capabilities.features.declarations import Check, Feature, Health, Report
+from fanlight.capabilities.features.declarations import (
+    Check,
+    Feature,
+    Gauge,
+    Health,
+    OwnPages,
+    Report,
+)
 from fanlight.capabilities.features.plugins import Plugin
 from fanlight.capabilities.features.settings import CommonSettings, Mark
 
+from ..mcp.relay import RelaySlot
+from .config.secrets import Secrets
+from .lazy import ConnectionsEndpoint, LazyUpstreams, opener, require_extra
+from .oauth.routes import CONNECTIONS_PATH
+
 if TYPE_CHECKING:
     from .config.entries import Config
-
-_EXTRA = ("dotenv", "json5", "jsonschema_rs")
 
 
 class UpstreamSettings(CommonSettings):
@@ -25,51 +32,43 @@ class UpstreamSettings(CommonSettings):
     """A UTCP or mcpServers file whose tools to serve."""
 
 
-def _config(settings: UpstreamSettings) -> "Config":
-    assert settings.upstreams is not None
-    path = settings.upstreams.expanduser()
-    if not all(map(find_spec, _EXTRA)):
-        raise SetupError(
-            f"{path}: upstreams need the `upstreams` extra: pip install '.[upstreams]'."
-        )
+def _config(path: Path, secrets: Secrets) -> "Config":
+    require_extra(path)
     from .config.reader import load_config
 
-    return load_config(path)
+    return load_config(path, secrets)
 
 
 def _plugin(settings: UpstreamSettings) -> Plugin:
-    config = _config(settings)
-    from ..mcp.relay import Relay
-    from .config.secrets import Secrets
-    from .config.templates import Server
-    from .mcp.extras import open_extras
-    from .service import Upstreams, open_upstreams
-
-    has_servers = any(isinstance(entry.target, Server) for entry in config.entries)
-    relay: dict[Any, Any] = {Relay: partial(open_extras, config)} if has_servers else {}
-    own = {Secrets: config.secrets, Upstreams: partial(open_upstreams, config)}
-    return Plugin(services=relay | own)
+    path, secrets = settings.upstreams.expanduser() if settings.upstreams else None, Secrets()
+    first = _config(path, secrets) if path else None
+    opening = opener(path and path.absolute(), first, secrets)
+    return Plugin(services={RelaySlot: RelaySlot, Secrets: secrets, LazyUpstreams: opening})
 
 
 def _check(settings: UpstreamSettings, manifest: object) -> Report:
-    config = _config(settings)
+    assert settings.upstreams is not None
+    config = _config(settings.upstreams.expanduser(), secrets := Secrets())
     from .service import check_upstreams
 
-    return asyncio.run(check_upstreams(config))
+    return asyncio.run(check_upstreams(config, secrets))
 
 
 def _health(services: Mapping[Any, Any]) -> Health:
-    from .service import Upstreams
+    upstreams: LazyUpstreams = services[LazyUpstreams]
+    return upstreams.running.health() if upstreams.running else Health({})
 
-    # Anyone can ask, so this gives a count and no names.
-    down = len(services[Upstreams].down)
-    return Health({"upstreamsDown": down}, "An upstream is down." if down else None)
+
+def _gauges(services: Mapping[Any, Any]) -> list[Gauge]:
+    upstreams: LazyUpstreams = services[LazyUpstreams]
+    return upstreams.running.gauges() if upstreams.running else []
 
 
 FEATURE = Feature(
     settings=UpstreamSettings,
-    is_on=lambda settings: settings.upstreams is not None,
     plugin=_plugin,
+    pages=OwnPages(CONNECTIONS_PATH, ConnectionsEndpoint),
     health=_health,
+    gauges=_gauges,
     check=Check(("upstreams",), (), _check),
 )

@@ -1,21 +1,24 @@
 """One upstream tool as a capability: its contract, and the limits on each call."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any, TypeAlias
 
 from fanlight.capabilities import Capability, Context, Contract, Failure, inject
 from fanlight.capabilities.calls.progress import Progress
-from fanlight.capabilities.definition.contracts import AnyCapability
+from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
+from fanlight.capabilities.definition.rates import Limits
 from fanlight.capabilities.schemas import encode_json
 
 from ..mcp.passthrough import Block, with_content
-from .config.entries import Config
 from .config.names import Naming
+from .config.placeholders import Unfit
 from .config.rules import Rules
 from .connection import Tool, ToolResult, UpstreamCall
 from .failures import (
     FAILURES,
+    ConnectionRequired,
     Oversized,
     Rejected,
     SessionLost,
@@ -27,10 +30,12 @@ from .failures import (
     UpstreamUnavailable,
 )
 from .schemas import WITH_RESPONSE, JsonInput, JsonOutput
+from .senders import Sender
 from .supervisor import Supervisor
 
 # The call path has a timeout too. Ours must come first, since it names the upstream.
 _MARGIN_SECONDS = 5
+_SIGN_IN_SECONDS = 30
 _LONGEST_MESSAGE = 2000
 _RESPONSE_ADVICE = (
     f"Add `{WITH_RESPONSE}: true` to an HTTP tool to get `{{ status, headers, links, body }}` "
@@ -46,37 +51,52 @@ class Projection:
 
     def __init__(
         self,
-        config: Config,
         on_blocks: OnBlocks | None,
         supervisor: Supervisor,
         tool: Tool,
         naming: Naming,
-        path: tuple[str, str],
+        path: tuple[str, ...],
     ) -> None:
         self._supervisor, self._tool, self._naming, self._path = supervisor, tool, naming, path
         self._name, self._on_blocks = "_".join(path), on_blocks
-        self._upstream, self._policy = supervisor.entry.name, supervisor.entry.policy
-        self._secrets = config.secrets
-        manual = (supervisor.entry.manual, naming.group)
-        names = (f"{naming.group}.{naming.qualified}", naming.original, self._name)
-        self._processors = [p for p in config.processors if p.covers(manual, names)]
+        entry, old = naming.entry, naming.unshaped
+        self._upstream, self._policy, self._secrets = entry.name, entry.policy, entry.scope.secrets
+        manual = (entry.manual, old.group, naming.group)
+        names = (
+            f"{old.group}.{old.qualified}",
+            old.original,
+            old.usual_name,
+            naming.preferred,
+            self._name,
+        )
+        self._processors = [p for p in entry.processors if p.covers(manual, names)]
         self._has_response = tool.is_http and WITH_RESPONSE not in tool.inputs.get("properties", ())
 
     def capability(self, rules: Rules) -> AnyCapability:
-        tool, naming, scrub = self._tool, self._naming, self._secrets.scrub
-        group, own = self._path
+        return Capability(self.contract(rules), self.call)
+
+    def contract(self, rules: Rules) -> AnyContract:
+        tool, naming, scrub, policy = self._tool, self._naming, self._secrets.scrub, self._policy
+        *group, own = self._path
         is_exact = tool.keeps_to_outputs and not self._processors
         has_sessions = self._supervisor.has_caller_sessions
-        # Before its own time starts, a call may wait for a session, and then for a slot.
-        waiting = (self._policy.connect_timeout if has_sessions else 0) + self._policy.timeout
-        description = scrub(tool.description.strip()) or f"Call {own} on {self._upstream}."
-        contract: Contract[..., Any] = Contract(
+        # Before its own time starts, a call may wait for a token, a session, and then a slot.
+        waiting = (policy.connect_timeout if has_sessions else 0) + policy.timeout
+        waiting += _SIGN_IN_SECONDS + policy.connect_timeout if policy.sign_in else 0
+        # A tool's own name comes before a wildcard.
+        described = sorted(
+            (p for p in policy.describe if naming.matches(p, self._name)), key=_is_wide
+        )
+        text = policy.describe[described[0]] if described else tool.description
+        description = scrub(text.strip()) or f"Call {own} on {self._upstream}."
+        raises = (*FAILURES, *[UpstreamSessionLost] * has_sessions)
+        return Contract(
             name=self._name,
             title=scrub(tool.title),
             description=description,
             input=JsonInput(scrub(tool.inputs), takes_with_response=self._has_response),
             output=JsonOutput(scrub(tool.outputs), is_advisory=not is_exact),
-            raises=(*FAILURES, UpstreamSessionLost) if has_sessions else FAILURES,
+            raises=(*raises, ConnectionRequired) if policy.sign_in == "connect" else raises,
             read_only=tool.read_only,
             idempotent=tool.idempotent or tool.read_only,
             destructive=tool.destructive and not tool.read_only,
@@ -86,41 +106,48 @@ class Projection:
             public=rules.is_public,
             scopes=rules.scopes,
             approval=f"Call {self._name} with {{arguments}}?" if rules.needs_approval else None,
+            approvers=tuple(sorted({*policy.approvers})) if rules.needs_approval else (),
             asks_caller=True,
+            limits=Limits(rules.limits),
+            upstream=self._upstream,
             timeout=waiting + self._policy.timeout + _MARGIN_SECONDS,
             interruptible=tool.read_only,
             path=self._path,
-            aliases=tuple((group, other) for other in sorted(naming.aliases)),
+            aliases=tuple((*group, other) for other in sorted(naming.aliases)),
             advice=_RESPONSE_ADVICE if self._has_response else "",
         )
-        return Capability(contract, self.call)
 
     async def call(self, arguments: dict[str, Any], *, context: Context = inject()) -> Any:
         with_response = self._has_response and arguments.pop(WITH_RESPONSE, False)
-        try:
-            answer = await self._send(arguments, context)
+        async with self.as_caller(context) as sender:
+            answer = sender.scrub_result(await self._send(arguments, context))
             if answer.blocks and self._on_blocks:
                 await self._on_blocks(self._supervisor, self._naming, answer.blocks, context)
             if with_response or answer.is_bare:
                 return self._secrets.scrub(answer.response) | {"body": self._result(answer)}
             return self._result(answer)
-        except TimeoutError:
-            failure: Failure = UpstreamTimeout(
-                f"{self._upstream} did not answer in {self._policy.timeout:g} s. "
-                "The call may or may not have taken effect.",
-                upstream=self._upstream,
-            )
-        except UpstreamFault as fault:
-            failure = self._failure(fault)
-        # Raised out here, so that it does not carry the unscrubbed error as its context.
-        raise failure
+
+    @asynccontextmanager
+    async def as_caller(self, context: Context) -> AsyncIterator[Sender]:
+        """Send as this caller during a block, in its own session, and explain any fault."""
+        sender, error = Sender(context.caller), None
+        try:
+            with self._supervisor.calls:
+                sender = await self._supervisor.sender_for(context.caller, context.base_url)
+                with sender.sending():
+                    await self._supervisor.prepare(sender)
+                    yield sender
+        except (TimeoutError, UpstreamFault, Unfit) as raised:
+            error = sender.refusal or raised
+        if error:
+            failure = error if isinstance(error, Failure) else self._failure(error, sender)
+            raise failure from None
 
     async def _send(self, arguments: dict[str, Any], context: Context) -> ToolResult:
         def on_progress(made: Progress) -> None:
             context.progress(made.done, made.total, self._secrets.scrub_text(made.message or ""))
 
         caller, seconds = context.caller, self._policy.timeout
-        await self._supervisor.prepare(caller)
         slot = self._supervisor.slots_for(self._tool).take(caller, seconds)
         async with slot, asyncio.timeout(seconds):
             return await self._supervisor.call(
@@ -138,9 +165,17 @@ class Projection:
             return data
         return with_content(data, self._secrets.scrub(answer.blocks))
 
-    def _failure(self, fault: UpstreamFault) -> Failure:
+    def _failure(self, fault: Exception, sender: Sender) -> Failure:
         upstream = self._upstream
-        text = self._secrets.scrub_text(str(fault)).strip()[:_LONGEST_MESSAGE]
+        text = self._secrets.scrub_text(sender.scrub(str(fault))).strip()[:_LONGEST_MESSAGE]
+        if isinstance(fault, TimeoutError):
+            return UpstreamTimeout(
+                f"{upstream} did not answer in {self._policy.timeout:g} s. "
+                "The call may or may not have taken effect.",
+                upstream=upstream,
+            )
+        if isinstance(fault, Unfit):
+            return UpstreamError(f"{upstream} was not called: {text}.", upstream=upstream)
         if isinstance(fault, Rejected):
             advice = "" if fault.wait is None else f" Try again in {fault.wait} s."
             return UpstreamError(
@@ -167,3 +202,7 @@ class Projection:
         return UpstreamUnavailable(
             f"{upstream} is unavailable: {text.rstrip('.')}. {advice}", upstream=upstream
         )
+
+
+def _is_wide(pattern: str) -> bool:
+    return "*" in pattern or pattern.startswith("@")

@@ -19,6 +19,7 @@ class Findings:
     tools: int
     unused: list[str]
     mistakes: list[str]
+    displaced: list[str]
 
     def faults(self) -> Iterator[str]:
         if self.supervisor.problem:
@@ -36,6 +37,9 @@ class Findings:
             yield "".join(
                 c if c.isprintable() else " " for c in entry.scope.secrets.scrub_text(text)
             )
+        yield from (f"{entry.name} serves {each}: the name is taken." for each in self.displaced)
+        if self.supervisor.listing.is_unknown:
+            yield f"{entry.name} lists its tools only once a caller has signed in to it."
         yield from self._unused_lines(restricting=False)
 
     def for_log(self) -> list[str]:

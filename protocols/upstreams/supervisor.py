@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from contextvars import Context
 
 from fanlight.capabilities import Caller
 
@@ -11,6 +12,7 @@ from .config.entries import Entry
 from .config.templates import CliTemplate
 from .connection import Connection, Listing, Tool, ToolResult, UpstreamCall
 from .failures import NotDelivered, Rejected, Unreachable, reason_of
+from .senders import Sender, TokenSource
 from .slots import COMMAND_GAP_SECONDS, MOST_COMMANDS, MOST_REQUESTS, Slots
 
 logger = logging.getLogger("fanlight.upstreams")
@@ -60,6 +62,9 @@ class Supervisor:
         self.problem = ""
         self._wanted, self._attempt_over = asyncio.Event(), asyncio.Event()
         self._running = RunningCalls()
+        self.calls = RunningCalls()
+        """Those that have begun, even if they still wait for a token, a session or a slot."""
+        self.token_source: TokenSource | None = None
         self._commands = Slots(entry.name, MOST_COMMANDS, COMMAND_GAP_SECONDS)
         self._requests = Slots(entry.name, MOST_REQUESTS)
 
@@ -72,11 +77,24 @@ class Supervisor:
         """Return whether each caller has a session of its own, which this process holds."""
         return False
 
+    @property
+    def session_count(self) -> int:
+        return 0
+
+    async def sender_for(self, caller: Caller, base_url: str) -> Sender:
+        """Return the caller as this upstream is to see it, with any token of its own."""
+        if self._is_stopping:
+            raise Unreachable("it has just been changed or removed, and this call did not run")
+        sender = Sender.of(caller, self.entry.policy.headers, base_url)
+        if self.token_source:
+            await sender.sign_in(self.token_source)
+        return sender
+
     def slots_for(self, tool: Tool) -> Slots:
         """Return the slots that a call of this tool needs one of."""
         return self._commands if isinstance(tool.target, CliTemplate) else self._requests
 
-    async def prepare(self, caller: Caller) -> None:
+    async def prepare(self, sender: Sender) -> None:
         """Open what this caller's call needs, before the call's own time starts to run."""
 
     async def call(self, call: UpstreamCall) -> ToolResult:
@@ -87,7 +105,7 @@ class Supervisor:
     async def start(self, *, is_patient: bool) -> None:
         """Wait for the first attempt. Unless patient, leave a slow one to the background."""
         first_attempt = self._attempt_over
-        self._task = asyncio.create_task(self._keep())
+        self._task = asyncio.create_task(self._keep(), context=Context())
         await wait_for(first_attempt, None if is_patient else self.entry.policy.start_timeout)
         if not first_attempt.is_set():
             logger.warning("%s has not answered yet. Its tools will follow.", self.entry.name)

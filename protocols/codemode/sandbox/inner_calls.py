@@ -1,10 +1,13 @@
 """What a run hears of the calls that its program makes."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
-from fanlight.capabilities import ApprovalRequired, Context
+from fanlight.capabilities import ApprovalPending, ApprovalRequired, Context
 from fanlight.capabilities.calls.events import CallState, Listener, Tracker
 from fanlight.capabilities.calls.progress import Progress
+
+Question: TypeAlias = ApprovalRequired | ApprovalPending
 
 
 class InnerCall(Tracker):
@@ -12,8 +15,8 @@ class InnerCall(Tracker):
 
     def __init__(self, on_waiting: Callable[[bool], None]) -> None:
         super().__init__()
-        self.prompt: str | None = None
-        """Set if the call stopped to be confirmed, and so never ran."""
+        self.question: Question | None = None
+        """Set if the call stopped to be confirmed or approved, and so never ran."""
         self._on_waiting, self._is_waiting = on_waiting, False
 
     def on_wait(self, call: CallState) -> None:
@@ -26,8 +29,8 @@ class InnerCall(Tracker):
 
     def on_end(self, call: CallState, error: BaseException | None) -> None:
         # A handler may raise this failure too, after it has done who knows what.
-        if isinstance(error, ApprovalRequired) and call.approval == "asked":
-            self.prompt = error.prompt
+        if isinstance(error, Question) and call.approval == "asked":
+            self.question = error
         self._decided()
 
     def _decided(self) -> None:

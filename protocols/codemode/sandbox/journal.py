@@ -46,6 +46,8 @@ class Journal(msgspec.Struct):
     failures: dict[int, tuple[str, str]] = {}
     prompts: dict[int, str] = {}
     """Of the calls that wait to be confirmed. The caller is asked about the first."""
+    queued: set[int] = set()
+    """Those of them that wait for someone else."""
 
     def dump(self) -> bytes:
         return msgspec.msgpack.encode(self)

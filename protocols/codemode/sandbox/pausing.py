@@ -13,12 +13,13 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-from fanlight.capabilities import InvalidInput
+from fanlight.capabilities import ApprovalPending, InvalidInput
 from fanlight.capabilities.calls.context import Consent
 from fanlight.capabilities.calls.shown import Shown, with_defaults
 
 from .. import wire
 from .data import input_of
+from .inner_calls import Question
 from .journal import MOST_BYTES, MOST_EVENTS, Event, Journal
 from .process import Worker
 from .run import Run, RunSetup
@@ -39,6 +40,8 @@ class Pause:
 
     shown: Shown
     state: bytes
+    pending: ApprovalPending | None
+    """Set if the answer must come from someone else."""
 
 
 class PausingRun(Run):
@@ -52,6 +55,9 @@ class PausingRun(Run):
         self._consents: dict[int, Consent] = {}
         if journal.prompts:
             self._consents[min(journal.prompts)] = "yes" if is_yes else "no"
+        # Each is made again, and the queue alone says how it stands.
+        self._consents |= dict.fromkeys(journal.queued, "unasked")
+        self._pending: dict[int, ApprovalPending] = {}
         self._replay = deque(journal.delivered) if journal.prompts else None
         self._replayed_calls = 0
         self._unanswered: dict[int, bytes] = {}
@@ -133,7 +139,8 @@ class PausingRun(Run):
         journal, self._replay = self._journal, None
         journal.replay_seconds_left = self._deadline.swap(journal.seconds_left)
         self._origin = self._loop.time() - journal.paused_at
-        for number in self._consents:
+        journal.queued.clear()
+        for number in sorted(self._consents):
             del journal.prompts[number]
             self._launch(number, self._unanswered[number])
         self._queued += (
@@ -158,11 +165,15 @@ class PausingRun(Run):
         self._journal.held.sort(key=lambda event: event.at)
         self._advance()
 
-    def _hold(self, number: int, prompt: str) -> None:
+    def _hold(self, number: int, question: Question) -> bool:
         if not self._journal.prompts:
             self._journal.paused_at = self._now
-        self._journal.prompts[number] = prompt
+        self._journal.prompts[number] = question.prompt
+        if isinstance(question, ApprovalPending):
+            self._journal.queued.add(number)
+            self._pending[number] = question
         self._advance()
+        return True
 
     def _advance(self) -> None:
         """Give a waiting program its next event, unless a call waits to be confirmed."""
@@ -208,5 +219,6 @@ class PausingRun(Run):
             if signature:
                 with suppress(InvalidInput):  # The tool may have changed since an earlier pause.
                     data = with_defaults(signature.contract.input, data)
-            self.pause = Pause(Shown(name, data, journal.prompts[number], True), journal.dump())
+            shown = Shown(name, data, journal.prompts[number], True)
+            self.pause = Pause(shown, journal.dump(), self._pending.get(number))
         self._worker.send(wire.STOP, 0, b"")

@@ -20,7 +20,7 @@ from ..catalogue.toolbox import Toolbox
 from ..settings import CodeModeSettings
 from .data import encoded, input_of, result_of
 from .deadline import Deadline
-from .inner_calls import InnerCall, SummedProgress
+from .inner_calls import InnerCall, Question, SummedProgress
 from .languages import language_advice
 from .outcomes import ExecuteError, Execution, ToolCall
 from .pool import Pool
@@ -209,8 +209,7 @@ class Run:
                 del self._running[number]
             record["status"] = "ok"
         except Failure as failure:
-            if call.prompt is not None:
-                self._hold(number, call.prompt)
+            if call.question and self._hold(number, call.question):
                 return
             kind, data = wire.REFUSAL, failure.to_json()
             data.pop("approvalToken", None)  # A handler may relay another gateway's question.
@@ -223,8 +222,9 @@ class Run:
     def _consent(self, number: int) -> Consent | None:
         return None
 
-    def _hold(self, number: int, prompt: str) -> None:
-        """Keep a call that waits to be confirmed. Without `_consent`, none does."""
+    def _hold(self, number: int, question: Question) -> bool:
+        """Keep a call until its question is answered, and return whether this run can."""
+        return False
 
     def _settle(self, number: int, kind: bytes, payload: bytes) -> None:
         self._worker.send(kind, number, payload)

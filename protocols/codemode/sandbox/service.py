@@ -4,7 +4,15 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-from fanlight.capabilities import Busy, Context, Failure, InvalidInput, TooLarge, inject
+from fanlight.capabilities import (
+    ApprovalPending,
+    Busy,
+    Context,
+    Failure,
+    InvalidInput,
+    TooLarge,
+    inject,
+)
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState
 from fanlight.capabilities.features.declarations import OneShot
@@ -120,6 +128,10 @@ class Sandbox:
 
     async def _ask(self, run: Run, pause: Pause, call: CallState, context: Context) -> Failure:
         try:
+            if pause.pending:
+                await self._pauses.wait(call, pause.state, pause.pending)
+                # A hook has heard of the request from the inner call already.
+                return ApprovalPending.from_json(pause.pending.to_json() | {"isNew": False})
             return await self._pauses.pause(call, pause.state, pause.shown, context)
         except (Busy, TooLarge) as refusal:
             # Not the refusal itself, which would invite the caller to repeat what has run.

@@ -2,66 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveInt
-from pydantic.alias_generators import to_camel
-
-from fanlight.capabilities.definition.contracts import checked_scope
-
+from .placeholders import names_caller
+from .policy import Policy
 from .postprocessing import Processor
-from .secrets import Secrets
-from .templates import Model, Server, Template
+from .templates import Server, Template
 from .variables import Scope
-
-DEFAULT_MAX_BYTES = 4 * 1024 * 1024
-
-
-def _as_patterns(value: Any) -> Any:
-    if isinstance(value, bool):
-        return ["*"] if value else []
-    return [value] if isinstance(value, str) else value
-
-
-Patterns: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_as_patterns)]
-_Scopes: TypeAlias = Annotated[
-    tuple[Annotated[str, AfterValidator(checked_scope)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
-Seconds: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-
-
-class Policy(Model):
-    """The `fanlight` key of a manual or a server."""
-
-    # A misspelt `deny` must not pass in silence.
-    model_config = ConfigDict(extra="forbid", alias_generator=to_camel, validate_by_name=True)
-
-    allow: Patterns = ("*",)
-    deny: Patterns = ()
-    public: Patterns = ()
-    scopes: dict[str, _Scopes] = Field(default_factory=dict)
-    approval: Patterns = ()
-    timeout: Seconds = 30
-    start_timeout: Seconds = 10
-    max_bytes: PositiveInt = DEFAULT_MAX_BYTES
-    isolation: Literal["caller", "shared"] = "caller"
-    max_sessions: PositiveInt | None = None
-    idle_timeout: Seconds = 900
-
-    @property
-    def connect_timeout(self) -> float:
-        """Return the seconds that opening a connection or a session may take."""
-        return max(self.timeout, self.start_timeout)
-
-    @property
-    def restrictions(self) -> set[str]:
-        """Return the patterns that take access away."""
-        return {*self.deny, *self.scopes, *self.approval}
-
-    @property
-    def patterns(self) -> set[str]:
-        return {*self.allow, *self.public, *self.restrictions}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +24,7 @@ class Entry:
     scope: Scope
     folder: Path
     """Where relative paths start, and where commands run."""
+    processors: tuple[Processor, ...] = ()
 
     @property
     def name(self) -> str:
@@ -88,6 +36,29 @@ class Entry:
         assert isinstance(self.target, Template)
         return self.target
 
+    @property
+    def address(self) -> str:
+        """Return where its calls go, as far as the file says, without a query or a login."""
+        given = getattr(self.target, "base_url", None) or getattr(self.target, "url", None) or ""
+        url = urlsplit(given)
+        return url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+    @property
+    def has_own_processes(self) -> bool:
+        """Return whether a server's command names the caller, so that no two can share it."""
+        return isinstance(self.target, Server) and names_caller([self.target.args, self.target.env])
+
+    def connects_like(self, other: "Entry") -> bool:
+        """Return whether one connection would do for both, so that only their rules differ."""
+        mine, theirs = (
+            (each.target, each.folder, each.policy.for_connecting, each.scope.own_values())
+            for each in (self, other)
+        )
+        return mine == theirs
+
+    def serves_like(self, other: "Entry") -> bool:
+        return (self.policy, self.processors) == (other.policy, other.processors)
+
     def path(self, relative: str) -> Path:
         return self.folder / Path(relative).expanduser()
 
@@ -96,7 +67,5 @@ class Entry:
 class Config:
     """An upstreams file, read and checked."""
 
-    entries: tuple[Entry, ...]
-    secrets: Secrets
-    processors: tuple[Processor, ...] = ()
+    entries: tuple[Entry, ...] = ()
     warnings: tuple[str, ...] = ()

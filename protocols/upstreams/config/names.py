@@ -4,8 +4,9 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from .entries import Entry
 
@@ -21,9 +22,24 @@ class Naming:
 
     entry: Entry
     original: str
+    kinds: tuple[str, ...] = ()
+    """The patterns, such as `@writes`, that mean it whatever it is called."""
+    is_shaped: bool = True
+    """Whether `prefix` and `rename` apply."""
+
+    @cached_property
+    def unshaped(self) -> "Naming":
+        return replace(self, is_shaped=False)
+
+    @cached_property
+    def renamed(self) -> str | None:
+        rename = self.entry.policy.rename if self.is_shaped else {}
+        return next((rename[old] for old in rename if self.unshaped.is_called(old)), None)
 
     @property
     def group(self) -> str:
+        if self.is_shaped and (prefix := self.entry.policy.prefix) is not None:
+            return identifier(prefix).rstrip("_")
         group = re.sub(r"^(?=\d)|^$", "_", identifier(self.entry.manual))
         is_usable = len(group) <= _LONGEST_GROUP and group not in _RESERVED
         return group if is_usable else _marked(group, _LONGEST_GROUP, group)
@@ -39,6 +55,8 @@ class Naming:
 
     @property
     def preferred(self) -> str:
+        if self.renamed:
+            return self.renamed
         if self.entry.has_siblings:
             return self.qualified
         return self.original.removeprefix(f"{self.entry.manual}.")
@@ -50,35 +68,52 @@ class Naming:
     @property
     def aliases(self) -> set[str]:
         """Return the names that programs written for the upstream or UTCP Code-Mode use."""
-        others = {self.preferred, identifier(self.qualified)}
+        others = {self.preferred, identifier(self.renamed or self.qualified)}
         return others - {identifier(self.preferred)}
 
-    def matches(self, pattern: str, listed: str) -> bool:
-        """Return whether a pattern means this tool. A wildcard never matches its server's name.
+    @cached_property
+    def usual_name(self) -> str:
+        """Return the capability's name, if no other has it."""
+        return "_".join(self.path(()))
 
-        Otherwise `read*` would choose every tool of a server named `reader`.
+    def is_called(self, name: str) -> bool:
+        return name in (self.original, identifier(self.original), self.qualified, self.usual_name)
+
+    def matches(self, pattern: str, listed: str) -> bool:
+        """Return whether a pattern means this tool, under its old name or its new one.
+
+        A wildcard never matches its server's name, or `read*` would choose every tool of `reader`.
         """
-        names, patterns = (self.original, identifier(self.original)), self.readings(pattern)
-        return pattern == listed or any(fnmatchcase(name, p) for name in names for p in patterns)
+        if pattern in (listed, *self.kinds, self.unshaped.usual_name):
+            return True
+        own = filter(None, (self.original, self.renamed))
+        names, patterns = (
+            {n for name in own for n in (name, identifier(name))},
+            self.readings(pattern),
+        )
+        return any(fnmatchcase(name, p) for name in names for p in patterns)
 
     def readings(self, pattern: str) -> set[str]:
         """Return the pattern as it is, and without any manual or server that it spells out."""
         patterns = {pattern}
-        for owner in filter(None, (self.entry.manual, self.entry.server)):
+        for owner in filter(
+            None, (self.entry.policy.prefix and self.group, self.entry.manual, self.entry.server)
+        ):
             prefixes = [f"{name}{joint}" for name in (owner, identifier(owner)) for joint in "._"]
             patterns |= {each.removeprefix(prefix) for each in patterns for prefix in prefixes}
         return patterns
 
-    def path(self, taken: Container[str]) -> tuple[str, str]:
-        """Return a `(manual, tool)` whose joined name is free, adding a digest where needed."""
-        group, plain = self.group, identifier(self.preferred)
-        room = _LONGEST - len(group) - 1
+    def path(self, taken: Container[str]) -> tuple[str, ...]:
+        """Return any prefix and the tool's name, with a digest if the two joined are taken."""
+        start, plain = f"{self.group}_" if self.group else "", identifier(self.preferred)
+        plain = plain if start else re.sub(r"^(?=\d)", "_", plain)
+        room = _LONGEST - len(start)
         seed = f"{self.entry.name}\0{self.original}"
         tool = plain if plain.strip("_") and plain not in _RESERVED else ""
-        while not 0 < len(tool) <= room or f"{group}_{tool}" in taken:
+        while not 0 < len(tool) <= room or start + tool in taken:
             tool = _marked(plain if plain.strip("_") else "tool", room, seed)
             seed += "\0"
-        return group, tool
+        return (self.group, tool) if start else (tool,)
 
 
 def identifier(name: str) -> str:

@@ -17,14 +17,15 @@ def near_misses(unused: Iterable[str], naming: Naming, rules: Rules) -> list[str
 
     A pattern nearly matches if it would but for case, separators, a final `*` or one typing slip.
     """
-    policy = naming.entry.policy
+    policy, names = naming.entry.policy, {naming.original, naming.renamed or naming.original}
     return [
         pattern
         for pattern in unused
-        if any(_loosened(p).match(_folded(naming.original)) for p in naming.readings(pattern))
+        if any(_loosened(p).match(_folded(n)) for p in naming.readings(pattern) for n in names)
         and rules.is_served
         and (
             pattern in policy.deny
+            or pattern in policy.limit
             or (pattern in policy.approval and not rules.needs_approval)
             or not set(policy.scopes.get(pattern, ())) <= set(rules.scopes)
         )

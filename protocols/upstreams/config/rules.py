@@ -1,9 +1,11 @@
 """Who may use a tool, a resource or a prompt, by its upstream's options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self, TypeAlias
 
-from .entries import Policy
+from fanlight.capabilities.definition.rates import Rate
+
+from .policy import Policy
 
 Matcher: TypeAlias = Callable[[str], bool]
 """Whether a pattern means the thing in question."""
@@ -16,6 +18,7 @@ class Rules(NamedTuple):
     is_public: bool
     scopes: tuple[str, ...]
     needs_approval: bool
+    limits: tuple[Rate, ...]
 
     @classmethod
     def of(cls, policy: Policy, allows: Matcher, publishes: Matcher, closes: Matcher) -> Self:
@@ -26,4 +29,11 @@ class Rules(NamedTuple):
             is_public=any(map(publishes, policy.public)) and not scopes,
             scopes=tuple(sorted(scopes)),
             needs_approval=any(map(closes, policy.approval)),
+            limits=_strictest(Rate.parse(policy.limit[p]) for p in filter(closes, policy.limit)),
         )
+
+
+def _strictest(rates: Iterable[Rate]) -> tuple[Rate, ...]:
+    """Keep the lowest count for each length of time."""
+    ordered = sorted(rates, key=lambda rate: (rate.seconds, -rate.count))
+    return tuple({rate.seconds: rate for rate in ordered}.values())

@@ -12,6 +12,7 @@ from typing import Any
 from dotenv import dotenv_values
 
 from .documents import Malformed, at, read_text
+from .placeholders import CALLER
 from .secrets import Secrets
 
 _UTCP = re.compile(r"\$\{(\w+)\}|\$(?!ref\b)(\w+)", re.ASCII)
@@ -46,6 +47,9 @@ class Scope:
         if value is not None:
             self.secrets.consider(name, value)
         return value
+
+    def own_values(self) -> dict[str, str]:
+        return {name: text for name, text in self.values.items() if name.startswith(self.prefix)}
 
     def fill(self, data: Any) -> Any:
         """Substitute in UTCP's way, `${NAME}` and `$NAME`, throughout JSON data."""
@@ -92,6 +96,8 @@ class Scope:
         return _UTCP.sub(value, text)
 
     def _plain_value(self, servers_own: Container[str], found: re.Match[str]) -> str:
+        if found[1].startswith(CALLER):
+            return found[0]
         value = self.get(found[1]) or found[2]
         if value is None and found[1] not in self.values:
             if found[1] in servers_own:

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 import time
 from collections.abc import AsyncGenerator
 from typing import Any
@@ -13,13 +14,14 @@ from ..config.secrets import Secrets
 from ..config.templates import ApiKey, Auth, Basic, OAuth2
 from ..connection import as_data
 from ..failures import Rejected
+from ..senders import current_sender
 from .transport import new_client, read_reply, send
 
 _GRANT_BYTES = 64 * 1024
 
 
 class Credentials(httpx2.Auth):
-    """Adds credentials to a request last, so that no argument can replace them."""
+    """Adds the operator's and the caller's credentials last, so no argument can replace them."""
 
     def __init__(self, *auths: Auth, secrets: Secrets) -> None:
         self._auths, self._secrets = auths, secrets
@@ -29,12 +31,24 @@ class Credentials(httpx2.Auth):
     async def async_auth_flow(
         self, request: httpx2.Request
     ) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
+        if sender := current_sender():
+            request.headers.update(httpx2.Headers(sender.headers, encoding="utf-8"))
         for auth in self._auths:
             if isinstance(auth, Basic):
                 pair = base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()
                 request.headers["Authorization"] = f"Basic {pair}"
             elif isinstance(auth, ApiKey):
                 _add_key(request, auth)
+        if sender and sender.token:
+            request.headers["Authorization"] = f"Bearer {sender.token.value}"
+            response = yield request
+            if response.status_code == 401 and await sender.renew():
+                request.headers["Authorization"] = f"Bearer {sender.token.value}"
+                if (response := (yield request)).status_code == 401:
+                    await sender.give_up()
+            if response.status_code == 403 and challenge(response, "error") == "insufficient_scope":
+                await sender.give_up(challenge(response, "scope"))
+            return
         if client := next((auth for auth in self._auths if isinstance(auth, OAuth2)), None):
             request.headers["Authorization"] = sent = await self._bearer_header(client)
             if (yield request).status_code != 401:
@@ -52,6 +66,14 @@ class Credentials(httpx2.Auth):
                 seconds = 0.9 * int(lifetime) if lifetime.isdecimal() else 3600
                 self._expiry = time.monotonic() + seconds
             return self._token
+
+
+def challenge(response: httpx2.Response, field: str) -> str:
+    """Return a field of a response's WWW-Authenticate header, or nothing."""
+    found = re.search(
+        rf'\b{field}=(?:"([^"]*)"|([^\s,]+))', response.headers.get("www-authenticate", "")
+    )
+    return found[1] or found[2] or "" if found else ""
 
 
 def _add_key(request: httpx2.Request, auth: ApiKey) -> None:

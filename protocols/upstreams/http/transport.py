@@ -41,12 +41,12 @@ def new_client(**options: Any) -> httpx2.AsyncClient:
     # Calls are bounded by their slots. A bound here would make one caller queue behind another.
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=3)
     return httpx2.AsyncClient(
-        verify=_tls(), timeout=None, cookies=no_cookies, limits=limits, **options
+        verify=tls_context(), timeout=None, cookies=no_cookies, limits=limits, **options
     )
 
 
 @cache
-def _tls() -> SSLContext:
+def tls_context() -> SSLContext:
     return httpx2.create_ssl_context()
 
 

@@ -11,8 +11,12 @@ import httpx2
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
+from fanlight.capabilities import Caller
+
 from ...mcp.revisions import is_modern
-from ..config.entries import DEFAULT_MAX_BYTES, Entry
+from ..config.entries import Entry
+from ..config.placeholders import LISTER, filled
+from ..config.policy import DEFAULT_MAX_BYTES
 from ..config.templates import Server
 from ..connection import Listing, ToolResult, UpstreamCall
 from ..failures import (
@@ -24,6 +28,7 @@ from ..failures import (
     innermost,
     reason_of,
 )
+from ..senders import Sender
 from ..supervisor import wait_for
 from .calls import Calls
 from .listing import Lister, read_pages
@@ -46,20 +51,31 @@ class ServerConnector:
 
     def __init__(self, entry: Entry, server: Server) -> None:
         self.server = server
-        self._entry, self._lister = entry, Lister(entry, server)
+        self._entry, self.lister = entry, Lister(entry, server)
+
+    def server_for(self, caller: Caller) -> Server:
+        """Return the server with this caller in its arguments and variables, or raise `Unfit`."""
+        if not self._entry.has_own_processes:
+            return self.server
+        args = tuple(filled(text, caller) for text in self.server.args)
+        env = {name: filled(text, caller) for name, text in self.server.env.items()}
+        return self.server.model_copy(update={"args": args, "env": env})
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator["Session"]:
-        faults = []
+    async def connect(self, sender: Sender | None = None) -> AsyncIterator["Session"]:
+        """Open a caller's session, or else the one in which the gateway lists the tools."""
+        sender, faults = sender or Sender.of(LISTER, self._entry.policy.headers), []
+        server = self.server_for(sender.caller)
         async with AsyncExitStack() as stack:
-            for transport, mode in _ways(self.server):
-                session = Session(self._entry, self.server, self._lister, transport)
+            stack.enter_context(sender.sending())
+            for transport, mode in _ways(server):
+                session = Session(self._entry, server, self.lister, transport)
                 delivery = watch_delivery()
                 try:
                     await session.open(stack, mode)
                 except Exception as error:
                     faults.append(fault := session.fault_of(error, delivery))
-                    if not isinstance(fault, Rejected):
+                    if not isinstance(fault, Rejected) or sender.refusal:
                         break
                 else:
                     yield session
@@ -121,11 +137,15 @@ class Session:
         self._calls = Calls(client, piped.send if self._transport == "stdio" else posted)
 
     async def list_tools(self) -> Listing:
-        listing = await self._lister.list_all(self._client.server_capabilities, self._read_list)
-        listing.has_session = self._transport == "stdio" or self._transports.has_session_id
+        listing = await self._lister.list_all(self._client.server_capabilities, self.read_list)
+        listing.has_session = self.has_session
         return listing
 
-    async def _read_list(self, field: str) -> list[Any]:
+    @property
+    def has_session(self) -> bool:
+        return self._transport == "stdio" or self._transports.has_session_id
+
+    async def read_list(self, field: str) -> list[Any]:
         delivery = watch_delivery()
         try:
             return await read_pages(getattr(self._client, f"list_{field}"), field, 2 * self._limit)

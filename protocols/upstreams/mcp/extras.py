@@ -12,7 +12,7 @@ from typing import Any
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from pydantic_core import from_json
 
-from fanlight.capabilities import Busy, Context, inject
+from fanlight.capabilities import Busy, Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.schemas import encode_json
@@ -20,9 +20,10 @@ from fanlight.capabilities.tasks.service import Tasks
 from fanlight.content.settings import DocsSettings
 
 from ...mcp.relay import Kind, Relay
-from ..config.entries import Config
+from ..config.entries import Entry
 from ..config.names import Naming
 from ..config.rules import Rules
+from ..config.secrets import Secrets
 from ..connection import Tool
 from ..projection import Projection
 from ..supervisor import Supervisor
@@ -39,8 +40,9 @@ class Extra:
     """One resource, template or prompt of one upstream."""
 
     supervisor: Supervisor
+    entry: Entry
     tool: Tool
-    path: tuple[str, str]
+    path: tuple[str, ...]
     is_withheld: bool = False
     """Whether a mistake in its upstream's options keeps it from being served."""
 
@@ -51,12 +53,12 @@ class Extra:
 
     @cached_property
     def naming(self) -> Naming:
-        return Naming(self.supervisor.entry, self.tool.name)
+        return Naming(self.entry, self.tool.name)
 
     @cached_property
     def bare_naming(self) -> Naming:
         """Return its names without `resource_` or `prompt_`."""
-        return Naming(self.supervisor.entry, self.target.definition["name"])
+        return Naming(self.entry, self.target.definition["name"])
 
     def opens(self, pattern: str) -> bool:
         """Return whether an `allow` pattern means it. One for tools, such as `get*`, does not."""
@@ -80,7 +82,7 @@ class Extra:
 
     @cached_property
     def rules(self) -> Rules:
-        rules = Rules.of(self.supervisor.entry.policy, self.opens, self.publishes, self.closes)
+        rules = Rules.of(self.entry.policy, self.opens, self.publishes, self.closes)
         return rules._replace(is_served=False) if self.is_withheld else rules
 
     def at(self, uri: str) -> "Extra":
@@ -97,44 +99,43 @@ class Extra:
         return None
 
 
-def extras_of(supervisor: Supervisor) -> list[Extra]:
+def extras_of(supervisor: Supervisor, entry: Entry) -> list[Extra]:
     """Return an upstream's resources and prompts, with a distinct name for each prompt."""
-    extras, taken = [], set[str]()
+    extras, taken, entry = [], set[str](), _without_processors(entry)
     for tool in supervisor.listing.extras:
         is_prompt = tool.target.kind == "prompt"
         name = tool.target.definition["name"] if is_prompt else tool.name
-        path = Naming(supervisor.entry, name).path(taken if is_prompt else ())
+        path = Naming(entry, name).path(taken if is_prompt else ())
         taken.add("_".join(path))
-        extras.append(Extra(supervisor, tool, path))
+        extras.append(Extra(supervisor, entry, tool, path))
     return extras
 
 
 class Extras(Relay):
     """Serves upstreams' resources and prompts. A URI gets a prefix only if its scheme is taken."""
 
-    def __init__(self, config: Config, dispatcher: Dispatcher) -> None:
-        # Post-processing is for tools' data. It would break the form that MCP gives these.
-        self._config, self._dispatcher = replace(config, processors=()), dispatcher
+    def __init__(self, dispatcher: Dispatcher, secrets: Secrets) -> None:
+        self._dispatcher, self._secrets = dispatcher, secrets
         self._store = dispatcher.services[Tasks].store
         own = dispatcher.services[Identity].name.replace("_", "-").lower()
         has_docs = dispatcher.services[DocsSettings].has_docs
-        self._owners: dict[str, Supervisor | None] = dict.fromkeys((own, "skill") * has_docs)
+        self._owners = dict.fromkeys((own, "skill") * has_docs, "")
+        """The name of the upstream that first used each scheme, or nothing for the docs."""
         self._upstreams: dict[str, Supervisor] = {}
         self._extras: dict[Kind, dict[str, Extra]] = {"resource": {}, "template": {}, "prompt": {}}
 
-    def update(self, supervisor: Supervisor, extras: Iterable[Extra]) -> None:
-        self._upstreams[supervisor.entry.name] = supervisor
-        self._extras = {
-            kind: {key: kept for key, kept in known.items() if kept.supervisor is not supervisor}
-            for kind, known in self._extras.items()
-        }
+    def update(self, supervisors: Iterable[Supervisor], extras: Iterable[Extra]) -> None:
+        """Serve these, of all upstreams, in place of those before."""
+        self._upstreams = {supervisor.entry.name: supervisor for supervisor in supervisors}
+        self._owners = {s: n for s, n in self._owners.items() if not n or n in self._upstreams}
+        self._extras = {kind: {} for kind in self._extras}
         for extra in extras:
             key = "_".join(extra.path)
             if uri := extra.target.uri:
-                self._owners.setdefault(_scheme(uri), supervisor)
-                key = self._served_uri(supervisor, uri)
+                self._owners.setdefault(_scheme(uri), extra.entry.name)
+                key = self._served_uri(extra.supervisor, uri)
             assert extra.target.kind, "only a tool has none"
-            self._extras[extra.target.kind][key] = extra
+            self._extras[extra.target.kind].setdefault(key, extra)
         self.version += 1
 
     def listing(self, kind: Kind, context: Context) -> list[dict[str, Any]]:
@@ -142,7 +143,7 @@ class Extras(Relay):
         listed = [
             e.target.definition | {field: key} for key, e in extras if _admits(e.rules, context)
         ]
-        return list(self._config.secrets.scrub(listed))
+        return list(self._secrets.scrub(listed))
 
     async def prompt(
         self, name: str, arguments: Mapping[str, str], context: Context
@@ -194,14 +195,18 @@ class Extras(Relay):
         upstream, name = from_json(record) if record else ("", "")
         if (supervisor := self._upstreams.get(upstream)) is None:
             return None
-        giver, policy = Naming(supervisor.entry, name), supervisor.entry.policy
+        entry, policy = _without_processors(supervisor.entry), supervisor.entry.policy
+        kinds = (tool.kinds for tool in supervisor.listing.tools if tool.name == name)
+        giver = Naming(entry, name, next(kinds, ()))
         extra = self._known(uri)
         if extra is None or extra.supervisor is not supervisor:
             tool = linked_resource(uri.removeprefix(_prefix(supervisor)))
-            extra = Extra(supervisor, tool, Naming(supervisor.entry, tool.name).path(()))
-        is_givers, closes = partial(giver.matches, listed="_".join(giver.path(()))), extra.closes
+            extra = Extra(supervisor, entry, tool, Naming(entry, tool.name).path(()))
+        is_givers, closes = partial(giver.matches, listed=giver.usual_name), extra.closes
         rules = Rules.of(policy, is_givers, is_givers, lambda p: is_givers(p) or closes(p))
-        return extra, rules._replace(needs_approval=extra.rules.needs_approval)
+        return extra, rules._replace(
+            needs_approval=extra.rules.needs_approval, limits=extra.rules.limits
+        )
 
     async def _call(
         self, extra: Extra, rules: Rules, arguments: Mapping[str, str], context: Context
@@ -209,18 +214,20 @@ class Extras(Relay):
         if not rules.is_served or extra.is_withheld:
             return None
         tool = extra.supervisor, extra.tool, extra.naming, extra.path
-        capability = Projection(self._config, self.keep_links, *tool).capability(rules)
+        capability = Projection(self.keep_links, *tool).capability(rules)
         return dict(
             await self._dispatcher.call(capability.name, arguments, context, capability=capability)
         )
 
     def _served_uri(self, supervisor: Supervisor, uri: str) -> str:
-        is_free = self._owners.get(_scheme(uri), supervisor) is supervisor
+        name = supervisor.entry.name
+        is_free = self._owners.get(_scheme(uri), name) == name
         return uri if is_free else _prefix(supervisor) + uri
 
 
-def open_extras(config: Config, *, dispatcher: Dispatcher = inject()) -> Relay:
-    return Extras(config, dispatcher)
+def _without_processors(entry: Entry) -> Entry:
+    """Post-processing is for tools' data. It would break the form that MCP gives these."""
+    return replace(entry, processors=())
 
 
 def _admits(rules: Rules, context: Context) -> bool:

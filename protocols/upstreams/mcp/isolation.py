@@ -5,9 +5,8 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, suppress
-from contextvars import Context
-from typing import TypeAlias
+from contextlib import contextmanager, suppress
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from cachetools import TTLCache
 
@@ -17,107 +16,26 @@ from fanlight.capabilities.tasks.store import TaskStore
 
 from ..config.entries import Entry
 from ..connection import ToolResult, UpstreamCall
-from ..failures import NotDelivered, SessionLost, Unreachable, UpstreamFault, reason_of
-from ..supervisor import RunningCalls, Supervisor, stop_task
-from .connection import ServerConnector, Session
+from ..failures import SessionLost, Unreachable
+from ..senders import Sender, current_sender
+from ..supervisor import Supervisor, stop_task
+from .caller_session import CallerSession, with_loss
+from .connection import ServerConnector
 
 logger = logging.getLogger("fanlight.upstreams")
 
-_MOST_PROCESSES, _MOST_REMOTE_SESSIONS = 32, 256
+_MOST_PROCESSES, _MOST_REMOTE_SESSIONS = 32, 1000
 _MOST_LOSSES, _LOSS_SECONDS = 10_000, 24 * 3600
-_RESTART_PAUSE = 0.25
 _HOLDERS = "upstream-session:v1"
 _MOVED = "another replica of the gateway held it, or the gateway was restarted"
 
 _CallerKey: TypeAlias = tuple[bool, str]
 
 
-class CallerSession:
-    """One caller's session. A task owns it from start to end, as the MCP client requires."""
-
-    def __init__(
-        self,
-        entry: Entry,
-        connect: Callable[[], AbstractAsyncContextManager[Session]],
-        idle_seconds: float | None,
-    ) -> None:
-        self.has_state = False
-        """Whether a call may have left something in it, of whose loss the caller has not heard."""
-        self._entry, self._idle_seconds = entry, idle_seconds
-        self._session: Session | None = None
-        self._fault: UpstreamFault | None = None
-        self._attempted, self._running = asyncio.Event(), RunningCalls()
-        self._idle_timer: asyncio.TimerHandle | None = None
-        # It outlasts the request that opens it, so it must not keep that request's trace.
-        self.task = asyncio.create_task(self._hold(connect), context=Context())
-
-    @property
-    def ending(self) -> UpstreamFault | None:
-        """Return why it ended or could not be opened. It is None until then."""
-        return (self._session and self._session.ending) or self._fault
-
-    @property
-    def is_open(self) -> bool:
-        return self._attempted.is_set() and not self.ending
-
-    async def wait_until_open(self) -> None:
-        await self._attempted.wait()
-        if self._session is None:
-            raise Unreachable(str(self._fault))
-
-    def end(self, reason: str) -> None:
-        """Close it once the calls that are running have finished."""
-        assert self._session
-        self._session.end(Unreachable(reason))
-
-    async def call(self, call: UpstreamCall) -> ToolResult:
-        assert self._session
-        had_state, self.has_state = self.has_state, True
-        try:
-            with self._running:
-                if self.ending:
-                    raise NotDelivered(str(self.ending))
-                return await self._session.call(call)
-        except Unreachable as fault:
-            if not self.ending:
-                raise
-            self.has_state = False
-            if not isinstance(fault, NotDelivered):
-                raise _with_loss(fault) from None
-            raise (SessionLost(str(self.ending)) if had_state else fault) from None
-        finally:
-            self._restart_idle_timer()
-
-    async def _hold(self, connect: Callable[[], AbstractAsyncContextManager[Session]]) -> None:
-        try:
-            async with (
-                asyncio.timeout(self._entry.policy.connect_timeout) as deadline,
-                connect() as self._session,
-            ):
-                deadline.reschedule(None)
-                self._attempted.set()
-                self._restart_idle_timer()
-                await self._session.wait_for_end()
-                await self._running.wait_for_all()
-        except Exception as error:
-            self._fault = Unreachable(reason_of(error))
-        finally:
-            self._fault = self._fault or Unreachable("the session was closed")
-            self._attempted.set()
-            if self._idle_timer:
-                self._idle_timer.cancel()
-        await asyncio.sleep(_RESTART_PAUSE)  # So that a caller cannot force a restart loop.
-
-    def _restart_idle_timer(self) -> None:
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        if self._idle_seconds and not self.ending:
-            loop = asyncio.get_running_loop()
-            self._idle_timer = loop.call_later(self._idle_seconds, self._end_if_idle)
-
-    def _end_if_idle(self) -> None:
-        if not self._running.count:
-            self.end(f"it was idle for {self._idle_seconds:g} s")
+@runtime_checkable
+class Doubtable(Protocol):
+    def doubt(self) -> None:
+        """Have whoever holds the connection check that the server still answers."""
 
 
 class IsolatingSupervisor(Supervisor):
@@ -128,7 +46,7 @@ class IsolatingSupervisor(Supervisor):
         entry: Entry,
         connector: ServerConnector,
         on_tools: Callable[[Supervisor], Awaitable[None]],
-        store: TaskStore,
+        store: TaskStore | None,
     ) -> None:
         super().__init__(entry, connector.connect, on_tools)
         self._connector, self._store = connector, store
@@ -141,16 +59,33 @@ class IsolatingSupervisor(Supervisor):
 
     @property
     def has_caller_sessions(self) -> bool:
+        return self._has_sessions and self.entry.policy.isolation == "caller"
+
+    @property
+    def session_count(self) -> int:
+        return len(self._sessions)
+
+    @property
+    def _has_sessions(self) -> bool:
         return bool(self._connector.server.command) or self.listing.has_session
 
-    async def prepare(self, caller: Caller) -> None:
-        session = self._sessions.get(_key(caller))
-        if not self.has_caller_sessions or (session and session.is_open):
+    @property
+    def _is_personal(self) -> bool:
+        """Return whether each caller needs a connection of its own."""
+        return self._has_sessions
+
+    async def prepare(self, sender: Sender) -> None:
+        if not self._is_personal:
             return
-        with self._noticing_outage(caller):
+        if (session := self._sessions.get(_key(sender.caller))) and session.is_open:
+            if session.sender.identity == sender.identity:
+                session.sender.take_token_of(sender)
+                return
+            session.end("you have signed in anew")
+        with self._noticing_outage(sender.caller):
             try:
                 async with asyncio.timeout(self.entry.policy.connect_timeout):
-                    await self._session_for(caller)
+                    await self._session_for(sender)
             except TimeoutError:
                 raise Unreachable("it did not open a session in time") from None
 
@@ -160,9 +95,9 @@ class IsolatingSupervisor(Supervisor):
 
     async def _send(self, call: UpstreamCall) -> ToolResult:
         with self._noticing_outage(call.caller):
-            if session := await self._session_for(call.caller):
+            if session := await self._session_for(current_sender() or Sender(call.caller)):
                 await self._check_for_loss(session, call.caller)
-                return await session.call(call)
+                return await session.call(call, leaves_state=self.has_caller_sessions)
         return await super()._send(call)
 
     @contextmanager
@@ -171,25 +106,27 @@ class IsolatingSupervisor(Supervisor):
         try:
             yield
         except Unreachable as fault:
-            if isinstance(self._connection, Session):
+            if isinstance(self._connection, Doubtable):
                 self._connection.doubt()
-            raise (_with_loss(fault) if self._losses.pop(_key(caller), None) else fault) from None
+            raise (with_loss(fault) if self._losses.pop(_key(caller), None) else fault) from None
 
-    async def _session_for(self, caller: Caller) -> CallerSession | None:
+    async def _session_for(self, sender: Sender) -> CallerSession | None:
         """Return the caller's open session, or None if the server issues no sessions."""
-        key = _key(caller)
+        key = _key(sender.caller)
         if (session := self._sessions.get(key)) and session.ending:
             await asyncio.wait([session.task])
         if key not in self._sessions:
             await self._connected()
-            if not self.has_caller_sessions:
+            if not self._is_personal:
                 return None
         # Another of the caller's calls may have opened one meanwhile.
-        session = self._sessions.get(key) or self._open(key, caller)
+        session = self._sessions.get(key) or self._open(key, sender)
         await session.wait_until_open()
         return session
 
-    def _open(self, key: _CallerKey, caller: Caller) -> CallerSession:
+    def _open(self, key: _CallerKey, sender: Sender) -> CallerSession:
+        caller = sender.caller
+        self._connector.server_for(caller)  # So that an unfit caller gets its own reason.
         anonymous = sum(not authenticated for authenticated, _ in self._sessions)
         has_share = caller.authenticated or anonymous < self._most_sessions // 2
         if len(self._sessions) >= self._most_sessions or not has_share:
@@ -197,7 +134,7 @@ class IsolatingSupervisor(Supervisor):
             raise Busy(f"{message} Try again in 30 s.", retry_after=30)
         # There is only one operator, who may be a desktop client that pauses for hours.
         idle_seconds = None if caller is OPERATOR else self.entry.policy.idle_timeout
-        self._sessions[key] = CallerSession(self.entry, self._connector.connect, idle_seconds)
+        self._sessions[key] = CallerSession(self.entry, self._connector, sender, idle_seconds)
         self._sessions[key].task.add_done_callback(lambda _: self._forget(key))
         return self._sessions[key]
 
@@ -211,7 +148,8 @@ class IsolatingSupervisor(Supervisor):
 
     async def _check_for_loss(self, session: CallerSession, caller: Caller) -> None:
         """Raise `SessionLost` if the caller's last call went to another session than this."""
-        has_moved = caller is not OPERATOR and await self._take_over(caller)
+        is_movable = caller is not OPERATOR and self.has_caller_sessions
+        has_moved = is_movable and await self._take_over(caller)
         if has_moved and session.has_state:
             session.has_state = False
             session.end(_MOVED)  # It lacks whatever the caller has done elsewhere since.
@@ -221,6 +159,8 @@ class IsolatingSupervisor(Supervisor):
 
     async def _take_over(self, caller: Caller) -> bool:
         """Record that this process holds the caller's session, and return whether another did."""
+        if self._store is None:
+            return False
         digest = hashlib.sha256(ascii([self.entry.name, *_key(caller)]).encode()).hexdigest()
         note, holder = f"{_HOLDERS}:{digest}", None
         with suppress(Busy):  # A session works without Redis.
@@ -232,7 +172,3 @@ class IsolatingSupervisor(Supervisor):
 
 def _key(caller: Caller) -> _CallerKey:
     return caller.authenticated, caller.id
-
-
-def _with_loss(fault: Unreachable) -> Unreachable:
-    return Unreachable(f"{str(fault).rstrip('.')}. Your session with it is lost, with all it held")

@@ -31,14 +31,17 @@ class Lister:
         self._fatal: set[str] = set()
         """The lists that its process has died of."""
 
-    async def list_all(self, offered: types.ServerCapabilities, read: ReadList) -> Listing:
-        listed = await read("tools")
+    async def of_tools(self, listed: list[types.Tool]) -> Listing:
         self.tasks.learn(listed)
         listing = Listing(
             await asyncio.to_thread(list, map(tool_of, filter(is_for_models, listed)))
         )
         for tool in filterfalse(is_for_models, listed):
             listing.leave_out(tool.name, "it is only for an app's own page")
+        return listing
+
+    async def list_all(self, offered: types.ServerCapabilities, read: ReadList) -> Listing:
+        listing = await self.of_tools(await read("tools"))
         fields = ["prompts"] if offered.prompts else []
         fields += ["resource_templates", "resources"] if offered.resources else []
         optional = fields

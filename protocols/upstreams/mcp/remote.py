@@ -92,9 +92,8 @@ class HttpTransports:
         if server.auth_token:
             headers["Authorization"] = f"Bearer {server.auth_token}"
         headers.update(server.headers)
-        auth = None
-        if server.credentials and "Authorization" not in headers:
-            auth = Credentials(server.credentials, secrets=self._entry.scope.secrets)
+        own = [server.credentials] if server.credentials and "Authorization" not in headers else []
+        auth = Credentials(*own, secrets=self._entry.scope.secrets)
         events = {
             "request": [_limit_closing_time, rewrite_request],
             "response": [self._inspect, *hooks, partial(rewrite_response, 2 * self._limit)],

@@ -28,6 +28,7 @@ def test_each_call_leaves_one_record_inner_and_refused_ones_too(connect, tmp_pat
     assert outer.pop("time").endswith("Z")
     assert outer.pop("duration_ms") >= inner["duration_ms"]
     assert outer == {
+        **dict.fromkeys(("approver", "email", "upstream")),
         "version": 1,
         "request_id": reply.headers["x-request-id"],
         "call_id": inner["parent"],

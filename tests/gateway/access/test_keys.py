@@ -100,8 +100,8 @@ def test_a_mistake_changes_nothing(keys, file, words, message):
 
 
 def test_a_newer_file_is_left_alone_and_a_new_one_is_private(keys, file):
-    file.write_text('{"version": 2}')
-    assert "of version 2" in keys("add", "bob")
+    file.write_text('{"version": 3}')
+    assert "of version 3" in keys("add", "bob")
     file.unlink()
     assert keys("add", "bob").startswith("fl_")
     assert file.stat().st_mode & 0o077 == 0

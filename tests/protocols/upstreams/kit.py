@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from fanlight.capabilities import Failure
 from fanlight.gateway import Gateway, Settings
-from fanlight.protocols.upstreams.service import Upstreams
+from fanlight.protocols.upstreams.lazy import LazyUpstreams
 from support.programs import program
 
 KEY = "a-key-that-is-long-enough-to-accept"
@@ -64,7 +64,7 @@ def contracts(gateway):
 
 
 def down(gateway):
-    return gateway.runtime.services[Upstreams].down
+    return gateway.runtime.services[LazyUpstreams].running.upstreams.down
 
 
 async def failure_of(gateway, name, arguments=None, **options):
@@ -123,4 +123,4 @@ def openapi_manual(name, api, paths, root=None, **keys):
 
 
 def warnings_of(gateway):
-    return gateway.runtime.services[Upstreams].report().as_text()
+    return gateway.runtime.services[LazyUpstreams].running.upstreams.report().as_text()

@@ -157,7 +157,7 @@ def test_the_manuals_example_is_valid(tmp_path, monkeypatch):
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "json5", None)
+    monkeypatch.setitem(sys.modules, "jsonschema_rs", None)
     with pytest.raises(SetupError, match=r"pip install '\.\[upstreams\]'"):
         Gateway(settings=Settings(upstreams=write_config(tmp_path, mcpServers={})))
 

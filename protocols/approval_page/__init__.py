@@ -1,1 +1,0 @@
-"""The page on which a person confirms a call, for a client that cannot ask them itself."""

@@ -1,0 +1,1 @@
+"""Where people answer for a call: the caller's own page, and the approvers' queue."""

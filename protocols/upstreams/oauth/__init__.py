@@ -1,0 +1,1 @@
+"""Callers' own tokens for upstreams: by token exchange, or by signing in once."""
