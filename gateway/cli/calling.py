@@ -18,6 +18,7 @@ from fanlight.protocols.commands.targets import Local, Remote, Target
 
 from ..app import Gateway
 from ..observability.logs import configure_logs
+from ..settings.model import Settings
 from .flags import Parser
 from .loading import has_source, load_gateway, without_http
 from .usage import USAGE
@@ -52,7 +53,9 @@ def names_capability(words: list[str]) -> bool:
     if any(word.partition("=")[0] in ("--url", "--upstreams") for word in words):
         return True
     flags, _ = _take(Parser("", "", _SOURCES, add_help=False), words)
-    return _parameters(load_gateway(flags), words[0]) is not None
+    # The upstreams file may need secrets that whoever reads the audit log does not have.
+    others = {"upstreams": None} if "upstreams" in Settings.model_fields else {}
+    return _parameters(load_gateway(flags | others), words[0]) is not None
 
 
 def _take(parser: Parser, words: list[str]) -> tuple[dict[str, Any], list[str]]:

@@ -22,9 +22,9 @@ FANLIGHT = [sys.executable, "-m", "fanlight.gateway"]
 
 
 @contextmanager
-def serve_app(app):
+def serve_app(app, port=0):
     """Run any ASGI app in a thread of this process, and yield its URL. This is the cheap way."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         config = uvicorn.Config(
             app, log_config=None, proxy_headers=False, ws="none", timeout_graceful_shutdown=2
         )

@@ -105,3 +105,18 @@ def test_a_newer_file_is_left_alone_and_a_new_one_is_private(keys, file):
     file.unlink()
     assert keys("add", "bob").startswith("fl_")
     assert file.stat().st_mode & 0o077 == 0
+
+
+def test_a_key_expires_and_only_then_is_the_file_of_a_newer_version(connect, keys, file):
+    http = connect(desk.build(no_code_mode=True))
+    keys("add", "cy")
+    assert json.loads(file.read_text())["version"] == 1
+    key = keys("add", "bob", "--scopes", "*", "--expires", "90d")
+    stored = json.loads(file.read_text())
+    assert (stored["version"], read(http, key).status_code) == (2, 200)
+    stored["keys"][-1]["expires"] = "2020-01-01T00:00:00Z"
+    file.write_text(json.dumps(stored))
+    assert "That key has expired" in read(http, key).text
+    assert keys("list").endswith("expired 2020-01-01T00:00:00+00:00")
+    assert "in the past" in keys("add", "di", "--expires", "2020-01-01")
+    assert "is no time" in keys("add", "di", "--expires", "soon")
