@@ -1,11 +1,16 @@
 -- For wrk: POST the lines of a file in turn, and count every reply that lacks the right answer.
+-- A line is any key, a tab, and a body.
 local threads = {}
 function setup(thread) table.insert(threads, thread) end
 
 function init(args)
   expected, wrong = args[2], 0
   local prepared, sent = {}, 0
-  for body in io.lines(args[1]) do table.insert(prepared, wrk.format("POST", nil, nil, body)) end
+  for line in io.lines(args[1]) do
+    local key, body = line:match("^(.-)\t(.*)")
+    if key ~= "" then wrk.headers["Authorization"] = "Bearer " .. key end
+    table.insert(prepared, wrk.format("POST", nil, nil, body))
+  end
   request = function()
     sent = sent + 1
     return prepared[sent % #prepared + 1]

@@ -57,9 +57,13 @@ A2A = Request("/a2a", _rpc("SendMessage", {"message": _MESSAGE}), {"A2A-Version"
 
 
 def load(
-    target: Server, request: Request, seconds: int, bodies: Sequence[object] = ()
+    target: Server,
+    request: Request,
+    seconds: int,
+    bodies: Sequence[object] = (),
+    keys: Sequence[str] = ("",),
 ) -> dict[str, float]:
-    """`bodies` are sent in turn, in place of the request's own."""
+    """`bodies` are sent in turn, in place of the request's own, and each with every key."""
     headers = request.headers | {
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",
@@ -68,7 +72,8 @@ def load(
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     command += ["--script", str(Path(__file__).with_name("checked.lua")), target.url + request.path]
     with NamedTemporaryFile("w") as file:
-        print(*map(json.dumps, bodies or [request.body]), sep="\n", file=file, flush=True)
+        lines = (f"{key}\t{json.dumps(body)}" for body in bodies or [request.body] for key in keys)
+        print(*lines, sep="\n", file=file, flush=True)
         output = subprocess.check_output([*command, "--", file.name, request.answer], text=True)
     report = json.loads(output.splitlines()[-1])
     if report["faults"] or not report["requests"]:
