@@ -22,6 +22,7 @@ from fanlight.capabilities.definition.services import (
     SlowService,
     open_services,
 )
+from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.declarations import OneShot
 from fanlight.capabilities.features.identity import Identity, OwnClient
 from fanlight.capabilities.features.manifest import Manifest
@@ -149,6 +150,8 @@ async def open_runtime(
 async def _reload_grants(definition: Definition, grants: Grants, registry: Registry) -> None:
     table = reload_grants(definition.chosen, definition.plugin_fields, definition.settings_file)
     if table != grants.table:
+        if not definition.settings_file.exists():
+            raise SetupError("It is missing.")
         grants.table = table
         registry.update()  # So that cards are written anew, and listeners look again.
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Generator, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Generator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
@@ -36,11 +36,6 @@ class Context:
     loop: asyncio.AbstractEventLoop | None = field(default=None, repr=False)
     """The gateway's event loop, for a handler that reports from another thread."""
     call_path: "CallPath | None" = field(default=None, repr=False)
-
-    @property
-    def audience(self) -> Hashable:
-        """Return the key of cached listings: the caller's audience, and if a program is asking."""
-        return self.caller.audience, self.surface == PROGRAM
 
     def for_handler(self, call: CallState, call_path: "CallPath") -> "Context":
         """Return the context that a call's hooks and handler get."""

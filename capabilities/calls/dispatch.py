@@ -6,7 +6,7 @@ import inspect
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -75,7 +75,7 @@ class Dispatcher:
 
         Give `capability` to run one that the registry does not list under that name.
         """
-        if not capability and name not in self.registry:
+        if not capability and self.registry.lister_of(name, context):
             await self.discover(name, context)
         label = name if capability or name in self.registry else "(unknown)"
         listeners = self.listeners + context.listeners
@@ -100,6 +100,12 @@ class Dispatcher:
         """Have an upstream listed as this caller, if a name may be one of its unknown tools."""
         if lister := self.registry.lister_of(name, context):
             await self.call(lister.name, {}, context)
+
+    async def discover_all(self, context: Context) -> None:
+        """Do that for every such upstream. One that the caller has not signed in to stays so."""
+        for lister in self.registry.listers(context):
+            with suppress(Failure):
+                await self.call(lister.name, {}, context)
 
     async def call_builtin(self, name: str, arguments: object, context: Context) -> Any:
         """Run one of Fanlight's own capabilities, even if another has replaced it."""
@@ -174,7 +180,12 @@ class Dispatcher:
             if not (contract.read_only or contract.runs_programs):
                 for listener in call.listeners:
                     listener.on_write(call)
-            return contract.output.dump(await self._handle(capability, values, call))
+            try:
+                return contract.output.dump(await self._handle(capability, values, call))
+            except contract.unsent:
+                if call.restore_approval:
+                    await call.restore_approval()
+                raise
 
     def _charged(
         self, caller: Caller, read: Callable[[object], dict[str, Any]], arguments: object
@@ -188,7 +199,9 @@ class Dispatcher:
 
     async def _limit(self, contract: AnyContract, call: CallState) -> None:
         windows, quotas, refused = [], [], None
-        own_rate = call.caller.limits.get(contract.name)
+        own_rate = call.caller.limits.get(contract.name) or call.caller.limits.get(
+            contract.old_name
+        )
         each, total = contract.limits_for(is_signed_in=call.caller.authenticated)
         # A replacement and the built-in that it calls count once against a key's own limit.
         if not (own_rate and call.parent and call.parent.name == call.name):
@@ -198,6 +211,8 @@ class Dispatcher:
         if total:
             windows.append(Window(f"{contract.name}-total", total))
         is_free = call.resumed or (contract.runs_programs and call.caller is OPERATOR)
+        if windows and contract.approvers:  # It was counted when it was asked.
+            is_free = is_free or await self.approvals.queue.has(contract, call)
         if windows and self.limiter and not is_free:
             verdict = await self.limiter.take(windows)
             quotas, refused = verdict.quotas, None if verdict.allowed else refusal(verdict)

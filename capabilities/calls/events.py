@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -41,6 +41,10 @@ class CallState:
     """Where it needs any: confirmed by its caller, or approved by an approver."""
     approver: str | None = None
     """The id of the person who answered, where someone else had to."""
+    restore_approval: Callable[[], Awaitable[None]] | None = field(default=None, repr=False)
+    """Puts that person's yes back, for a call that then did not run."""
+    answered: object = None
+    """The other call that this one has approved or declined."""
     upstream: str | None = None
     resumed: Resumed | None = field(default=None, repr=False)
     is_inner: bool = False

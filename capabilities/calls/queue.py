@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import AsyncGenerator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -81,8 +82,7 @@ class ApprovalQueue:
         if not caller.authenticated:
             # Or whoever may approve could ask without a key, and then say yes with it.
             raise Unauthorized(f"{call.name} needs an approver, so its caller must be known.")
-        subject = [call.name, sent, contract.upstream, contract.approvers]
-        place = _ID_OF + request_key(subject, caller)
+        place = _place(contract, sent, caller)
         known = await self._store.get(place)
         call.approval = "asked"
         if not (request := known and await self._request(known.decode())):
@@ -90,7 +90,7 @@ class ApprovalQueue:
                 await self._store.pop(place)
             raise await self._ask(place, contract, shown, context)
         if (decision := await self._decision(request.id)) is None:
-            await self._keep_until(request.expires, _LISTED + request.id, b"1", _INDEX)
+            await self._list(request)
             raise _pending(request, context)
         is_admitted = decision.ticket and await self._tickets.pop(decision.ticket)
         if await self._store.pop(_REQUEST + request.id):
@@ -99,7 +99,13 @@ class ApprovalQueue:
         if not is_admitted:
             refusal = f"{decision.approver} declined this call. Do not repeat it unless asked."
             raise ApprovalDenied(_SPENT if decision.ticket else refusal)
+        call.restore_approval = partial(self._restore, place, request, decision, caller)
         return request
+
+    async def has(self, contract: AnyContract, call: CallState) -> bool:
+        """Return whether a call repeats one that has been asked."""
+        known = await self._store.get(_place(contract, call.arguments, call.caller))
+        return bool(known and await self._request(known.decode()))
 
     async def pending(self, id: str, context: Context) -> ApprovalPending | None:
         """Return what a caller is told of a request, for as long as it has no answer."""
@@ -122,8 +128,7 @@ class ApprovalQueue:
             raise ApprovalDenied("Nobody approves their own call. Ask another approver.")
         ticket = _TICKET + secrets.token_hex(16) if allow else None
         if ticket:
-            share = Share("unused approvals", Caller(request.caller, authenticated=True))
-            await self._tickets.set(ticket, b"1", self.seconds, share)
+            await self._issue(ticket, request)
         decision = msgspec.json.encode(_Decision(approver.id, ticket))
         if await self._store.setdefault(_DECISION + id, decision, self.seconds) != decision:
             raise NoSuchApproval
@@ -153,14 +158,33 @@ class ApprovalQueue:
             asked=now,
             expires=now + self.seconds,
         )
-        stored, share = msgspec.json.encode(request), Share(_REQUESTS, caller)
-        await self._keep_until(request.expires, _REQUEST + request.id, stored, share)
-        first = (await self._store.setdefault(place, request.id.encode(), self.seconds)).decode()
+        first = await self._keep(place, request, caller)
         if first != request.id:  # An identical call was quicker.
             await self.withdraw(request.id)
             return _pending(msgspec.structs.replace(request, id=first), context)
-        await self._keep_until(request.expires, _LISTED + request.id, b"1", _INDEX)
+        await self._list(request)
         return _pending(request, context, is_new=True)
+
+    async def _keep(self, place: str, request: Request, caller: Caller) -> str:
+        """Store a request, and return the id of the first for the same call."""
+        stored, share = msgspec.json.encode(request), Share(_REQUESTS, caller)
+        await self._keep_until(request.expires, _REQUEST + request.id, stored, share)
+        return (await self._store.setdefault(place, request.id.encode(), self.seconds)).decode()
+
+    async def _list(self, request: Request) -> None:
+        try:
+            await self._keep_until(request.expires, _LISTED + request.id, b"1", _INDEX)
+        except Busy:
+            raise Busy("The approvers' queue is full, or out of reach.", retry_after=60) from None
+
+    async def _issue(self, ticket: str, request: Request) -> None:
+        share = Share("unused approvals", Caller(request.caller, authenticated=True))
+        await self._tickets.set(ticket, b"1", self.seconds, share)
+
+    async def _restore(self, place: str, request: Request, yes: _Decision, caller: Caller) -> None:
+        assert yes.ticket
+        await self._issue(yes.ticket, request)
+        await self._keep(place, request, caller)
 
     async def _count_of(self, caller: Caller) -> int:
         keys = await self._store.keys(_REQUESTS, caller)
@@ -182,6 +206,12 @@ class ApprovalQueue:
     async def _decision(self, id: str) -> _Decision | None:
         stored = await self._store.get(_DECISION + id)
         return msgspec.json.decode(stored, type=_Decision) if stored else None
+
+
+def _place(contract: AnyContract, sent: object, caller: Caller) -> str:
+    """Tie a yes to the tool itself, since a change to the upstreams may move its name."""
+    tool = [contract.name, contract.old_name, contract.upstream_address]
+    return _ID_OF + request_key([tool, sent, contract.approvers], caller)
 
 
 def _pending(request: Request, context: Context, *, is_new: bool = False) -> ApprovalPending:

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -31,13 +31,23 @@ class Registry:
         self.builtins = {capability.name: capability for capability in builtins}
         """Fanlight's own capabilities, with those that have been replaced."""
         self._all: dict[str, AnyCapability] = {}
+        self._personal: Mapping[str, tuple[AnyCapability, ...]] = {}
         self._lock = threading.Lock()
         self.update(add=own)
         replaced = {capability.name for capability in self if capability.contract.replaces}
         self.update(add=(c for c in self.builtins.values() if c.name not in replaced))
 
-    def update(self, *, add: Iterable[AnyCapability] = (), remove: Iterable[str] = ()) -> None:
-        """Apply the whole change, or none of it."""
+    def update(
+        self,
+        *,
+        add: Iterable[AnyCapability] = (),
+        remove: Iterable[str] = (),
+        personal: Mapping[str, tuple[AnyCapability, ...]] | None = None,
+    ) -> None:
+        """Apply the whole change, or none of it.
+
+        `personal` has, by caller, the tools that an upstream has shown to that caller alone.
+        """
         removed = set(remove)
         changed = {name: kept for name, kept in self._all.items() if name not in removed}
         for capability in add:
@@ -51,12 +61,16 @@ class Registry:
                 )
             changed[capability.name] = capability
         self._all = changed
-        self._approvers = sorted({c.contract.approvers for c in changed.values()} - {()})
+        self._personal = self._personal if personal is None else personal
+        self._anyones = {c.name: c for own in {*self._personal.values()} for c in own} | changed
+        self._approvers = sorted({c.contract.approvers for c in self._anyones.values()} - {()})
         self._by_name = {
             name: c
             for name, c in changed.items()
             if self._approvers or not c.contract.is_for_approvers
         }
+        views = {own: self._with(own) for own in {*self._personal.values()}}
+        self._views = {caller: views[own] for caller, own in self._personal.items()}
         self._listings: LRUCache[Hashable, Any] = LRUCache(_KEPT_LISTINGS)
         self.version += 1
 
@@ -67,11 +81,15 @@ class Registry:
         return len(self._by_name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._by_name
+        return name in self._by_name or (name in self._anyones and name not in self._all)
+
+    def audience(self, context: Context) -> Hashable:
+        """Return the key of cached listings, which holds until the next `update`."""
+        return context.caller.audience, context.surface == PROGRAM, id(self._view(context))
 
     def listing(self, context: Context, build: Callable[[Context], T]) -> T:
         """Return what `build` makes for this audience, cached until the capabilities change."""
-        listings, key = self._listings, (build, context.audience)
+        listings, key = self._listings, (build, self.audience(context))
         with self._lock:
             listing: T | None = listings.get(key)
         if listing is None:
@@ -82,7 +100,7 @@ class Registry:
 
     async def large_listing(self, context: Context, build: Callable[..., T], *more: Hashable) -> T:
         """Return a cached listing that is built once, in a thread. `build` also gets `more`."""
-        listings, key = self._listings, (build, context.audience, more)
+        listings, key = self._listings, (build, self.audience(context), more)
         with self._lock:
             if (building := listings.get(key)) is None:
                 building = listings[key] = _BUILDER.submit(build, context, *more)
@@ -99,21 +117,28 @@ class Registry:
         return found if found and original and _required(found) == _required(original) else None
 
     def find(self, name: str, context: Context) -> AnyCapability | None:
-        capability = self._by_name.get(name)
+        capability = self._view(context).get(name)
         return capability if capability and self._allows(capability, context) else None
 
     def lister_of(self, name: str, context: Context) -> AnyCapability | None:
         """Return the capability whose call may add one of this name, which is not there yet."""
-        for capability in () if name in self else self.visible(context):
-            if (prefix := capability.contract.lists_prefix) and name.startswith(prefix):
-                return capability
+        if name in self._view(context):
+            return None
+        upstream = self._anyones[name].contract.upstream if name in self._anyones else None
+        for lister in self.listers(context):
+            prefix = lister.contract.lists_prefix
+            if lister.contract.upstream == upstream or (prefix and name.startswith(prefix)):
+                return lister
         return None
+
+    def listers(self, context: Context) -> list[AnyCapability]:
+        return [c for c in self.visible(context) if c.contract.lists_prefix is not None]
 
     def authorise(
         self, name: str, context: Context, capability: AnyCapability | None = None
     ) -> AnyCapability:
         """Return the capability to call, or raise the failure that tells this caller why not."""
-        capability = capability or self._by_name.get(name)
+        capability = capability or self._view(context).get(name)
         if capability and self._allows(capability, context):
             return capability
         # A program has no way to present a key, so what it cannot call does not exist there.
@@ -133,7 +158,18 @@ class Registry:
         )
 
     def _allowed(self, context: Context) -> tuple[AnyCapability, ...]:
-        return tuple(capability for capability in self if self._allows(capability, context))
+        return tuple(c for c in self._view(context).values() if self._allows(c, context))
+
+    def _view(self, context: Context) -> Mapping[str, AnyCapability]:
+        caller = context.caller
+        return self._views.get(caller.id, self._by_name) if caller.authenticated else self._by_name
+
+    def _with(self, own: tuple[AnyCapability, ...]) -> dict[str, AnyCapability]:
+        """Put one caller's tools in place of those that would have them listed."""
+        listed = {c.contract.upstream for c in own}
+        return {c.name: c for c in self if c.contract.upstream not in listed} | {
+            c.name: c for c in own
+        }
 
     def _allows(self, capability: AnyCapability, context: Context) -> bool:
         contract, caller = capability.contract, context.caller

@@ -72,8 +72,13 @@ class Contract(Generic[P, R_co]):
     runs_programs: bool = False
     """Whether it is code mode's way in, whose limits guard against strangers alone."""
     upstream: str | None = None
+    upstream_address: str = ""
+    old_name: str = ""
+    """What an upstream's tool would be called without `prefix` and `rename`."""
+    unsent: tuple[type[Failure], ...] = ()
+    """The failures that mean that the call did not run, so that its approval still holds."""
     lists_prefix: str | None = None
-    """Calling it adds capabilities whose names start so. A call of such a name calls it first."""
+    """Calling it gives its caller the upstream's tools, whose names start so."""
     title: str = ""
     """A name for people, where an upstream gives one."""
     deprecated: bool = False

@@ -82,7 +82,7 @@ class View:
     @property
     def cache_key(self) -> Hashable:
         """Return all that two requests must agree in to share a cached document."""
-        return self.base_url, self.context.audience, self.path
+        return self.base_url, self.registry.audience(self.context), self.path
 
     @property
     def connects_with_key(self) -> bool:

@@ -50,7 +50,11 @@ class Key(BaseModel):
     def caller(self) -> Caller:
         limits = {policy: Rate.parse(rate) for policy, rate in self.limits.items()}
         scopes = self.scopes or [PRIVATE]
-        return Caller(f"key:{self.name}", True, scopes=scopes, limits=limits, credential="key")
+        # It tells this key from a later one of the same name, which may be someone else's.
+        claims = {"jti": self.sha256[:16]}
+        return Caller(
+            f"key:{self.name}", True, scopes=scopes, limits=limits, credential="key", claims=claims
+        )
 
 
 class _Versioned(BaseModel):

@@ -74,6 +74,8 @@ class Audit(Listener):
             "email": call.caller.email,
             "upstream": call.upstream,
         }
+        if call.answered:
+            record["answered"] = call.answered
         if self._with_inputs:
             record["input"] = shown_input(call.arguments, self._secrets)
         return record

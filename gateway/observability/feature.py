@@ -2,6 +2,8 @@
 
 import gzip
 import sys
+import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -37,13 +39,15 @@ class _Record(msgspec.Struct):
     email: str | None = None
     approver: str | None = None
     upstream: str | None = None
+    answered: object = None
 
     def fits(self, wanted: Mapping[str, Any]) -> bool:
         caller, approver = wanted.get("caller"), wanted.get("approver")
+        answerer = self.caller if self.answered else self.approver
         is_email = caller and self.email and caller.lower() == self.email.lower()
         return (
             (not caller or bool(is_email) or _is_id(caller, self.caller))
-            and (not approver or _is_id(approver, self.approver or ""))
+            and (not approver or _is_id(approver, answerer or ""))
             and fnmatchcase(self.capability, wanted.get("capability", "*"))
             and wanted.get("upstream") in (None, self.upstream)
             and wanted.get("since", self.time) <= self.time
@@ -77,8 +81,8 @@ def _lines(path: Path) -> Iterator[bytes]:
     path = path.expanduser()
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            yield from file
-    except (OSError, EOFError) as error:
+            yield from (line.removeprefix(BOM_UTF8) for line in file)
+    except (OSError, EOFError, zlib.error) as error:
         raise SetupError(
             f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
         ) from None

@@ -83,7 +83,9 @@ async def _answer_approval(
     if any(outer.surface == PROGRAM for outer in context.current.outer_calls()):
         raise ApprovalDenied("A program cannot answer a request for approval.")
     request = await dispatcher.approvals.queue.answer(id, context.caller, allow=allow)
-    return Answered(id=id, caller=request.caller, capability=request.capability, allowed=allow)
+    answered = Answered(id=id, caller=request.caller, capability=request.capability, allowed=allow)
+    context.current.answered = answered
+    return answered
 
 
 def _listed(request: Request) -> WaitingCall:

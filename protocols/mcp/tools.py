@@ -120,6 +120,7 @@ class Tools:
     async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
         """Return an empty listing for the responder to fill, which the SDK would copy."""
         refuse_cursor(params)
+        await self._dispatcher.discover_all(request.lifespan_context)
         return {"tools": [], **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
     async def on_call(self, request: ToolCall, params: CallToolRequestParams) -> Result:

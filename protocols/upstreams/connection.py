@@ -57,8 +57,8 @@ class Listing:
     omissions: dict[Omission, list[str]] = field(default_factory=dict)
     has_session: bool = False
     """Whether it came from an MCP session or process, in which the server may keep state."""
-    is_unknown: bool = False
-    """Whether the server shows it only to those who sign in, and nobody has yet."""
+    personal: dict[str, list[Tool]] | None = None
+    """By caller, where the server lists only to those who sign in. `tools` has one of each name."""
 
     def leave_out(self, name: str, reason: str) -> None:
         self.omissions.setdefault(Omission(reason, is_partial=False), []).append(name)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, TypeAlias
 
-from fanlight.capabilities import Capability, Context, Contract, Failure, inject
+from fanlight.capabilities import Busy, Capability, Context, Contract, Failure, inject
 from fanlight.capabilities.calls.progress import Progress
 from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
 from fanlight.capabilities.definition.rates import Limits
@@ -110,6 +110,9 @@ class Projection:
             asks_caller=True,
             limits=Limits(rules.limits),
             upstream=self._upstream,
+            upstream_address=naming.entry.address,
+            old_name=naming.unshaped.usual_name,
+            unsent=(UpstreamSessionLost, ConnectionRequired, Busy),
             timeout=waiting + self._policy.timeout + _MARGIN_SECONDS,
             interruptible=tool.read_only,
             path=self._path,

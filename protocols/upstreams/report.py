@@ -19,7 +19,7 @@ class Findings:
     tools: int
     unused: list[str]
     mistakes: list[str]
-    displaced: list[str]
+    displaced: dict[str, str]
 
     def faults(self) -> Iterator[str]:
         if self.supervisor.problem:
@@ -37,8 +37,9 @@ class Findings:
             yield "".join(
                 c if c.isprintable() else " " for c in entry.scope.secrets.scrub_text(text)
             )
-        yield from (f"{entry.name} serves {each}: the name is taken." for each in self.displaced)
-        if self.supervisor.listing.is_unknown:
+        for wanted, given in self.displaced.items():
+            yield f"{entry.name} serves {wanted} as {given}: the name is taken."
+        if self.supervisor.listing.personal == {}:
             yield f"{entry.name} lists its tools only once a caller has signed in to it."
         yield from self._unused_lines(restricting=False)
 

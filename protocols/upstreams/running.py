@@ -98,7 +98,9 @@ class Running:
 
     async def _on_connect(self, name: str, context: Context) -> None:
         """List the tools of a server that shows them only to those who have signed in."""
-        if (served := self.upstreams.served.get(name)) and served.supervisor.listing.is_unknown:
+        if (
+            served := self.upstreams.served.get(name)
+        ) and served.supervisor.listing.personal is not None:
             lister = lister_of(served.supervisor, served.entry)
             with suppress(Failure):  # Their first call tries again, and says why it cannot.
                 await self._dispatcher.call(lister.name, {}, context, capability=lister)

@@ -40,6 +40,8 @@ class Sender:
     headers: dict[str, str] = field(default_factory=dict)
     source: TokenSource | None = None
     token: Token | None = None
+    address: str = ""
+    """The token goes to no other origin than this one's."""
     refusal: Exception | None = None
     """Why its token was of no use. An MCP transport passes on no more than the status."""
     _sent: set[str] = field(default_factory=set)
@@ -52,10 +54,10 @@ class Sender:
     @property
     def identity(self) -> object:
         """Return what a session is opened with, and cannot change within one."""
-        return self.headers, self.caller.email, self.token and self.token.sign_in_id
+        return self.headers, self.token and self.token.sign_in_id
 
-    async def sign_in(self, source: TokenSource) -> None:
-        self.source, self.token = source, await source.token(self)
+    async def sign_in(self, source: TokenSource, address: str) -> None:
+        self.source, self.address, self.token = source, address, await source.token(self)
 
     def take_token_of(self, later: "Sender") -> None:
         self.caller, self.token, self.refusal = later.caller, later.token, None

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fanlight.capabilities.calls.registry import Registry
+from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.errors import SetupError
 
 from .config.entries import Config, Entry
@@ -59,6 +60,7 @@ class Upstreams:
                 stale = [(s, entry) for s, entry in pairs if not self._is_served(s, entry)]
                 changed = await self._serve(stale, [entry.name for entry in config.entries])
                 mistakes = [mistake for served in changed.values() for mistake in served.mistakes]
+                mistakes += self._surprises(changed, [entry.name for entry in config.entries])
                 if mistakes and not is_check:
                     raise SetupError(mistakes[0])
                 every = {**self.served, **changed}
@@ -77,6 +79,19 @@ class Upstreams:
         await asyncio.gather(*(supervisor.stop() for supervisor in self._running))
         await asyncio.gather(*self._retiring.values(), return_exceptions=True)
 
+    def _surprises(self, changed: Mapping[str, Served], order: list[str]) -> Iterator[str]:
+        """Name what a change would do that its author can hardly have meant."""
+        for name, new in changed.items():
+            if (old := self.served.get(name)) and old.supervisor is new.supervisor:
+                for pattern in new.unused & _in_force(old) & new.entry.policy.restrictions:
+                    yield f"{name}: the pattern {pattern!r} would no longer match anything."
+            # A replica that starts now would give the name to the earlier one.
+            for later in order[order.index(name) + 1 :]:
+                for wanted in (
+                    new.displaced.keys() & (changed.get(later) or self.served[later]).names
+                ):
+                    yield f"{name} would take the name {wanted} from {later}. Rename one."
+
     def _supervisor_for(self, entry: Entry) -> Supervisor:
         known = self.served.get(entry.name)
         if known and known.entry.connects_like(entry):
@@ -85,7 +100,9 @@ class Upstreams:
 
     def _is_served(self, supervisor: Supervisor, entry: Entry) -> bool:
         known = self.served.get(entry.name)
-        return bool(known and known.supervisor is supervisor and known.entry.serves_like(entry))
+        if known is None or known.displaced:  # The name that it wanted may be free now.
+            return False
+        return known.supervisor is supervisor and known.entry.serves_like(entry)
 
     async def _on_tools(self, supervisor: Supervisor) -> None:
         async with self._updating:
@@ -133,7 +150,10 @@ class Upstreams:
         tools = [capability for each in served.values() for capability in each.tools]
         taken = {c.name for c in self._registry} - self._registered | {c.name for c in tools}
         tools += self.connections.capabilities(taken.__contains__)
-        self._registry.update(add=tools, remove=self._registered)
+        personal: dict[str, tuple[AnyCapability, ...]] = {}
+        for caller, own in (pair for each in served.values() for pair in each.personal.items()):
+            personal[caller] = (*personal.get(caller, ()), *own)
+        self._registry.update(add=tools, remove=self._registered, personal=personal)
         self._registered = {capability.name for capability in tools}
         if self._extras:
             extras = (extra for each in served.values() for extra in each.extras)
@@ -163,6 +183,10 @@ class Upstreams:
                 unused -= other.entry.policy.patterns - other.unused
         tools, supervisor = len(served.tools), served.supervisor
         return Findings(supervisor, tools, sorted(unused), served.mistakes, served.displaced)
+
+
+def _in_force(served: Served) -> set[str]:
+    return served.entry.policy.restrictions - served.unused
 
 
 async def check_upstreams(config: Config, secrets: Secrets) -> Report:

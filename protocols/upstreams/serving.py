@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from fanlight.capabilities import Capability, Context, inject
 from fanlight.capabilities.definition.contracts import AnyCapability
@@ -22,6 +22,7 @@ _NEEDS_ONE_WORKER = (
     "gives each caller its own session, which several workers cannot share. Use --workers 1, or "
     'if the server keeps no state, set "isolation": "shared" in its `fanlight` key.'
 )
+_Named: TypeAlias = tuple[Tool, Naming, tuple[str, ...]]
 
 
 @dataclass
@@ -33,13 +34,15 @@ class Served:
     paths: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Each tool is given its name once, so that a new listing never points one at another tool."""
     tools: list[AnyCapability] = field(default_factory=list)
+    personal: dict[str, list[AnyCapability]] = field(default_factory=dict)
+    """By caller, in place of `tools`, where the server lists only to those who sign in."""
     extras: list[Extra] = field(default_factory=list)
     unused: set[str] = field(default_factory=set)
     """The patterns in its options that match nothing."""
     mistakes: list[str] = field(default_factory=list)
     """Why something is withheld. Any of these stops the start, or a change to the file."""
-    displaced: list[str] = field(default_factory=list)
-    """The names that its options ask for, and that other capabilities have."""
+    displaced: dict[str, str] = field(default_factory=dict)
+    """The names that its options ask for and that other capabilities have, with those it got."""
 
     @property
     def names(self) -> set[str]:
@@ -53,34 +56,57 @@ class Served:
         """Return an empty one to fill, which keeps the names unless the options change them."""
         old, new = self.entry.policy, entry.policy
         is_same = (old.prefix, old.rename) == (new.prefix, new.rename)
-        return Served(supervisor, entry, dict(self.paths) if is_same else {})
+        kept = {n: p for n, p in self.paths.items() if "_".join(p) not in self.displaced.values()}
+        return Served(supervisor, entry, kept if is_same else {})
 
     def fill(self, taken: Collection[str], on_blocks: OnBlocks | None, workers: int) -> None:
-        supervisor, entry, policy = self.supervisor, self.entry, self.entry.policy
+        supervisor, entry = self.supervisor, self.entry
         if workers > 1 and supervisor.has_caller_sessions:
             self.mistakes.append(f"{entry.name} {_NEEDS_ONE_WORKER}")
-        elif supervisor.listing.is_unknown:
+        elif (personal := supervisor.listing.personal) == {}:
             self.tools.append(lister_of(supervisor, entry, taken))
         elif supervisor.has_listed:
             tools, extras = self._named(taken), extras_of(supervisor, entry)
-            matched = [
-                {pattern for pattern in policy.patterns if naming.matches(pattern, "_".join(path))}
-                for _, naming, path in tools
-            ]
-            self.unused = self._unused(set().union(*matched), extras)
-            for (tool, naming, path), patterns in zip(tools, matched, strict=True):
-                matches = patterns.__contains__
-                rules = Rules.of(policy, matches, matches, matches)
-                if rules.is_served and not self._withholds(naming, rules):
-                    projection = Projection(on_blocks, supervisor, tool, naming, path)
-                    self.tools.append(projection.capability(rules))
-                    if naming.usual_name not in ("_".join(path), naming.unshaped.usual_name):
-                        self.displaced.append(f"{naming.usual_name} as {'_'.join(path)}")
+            used = (self._patterns_of(naming, path) for _, naming, path in tools)
+            self.unused = self._unused(set().union(*used), extras)
+            if personal is None:
+                made = (self._capability(*each, on_blocks) for each in tools)
+                self.tools = list(filter(None, made))
+            else:
+                self._fill_personal(personal, tools, on_blocks)
+                self.tools.append(lister_of(supervisor, entry, {*taken, *self.names}))
             for extra in extras:
                 is_withheld = self._withholds(extra.bare_naming, extra.rules)
                 self.extras.append(replace(extra, is_withheld=True) if is_withheld else extra)
 
-    def _named(self, taken: Collection[str]) -> list[tuple[Tool, Naming, tuple[str, ...]]]:
+    def _fill_personal(
+        self, personal: dict[str, list[Tool]], named: list[_Named], on_blocks: OnBlocks | None
+    ) -> None:
+        """Callers who were shown the same definition of a tool share its capability."""
+        places = {tool.name: (naming, path) for tool, naming, path in named}
+        made = {}
+        for key, tool in {id(tool): tool for tools in personal.values() for tool in tools}.items():
+            naming, path = places[tool.name]
+            made[key] = self._capability(tool, replace(naming, kinds=tool.kinds), path, on_blocks)
+        for caller, tools in personal.items():
+            self.personal[caller] = list(filter(None, (made[id(tool)] for tool in tools)))
+
+    def _patterns_of(self, naming: Naming, path: tuple[str, ...]) -> set[str]:
+        return {p for p in self.entry.policy.patterns if naming.matches(p, "_".join(path))}
+
+    def _capability(
+        self, tool: Tool, naming: Naming, path: tuple[str, ...], on_blocks: OnBlocks | None
+    ) -> AnyCapability | None:
+        closing = self._patterns_of(naming, path)
+        opening = {pattern for pattern in closing if not naming.is_given_away(pattern)}.__contains__
+        rules = Rules.of(self.entry.policy, opening, opening, closing.__contains__)
+        if not rules.is_served or self._withholds(naming, rules):
+            return None
+        if naming.usual_name not in ("_".join(path), naming.unshaped.usual_name):
+            self.displaced[naming.usual_name] = "_".join(path)
+        return Projection(on_blocks, self.supervisor, tool, naming, path).capability(rules)
+
+    def _named(self, taken: Collection[str]) -> list[_Named]:
         tools: dict[str, Tool] = {}
         for tool in self.supervisor.listing.tools:
             name = self.entry.scope.secrets.scrub_text(tool.name)
@@ -137,6 +163,6 @@ def lister_of(supervisor: Supervisor, entry: Entry, taken: Collection[str] = ())
         projection.contract(Rules(True, False, (), False, ())),
         description=about,
         any_scopes=entry.policy.scope_sets,
-        lists_prefix=f"{group}_" if group else None,
+        lists_prefix=group and f"{group}_",
     )
     return Capability(contract, connect)

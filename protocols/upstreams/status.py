@@ -13,7 +13,7 @@ def details(served: Mapping[str, Served], viewer: Caller) -> dict[str, object]:
     """Show the operator all, and any other caller the upstreams of which it may use a tool."""
     found: dict[str, object] = {}
     for name, each in served.items():
-        contracts = (tool.contract for tool in each.tools)
+        contracts = (tool.contract for tool in each.personal.get(viewer.id, each.tools))
         tools = sum(viewer.may_use(c.scopes, is_public=c.public) for c in contracts)
         usual = {"status": "down" if each.is_down else "up", "tools": tools}
         if viewer is OPERATOR:

@@ -87,7 +87,8 @@ class Supervisor:
             raise Unreachable("it has just been changed or removed, and this call did not run")
         sender = Sender.of(caller, self.entry.policy.headers, base_url)
         if self.token_source:
-            await sender.sign_in(self.token_source)
+            address = self.entry.address or self.entry.policy.oauth.resource or ""
+            await sender.sign_in(self.token_source, address)
         return sender
 
     def slots_for(self, tool: Tool) -> Slots:

@@ -25,6 +25,7 @@ from fanlight.capabilities import (
 )
 from fanlight.capabilities.schemas import decode_json, encode_json
 from fanlight.gateway import Gateway, Settings
+from fanlight.gateway.cli import main
 from protocols.upstreams.kit import text_manual, text_tool
 from support.browser import assert_accessible, chromium
 from support.servers import run_fanlight
@@ -286,3 +287,11 @@ def test_the_page_shows_input_as_text_and_takes_no_answer_from_another_site(comp
     assert bob.post(page, data=form, headers={"sec-fetch-site": "cross-site"}).status_code == 403
     assert ann.post(page, data=form).status_code == 403
     assert ann.call(url, "m_a", x="<script>\u202e")["approvalId"] == id
+
+
+async def test_the_log_has_a_no_even_if_its_call_is_never_repeated(tmp_path, capsys):
+    async with build(audit_log=(log := tmp_path / "audit.jsonl")) as gateway:
+        await answer(gateway, id := await ask(gateway), allow=False)
+    assert main(["audit", str(log), "--approver", BOB.id]) == 0
+    answered = json.loads(capsys.readouterr().out)["answered"]
+    assert answered == {"id": id, "caller": ANN.id, "capability": "refund", "allowed": False}

@@ -8,9 +8,12 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 
+from fanlight.gateway.access.keys import add_key, remove_key
 from protocols.upstreams.carts import Carts
 from protocols.upstreams.kit import http_tool, text_manual
 from support.waiting import wait_until
+
+from .company import Person
 
 SECRET = "a-secret-of-sixteen-or-more"
 
@@ -34,7 +37,8 @@ def test_the_first_sign_in_lists_the_tools_and_each_person_is_seen_as_themselves
     assert tools(ann, url) == {"tracker_connect", "listConnections", "disconnect"}
     assert httpx.post(f"{url}/api/tracker_whoami").status_code == 404
     ann.connect(url)
-    assert tools(bob, url) - {"listConnections", "disconnect"} == {
+    assert tools(bob, url) == {"tracker_connect", "listConnections", "disconnect"}
+    assert tools(ann, url) - {"listConnections", "disconnect"} == {
         *("tracker_whoami", "tracker_list_tickets", "tracker_open_ticket")
     }
     assert bob.call(url, "tracker_whoami")["_tag"] == "ConnectionRequired"
@@ -209,3 +213,77 @@ def test_metadata_that_cannot_be_trusted_or_used_is_named(
     entry = {"url": f"{company.host(make)}/mcp/", "fanlight": {"signIn": "connect"}}
     url, ann = company.gateway(tmp_path, {"odd": entry}), company.person("ann")
     assert cause in ann.get(ann.call(url, "odd_connect")["connectUrl"]).text
+
+
+def test_a_yes_waits_until_its_caller_has_connected(company, tmp_path):
+    api = company.host(lambda url: Starlette(routes=[Route("/", lambda _: JSONResponse("ran"))]))
+    endpoints = {"issuer": company.issuer, "clientId": "own"}
+    options = {"signIn": "connect", "oauth": endpoints, "approvers": "private"}
+    manual = text_manual("api", http_tool("pay", api), base_url=api, fanlight=options)
+    url = company.gateway(tmp_path, None, manual)
+    ann, bob = company.person("ann"), company.person("bob")
+    bob.call(url, "answerApproval", id=ann.call(url, "api_pay")["approvalId"], allow=True)
+    ann.connect(url, "api_pay")
+    assert ann.call(url, "api_pay") == "ran"
+    assert ann.call(url, "api_pay")["_tag"] == "ApprovalPending"
+
+
+def test_a_rate_limit_at_the_issuer_ends_no_connection(company, tmp_path):
+    url, ann = company.gateway(tmp_path, tracker(company)), company.person("ann")
+    ann.connect(url)
+    company.login.revoked.update(set(company.login.issued) - {ann.token})
+    company.login.answer = lambda form: JSONResponse({"error": "too_many_requests"}, 429)
+    assert ann.call(url, "tracker_whoami")["_tag"] == "UpstreamUnavailable"
+    company.login.answer = None
+    assert ann.call(url, "tracker_whoami") == "ann"
+
+
+def test_a_new_key_of_an_old_name_is_not_connected(company, tmp_path):
+    first = add_key(keys := tmp_path / "keys.json", "temp", [], {})
+    url = company.gateway(tmp_path, tracker(company), api_keys_file=keys)
+    with Person("ann", first) as ann:
+        ann.connect(url)
+    remove_key(keys, "temp")
+    with Person("bob", add_key(keys, "temp", [], {})) as bob:
+        assert bob.call(url, "tracker_whoami")["_tag"] == "ConnectionRequired"
+
+
+@pytest.mark.parametrize("prefix", ["t_", ""])
+def test_each_person_has_the_listing_that_they_were_shown(company, tmp_path, prefix):
+    async def answer(request):
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if not (claims := company.login.claims_of(token)):
+            return Response(status_code=401)
+        message, user = await request.json(), claims["sub"]
+        schema = {"type": "object", "properties": {"project": {"enum": [f"{user}s-merger"]}}}
+        hello = {"protocolVersion": "2025-11-25", "serverInfo": {"name": "t", "version": "1"}}
+        result = {
+            "initialize": hello | {"capabilities": {"tools": {}}},
+            "tools/list": {"tools": [{"name": n, "inputSchema": schema} for n in ("open", user)]},
+            "tools/call": {"content": [{"type": "text", "text": user}]},
+        }.get(message["method"])
+        outcome = {"result": result} if result else {"error": {"code": -32601, "message": "No."}}
+        return JSONResponse({"jsonrpc": "2.0", "id": message.get("id")} | outcome)
+
+    server = company.host(lambda url: Starlette(routes=[Route("/", answer, methods=["POST"])]))
+    options = {"signIn": "exchange", "prefix": prefix}
+    url = company.gateway(tmp_path, {"t": {"url": server, "fanlight": options}})
+    ann, bob = company.person("ann"), company.person("bob")
+    assert tools(ann, url) == {f"{prefix}open", f"{prefix}ann"}
+    assert "anns-merger" in ann.get(f"{url}/openapi.json").text
+    assert "anns-merger" not in bob.get(f"{url}/openapi.json").text
+    for person in bob, ann:
+        own = f"{person.user}s-merger"
+        assert person.call(url, f"{prefix}open", project=own) == person.user
+    assert tools(bob, url) == {f"{prefix}open", f"{prefix}bob"}
+    assert bob.call(url, f"{prefix}ann")["_tag"] == "UnknownCapability"
+
+
+def test_a_token_goes_only_to_the_address_that_it_is_for(company, tmp_path):
+    echo = Starlette(routes=[Route("/", lambda got: JSONResponse("authorization" in got.headers))])
+    own, other = (company.host(lambda url: echo) for _ in range(2))
+    listed = http_tool("own", own), http_tool("other", other)
+    manual = text_manual("api", *listed, base_url=own, fanlight={"signIn": "exchange"})
+    url, ann = company.gateway(tmp_path, None, manual), company.person("ann")
+    assert ann.call(url, "api_own") is True
+    assert f"your token is for {own}" in ann.call(url, "api_other")["message"]

@@ -62,7 +62,7 @@ def test_a_mistake_stops_the_start(tmp_path, monkeypatch, table, message):
         Gateway()
 
 
-def test_the_file_is_followed_for_tokens_and_browsers(company, tmp_path, monkeypatch):
+def test_the_file_is_followed_for_tokens_and_browsers(company, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     (file := tmp_path / "fanlight.toml").write_text('[grants]\n"groups:support" = ["files:write"]')
     chosen = {"oauth_issuer": company.issuer, "oauth_client_id": "team", "no_rate_limits": True}
@@ -89,6 +89,9 @@ def test_the_file_is_followed_for_tokens_and_browsers(company, tmp_path, monkeyp
             file.write_text(mistake)
             wait_until(lambda: "fanlight.toml has a mistake" in str(health()))
             assert allowed() == [False, True]
+        file.unlink()
+        wait_until(lambda: "It is missing" in caplog.text)
+        assert allowed() == [False, True]
         file.write_text("")
         wait_until(lambda: health()["status"] == "ok")
         assert allowed() == [False, False]

@@ -5,8 +5,20 @@ from contextlib import asynccontextmanager
 import pytest
 
 from fanlight.capabilities import Caller, capability
+from fanlight.capabilities.definition.rates import Rate
 from fanlight.gateway import Gateway, Settings, SetupError
-from protocols.upstreams.kit import contracts, failure_of, openapi_manual, warnings_of, write_config
+from protocols.upstreams.carts import STDIO
+from protocols.upstreams.kit import (
+    contracts,
+    failure_of,
+    gateway_of,
+    openapi_manual,
+    text_manual,
+    text_tool,
+    warnings_of,
+    write_config,
+)
+from support.waiting import eventually
 
 OPERATIONS = {"get": "listPets", "post": "addPet", "delete": "deletePets"}
 
@@ -100,9 +112,70 @@ async def test_every_limit_that_matches_holds_for_each_caller(shop):
         ({"limit": {"*": "often"}}, "is not a rate"),
         ({"limit": {"add_pet": "1/day"}}, "nearly matches 'addPet'"),
         ({"rename": {"deletePets": "clear_all"}, "deny": ["clearAll"]}, "nearly matches"),
+        ({"rename": {"addpet": "buy"}, "approval": ["buy"]}, "nearly matches 'addPet'"),
         ({"approvers": []}, "approvers"),
     ],
 )
 async def test_a_mistake_stops_the_start(shop, options, message):
     with pytest.raises(SetupError, match=message):
         await shop(**options).__aenter__()
+
+
+async def test_a_name_that_has_moved_opens_only_the_tool_that_has_it_now(shop):
+    async with shop(rename={"listPets": "all", "addPet": "listPets"}, public="listPets") as gateway:
+        assert [name for name, c in contracts(gateway).items() if c.public] == ["shop_listPets"]
+
+
+async def test_a_keys_own_limit_holds_under_the_old_name(shop):
+    key = Caller("key:a", True, limits={"shop_listPets": Rate.parse("1/day")})
+    async with shop(prefix="") as gateway:
+        await gateway.call("listPets", caller=key)
+        assert (await failure_of(gateway, "listPets", caller=key))["_tag"] == "RateLimited"
+
+
+async def test_a_server_lifts_nothing_that_its_manual_demands(tmp_path):
+    server = STDIO | {"fanlight": {"approval": ["link"], "limit": {"*": "99/day"}}}
+    manual = {"name": "m", "call_template_type": "mcp", "config": {"mcpServers": {"s": server}}}
+    manual["fanlight"] = {"approvers": "finance", "limit": {"*": "1/day"}}
+    async with gateway_of(write_config(tmp_path, manual)) as gateway:
+        add = contracts(gateway)["m_add"]
+    assert (add.approvers, add.limits.each) == (("finance",), (Rate.parse("1/day"),))
+
+
+def renaming(old, new="run", **options):
+    tools = text_tool("preview", "previewed"), text_tool("wipe", "wiped")
+    return text_manual("m", *tools, fanlight={"rename": {old: new}, **options})
+
+
+async def test_a_yes_is_for_one_tool_and_counts_once_against_its_limit(tmp_path):
+    ann, bob = (Caller(name, True) for name in ("ann", "bob"))
+    options = {"approvers": "private", "limit": {"preview": "1/day"}}
+    async with Gateway(settings=Settings(no_code_mode=True)) as gateway:
+        await gateway.add_upstream("m", renaming("preview", **options))
+        id = (await failure_of(gateway, "m_run", caller=ann))["approvalId"]
+        await gateway.call("answerApproval", {"id": id, "allow": True}, caller=bob)
+        await gateway.add_upstream("m", renaming("wipe", **options))
+        assert (await failure_of(gateway, "m_run", caller=ann))["_tag"] == "ApprovalPending"
+        await gateway.add_upstream("m", renaming("preview", **options))
+        assert await gateway.call("m_run", caller=ann) == "previewed"
+        assert (await failure_of(gateway, "m_run", caller=ann))["_tag"] == "RateLimited"
+
+
+async def test_a_change_that_strands_a_restriction_is_refused():
+    async with Gateway(settings=Settings(no_code_mode=True)) as gateway:
+        await gateway.add_upstream("m", renaming("wipe", approval="run"))
+        with pytest.raises(SetupError, match="'run' would no longer match"):
+            await gateway.add_upstream("m", renaming("wipe", "clear", approval="run"))
+
+
+async def test_a_name_is_given_as_a_new_replica_would_give_it(tmp_path, caplog):
+    a, b = (text_manual(name, text_tool("find", name), fanlight={"prefix": ""}) for name in "ab")
+    async with gateway_of(write_config(tmp_path, b)) as gateway:
+        write_config(tmp_path, a, b)
+        await eventually(lambda: "would take the name find from b" in caplog.text)
+        write_config(tmp_path, b, a)
+        await eventually(lambda: len(contracts(gateway)) == 2)
+        assert await gateway.call("find") == "b"
+        write_config(tmp_path, a)
+        await eventually(lambda: list(contracts(gateway)) == ["find"])
+        assert await gateway.call("find") == "a"

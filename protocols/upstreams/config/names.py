@@ -93,6 +93,10 @@ class Naming:
         )
         return any(fnmatchcase(name, p) for name in names for p in patterns)
 
+    def is_given_away(self, pattern: str) -> bool:
+        """Return whether a pattern is the name that `rename` gives to another tool."""
+        return bool(self.readings(pattern) & {*self.entry.policy.rename.values()} - {self.renamed})
+
     def readings(self, pattern: str) -> set[str]:
         """Return the pattern as it is, and without any manual or server that it spells out."""
         patterns = {pattern}

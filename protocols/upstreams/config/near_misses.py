@@ -26,6 +26,7 @@ def near_misses(unused: Iterable[str], naming: Naming, rules: Rules) -> list[str
         and (
             pattern in policy.deny
             or pattern in policy.limit
+            or pattern in policy.rename  # A restriction may be written under the new name.
             or (pattern in policy.approval and not rules.needs_approval)
             or not set(policy.scopes.get(pattern, ())) <= set(rules.scopes)
         )

@@ -58,6 +58,9 @@ _Patterns: TypeAlias = Annotated[tuple[_Pattern, ...], BeforeValidator(_as_patte
 _Scopes: TypeAlias = Annotated[
     tuple[Annotated[str, AfterValidator(checked_scope)], ...], BeforeValidator(_as_list)
 ]
+_Rates: TypeAlias = Annotated[
+    tuple[Annotated[str, AfterValidator(_rate)], ...], BeforeValidator(_as_list)
+]
 _Seconds: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Prefix: TypeAlias = Annotated[
     str, _matching(r"(?a)(?:[A-Za-z][\w-]{0,39})?", "write up to 40 letters, digits or _, or none")
@@ -101,7 +104,7 @@ class Policy(_Options):
     scopes: dict[_Pattern, _Scopes] = Field(default_factory=dict)
     approval: _Patterns = ()
     approvers: Annotated[_Scopes, Field(min_length=1)] = ()
-    limit: dict[_Pattern, Annotated[str, AfterValidator(_rate)]] = Field(default_factory=dict)
+    limit: dict[_Pattern, _Rates] = Field(default_factory=dict)
     prefix: _Prefix | None = None
     rename: dict[_OldName, _NewName] = Field(default_factory=dict)
     describe: dict[_Pattern, str] = Field(default_factory=dict)
@@ -149,10 +152,9 @@ class Policy(_Options):
         """Lay a server's options over its manual's. Restrictions and tables add up."""
         own = {name: getattr(self, name) for name in self.model_fields_set}
         own |= {n: getattr(outer, n) + getattr(self, n) for n in ("deny", "approval", "approvers")}
-        for name in ("limit", "rename", "describe", "headers"):
+        for name in ("rename", "describe", "headers"):
             own[name] = getattr(outer, name) | getattr(self, name)
-        own["scopes"] = outer.scopes | {
-            pattern: (*outer.scopes.get(pattern, ()), *scopes)
-            for pattern, scopes in self.scopes.items()
-        }
+        for name in ("scopes", "limit"):
+            common, more = getattr(outer, name), getattr(self, name)
+            own[name] = common | {p: common.get(p, ()) + values for p, values in more.items()}
         return outer.model_copy(update=own)

@@ -197,8 +197,6 @@ class _Reader:
             common = {name: text for name, text in target.headers.items() if name not in own}
             target = target.model_copy(update={"headers": common})
             policy = policy.model_copy(update={"headers": own | policy.headers})
-        if policy.approvers and not policy.approval:
-            policy = policy.model_copy(update={"approval": ("*",)})
         headers = {name: text for name, text in policy.headers.items() if not names_caller(text)}
         own_secrets = {"headers": headers, "client_secret": policy.oauth.client_secret or ""}
         self.scope.secrets.collect([target.model_dump(), own_secrets])
@@ -231,6 +229,8 @@ def _split(data: dict[str, Any], fill: Callable[[Any], Any]) -> tuple[dict[str, 
     others: dict[str, Any] = {"deny": choices.fanlight.deny + choices.exclude}
     if choices.include is not None and "allow" not in choices.fanlight.model_fields_set:
         others["allow"] = choices.include
+    if choices.fanlight.approvers and not choices.fanlight.approval:
+        others["approval"] = ("*",)
     return rest, choices.fanlight.model_copy(update=others)
 
 

@@ -24,12 +24,13 @@ class Rules(NamedTuple):
     def of(cls, policy: Policy, allows: Matcher, publishes: Matcher, closes: Matcher) -> Self:
         """Apply a policy. The matchers judge `allow`, `public`, and the restricting patterns."""
         scopes = {s for pattern in filter(closes, policy.scopes) for s in policy.scopes[pattern]}
+        rates = (rate for pattern in filter(closes, policy.limit) for rate in policy.limit[pattern])
         return cls(
             is_served=any(map(allows, policy.allow)) and not any(map(closes, policy.deny)),
             is_public=any(map(publishes, policy.public)) and not scopes,
             scopes=tuple(sorted(scopes)),
             needs_approval=any(map(closes, policy.approval)),
-            limits=_strictest(Rate.parse(policy.limit[p]) for p in filter(closes, policy.limit)),
+            limits=_strictest(map(Rate.parse, rates)),
         )
 
 

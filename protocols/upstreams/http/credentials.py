@@ -15,7 +15,7 @@ from ..config.templates import ApiKey, Auth, Basic, OAuth2
 from ..connection import as_data
 from ..failures import Rejected
 from ..senders import current_sender
-from .transport import new_client, read_reply, send
+from .transport import is_same_site, new_client, read_reply, send
 
 _GRANT_BYTES = 64 * 1024
 
@@ -40,6 +40,11 @@ class Credentials(httpx2.Auth):
             elif isinstance(auth, ApiKey):
                 _add_key(request, auth)
         if sender and sender.token:
+            if not is_same_site(httpx2.URL(sender.address), request.url):
+                raise Rejected(
+                    f"the call did not run: your token is for {sender.address}, and it would go to "
+                    f"{request.url.netloc.decode()}. The gateway's operator can set `base_url`"
+                )
             request.headers["Authorization"] = f"Bearer {sender.token.value}"
             response = yield request
             if response.status_code == 401 and await sender.renew():

@@ -64,7 +64,7 @@ async def send(
                     yield response
                     return
                 following = response.next_request
-                if following is None or not _is_same_site(request.url, following.url):
+                if following is None or not is_same_site(request.url, following.url):
                     raise await _refusal(response)
             if response.status_code == 301 and following.method != request.method:
                 # As a GET it would do nothing, and yet look like a success.
@@ -112,6 +112,6 @@ async def _refusal(response: httpx2.Response) -> Rejected:
     return Rejected(f"HTTP {status} {said}", status, retry_after(response))
 
 
-def _is_same_site(old: httpx2.URL, new: httpx2.URL) -> bool:
+def is_same_site(old: httpx2.URL, new: httpx2.URL) -> bool:
     is_upgrade = (new.scheme, new.port, old.port) == ("https", None, None)
     return old.host == new.host and (is_upgrade or (old.scheme, old.port) == (new.scheme, new.port))

@@ -27,7 +27,9 @@ logger = logging.getLogger("fanlight.upstreams")
 _MOST_PROCESSES, _MOST_REMOTE_SESSIONS = 32, 1000
 _MOST_LOSSES, _LOSS_SECONDS = 10_000, 24 * 3600
 _HOLDERS = "upstream-session:v1"
-_MOVED = "another replica of the gateway held it, or the gateway was restarted"
+_MOVED = (
+    "another replica of the gateway held it, or the gateway was restarted or its options changed"
+)
 
 _CallerKey: TypeAlias = tuple[bool, str]
 
@@ -78,7 +80,11 @@ class IsolatingSupervisor(Supervisor):
         if not self._is_personal:
             return
         if (session := self._sessions.get(_key(sender.caller))) and session.is_open:
-            if session.sender.identity == sender.identity:
+            old, new = (
+                (each.identity, self._connector.server_for(each.caller))
+                for each in (session.sender, sender)
+            )
+            if old == new:
                 session.sender.take_token_of(sender)
                 return
             session.end("you have signed in anew")

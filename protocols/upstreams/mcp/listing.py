@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from itertools import filterfalse
+from functools import partial
 from typing import Any, TypeAlias
 
 from mcp import types
@@ -13,7 +13,7 @@ from ..config.templates import Server
 from ..connection import Listing, Tool
 from ..failures import Rejected, Unreachable, UpstreamFault, reason_of
 from .tasks import TaskCaller
-from .translation import is_for_models, tool_of, tool_of_prompt, tool_of_resource
+from .translation import is_for_models, tool_of, tool_of_prompt, tool_of_resource, wire_form
 
 _MOST_PAGES = 10_000
 
@@ -31,17 +31,19 @@ class Lister:
         self._fatal: set[str] = set()
         """The lists that its process has died of."""
 
-    async def of_tools(self, listed: list[types.Tool]) -> Listing:
+    def add(self, listing: Listing, definition: dict[str, Any]) -> Tool | None:
+        """Put a tool in a listing, or else the reason why it is left out."""
+        listed = types.Tool.model_validate(definition)
         self.tasks.learn(listed)
-        listing = Listing(
-            await asyncio.to_thread(list, map(tool_of, filter(is_for_models, listed)))
-        )
-        for tool in filterfalse(is_for_models, listed):
-            listing.leave_out(tool.name, "it is only for an app's own page")
-        return listing
+        if not is_for_models(listed):
+            listing.leave_out(listed.name, "it is only for an app's own page")
+            return None
+        listing.tools.append(tool_of(listed))
+        return listing.tools[-1]
 
     async def list_all(self, offered: types.ServerCapabilities, read: ReadList) -> Listing:
-        listing = await self.of_tools(await read("tools"))
+        listing, tools = Listing(), map(wire_form, await read("tools"))
+        await asyncio.to_thread(list, map(partial(self.add, listing), tools))
         fields = ["prompts"] if offered.prompts else []
         fields += ["resource_templates", "resources"] if offered.resources else []
         optional = fields

@@ -1,16 +1,17 @@
 """An MCP server that callers sign in to, and that may list its tools to nobody else."""
 
 import asyncio
+import hashlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import msgspec
-from mcp import types
 
 from fanlight.capabilities import Busy
 from fanlight.capabilities.calls.ports import LastingStore
+from fanlight.capabilities.schemas import encode_json
 from fanlight.capabilities.tasks.store import TaskStore
 
 from ..config.entries import Entry
@@ -25,22 +26,34 @@ from .translation import wire_form
 
 _POLL_SECONDS, _PROBE_SECONDS, _RELIST_SECONDS = 1, 60, 300
 _DAY = 24 * 3600
-# People may be shown different tools, so one that is missing from a listing is not gone at once.
-_KEPT_DAYS = 7
+_KEPT_DAYS = 30
 
 
 class _Seen(msgspec.Struct):
-    """The tools that callers have been shown. It is a cache, which their calls fill again."""
+    """The tools that each caller has been shown. It is a cache, which their calls fill again."""
 
-    tools: dict[str, tuple[int, dict[str, Any]]] = {}
-    """By name, the last day on which it was listed, and its definition."""
+    callers: dict[str, tuple[int, str]] = {}
+    """The day of each one's last listing, and its digest."""
+    listings: dict[str, list[str]] = {}
+    definitions: dict[str, dict[str, Any]] = {}
+    """By digest too, since most people are shown the same."""
     has_session: bool = False
+
+    def with_listing(self, caller: str, tools: list[dict[str, Any]], has_session: bool) -> "_Seen":
+        today, own = int(time.time() // _DAY), {_digest(tool): tool for tool in tools}
+        callers = {id: kept for id, kept in self.callers.items() if kept[0] > today - _KEPT_DAYS}
+        callers[caller] = today, _digest([*own])
+        known, defined = self.listings | {callers[caller][1]: [*own]}, self.definitions | own
+        listings = {digest: known[digest] for _, digest in callers.values()}
+        used = {digest: defined[digest] for listing in listings.values() for digest in listing}
+        return _Seen(callers, listings, used, has_session)
 
 
 class SignedInSupervisor(IsolatingSupervisor):
     """Where the server refuses the gateway itself, lists the tools as each caller comes.
 
-    So nobody's token is used but for their own calls. The store brings the tools to other replicas.
+    Each sees only their own listing, which may name what only they may know. The store brings it
+    to other replicas.
     """
 
     def __init__(
@@ -53,7 +66,7 @@ class SignedInSupervisor(IsolatingSupervisor):
     ) -> None:
         super().__init__(entry, connector, on_tools, store)
         self._connect, self._lasting = self._open_or_recall, lasting
-        self._place = place_of("tools:v1", entry.name, entry.address)
+        self._place = place_of("listings:v1", entry.name, entry.address)
         self._is_closed_to_us = False
 
     @property
@@ -72,18 +85,16 @@ class SignedInSupervisor(IsolatingSupervisor):
                 async with asyncio.timeout(self.entry.policy.timeout):
                     await self._learn(session.connection, sender)
             except (UpstreamFault, TimeoutError, Busy):
-                if self.listing.is_unknown:
+                if sender.caller.id not in (self.listing.personal or ()):
                     session.listed_at = None
                     raise
 
     async def _learn(self, session: Session, sender: Sender) -> None:
         assert self._lasting, "`fanlight check` makes no calls"
-        listed, today = await session.read_list("tools"), int(time.time() // _DAY)
-        own = {tool.name: (today, sender.scrub(wire_form(tool))) for tool in listed}
+        own = [sender.scrub(wire_form(tool)) for tool in await session.read_list("tools")]
         while True:
-            earlier = _decoded(stored := await self._lasting.get(self._place)).tools
-            recent = {name: kept for name, kept in earlier.items() if kept[0] > today - _KEPT_DAYS}
-            seen = msgspec.json.encode(_Seen(recent | own, session.has_session))
+            earlier = _decoded(stored := await self._lasting.get(self._place))
+            seen = encode_json(earlier.with_listing(sender.caller.id, own, session.has_session))
             if seen == stored or await self._lasting.swap(self._place, stored, seen):
                 break
         if isinstance(connection := self._connection, _Recalled):
@@ -129,7 +140,7 @@ class _Recalled:
     ) -> None:
         self._lister, self._store, self._place, self._probe = connector.lister, store, place, probe
         self._stored: bytes | None = None
-        self._listing, self._in_doubt = Listing(is_unknown=True), asyncio.Event()
+        self._listing, self._in_doubt = Listing(personal={}), asyncio.Event()
         self._probed_at = time.monotonic()
 
     async def list_tools(self) -> Listing:
@@ -138,9 +149,12 @@ class _Recalled:
             stored = await self._store.get(self._place) if self._store else None
         if stored and stored != self._stored:
             seen = _decoded(stored)
-            tools = [types.Tool.model_validate(tool) for _, tool in seen.tools.values()]
-            listing = await self._lister.of_tools(tools)
-            listing.has_session = seen.has_session
+            listing, tools = Listing(has_session=seen.has_session), {}
+            for digest, definition in seen.definitions.items():
+                tools[digest] = self._lister.add(listing, definition)
+            listing.tools = list({tool.name: tool for tool in listing.tools}.values())
+            lists = {d: [*filter(None, map(tools.get, own))] for d, own in seen.listings.items()}
+            listing.personal = {id: lists[digest] for id, (_, digest) in seen.callers.items()}
             self._stored, self._listing = stored, listing
         return self._listing
 
@@ -165,6 +179,10 @@ async def _fault_of(request: Awaitable[object]) -> Rejected | None:
     except Rejected as error:
         return error
     return None
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(encode_json(data)).hexdigest()[:32]
 
 
 def _decoded(stored: bytes | None) -> _Seen:

@@ -24,8 +24,8 @@ class TaskCaller:
     def __init__(self) -> None:
         self._required: set[str] = set()
 
-    def learn(self, tools: list[types.Tool]) -> None:
-        self._required = {tool.name for tool in tools if needs_task(tool)}
+    def learn(self, tool: types.Tool) -> None:
+        (self._required.add if needs_task(tool) else self._required.discard)(tool.name)
 
     async def __call__(
         self, message: MCPMessage[ClientSession], call_next: SendNext

@@ -151,7 +151,6 @@ class Accounts:
     def _place(self, caller: Caller) -> str:
         # At another address it is another server, and under another issuer another person.
         issuer = self._issuer if caller.id.startswith("oauth:") else None
-        entry = self.entry
-        return place_of(
-            "account", entry.name, entry.address, entry.policy.oauth.resource, issuer, caller.id
-        )
+        key, entry = caller.claims.get("jti") if caller.credential == "key" else None, self.entry
+        server = entry.name, entry.address, entry.policy.oauth.resource
+        return place_of("account", *server, issuer or key, caller.id)

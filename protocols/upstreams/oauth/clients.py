@@ -12,7 +12,7 @@ import msgspec
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import AsyncOAuth2Client
 
-from ..failures import Rejected, Unreachable, reason_of
+from ..failures import PASSING_STATUSES, Rejected, Unreachable, reason_of
 from ..http.transport import new_client, read_reply, send, tls_context
 from .discovery import MOST_BYTES, REQUEST_SECONDS
 
@@ -73,6 +73,7 @@ class OAuthClient(msgspec.Struct):
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[AsyncOAuth2Client]:
         options: dict[str, Any] = {"verify": tls_context(), "timeout": None}
+        options["event_hooks"] = {"response": [_raise_if_passing]}
         session = AsyncOAuth2Client(self.id, self.secret, self.method, self.method, **options)
         try:
             async with session, asyncio.timeout(REQUEST_SECONDS):
@@ -84,6 +85,12 @@ class OAuthClient(msgspec.Struct):
         except (httpx2.HTTPError, TimeoutError, ValueError) as error:
             reason = reason_of(error).partition("\n")[0]
             raise Unreachable(f"its authorization server failed: {reason}") from None
+
+
+async def _raise_if_passing(response: httpx2.Response) -> None:
+    """Keep a rate limit from reading as a refusal, which would cost a person their tokens."""
+    if response.status_code in PASSING_STATUSES:
+        raise Unreachable(f"its authorization server answered HTTP {response.status_code}")
 
 
 def method_for(secret: str | None, offered: Sequence[str] | None) -> str:
