@@ -19,7 +19,7 @@ def test_one_command_serves_sign_ins_approvals_and_the_audit_log():
             ann.connect(url)
             assert ann.call(url, "tracker_open_ticket", title="A") == {"title": "A", "by": "ann"}
             bob.connect(url)
-        assert bob.call(url, "tracker_open_ticket", title="B")["_tag"] == "Forbidden"
+            assert bob.call(url, "tracker_open_ticket", title="B")["_tag"] == "Forbidden"
             id = ann.call(url, "refund", order="A1", cents=900)["approvalId"]
             bob.call(url, "answerApproval", id=id, allow=True)
             assert ann.call(url, "refund", order="A1", cents=900)["by"] == "ann@example.com"
