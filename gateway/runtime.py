@@ -128,6 +128,8 @@ async def open_runtime(
     settings_file = Follower(str(FILE), partial(_reload_grants, definition, auth.grants, registry))
     if auth.is_configured and not one_shot:
         await stack.enter_async_context(settings_file.following())
+        if settings_file.problem:  # A replaced worker knows only the start's grants.
+            auth.grants.table = {}
     for feature in manifest.features:
         if feature.gauges:
             metrics.add_gauges(partial(feature.gauges, services))

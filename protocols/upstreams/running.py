@@ -66,6 +66,9 @@ class Running:
 
             self._follower = Follower(f"The upstreams file {path.name}", reload)
             await stack.enter_async_context(self._follower.following())
+            if self._follower.problem:
+                # A replaced worker knows only the start's file, which may allow more than the last.
+                await self._change(Config(), {})
 
     async def add(self, name: str, entry: Mapping[str, Any]) -> None:
         await self._change(None, {name: config_of(name, entry, self._secrets)})

@@ -146,7 +146,9 @@ def test_a_server_whose_terminal_closes_drains_and_ends():
             process.kill()
 
 
-async def test_a_replaced_worker_serves_the_files_that_its_siblings_read(redis_url, tmp_path):
+async def test_a_replaced_worker_has_the_first_settings_and_never_stale_upstreams(
+    redis_url, tmp_path
+):
     template = {"call_template_type": "text", "content": "Hello"}
     tools = [{"name": name, "tool_call_template": template} for name in ("kept", "denied")]
     manual = {"name": "m", "call_template_type": "text", "content": json.dumps({"tools": tools})}
@@ -156,16 +158,22 @@ async def test_a_replaced_worker_serves_the_files_that_its_siblings_read(redis_u
         (tmp_path / "u.json").write_text(json.dumps({"manual_call_templates": manuals}))
         (tmp_path / "fanlight.toml").write_text(settings)
 
+    async def is_served(name):
+        return (await call(url, "rest", name, {})).status == 200
+
     write_files(["denied"], 'upstreams = "u.json"\nname = "first"')
     with serve("--workers", 2, "--redis-url", redis_url, "--no-code-mode", cwd=tmp_path) as server:
         url, (dying, sibling) = server.url, workers_of(server)
-        write_files(["kept"], "name = half an edit")
+        (tmp_path / "fanlight.toml").write_text("name = half an edit")
+        (tmp_path / "u.json").write_text("{half an edit")
         sibling.suspend()  # So that the new worker answers.
         try:
             dying.kill()
             await eventually(lambda: "Starting another" in server.output)
             statuses = [(await call(url, "rest", n, {})).status for n in ("m_kept", "m_denied")]
-            assert statuses == [200, 404]
+            assert statuses == [404, 404]
+            write_files(["kept"], "name = half an edit")
+            await eventually(lambda: is_served("m_denied"))
             assert (await send(url, "/openapi.json")).json()["info"]["title"] == "first"
         finally:
             sibling.resume()
