@@ -10,15 +10,19 @@ from .calls.hooks import Call, Proceed
 from .definition.contracts import Capability, Contract
 from .definition.decorators import capability, contract
 from .definition.failure import Failure
+from .definition.resources import prompt, resource
 from .definition.services import inject
 from .definition.standard_failures import (
     ApprovalDenied,
     ApprovalPending,
     ApprovalRequired,
     Busy,
+    CannotAsk,
     Forbidden,
+    InputRequired,
     InternalError,
     InvalidInput,
+    NoSuchQuestion,
     RateLimited,
     TimedOut,
     TooLarge,
@@ -35,14 +39,17 @@ __all__ = [
     "Busy",
     "Call",
     "Caller",
+    "CannotAsk",
     "Capability",
     "Context",
     "Contract",
     "DefinitionError",
     "Failure",
     "Forbidden",
+    "InputRequired",
     "InternalError",
     "InvalidInput",
+    "NoSuchQuestion",
     "Proceed",
     "RateLimited",
     "TimedOut",
@@ -53,4 +60,6 @@ __all__ = [
     "confirm_with_caller",
     "contract",
     "inject",
+    "prompt",
+    "resource",
 ]

@@ -119,12 +119,14 @@ class Gateway:
         *,
         caller: Caller = OPERATOR,
         approval_token: str | None = None,
+        input_token: str | None = None,
     ) -> Any:
         """Call a capability in process. It returns JSON data, or raises a `Failure`."""
         caller = caller if caller is OPERATOR else self.runtime.auth.grants.added_to(caller)
         context = Context(
             caller, "python", self.settings.public_url or "", approval_token=approval_token
         )
+        context.input_token = input_token
         return decoded(await self.runtime.dispatcher.call(name, arguments or {}, context))
 
     async def add_upstream(self, name: str, entry: Mapping[str, Any]) -> None:

@@ -82,13 +82,14 @@ class Definition:
         merged, given = _merged([*self.plugins, *builtins]), {*_GIVEN, *self.settings_models}
         check_factories(merged.services, given)
         commands = {"serve", "check", *(name for f in builtin_features() for name in f.commands)}
-        for capability in registry:
-            if capability.name in commands:
+        for capability in registry.of_every_kind():
+            if capability.name in commands and capability.name in registry:
                 raise DefinitionError(
                     f"{capability.name!r} is reserved for the `fanlight {capability.name}` "
                     "command. Rename the function, or pass name=."
                 )
-            require(capability.name, capability.needs, {*merged.services, *given, Context})
+            for each in capability, *capability.contract.completers.values():
+                require(each.name, each.needs, {*merged.services, *given, Context})
         for hook in merged.hooks:
             _check_hook(hook)
         return registry, merged

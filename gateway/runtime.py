@@ -12,10 +12,12 @@ from pydantic import BaseModel
 from fanlight.capabilities import DefinitionError
 from fanlight.capabilities.calls.approvals import Approvals
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.mailbox import Mailbox
 from fanlight.capabilities.calls.ports import LastingStore, Limiter
 from fanlight.capabilities.calls.queue import ApprovalQueue
 from fanlight.capabilities.calls.registry import Registry
 from fanlight.capabilities.calls.streams import Streams
+from fanlight.capabilities.calls.suspensions import Suspensions
 from fanlight.capabilities.calls.tokens import Tokens
 from fanlight.capabilities.definition.rates import Rate
 from fanlight.capabilities.definition.services import (
@@ -108,12 +110,15 @@ async def open_runtime(
         settings.oauth_issuer, settings.oauth_client_id, own_secret or None
     )
     queue = ApprovalQueue(backend.approvals, backend.single_use, settings.approver_seconds)
+    services[Mailbox] = mailbox = Mailbox(backend.tasks if settings.redis_url else None)
+    suspensions = Suspensions(backend.tasks, mailbox, settings.approval_seconds)
     services[Dispatcher] = dispatcher = Dispatcher(
         registry=registry,
         services=services,
         approvals=Approvals(
             definition.approver, backend.approvals, backend.single_use, tokens, queue
         ),
+        suspensions=suspensions,
         listeners=(metrics, Traces(), *filter(None, [audit])),
         hooks=parts.hooks,
         limiter=None if settings.no_rate_limits else backend.limiter,
@@ -124,6 +129,7 @@ async def open_runtime(
     task_store = TaskStore(backend.tasks, settings.task_seconds, backend.approvals)
     services[Tasks] = tasks = Tasks(dispatcher, task_store, streams)
     await open_services(parts.services, services, stack)
+    stack.push_async_callback(suspensions.aclose)
     stack.push_async_callback(tasks.runner.drain)  # While the services are still open.
     settings_file = Follower(str(FILE), partial(_reload_grants, definition, auth.grants, registry))
     if auth.is_configured and not one_shot:

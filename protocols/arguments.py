@@ -5,6 +5,8 @@ from typing import Any
 
 from fanlight.capabilities.schemas import Schema, decode_json, types_of
 
+_BOOLEANS = dict.fromkeys(("y", "yes", "true"), True) | dict.fromkeys(("n", "no", "false"), False)
+
 
 def from_text(text: str, schema: Schema) -> Any:
     """Decode text as JSON, unless the schema takes it as it is. Validation judges the rest."""
@@ -25,6 +27,15 @@ def from_texts(texts: list[str], schema: Schema) -> Any:
     items = (branch.get("items") for branch in _branches(schema))
     item_schema = next((item for item in items if isinstance(item, dict)), {})
     return [from_text(text, item_schema) for text in texts]
+
+
+def from_reply(text: str, schema: Schema) -> Any:
+    """Decode what a person has typed for one field of a form."""
+    if schema.get("type") == "boolean":
+        return _BOOLEANS.get(text.strip().rstrip(".!").casefold(), text)
+    if schema.get("type") == "array" and not text.startswith("["):
+        return [item.strip() for item in text.split(",")]
+    return from_text(text, schema)
 
 
 def from_pairs(pairs: Iterable[tuple[str, str]], input_schema: Schema) -> dict[str, Any]:

@@ -8,7 +8,9 @@ import httpx2
 from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from fanlight.capabilities import Capability, Contract
+from fanlight.capabilities import Capability, Contract, InputRequired
+from fanlight.capabilities.calls.questions import NO
+from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
 from fanlight.capabilities.definition.shapes import TypedInput, TypedOutput
 
 from .rest.client import NotAGateway, RestClient
@@ -63,15 +65,23 @@ class Client:
     async def call(self, action: Any, /, *args: Any, **kwargs: Any) -> Any:
         """Call a contract or a capability with its own arguments, and return its output type."""
         contract = action.contract if isinstance(action, Capability) else action
-        if not isinstance(contract.input, TypedInput) or not isinstance(
-            contract.output, TypedOutput
-        ):
+        if not isinstance(contract.input, TypedInput):
             raise TypeError(f"{contract.name} was not declared with @contract or @capability.")
-        arguments = _to_data(contract.input.bind(args, kwargs))
+        return await self._send(contract, contract.input.bind(args, kwargs), self._approval_token)
+
+    async def answer(
+        self, action: AnyContract | AnyCapability, question: InputRequired, answer: object
+    ) -> Any:
+        """Answer what a call has asked, or decline with None, and return that call's output."""
+        contract = action.contract if isinstance(action, Capability) else action
+        token = (NO if answer is None else "") + question.input_token
+        return await self._send(contract, to_jsonable_python(answer or {}, by_alias=True), token)
+
+    async def _send(self, contract: AnyContract, given: dict[str, Any], token: str | None) -> Any:
+        if not isinstance(contract.output, TypedOutput):
+            raise TypeError(f"{contract.name} was not declared with @contract or @capability.")
         try:
-            data = await self._rest.call(
-                contract.name, arguments, self._approval_token, contract.raises
-            )
+            data = await self._rest.call(contract.name, _to_data(given), token, contract.raises)
         except NotAGateway as error:
             raise httpx2.DecodingError(str(error)) from None
         return contract.output.parse(data)

@@ -5,13 +5,22 @@ import os
 from collections.abc import Awaitable, Callable, Generator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
+from pydantic_core import to_jsonable_python
+
+from ..definition.standard_failures import CannotAsk
 from .callers import Caller
+from .dialogues import Check
 from .events import CallState, Listener
+from .forms import Form
+from .peers import LOG_LEVELS, TAKES_FORMS, Json, LogLevel, Peer
 from .progress import Progress
 
 PROGRAM = "program"
+
+_CANNOT_PAUSE = Peer(advice="A program can ask only if `execute` is sent with `pause: true`.")
+T = TypeVar("T")
 
 Consent: TypeAlias = Literal["unasked", "yes", "no"]
 
@@ -27,6 +36,11 @@ class Context:
     """The gateway's address with any prefix and no trailing slash; empty without a server."""
     request_id: str = field(default_factory=lambda: os.urandom(8).hex())
     approval_token: str | None = field(default=None, repr=False)
+    input_token: str | None = field(default=None, repr=False)
+    """Set if this request answers a question of a call that is being held."""
+    input_responses: Mapping[str, Json] | None = field(default=None, repr=False)
+    """The answers, where they come as MCP's responses and not as the input."""
+    peer: Peer = field(default_factory=lambda: TAKES_FORMS, repr=False)
     listeners: tuple[Listener, ...] = field(default=(), repr=False)
     """These hear this request's calls, after those that hear every call."""
     current: CallState | None = field(default=None, repr=False)
@@ -44,7 +58,13 @@ class Context:
     def for_program(self, *listeners: Listener, consent: Consent | None = None) -> "Context":
         """Return the context of a call from inside a program: the same caller, and no token."""
         return replace(
-            self, surface=PROGRAM, approval_token=None, listeners=listeners, consent=consent
+            self,
+            surface=PROGRAM,
+            approval_token=None,
+            input_responses=None,
+            peer=self.peer if consent else _CANNOT_PAUSE,
+            listeners=listeners,
+            consent=consent,
         )
 
     async def call(self, name: str, input: Mapping[str, Any] | None = None) -> Any:
@@ -56,22 +76,55 @@ class Context:
         inner = replace(self, surface=surface, consent=None)
         return await self.call_path(name, dict(input or {}), inner)
 
+    @property
+    def client_capabilities(self) -> Mapping[str, Any]:
+        """Return which of `elicitation`, `sampling` and `roots` the caller's client can answer."""
+        return self.peer.capabilities
+
+    async def elicit(self, message: str, model: type[T]) -> T | None:
+        """Ask the caller to fill in a form, and return it, or None if they decline."""
+        form = Form(message, model)
+        responses = await self.request({form.key: form.request}, lambda _, got: form.parse(got))
+        response = responses[form.key]
+        is_accepted = response.get("action") == "accept"
+        return form.parse(response.get("content") or {}) if is_accepted else None
+
+    async def request(self, requests: Mapping[str, Json], check: Check | None = None) -> Json:
+        """Send the client MCP's requests for input, sampling or roots, and return its responses."""
+        if self.loop and not _is_running(self.loop):
+            raise RuntimeError("Ask the caller from an async handler or a hook.")
+        self.peer.require(requests.values())
+        if not (self.current and self.current.dialogue):
+            raise CannotAsk("Nobody can be asked: no caller waits for this call.", required={})
+        return await self.current.dialogue.ask(requests, check)
+
+    def log(self, level: LogLevel, data: object, logger: str | None = None) -> Awaitable[None]:
+        """Send a log message to an MCP client that wants it. Only an async handler awaits this."""
+        if level not in LOG_LEVELS:
+            raise ValueError(f"The levels are {', '.join(LOG_LEVELS)}.")
+        message = {"level": level, "data": to_jsonable_python(data, fallback=str)}
+        message |= {"logger": logger} if logger else {}
+        return self._tell(lambda listener, call: listener.on_log(call, message))
+
     def progress(
         self, done: float, total: float | None = None, message: str | None = None
     ) -> Awaitable[None]:
         """Tell the caller how far the handler is. Only an async handler awaits this."""
         progress = Progress.of(done, total, message)
+        return self._tell(lambda listener, call: listener.on_progress(call, progress))
+
+    def _tell(self, tell: Callable[[Listener, CallState], None]) -> Awaitable[None]:
+        def tell_all() -> None:
+            if call := self.current:
+                for listener in call.listeners:
+                    tell(listener, call)
+
         if self.loop is None or _is_running(self.loop):
-            self._tell(progress)
+            tell_all()
         else:
             with suppress(RuntimeError):  # A thread can outlive the gateway.
-                self.loop.call_soon_threadsafe(self._tell, progress)
+                self.loop.call_soon_threadsafe(tell_all)
         return _Yield()
-
-    def _tell(self, progress: Progress) -> None:
-        if self.current:
-            for listener in self.current.listeners:
-                listener.on_progress(self.current, progress)
 
 
 CallPath: TypeAlias = Callable[[str, object, Context], Awaitable[Any]]

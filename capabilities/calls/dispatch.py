@@ -34,6 +34,7 @@ from .hooks import Call, Hook, run_hooks
 from .ports import Limiter
 from .registry import Registry
 from .stalls import Stalls
+from .suspensions import Suspensions
 from .threads import Threads
 
 logger = logging.getLogger("fanlight.calls")
@@ -48,6 +49,7 @@ class Dispatcher:
     registry: Registry
     services: Mapping[Any, Any]
     approvals: Approvals
+    suspensions: Suspensions
     listeners: tuple[Listener, ...]
     hooks: Sequence[Hook]
     limiter: Limiter | None
@@ -81,13 +83,19 @@ class Dispatcher:
         listeners = self.listeners + context.listeners
         caller, surface, parent = context.caller, context.surface, context.current
         call = CallState(label, arguments, caller, surface, context.request_id, listeners, parent)
-        call.is_inner = is_inner
+        call.is_inner, call.dialogue = is_inner, parent.dialogue if is_inner and parent else None
         for listener in listeners:
             listener.on_start(call)
         try:
             capability = self.registry.authorise(name, context, capability)
             call.upstream = capability.contract.upstream
-            output = await self._admit(capability, call, context)
+            if context.input_token and not is_inner:
+                output = await self._resume(capability.contract, call, context)
+            elif context.peer.capabilities and not is_inner and self.may_ask(capability):
+                work = self._admit(capability, call, context)
+                output = await self.suspensions.run(work, call, context)
+            else:
+                output = await self._admit(capability, call, context)
         except BaseException as error:
             for listener in listeners:
                 listener.on_end(call, error)
@@ -129,6 +137,21 @@ class Dispatcher:
 
     def seconds_for(self, contract: AnyContract) -> float:
         return contract.timeout or (self.task_timeout if contract.task else self.timeout)
+
+    def may_ask(self, capability: AnyCapability) -> bool:
+        """Return whether any code that a call runs could ask its caller something, or log."""
+        is_builtin = self.registry.builtins.get(capability.name) is capability
+        has_context = Context in capability.needs.values() and not is_builtin
+        return has_context or bool(self.hooks) or capability.contract.runs_programs
+
+    async def _resume(self, contract: AnyContract, call: CallState, context: Context) -> Any:
+        """Answer a call that is being held. It passed its limits and its approval as it began."""
+        for listener in call.listeners:
+            listener.on_limit(call, (), None)
+            if not (contract.read_only or contract.runs_programs):
+                listener.on_write(call)
+            listener.on_run(call, interruptible=contract.interruptible)
+        return await self.suspensions.resume(contract, call, context, self.seconds_for(contract))
 
     async def _admit(self, capability: AnyCapability, call: CallState, context: Context) -> Any:
         """Apply the limits and then the hooks, so that a hook's own result cannot skip a limit."""
@@ -238,9 +261,10 @@ class Dispatcher:
                     running = await threads.start(run, call.caller, call.name)
                 for listener in call.listeners:
                     listener.on_run(call, interruptible=capability.contract.interruptible)
-                result = await running
-                # A plain decorator around an async function looks sync from outside.
-                return await result if inspect.isawaitable(result) else result
+                with call.excusing_questions(deadline):
+                    result = await running
+                    # A plain decorator around an async function looks sync from outside.
+                    return await result if inspect.isawaitable(result) else result
         except TimeoutError:
             if not deadline.expired():
                 raise

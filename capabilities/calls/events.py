@@ -1,8 +1,10 @@
 """What the call path tells its listeners: metrics, traces, tasks and the transport."""
 
+import asyncio
 import itertools
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,6 +12,8 @@ from ..definition.failure import Failure
 from ..definition.rates import Quota
 from ..definition.standard_failures import Forbidden, RateLimited, Unauthorized
 from .callers import Caller
+from .dialogues import Dialogue
+from .peers import Json
 from .progress import Progress, ProgressCallback
 
 
@@ -45,6 +49,8 @@ class CallState:
     """Puts that person's yes back, for a call that then did not run."""
     answered: object = None
     """The other call that this one has approved or declined."""
+    dialogue: Dialogue | None = field(default=None, repr=False)
+    """Through this its handler asks the caller, if it can."""
     upstream: str | None = None
     resumed: Resumed | None = field(default=None, repr=False)
     is_inner: bool = False
@@ -60,6 +66,10 @@ class CallState:
         while call.parent:
             call = call.parent
             yield call
+
+    def excusing_questions(self, deadline: asyncio.Timeout) -> AbstractContextManager[None]:
+        """Stop a deadline's clock for as long as a question to the caller is open."""
+        return self.dialogue.excusing(deadline) if self.dialogue else nullcontext()
 
     @property
     def id(self) -> str:
@@ -88,6 +98,9 @@ class Listener:
 
     def on_progress(self, call: CallState, progress: Progress) -> None:
         """The handler has said how far it is."""
+
+    def on_log(self, call: CallState, message: Json) -> None:
+        """The handler has a log message for its caller, with MCP's `level`, `data` and `logger`."""
 
     def on_text(self, call: CallState, text: str) -> None:
         """The handler has written more of its answer. Its result stands in place of all this."""

@@ -67,7 +67,7 @@ class Registry:
         self._by_name = {
             name: c
             for name, c in changed.items()
-            if self._approvers or not c.contract.is_for_approvers
+            if c.contract.kind == "tool" and (self._approvers or not c.contract.is_for_approvers)
         }
         views = {own: self._with(own) for own in {*self._personal.values()}}
         self._views = {caller: views[own] for caller, own in self._personal.items()}
@@ -76,6 +76,10 @@ class Registry:
 
     def __iter__(self) -> Iterator[AnyCapability]:
         return iter(self._by_name.values())
+
+    def of_every_kind(self) -> Iterable[AnyCapability]:
+        """Return the resources and prompts too. Iterating gives only the tools."""
+        return self._all.values()
 
     def __len__(self) -> int:
         return len(self._by_name)
@@ -110,6 +114,10 @@ class Registry:
     def visible(self, context: Context) -> tuple[AnyCapability, ...]:
         """Return what this caller may list and call."""
         return self.listing(context, self._allowed)
+
+    def with_app_tools(self, context: Context) -> tuple[AnyCapability, ...]:
+        """Return that, and the tools that only an app's page is to call."""
+        return self.listing(context, self._with_app_tools)
 
     def builtin(self, name: str, context: Context) -> AnyCapability | None:
         """Return the built-in of this name, or a replacement that needs the same arguments."""
@@ -158,6 +166,9 @@ class Registry:
         )
 
     def _allowed(self, context: Context) -> tuple[AnyCapability, ...]:
+        return tuple(c for c in self._with_app_tools(context) if c.contract.is_for_models)
+
+    def _with_app_tools(self, context: Context) -> tuple[AnyCapability, ...]:
         return tuple(c for c in self._view(context).values() if self._allows(c, context))
 
     def _view(self, context: Context) -> Mapping[str, AnyCapability]:
@@ -173,7 +184,7 @@ class Registry:
 
     def _allows(self, capability: AnyCapability, context: Context) -> bool:
         contract, caller = capability.contract, context.caller
-        if context.surface == PROGRAM and not contract.sandbox:
+        if context.surface == PROGRAM and not (contract.sandbox and contract.is_for_models):
             return False
         if contract.is_for_approvers:
             return any(map(caller.holds, self._approvers))

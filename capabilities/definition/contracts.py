@@ -2,10 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
-from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar
 
 from ..errors import DefinitionError
 from .failure import Failure
@@ -73,6 +73,8 @@ class Contract(Generic[P, R_co]):
     """Whether it is code mode's way in, whose limits guard against strangers alone."""
     upstream: str | None = None
     upstream_address: str = ""
+    upstream_name: str = ""
+    """What its upstream calls it."""
     old_name: str = ""
     """What an upstream's tool would be called without `prefix` and `rename`."""
     unsent: tuple[type[Failure], ...] = ()
@@ -80,7 +82,15 @@ class Contract(Generic[P, R_co]):
     lists_prefix: str | None = None
     """Calling it gives its caller the upstream's tools, whose names start so."""
     title: str = ""
-    """A name for people, where an upstream gives one."""
+    """A name for people."""
+    icons: tuple[dict[str, Any], ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    """Its `_meta` on MCP."""
+    kind: Literal["tool", "resource", "prompt"] = "tool"
+    uri: str = ""
+    """A resource's, or its template."""
+    completers: "Mapping[str, AnyCapability]" = field(default_factory=dict)
+    """By parameter, what suggests values for it."""
     deprecated: bool = False
     advice: str = ""
     """For whoever writes a program. It is said once, however many contracts share it."""
@@ -102,6 +112,19 @@ class Contract(Generic[P, R_co]):
         if self.approvers and self.approval is None:
             object.__setattr__(self, "approval", f"Call {self.name}?")
         object.__setattr__(self, "path", self.path or (self.name,))
+
+    @property
+    def app(self) -> str | None:
+        """Return the URI of the page with which an MCP host shows it."""
+        return app_in(self.meta)
+
+    @property
+    def is_for_models(self) -> bool:
+        """Return False for a tool that only an app's page is to call."""
+        match self.meta:
+            case {"ui": {"visibility": list(users)}}:
+                return "model" in users
+        return True
 
     def limits_for(self, *, is_signed_in: bool) -> Limits:
         return self.signed_in_limits if is_signed_in and self.signed_in_limits else self.limits
@@ -150,6 +173,13 @@ class Capability(Generic[P, R_co]):
 
     def __repr__(self) -> str:
         return f"<Capability {self.name}>"
+
+
+def app_in(meta: Mapping[str, Any]) -> str | None:
+    match meta:
+        case {"ui": {"resourceUri": str(uri)}} | {"ui/resourceUri": str(uri)}:
+            return uri
+    return None
 
 
 def checked_scope(text: str) -> str:

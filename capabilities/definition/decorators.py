@@ -2,8 +2,10 @@
 
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+
+from pydantic_core import to_jsonable_python
 
 from ..errors import DefinitionError
 from .contracts import AnyCapability, AnyContract, Capability, Contract, checked_scope
@@ -19,6 +21,10 @@ R = TypeVar("R")
 
 class Options(TypedDict, total=False):
     name: str
+    title: str
+    icons: Sequence[object]
+    meta: Mapping[str, Any]
+    app: str
     read_only: bool
     idempotent: bool
     destructive: bool
@@ -42,7 +48,7 @@ class _ContractDecorator(Protocol):
     def __call__(self, function: Callable[P, R], /) -> Contract[P, R]: ...
 
 
-class _CapabilityDecorator(Protocol):
+class Decorator(Protocol):
     def __call__(self, function: Callable[P, R], /) -> Capability[P, R]: ...
 
 
@@ -53,22 +59,22 @@ def contract(**options: Unpack[Options]) -> _ContractDecorator: ...
 def contract(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
     """Declare an action without its handler. The function's body never runs."""
     if function is None:
-        return lambda function: _declare(function, options)
-    return _declare(function, options)
+        return lambda function: declare(function, options)
+    return declare(function, options)
 
 
 @overload
 def capability(function: Callable[P, R], /, **options: Unpack[Options]) -> Capability[P, R]: ...
 @overload
-def capability(**options: Unpack[Options]) -> _CapabilityDecorator: ...
+def capability(**options: Unpack[Options]) -> Decorator: ...
 def capability(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
     """Declare an action, with the function as its handler."""
     if function is None:
         return lambda function: capability(function, **options)
-    return _declare(function, options).implement(function)
+    return declare(function, options).implement(function)
 
 
-def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
+def declare(function: Callable[..., Any], options: Options) -> AnyContract:
     if not callable(function):
         raise DefinitionError(f"Options go by keyword, as in name={function!r}.")
     name = options.get("name", name_of(function))
@@ -85,6 +91,9 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
         raise DefinitionError(f"{name}: approvers= needs a scope, or no call would wait.")
     return Contract(
         name=name,
+        title=options.get("title", ""),
+        icons=_icons(name, options.get("icons", ())),
+        meta=_meta(name, options.get("meta", {}), options.get("app")),
         description=docstring.description,
         input=TypedInput(name, parameters, docstring.parameters),
         output=TypedOutput(name, return_type_of(function)),
@@ -105,6 +114,26 @@ def _declare(function: Callable[..., Any], options: Options) -> AnyContract:
         replaces=options.get("replaces", False),
         describe=options.get("describe"),
     )
+
+
+def _icons(name: str, icons: object) -> tuple[dict[str, Any], ...]:
+    given = to_jsonable_python(icons, by_alias=True, exclude_none=True, fallback=repr)
+    found = [{"src": i} if isinstance(i, str) else i for i in given if isinstance(given, list)]
+    if len(found) < len(given) or not all(isinstance(i, dict) and "src" in i for i in found):
+        raise DefinitionError(f'{name}: icons= takes a list of addresses, or of {{"src": ...}}.')
+    return tuple(found)
+
+
+def _meta(name: str, meta: object, app: object) -> dict[str, Any]:
+    try:
+        data = dict(to_jsonable_python(meta))
+    except (TypeError, ValueError):
+        raise DefinitionError(f"{name}: meta= takes a dict of JSON data.") from None
+    if app is None:
+        return data
+    if not (isinstance(app, str) and app.startswith("ui://")):
+        raise DefinitionError(f"{name}: app= takes the URI of a resource, which starts with ui://.")
+    return data | {"ui": data.get("ui", {}) | {"resourceUri": app}}
 
 
 def _failures(name: str, raises: object) -> tuple[type[Failure], ...]:

@@ -99,6 +99,43 @@ class ApprovalPending(Failure, status=428):
     is_new: Annotated[bool, Field(alias="isNew")] = False
 
 
+class InputRequired(Failure, status=428):
+    """This call has stopped to ask something, and goes on when it is answered."""
+
+    input_token: Annotated[str, Field(alias="inputToken")]
+    prompt: str
+    form: dict[str, Any] | None
+    """The JSON Schema of the answer."""
+    url: str | None
+    """A page for the user to open, in place of a form."""
+    requests: dict[str, Any]
+    """All that it asks, as MCP's requests. The fields above show the first."""
+
+    @classmethod
+    def of(cls, token: str, requests: dict[str, Any]) -> Self:
+        params = next(iter(requests.values())).get("params") or {}
+        prompt, form = params.get("message", ""), params.get("requestedSchema")
+        message = (
+            f"{prompt} To answer, call again with `inputToken` in the Input-Token header, and the "
+            "answer as the input. To decline, put `no:` in front of the token."
+        )
+        fields = {"prompt": prompt, "form": form, "url": params.get("url"), "requests": requests}
+        return cls(message, input_token=token, **fields)
+
+
+class NoSuchQuestion(Failure, status=410):
+    """No call waits for that answer: it was answered, its time ran out, or the gateway restarted.
+    What it did before it asked has taken effect. A new call starts from its beginning.
+    """
+
+
+class CannotAsk(Failure, status=400):
+    """This call must ask its caller something, and the client cannot answer."""
+
+    required: dict[str, Any]
+    """The MCP client capabilities that it lacks."""
+
+
 class RateLimited(Failure, status=429):
     """Too many requests. Wait `retryAfter` seconds, then try again."""
 
@@ -130,6 +167,9 @@ STANDARD_FAILURES: tuple[type[Failure], ...] = (
     TooLarge,
     ApprovalRequired,
     ApprovalPending,
+    InputRequired,
+    NoSuchQuestion,
+    CannotAsk,
     RateLimited,
     InternalError,
     Busy,

@@ -11,7 +11,7 @@ from ..calls.context import Context
 from ..calls.dispatch import Dispatcher
 from ..calls.events import Tracker
 from ..definition.failure import Failure
-from ..definition.standard_failures import ApprovalRequired, Busy, TimedOut, TooLarge
+from ..definition.standard_failures import ApprovalRequired, Busy, InputRequired, TimedOut, TooLarge
 from .background import BackgroundCall
 from .store import LEASE_SECONDS, TaskStore
 from .task import Task, TaskCall
@@ -48,6 +48,7 @@ class Runner:
         run = BackgroundCall(self._working(task, call, context), context)
         token = call.approval_token or context.approval_token
         own = replace(context, approval_token=token, listeners=(run,))
+        own.input_token = call.input_token or context.input_token
         attempt = asyncio.create_task(self._attempt(run.task, call, own))
         begun: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         run.end = asyncio.create_task(self._supervise(run, attempt, own.caller, begun))
@@ -143,6 +144,8 @@ class Runner:
                 raise
             if isinstance(failure, ApprovalRequired) and call.can_ask:
                 return task.ask(call, failure)
+            if isinstance(failure, InputRequired):
+                return task.ask_for_input(call, failure)
             return task.fail(failure)
         return task.complete(call, output)
 

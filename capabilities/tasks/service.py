@@ -31,6 +31,7 @@ class Tasks:
         self.runner = Runner(dispatcher, store)
         self.store, self._registry = store, dispatcher.registry
         self._approvals, self._streams = dispatcher.approvals, streams
+        self._suspensions = dispatcher.suspensions
 
     async def get(self, task_id: str, caller: Caller) -> Task:
         task = await self.store.load(task_id)
@@ -51,7 +52,10 @@ class Tasks:
     async def answer(
         self, asked: Task, said: list[Message], context: Context, *, is_yes: bool
     ) -> BackgroundCall | None:
-        """Repeat the call that a task asked about, with the answer. None if it is not waiting."""
+        """Repeat the call that a task asked about, with the answer. None if it is not waiting.
+
+        `is_yes` answers an approval, and `context.input_responses` any other question.
+        """
 
         async def move_on() -> BackgroundCall | None:
             if (call := asked.pending) is None or not await self.store.claim(asked):
@@ -60,7 +64,7 @@ class Tasks:
             del history[1:-_KEPT_REPLIES]
             scopes = sorted({*asked.scopes, *context.caller.scopes})
             task = asked.become("working", history=history, scopes=scopes)
-            if not is_yes:
+            if call.approval_token and not is_yes:
                 call = replace(call, approval_token=f"{NO}{call.approval_token}")
             try:
                 return await self.runner.start(task, call, context)
@@ -99,6 +103,8 @@ class Tasks:
         await self.store.save(canceled := task.become("canceled"), caller)
         if (call := task.pending) and call.approval_token:
             await self._approvals.withdraw(call.capability, call.input, caller, call.approval_token)
+        if call and call.input_token:
+            await self._suspensions.withdraw(call.input_token, call.capability, caller)
         return canceled
 
     async def _poll(self, task: Task, caller: Caller) -> AsyncGenerator[Task]:

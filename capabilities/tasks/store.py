@@ -40,7 +40,7 @@ class TaskStore:
     """
 
     def __init__(self, store: Store, seconds: float, lasting: Store | None = None) -> None:
-        self.seconds = seconds
+        self.seconds, self.shared = seconds, store
         self._store, self._lasting = store, lasting or store
         self._stores = list(dict.fromkeys([self._store, self._lasting]))
 

@@ -13,7 +13,7 @@ from msgspec import Raw
 from ..calls.progress import Progress
 from ..calls.shown import question_text
 from ..definition.failure import Failure
-from ..definition.standard_failures import ApprovalRequired
+from ..definition.standard_failures import ApprovalRequired, InputRequired
 from ..schemas import decoded
 
 Part: TypeAlias = str | dict[str, Any]
@@ -59,6 +59,7 @@ class TaskCall:
     input: Any
     is_question: bool = False
     approval_token: str | None = field(default=None, repr=False)
+    input_token: str | None = field(default=None, repr=False)
     can_ask: bool = True
     """Whether its caller can answer a question within the task. If not, a question fails it."""
 
@@ -87,7 +88,7 @@ class Task:
     is_wrapped: bool = False
     """Whether the output is not an object, and so stands in the result's `result`."""
     pending: TaskCall | None = None
-    """The call that is waiting for the caller's confirmation."""
+    """The call that is waiting for the caller's answer."""
     questions: int = 0
     """How many it has asked."""
     cancelable: bool = False
@@ -131,14 +132,23 @@ class Task:
         text = question_text(f"{required.prompt} {how}", required.input)
         data = required.to_json() | {"message": text}
         del data["approvalToken"]
-        return self.become(
-            "input-required",
-            text,
-            data,
-            pending=replace(call, approval_token=required.approval_token),
-            questions=self.questions + 1,
-            cancelable=True,
-        )
+        pending = replace(call, approval_token=required.approval_token, input_token=None)
+        return self._waiting(text, data, pending)
+
+    def ask_for_input(self, call: TaskCall, required: InputRequired) -> Self:
+        """Return the task waiting for an answer. Its call is held meanwhile."""
+        fields = ", ".join((required.form or {}).get("properties", ()))
+        how = f"a data part that has {fields}" if fields else '"yes"'
+        asked = " ".join(filter(None, [required.prompt, required.url]))
+        text = f'{asked} Reply on this task with {how}, or with "decline".'
+        data = required.to_json() | {"message": text}
+        del data["inputToken"]
+        pending = replace(call, approval_token=None, input_token=required.input_token)
+        return self._waiting(text, data, pending)
+
+    def _waiting(self, text: str, data: dict[str, Any], call: TaskCall) -> Self:
+        fields = {"pending": call, "questions": self.questions + 1, "cancelable": True}
+        return self.become("input-required", text, data, **fields)
 
     def fail(self, failure: Failure) -> Self:
         return self.become("failed", failure.message, failure.to_json())

@@ -36,7 +36,8 @@ class IssuerScopes:
         return [f"{prefix}/{scope}" for scope in known]
 
     def _needed(self) -> set[str]:
-        contracts = (c.contract for c in self._registry if not c.contract.is_for_approvers)
+        every = (capability.contract for capability in self._registry.of_every_kind())
+        contracts = (contract for contract in every if not contract.is_for_approvers)
         needed = {scope for each in contracts for scope in (*each.scopes, *each.approvers)}
         # A gateway without the docs' feature lacks this setting.
         needed.update(*(source.scopes for source in getattr(self._settings, "sources", ())))

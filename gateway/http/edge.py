@@ -51,6 +51,7 @@ class Edge:
         surface, endpoint = self._route(scope["method"], path)
         context = Context(self._proxies.caller(scope, headers), surface, listeners=(tracker,))
         context.approval_token = headers.get("approval-token")
+        context.input_token = headers.get("input-token")
         context.call_path = self._runtime.dispatcher.call_inner
         exchange = Exchange(scope, path, headers, context)
         outgoing = Outgoing(send, context, tracker)

@@ -15,7 +15,9 @@ from .addresses import parse_address
 
 _HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
 _INTERNAL_DOMAINS = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".corp")
-_EXPOSED = b"ratelimit, ratelimit-policy, retry-after, www-authenticate, x-request-id"
+_EXPOSED = (
+    b"mcp-session-id, ratelimit, ratelimit-policy, retry-after, www-authenticate, x-request-id"
+)
 
 
 @lru_cache(maxsize=256)

@@ -90,6 +90,8 @@ class Agent:
         asked = replace(asked, accepts=send.accepts or asked.accepts)
         said = [*_kept(asked.notice), *_kept(send.message)]
         is_yes = conversation.confirms(send.message)
+        if asked.pending and asked.pending.input_token and (question := asked.failure):
+            context = replace(context, input_responses=conversation.answer(send.message, question))
         if run := await self._tasks.answer(asked, said, context, is_yes=is_yes):
             return run
         raise UnsupportedOperation(

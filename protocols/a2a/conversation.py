@@ -12,6 +12,8 @@ from fanlight.capabilities.schemas.numbers import number_of
 from fanlight.capabilities.tasks.task import Message, Part, Task, TaskCall
 from fanlight.content.tools.names import ASK
 
+from ..arguments import from_reply, from_text
+
 CALL_FORM = 'a data part {"capability": name, "input": {...}}'
 
 _YES_WORDS = {"yes", "y", "confirm", "confirmed", "approve", "approved"}
@@ -39,6 +41,24 @@ def call_in(message: Message) -> TaskCall:
 def confirms(message: Message) -> bool:
     """Return whether every part is a plain yes. "Yes, but only half" is not."""
     return all(map(_is_yes, message.parts))
+
+
+def answer(message: Message, question: dict[str, Any]) -> dict[str, Any]:
+    """Return a reply as the response to a form. Text answers a form that needs only one field."""
+    key, form = next(iter(question["requests"])), question["form"] or {}
+    fields = form.get("properties", {})
+    data = [part for part in message.parts if isinstance(part, dict)]
+    text = "\n".join(part for part in message.parts if isinstance(part, str)).strip()
+    is_declined = not data and text.rstrip(".!").casefold() in ("decline", "cancel")
+    if is_declined or not (fields or confirms(message)):
+        return {key: {"action": "decline"}}
+    if not fields:
+        return {key: {"action": "accept"}}
+    needed = form.get("required") or list(fields)
+    content = _restore_integers(data[-1]) if data else from_text(text, {"type": "object"})
+    if not isinstance(content, dict):
+        content = {needed[0]: from_reply(text, fields[needed[0]])} if len(needed) == 1 else text
+    return {key: {"action": "accept", "content": content}}
 
 
 def result_of(task: Task) -> list[Part]:

@@ -82,7 +82,7 @@ def code_mode_capabilities(settings: CodeModeSettings) -> list[AnyCapability]:
         Args:
             code: The body of an async function, such as `return await tools.name({ ... })`.
             language: `javascript`, which takes TypeScript too, or `python`.
-            pause: Stop at a call that needs approval, ask the user, and then go on from there.
+            pause: Stop at a call that needs approval or input, ask the user, and then go on.
             timeout: Seconds that it may run. More than the usual limit needs a key or a token.
         """
         return await sandbox.run(code, language, context, pause=pause, seconds=timeout)

@@ -6,12 +6,19 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from fanlight.capabilities import ApprovalDenied, ApprovalRequired, Failure, UnknownCapability
+from fanlight.capabilities import (
+    ApprovalDenied,
+    ApprovalRequired,
+    Failure,
+    InputRequired,
+    UnknownCapability,
+)
 from fanlight.capabilities.calls.questions import NO
 from fanlight.capabilities.calls.shown import question_text
 from fanlight.capabilities.schemas import Number, encode_json
 
 from .bar import progress_bar
+from .forms import fill_in
 from .parsing import Invocation, parse
 from .targets import Target
 
@@ -43,15 +50,19 @@ async def list_commands(target: Target) -> str:
 
 
 async def _call(target: Target, name: str, invocation: Invocation) -> Any:
-    token = None
+    token, arguments = None, invocation.arguments
     while True:  # A program may ask more than once.
         try:
             with progress_bar() as show:
-                return await target.call(name, invocation.arguments, token, show)
+                return await target.call(name, arguments, token, show)
         except ApprovalRequired as required:
             question = question_text(required.prompt, required.input, seen=invocation.arguments)
             is_yes = invocation.confirmed or _ask(question)
             token = ("" if is_yes else NO) + required.approval_token
+            arguments = invocation.arguments
+        except InputRequired as required:
+            answer = fill_in(required)
+            token, arguments = (NO if answer is None else "") + required.input_token, answer or {}
 
 
 def _ask(prompt: str) -> bool:

@@ -7,6 +7,7 @@ from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import OnProgress
 from fanlight.capabilities.calls.progress import ProgressCallback
+from fanlight.capabilities.calls.suspensions import present
 from fanlight.capabilities.schemas import Schema, decoded, inline
 
 if TYPE_CHECKING:  # Its HTTP library would slow every local command.
@@ -52,7 +53,8 @@ class Local:
     async def call(
         self, name: str, arguments: object, token: str | None, on_progress: ProgressCallback
     ) -> Any:
-        context = replace(self.context, approval_token=token, listeners=(OnProgress(on_progress),))
+        context = replace(self.context, listeners=(OnProgress(on_progress),))
+        present(token, context)
         return decoded(await self.dispatcher.call(name, arguments, context))
 
 

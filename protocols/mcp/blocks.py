@@ -1,18 +1,20 @@
 """Content blocks: text, images, audio and resources, as each revision knows them."""
 
+import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from mcp.types import ContentBlock
 from pydantic import TypeAdapter, ValidationError
 
-from fanlight.capabilities.schemas import encode_json
-
-from .passthrough import Block
+from fanlight.capabilities.definition.content import Block
+from fanlight.capabilities.schemas import decode_json, encode_json
 
 _CLASSES: tuple[type, ...] = get_args(ContentBlock)
 _BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
+_MOST_VALUES = 20_000
 _INTRODUCED = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
@@ -45,6 +47,36 @@ def for_revision(blocks: list[Block], version: str) -> list[Block]:
         block if version >= _INTRODUCED.get(block["type"], "") else _stand_in(block)
         for block in blocks
     ]
+
+
+def without_media(text: bytes) -> tuple[bytes, list[Block]]:
+    """Take the image and audio blocks out of some JSON, since a model cannot read base64."""
+    media: list[Block] = []
+
+    def visit(value: Any) -> Any:
+        match value:
+            case {"type": "image" | "audio" as kind, "data": str(data), "mimeType": str(type)}:
+                if type.startswith(f"{kind}/") and _is_base64(data):
+                    media.append({"type": kind, "data": data, "mimeType": type})
+                    return value | {"data": f"(attached as block {len(media) + 1})"}
+            case dict():
+                return {key: visit(item) for key, item in value.items()}
+            case list():
+                return list(map(visit, value))
+        return value
+
+    # Decoding a dense result would hold up the event loop.
+    if b'"mimeType"' in text and text.count(b",") + text.count(b"[") < _MOST_VALUES:
+        with suppress(RecursionError, ValueError):
+            return encode_json(visit(decode_json(text))), media
+    return text, []
+
+
+def _is_base64(text: str) -> bool:
+    try:
+        return bool(base64.b64decode(text, validate=True))
+    except ValueError:
+        return False
 
 
 def _is_sequence(origin: Any) -> bool:

@@ -34,11 +34,11 @@ class Calls:
         return encode_json(self._shaped(result, version))
 
     def _shaped(self, result: Result, version: str) -> Result:
-        """Keep the fields that this revision has. A task's shape is its extension's own."""
+        """Keep the fields that this revision has. A task and a question have only one."""
         if isinstance(result.get("structuredContent"), Raw):  # Every revision takes `text_result`.
             if not is_modern(version):
                 del result["resultType"]
-        elif result["resultType"] != "task":
+        elif result["resultType"] == "complete":
             # The SDK would respell the numbers in it, so it sees only whether there is any.
             structured = result.get("structuredContent")
             outline = result if structured is None else result | {"structuredContent": {}}
@@ -49,5 +49,5 @@ class Calls:
             if "structuredContent" in result:
                 result["structuredContent"] = structured
         if is_modern(version):
-            return result | {"_meta": result.get("_meta", {}) | self._meta}
+            return result | {"_meta": (result.get("_meta") or {}) | self._meta}
         return result

@@ -112,7 +112,7 @@ FEATURE = Feature(
         path=PATH,
         open=_open,
         usage=(
-            f"Streamable HTTP at `$base{PATH}`, with no session to keep. "
+            f"Streamable HTTP at `$base{PATH}`. "
             f"`$base{LEAN_PATH}` has fewer tools and shorter replies."
         ),
         pattern=re.compile("|".join(_PATHS)),

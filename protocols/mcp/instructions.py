@@ -8,13 +8,16 @@ from fanlight.content.tools.introduction import sources_sentence
 from fanlight.content.tools.names import ASK, GREP, READ, SEARCH
 
 from ..codemode.names import EXECUTE, SEARCH_TOOLS
+from .providers import Relay
 from .selection import is_own
 from .tools import Tools
 
 METHODS = ("initialize", "server/discover")
 
 
-async def instructions(dispatcher: Dispatcher, tools: Tools, context: Context) -> str:
+async def instructions(
+    dispatcher: Dispatcher, tools: Tools, relay: Relay | None, context: Context
+) -> str:
     advice = [dispatcher.services[Identity].description]
     listed = {c.name for c in dispatcher.registry if tools.lists(c) and not is_own(c)}
     if (docs := dispatcher.services.get(Docs)) and context.caller.sees_public:
@@ -38,4 +41,5 @@ async def instructions(dispatcher: Dispatcher, tools: Tools, context: Context) -
                 f"calls from one program with `{EXECUTE}`."
             )
     advice.append("A failed call gives JSON whose `message` says what to do next.")
+    advice += relay.instructions(context) if relay else ()
     return "\n\n".join(filter(None, advice))

@@ -3,13 +3,13 @@
 from typing import Any
 
 from fanlight.capabilities import Context
+from fanlight.capabilities.definition.content import WithContent
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.schemas import Schema, encode_json
 from fanlight.content.tools.briefs import BRIEFS, Brief
 
-from .passthrough import WithContent
 from .requests import Result
-from .results import complete, text_result
+from .results import text_result
 from .selection import is_docs_tool, is_own
 from .tools import McpTool, Tools
 
@@ -27,7 +27,7 @@ class _LeanTool(McpTool):
 
     def result(self, data: Any, version: str) -> Result:
         if self.returns_blocks or (isinstance(data, WithContent) and data.blocks):
-            return complete(self.content(data, version))
+            return self.own_result(data, version)
         data = self.brief.reply(data) if self.brief else data
         return text_result(data if isinstance(data, str) else encode_json(data).decode())
 

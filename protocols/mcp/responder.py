@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
@@ -25,7 +25,9 @@ from fanlight.capabilities import (
     Unauthorized,
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.streams import Streams
+from fanlight.capabilities.calls.events import Tracker
+from fanlight.capabilities.calls.mailbox import Mailbox
+from fanlight.capabilities.tasks.service import Tasks
 
 from .. import jsonrpc
 from ..arguments import from_text
@@ -33,9 +35,10 @@ from ..outbox import Outbox
 from . import calls, progress, revisions
 from .instructions import METHODS, instructions
 from .lean import LeanTools
-from .relay import RelaySlot
-from .server import build_server
-from .subscriptions import LOOK_SECONDS
+from .peers import McpPeer, send_logs
+from .providers import Json, RelaySlot
+from .server import McpServer
+from .sessions import Session, is_id, new_id
 from .tools import Tools
 from .versions import MCP_VERSIONS
 
@@ -49,85 +52,89 @@ class Reply(NamedTuple):
     """JSON data. None when the message needs no answer."""
     status: int = 200
     """For HTTP."""
+    session_id: str = ""
+    """A handshake gives one."""
 
 
 _ACCEPTED = Reply(None, 202)
+_LISTS = {"tools", "resources", "prompts"}
 _STATUSES = {types.METHOD_NOT_FOUND: 404, types.MISSING_REQUIRED_CLIENT_CAPABILITY: 400}
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """What a transport knows of a message, and how the client can be told things meanwhile."""
+
+    version: str | None
+    """From a header or a handshake, if any."""
+    headers: Mapping[str, str] | None = None
+    outbox: Outbox | None = None
+    session_id: str = ""
+    is_local: bool = False
 
 
 class Responder:
     """Answers MCP messages, for either transport."""
 
-    def __init__(
-        self, dispatcher: Dispatcher, *, lean: bool = False, announces: bool = False
-    ) -> None:
-        """With `announces`, the transport itself tells older clients when the tools change."""
-        self._dispatcher, self.announces = dispatcher, announces
+    def __init__(self, dispatcher: Dispatcher, *, lean: bool = False) -> None:
+        self._dispatcher = dispatcher
         self._tools = (LeanTools if lean else Tools)(dispatcher)
         self._slot: RelaySlot = dispatcher.services.get(RelaySlot) or RelaySlot()
         self._connections = {version: _connect(version) for version in MCP_VERSIONS}
-        self._build()
+        self._server = McpServer(dispatcher, self._tools, self._slot.relay)
+        self._calls = calls.Calls(self._server.sdk, self._tools)
 
-    def _build(self) -> None:
-        """Make the server. It offers resources and prompts only if something has any."""
-        self._relay = self._slot.relay
-        self._server = build_server(self._dispatcher, self._tools, self._relay)
-        self._calls = calls.Calls(self._server, self._tools)
+    @property
+    def server(self) -> McpServer:
+        if self._server.relay is not self._slot.relay:
+            self._server = McpServer(self._dispatcher, self._tools, self._slot.relay)
+        return self._server
 
-    async def answer(
-        self,
-        payload: Any,
-        context: Context,
-        version: str | None,
-        headers: Mapping[str, str] | None = None,
-        outbox: Outbox | None = None,
-    ) -> Reply:
-        """Answer a message or a batch. `version` is from a header or a handshake, if any.
-
-        Notifications go to `outbox`, where the transport can carry them.
-        """
-        if self._relay is not self._slot.relay:
-            self._build()
-        version = version or revisions.DEFAULT_VERSION
+    async def answer(self, payload: Any, context: Context, channel: Channel) -> Reply:
+        """Answer a message or a batch."""
         if not isinstance(payload, list):
-            return await self._answer_one(payload, context, version, headers, outbox)
-        if version not in revisions.BATCH_VERSIONS:
+            return await self._answer_one(payload, context, channel)
+        if (channel.version or revisions.DEFAULT_VERSION) not in revisions.BATCH_VERSIONS:
             return _invalid(None, "This revision has no batches. Send one message at a time")
         if not payload:
             return _invalid(None, "The batch is empty")
         async with asyncio.TaskGroup() as group:
             # A context each, because each member may bring its own approval token.
             members = [
-                group.create_task(
-                    self._answer_one(message, replace(context), version, headers, outbox)
-                )
+                group.create_task(self._answer_one(message, replace(context), channel))
                 for message in payload
             ]
         bodies = [body for member in members if (body := member.result().body)]
         return Reply(bodies) if bodies else _ACCEPTED
 
-    async def tool_changes(self, context: Context) -> AsyncIterator[None]:
-        """Yield each time that this caller's list of tools has changed, until the gateway stops."""
-        registry, streams = self._dispatcher.registry, self._dispatcher.services[Streams]
-        version, seen = registry.version, await self._tools.listing(context)
-        while await streams.go_on(LOOK_SECONDS):
-            if version != (version := registry.version) and seen != (
-                seen := await self._tools.listing(context)
-            ):
-                yield
+    async def announce(self, context: Context, channel: Channel) -> None:
+        """Tell a client that began with a handshake of each change, until the gateway stops."""
+        context.peer = peer = self._peer(context, channel)
+        assert peer.session, "its transport has checked"
+        assert peer.outbox
+        await self.server.subscriptions.announce(peer.session, context, peer.outbox)
 
-    async def _answer_one(
-        self,
-        message: Any,
-        context: Context,
-        version: str,
-        headers: Mapping[str, str] | None,
-        outbox: Outbox | None,
-    ) -> Reply:
-        request_id = jsonrpc.id_of(message)
+    def _peer(self, context: Context, channel: Channel, meta: Json | None = None) -> McpPeer:
+        """Return a request's client. A newer one describes itself in each request's `meta`."""
+        outbox, services = channel.outbox, self._dispatcher.services
+        peer = McpPeer(is_local=channel.is_local, outbox=outbox)
+        if meta is not None:
+            peer.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY), is_reachable=True)
+        elif is_id(channel.session_id):
+            store = services[Tasks].store.shared
+            peer.session = Session(channel.session_id, context.caller, store, services[Mailbox])
+            peer.seconds = self._dispatcher.suspensions.seconds
+            peer.declare(peer.session.capabilities, is_reachable=outbox is not None)
+        return peer
+
+    async def _answer_one(self, message: Any, context: Context, channel: Channel) -> Reply:
+        request_id, headers = jsonrpc.id_of(message), channel.headers
+        version = channel.version or revisions.DEFAULT_VERSION
         try:
             if _needs_no_answer(message):
                 revisions.check_version(version)
+                if session := self._peer(context, channel).session:
+                    await session.hear(message)
                 return _ACCEPTED
             types.JSONRPCRequest.model_validate(message)
             _decode_arguments(message)
@@ -142,9 +149,17 @@ class Responder:
             )
         except revisions.Rejection as rejection:
             return Reply(_error(request_id, rejection), 400)
-        if outbox and (token := progress.token_in(message)) is not None:
+        meta = revisions.meta_of(message) if revisions.is_modern(version) else None
+        context.peer = self._peer(context, channel, meta)
+        send_logs(meta and meta.get(types.LOG_LEVEL_META_KEY), context)
+        if (outbox := channel.outbox) and (token := progress.token_in(message)) is not None:
             context.listeners += (progress.Notifier(token, outbox.put),)
-        return await self._run(message, context, version, outbox)
+        if not channel.session_id or (session := self._peer(context, channel).session) is None:
+            return await self._run(message, context, version, outbox)
+        context.listeners += (tracker := Tracker(),)
+        async with session.cancellable(request_id, tracker):
+            return await self._run(message, context, version, outbox)
+        return _ACCEPTED
 
     def _check_headers(
         self, message: dict[str, Any], context: Context, headers: Mapping[str, str]
@@ -167,14 +182,22 @@ class Responder:
                 return Reply(jsonrpc.result(request_id, called))
             # Only a handshake writes to its connection, so the other requests can share theirs.
             connection = _connect(version) if method == "initialize" else self._connections[version]
-            runner = ServerRunner(self._server, connection, context)
+            runner = ServerRunner(self.server.sdk, connection, context)
             result = await runner.on_request(_OneWay(request_id, outbox), method, params)
             if method == "tools/list":
                 result["tools"] = await self._tools.listing(context, version)
             elif method in METHODS:
-                result["instructions"] = await instructions(self._dispatcher, self._tools, context)
-            if method == "initialize" and self.announces:
-                result["capabilities"]["tools"]["listChanged"] = True
+                result["instructions"] = await instructions(
+                    self._dispatcher, self._tools, self._slot.relay, context
+                )
+            if method == "initialize":
+                for name in result["capabilities"].keys() & _LISTS if self.server.announces else ():
+                    result["capabilities"][name]["listChanged"] = True
+                return Reply(
+                    jsonrpc.result(request_id, result),
+                    200,
+                    new_id(message["params"]["capabilities"]),
+                )
             return Reply(jsonrpc.result(request_id, result))
         except MCPError as error:
             # To an older client, 404 means that its session has ended.

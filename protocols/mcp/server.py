@@ -1,5 +1,6 @@
 """The SDK's server, with a handler for each method that the gateway serves but `tools/call`."""
 
+from functools import partial
 from typing import Any
 
 from mcp import types
@@ -9,16 +10,21 @@ from mcp.server.lowlevel import Server
 from fanlight.capabilities import Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.features.settings import CommonSettings
 from fanlight.content.docs import Docs
 
-from . import subscriptions, tasks, tracing
-from .docs.completion import Completion
-from .docs.prompts import Prompts
-from .docs.resources import Resources
+from . import tasks, tracing
+from .docs.provider import DocsProvider
 from .docs.skills import Skills
-from .provider import DocsProviders, ResourceProvider
-from .relay import Relay
+from .own import OwnProvider
+from .providers import Relay
+from .requests import Request, Result
+from .resources import ResourceMethods
+from .sessions import APPS
+from .subscriptions import METHOD, Subscriptions, session_of
 from .tools import Tools
+
+_LISTING = types.PaginatedRequestParams
 
 
 class _Server(Server[Context]):
@@ -28,39 +34,59 @@ class _Server(Server[Context]):
         return {"name": self.name, "version": self.version}
 
 
-def build_server(dispatcher: Dispatcher, tools: Tools, relay: Relay | None) -> Server[Context]:
-    identity, docs = dispatcher.services[Identity], dispatcher.services.get(Docs)
-    server = _Server(
-        identity.name,
-        version=identity.version,
-        description=identity.description,
-        website_url=identity.public_url,
-    )
-    server.middleware[:] = [tracing.middleware]
-    add, listing = server.add_request_handler, types.PaginatedRequestParams
-    add("tools/list", listing, tools.on_list)
-    add("tasks/get", tasks.TaskParams, tools.tasks.on_get)
-    add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
-    add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
-    server.extensions[tasks.EXTENSION_ID] = {}
-    own = None
-    if docs is not None:
-        resources = Resources(dispatcher, identity, docs)
-        prompts = Prompts(dispatcher, identity, docs, resources)
-        own = DocsProviders(resources, prompts, Completion(docs, resources))
-        skills = Skills(identity, docs)
-        add("skills/list", listing, skills.on_list)
-        add("skills/get", GetSkillRequestParams, skills.on_get)
-        server.extensions[EXTENSION_ID] = {}
-    if own or relay:
-        provider = ResourceProvider(identity, own, relay)
-        add("resources/list", listing, provider.on_list_resources)
-        add("resources/templates/list", listing, provider.on_list_templates)
-        add("resources/read", types.ReadResourceRequestParams, provider.on_read)
-        add("prompts/list", listing, provider.on_list_prompts)
-        add("prompts/get", types.GetPromptRequestParams, provider.on_get_prompt)
-        add("completion/complete", types.CompleteRequestParams, provider.on_complete)
-    pages = own.resources if own else None
-    listen = subscriptions.Subscriptions(dispatcher, tools.listing, pages, relay).on_listen
-    add(subscriptions.METHOD, types.SubscriptionsListenRequestParams, listen)
-    return server
+class McpServer:
+    """All that a gateway serves on MCP. It offers resources and prompts only if it has any."""
+
+    def __init__(self, dispatcher: Dispatcher, tools: Tools, relay: Relay | None) -> None:
+        services, own = dispatcher.services, OwnProvider(dispatcher)
+        identity, docs = services[Identity], services.get(Docs)
+        pages = docs and DocsProvider(dispatcher, docs)
+        resources = ResourceMethods(identity, pages, *filter(None, [own, relay]))
+        self.relay = relay
+        self.subscriptions = Subscriptions(dispatcher, tools.listing, resources.providers)
+        self.announces = bool(own or relay or getattr(services[CommonSettings], "upstreams", None))
+        """Whether an older client gets a stream. One for docs alone is not worth a connection."""
+        self.sdk = _Server(
+            identity.name,
+            version=identity.version,
+            description=identity.description,
+            website_url=identity.public_url,
+        )
+        self.sdk.middleware[:] = [tracing.middleware]
+        add = self.sdk.add_request_handler
+        add("tools/list", _LISTING, tools.on_list)
+        add("tasks/get", tasks.TaskParams, tools.tasks.on_get)
+        add("tasks/update", tasks.UpdateParams, tools.tasks.on_update)
+        add("tasks/cancel", tasks.TaskParams, tools.tasks.on_cancel)
+        add("logging/setLevel", types.SetLevelRequestParams, _on_set_level)
+        add(METHOD, types.SubscriptionsListenRequestParams, self.subscriptions.on_listen)
+        self.sdk.extensions[tasks.EXTENSION_ID] = {}
+        if docs is not None:
+            skills = Skills(identity, docs)
+            add("skills/list", _LISTING, skills.on_list)
+            add("skills/get", GetSkillRequestParams, skills.on_get)
+            self.sdk.extensions[EXTENSION_ID] = {}
+        if resources.providers:
+            self._add_resources(resources)
+
+    def _add_resources(self, resources: ResourceMethods) -> None:
+        add, subscriptions = self.sdk.add_request_handler, self.subscriptions
+        add("resources/list", _LISTING, partial(resources.on_list, "resource"))
+        add("resources/templates/list", _LISTING, partial(resources.on_list, "template"))
+        add("resources/read", types.ReadResourceRequestParams, resources.on_read)
+        add("prompts/list", _LISTING, partial(resources.on_list, "prompt"))
+        add("prompts/get", types.GetPromptRequestParams, resources.on_get_prompt)
+        add("completion/complete", types.CompleteRequestParams, resources.on_complete)
+        if self.announces:
+            add("resources/subscribe", types.SubscribeRequestParams, subscriptions.on_subscribe)
+            add(
+                "resources/unsubscribe",
+                types.UnsubscribeRequestParams,
+                subscriptions.on_unsubscribe,
+            )
+            self.sdk.extensions[APPS] = {}
+
+
+async def _on_set_level(request: Request, params: types.SetLevelRequestParams) -> Result:
+    await session_of(request).set_log_level(params.level)
+    return {}

@@ -9,6 +9,7 @@ from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from fanlight.capabilities import ApprovalRequired, Busy, InternalError, TimedOut
+from fanlight.capabilities.calls.peers import ELICIT
 from fanlight.capabilities.tasks.service import Tasks, new_task
 from fanlight.capabilities.tasks.task import Task, TaskCall, TaskNotCancelable
 
@@ -54,7 +55,7 @@ class McpTasks:
     async def start(self, request: ToolCall, name: str, arguments: object) -> Result:
         context, runner = request.lifespan_context, self._tasks.runner
         runner.check_room(context.caller)
-        call = TaskCall(name, arguments, can_ask=approvals.can_elicit(request))
+        call = TaskCall(name, arguments, can_ask=not context.peer.lacks({"method": ELICIT}))
         run = await runner.start(new_task(call, context.caller), call, context)
         # A task that could not be stored could not be fetched later, so its caller waits.
         task = run.task if run.is_stored and not run.end.done() else await run.wait()
@@ -72,17 +73,20 @@ class McpTasks:
                 error = {"code": types.INTERNAL_ERROR, "message": failure["message"]}
                 return summary | {"error": error | {"data": failure}}
             case "input_required":
-                asked = {_key(task): approvals.elicit(failure, task.pending and task.pending.input)}
-                return summary | {"inputRequests": asked}
+                return summary | {"inputRequests": _requests(task)}
         return summary
 
     async def on_update(self, request: Request, params: UpdateParams) -> Result:
         task = await self._find(request, params)
-        if answer := params.input_responses.get(_key(task)):
-            is_yes = answer.get("action") == "accept"
-            run = await self._tasks.answer(task, [], request.lifespan_context, is_yes=is_yes)
+        context, given = request.lifespan_context, params.input_responses
+        if answers := {key: given[key] for key in _requests(task) if given.get(key)}:
+            is_yes = all(answer.get("action") == "accept" for answer in answers.values())
+            context.input_responses = answers
+            run = await self._tasks.answer(task, [], context, is_yes=is_yes)
             if run and not run.is_stored:
                 raise Busy("The answer was taken, but the task could not be saved.", retry_after=2)
+            if run and len(answers) < len(_requests(task)):
+                await run.wait()  # It asks for the rest at once, and must not look busy meanwhile.
         return {}
 
     async def on_cancel(self, request: Request, params: TaskParams) -> Result:
@@ -123,5 +127,9 @@ class McpTasks:
         return self._result_of(request, task.capability, task.output)
 
 
-def _key(task: Task) -> str:
-    return f"approval-{task.questions}"
+def _requests(task: Task) -> Result:
+    if not (task.pending and (asked := task.failure)):
+        return {}
+    if task.pending.input_token:
+        return dict(asked["requests"])
+    return {f"approval-{task.questions}": approvals.elicit(asked, task.pending.input)}

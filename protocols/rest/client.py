@@ -9,6 +9,7 @@ import httpx2
 
 from fanlight.capabilities import Failure, TimedOut
 from fanlight.capabilities.calls.progress import Progress, ProgressCallback
+from fanlight.capabilities.calls.suspensions import is_input_token
 from fanlight.capabilities.definition.standard_failures import failure_from_json
 from fanlight.capabilities.schemas import Schema, decode_json, encode_json
 
@@ -34,10 +35,10 @@ class RestClient:
         self,
         name: str,
         arguments: object,
-        approval_token: str | None,
+        token: str | None,
         raises: Sequence[type[Failure]] = (),
     ) -> Any:
-        headers = self._headers(approval_token) | _JSON
+        headers = self._headers(token) | _JSON
         url, body = self._url(API + name), encode_json(arguments)
         return _outcome(await self.http.post(url, content=body, headers=headers), raises)
 
@@ -88,10 +89,10 @@ class RestClient:
     def _url(self, path: str) -> str:
         return self.url.rstrip("/") + path
 
-    def _headers(self, approval_token: str | None = None) -> dict[str, str]:
+    def _headers(self, token: str | None = None) -> dict[str, str]:
         given = {
             "authorization": self.key and f"Bearer {self.key}",
-            "approval-token": approval_token,
+            "input-token" if is_input_token(token) else "approval-token": token,
         }
         return {name: value for name, value in given.items() if value}
 

@@ -8,10 +8,14 @@ from fanlight.capabilities import (
     ApprovalDenied,
     ApprovalPending,
     ApprovalRequired,
+    CannotAsk,
     Failure,
     Forbidden,
+    InputRequired,
+    NoSuchQuestion,
 )
-from fanlight.capabilities.definition.contracts import PRIVATE, AnyContract
+from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.definition.contracts import PRIVATE, AnyCapability, AnyContract
 from fanlight.capabilities.definition.failure import failure_schema
 from fanlight.capabilities.definition.standard_failures import STANDARD_FAILURES
 from fanlight.capabilities.features.identity import Identity
@@ -34,9 +38,7 @@ def openapi(view: View) -> dict[str, Any]:
     registry, identity, context = view.registry, view.identity, view.context
     components = _Components()
     paths = {
-        API + capability.name: _path_item(
-            capability.contract, registry.describe(capability, context), components, identity
-        )
+        API + capability.name: _path_item(capability, view, components)
         for capability in registry.visible(context)
     }
     document: dict[str, Any] = {
@@ -117,9 +119,10 @@ def _repoint(root: Schema, prefix: str) -> Schema:
     return moved if movable else inline(root)
 
 
-def _path_item(
-    contract: AnyContract, description: str, components: _Components, identity: Identity
-) -> dict[str, Any]:
+def _path_item(capability: AnyCapability, view: View, components: _Components) -> dict[str, Any]:
+    contract, identity = capability.contract, view.identity
+    description = view.registry.describe(capability, view.context)
+    may_elicit = view.services[Dispatcher].may_ask(capability)
     body = components.add(contract.input.schema, contract.name)
     output = components.add(contract.output.schema, contract.name)
     shared: dict[str, Any] = {
@@ -128,7 +131,7 @@ def _path_item(
         "parameters": [_APPROVAL_TOKEN] if _may_ask(contract) else [],
         "responses": {
             "200": {"description": "The output.", "content": _json(output)},
-            **_failure_responses(contract, components),
+            **_failure_responses(contract, components, may_elicit=may_elicit),
         },
     }
     if not contract.public:
@@ -155,12 +158,16 @@ def _query_parameters(contract: AnyContract, body: Schema) -> Iterable[dict[str,
         yield parameter | ({"content": _json(schema)} if is_structured else {"schema": schema})
 
 
-def _failure_responses(contract: AnyContract, components: _Components) -> dict[str, Any]:
+def _failure_responses(
+    contract: AnyContract, components: _Components, *, may_elicit: bool
+) -> dict[str, Any]:
     by_status: dict[int, list[type[Failure]]] = {}
     for failure in dict.fromkeys(contract.raises + STANDARD_FAILURES + TRANSPORT_FAILURES):
         if failure is Forbidden and contract.public and failure not in contract.raises:
             continue
         if failure is ApprovalPending and not (contract.approvers or contract.may_pause):
+            continue
+        if failure in (InputRequired, NoSuchQuestion, CannotAsk) and not may_elicit:
             continue
         if _may_ask(contract) or failure not in (ApprovalDenied, ApprovalRequired):
             by_status.setdefault(failure.http_status, []).append(failure)

@@ -11,6 +11,7 @@ from fanlight.capabilities.schemas import Schema, decode_json, encode_json
 
 from .config.documents import Malformed
 from .config.policy import DESTRUCTIVE, WRITES
+from .downstream import Downstream
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class Tool:
 
     name: str
     title: str = ""
+    icons: tuple[dict[str, Any], ...] = ()
+    meta: dict[str, Any] = field(default_factory=dict)
     description: str = ""
     inputs: Schema = field(default_factory=dict)
     outputs: Schema = field(default_factory=dict)
@@ -55,6 +58,7 @@ class Listing:
     extras: list[Tool] = field(default_factory=list)
     """An MCP server's resources and prompts, each as the call that gets it."""
     omissions: dict[Omission, list[str]] = field(default_factory=dict)
+    instructions: str = ""
     has_session: bool = False
     """Whether it came from an MCP session or process, in which the server may keep state."""
     personal: dict[str, list[Tool]] | None = None
@@ -83,6 +87,7 @@ class ToolResult:
     data: Any
     blocks: list[dict[str, Any]] | None = None
     """The same answer as MCP content, when it came as that."""
+    meta: dict[str, Any] | None = None
     response: dict[str, Any] | None = None
     """The status and headers of an HTTP reply."""
     is_bare: bool = False
@@ -96,6 +101,7 @@ class UpstreamCall(NamedTuple):
     arguments: dict[str, Any]
     caller: Caller
     on_progress: ProgressCallback
+    downstream: Downstream
 
 
 class Connection(Protocol):

@@ -1,6 +1,6 @@
 """How a call to an upstream fails: what callers get, and what the transports raise."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -61,6 +61,10 @@ class Rejected(UpstreamFault):
     def __init__(self, text: str, status: int | None = None, wait: int | None = None) -> None:
         super().__init__(text)
         self.status, self.wait = status, wait
+        self.rpc_code: int | None = None
+        self.blocks: list[dict[str, Any]] = []
+        """What a failed MCP tool gave besides text."""
+        self.meta: dict[str, Any] | None = None
 
     @property
     def is_passing(self) -> bool:

@@ -16,7 +16,7 @@ from fanlight.capabilities.features.declarations import (
 from fanlight.capabilities.features.plugins import Plugin
 from fanlight.capabilities.features.settings import CommonSettings, Mark
 
-from ..mcp.relay import RelaySlot
+from ..mcp.providers import RelaySlot
 from .config.secrets import Secrets
 from .lazy import ConnectionsEndpoint, LazyUpstreams, opener, require_extra
 from .oauth.routes import CONNECTIONS_PATH

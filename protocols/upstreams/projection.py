@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Any, TypeAlias
 
 from fanlight.capabilities import Busy, Capability, Context, Contract, Failure, inject
 from fanlight.capabilities.calls.progress import Progress
+from fanlight.capabilities.definition.content import CONTENT, Block, with_content
 from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
 from fanlight.capabilities.definition.rates import Limits
 from fanlight.capabilities.schemas import encode_json
+from fanlight.content.failures import ResourceNotFound
 
-from ..mcp.passthrough import Block, with_content
 from .config.names import Naming
 from .config.placeholders import Unfit
 from .config.rules import Rules
 from .connection import Tool, ToolResult, UpstreamCall
+from .downstream import Downstream
 from .failures import (
     FAILURES,
     ConnectionRequired,
@@ -36,6 +38,7 @@ from .supervisor import Supervisor
 # The call path has a timeout too. Ours must come first, since it names the upstream.
 _MARGIN_SECONDS = 5
 _SIGN_IN_SECONDS = 30
+_NOT_FOUND = (-32002, -32602)
 _LONGEST_MESSAGE = 2000
 _RESPONSE_ADVICE = (
     f"Add `{WITH_RESPONSE}: true` to an HTTP tool to get `{{ status, headers, links, body }}` "
@@ -70,6 +73,7 @@ class Projection:
             self._name,
         )
         self._processors = [p for p in entry.processors if p.covers(manual, names)]
+        self._reads = getattr(tool.target, "uri", None) is not None
         self._has_response = tool.is_http and WITH_RESPONSE not in tool.inputs.get("properties", ())
 
     def capability(self, rules: Rules) -> AnyCapability:
@@ -89,10 +93,16 @@ class Projection:
         )
         text = policy.describe[described[0]] if described else tool.description
         description = scrub(text.strip()) or f"Call {own} on {self._upstream}."
-        raises = (*FAILURES, *[UpstreamSessionLost] * has_sessions)
+        raises = (
+            *FAILURES,
+            *[UpstreamSessionLost] * has_sessions,
+            *[ResourceNotFound] * self._reads,
+        )
         return Contract(
             name=self._name,
             title=scrub(tool.title),
+            icons=tuple(scrub(list(tool.icons))),
+            meta=scrub(tool.meta),
             description=description,
             input=JsonInput(scrub(tool.inputs), takes_with_response=self._has_response),
             output=JsonOutput(scrub(tool.outputs), is_advisory=not is_exact),
@@ -111,6 +121,7 @@ class Projection:
             limits=Limits(rules.limits),
             upstream=self._upstream,
             upstream_address=naming.entry.address,
+            upstream_name=naming.original,
             old_name=naming.unshaped.usual_name,
             unsent=(UpstreamSessionLost, ConnectionRequired, Busy),
             timeout=waiting + self._policy.timeout + _MARGIN_SECONDS,
@@ -123,7 +134,7 @@ class Projection:
     async def call(self, arguments: dict[str, Any], *, context: Context = inject()) -> Any:
         with_response = self._has_response and arguments.pop(WITH_RESPONSE, False)
         async with self.as_caller(context) as sender:
-            answer = sender.scrub_result(await self._send(arguments, context))
+            answer = sender.scrub_result(await self._send(arguments, context, sender))
             if answer.blocks and self._on_blocks:
                 await self._on_blocks(self._supervisor, self._naming, answer.blocks, context)
             if with_response or answer.is_bare:
@@ -144,18 +155,35 @@ class Projection:
             error = sender.refusal or raised
         if error:
             failure = error if isinstance(error, Failure) else self._failure(error, sender)
+            if (
+                isinstance(error, Rejected)
+                and (error.blocks or error.meta)
+                and not self._processors
+            ):
+                extra = self._secrets.scrub(sender.scrub([error.blocks, error.meta]))
+                vars(failure)[CONTENT] = with_content({}, *extra)
             raise failure from None
 
-    async def _send(self, arguments: dict[str, Any], context: Context) -> ToolResult:
+    async def _send(
+        self, arguments: dict[str, Any], context: Context, sender: Sender
+    ) -> ToolResult:
         def on_progress(made: Progress) -> None:
             context.progress(made.done, made.total, self._secrets.scrub_text(made.message or ""))
 
         caller, seconds = context.caller, self._policy.timeout
         slot = self._supervisor.slots_for(self._tool).take(caller, seconds)
-        async with slot, asyncio.timeout(seconds):
-            return await self._supervisor.call(
-                UpstreamCall(self._tool, arguments, caller, on_progress)
-            )
+        is_process = bool(getattr(self._naming.entry.target, "command", None))
+        downstream = Downstream(
+            context, lambda data: self._secrets.scrub(sender.scrub(data)), is_process=is_process
+        )
+        assert context.current, "a handler's context has its call"
+        try:
+            async with slot, asyncio.timeout(seconds) as deadline:
+                with context.current.excusing_questions(deadline), closing(downstream):
+                    call = UpstreamCall(self._tool, arguments, caller, on_progress, downstream)
+                    return await self._supervisor.call(call)
+        except Rejected as rejection:
+            raise downstream.refusal or rejection from None
 
     def _result(self, answer: ToolResult) -> Any:
         if len(encode_json(answer.data)) > self._policy.max_bytes:
@@ -166,7 +194,7 @@ class Projection:
         # The blocks would still hold what a processor has just taken out.
         if answer.blocks is None or self._processors or not isinstance(data, dict | list | str):
             return data
-        return with_content(data, self._secrets.scrub(answer.blocks))
+        return with_content(data, *self._secrets.scrub([answer.blocks, answer.meta]))
 
     def _failure(self, fault: Exception, sender: Sender) -> Failure:
         upstream = self._upstream
@@ -179,6 +207,8 @@ class Projection:
             )
         if isinstance(fault, Unfit):
             return UpstreamError(f"{upstream} was not called: {text}.", upstream=upstream)
+        if isinstance(fault, Rejected) and self._reads and fault.rpc_code in _NOT_FOUND:
+            return ResourceNotFound(f"{upstream}: {text}", suggestions=[])
         if isinstance(fault, Rejected):
             advice = "" if fault.wait is None else f" Try again in {fault.wait} s."
             return UpstreamError(

@@ -20,13 +20,13 @@ from fanlight.capabilities.features.setup_files import Follower
 from fanlight.capabilities.tasks.service import Tasks
 
 from ..http import Exchange
-from ..mcp.relay import RelaySlot
+from ..mcp.providers import RelaySlot
 from . import status
 from .config.entries import Config
 from .config.reader import config_of, load_config
 from .config.secrets import Secrets
 from .config.templates import Server
-from .mcp.extras import Extras
+from .mcp.relay import UpstreamRelay
 from .oauth.pages import ConnectionPages
 from .service import Upstreams
 from .serving import lister_of
@@ -48,7 +48,7 @@ class Running:
             client=services[OwnClient],
             workers=services[CommonSettings].workers,
         )
-        self._extras = Extras(dispatcher, secrets)
+        self._extras = UpstreamRelay(dispatcher, secrets)
         self.upstreams = Upstreams(dispatcher.registry, self._supervision, self._extras)
         self._file, self._from_code = Config(), dict[str, Config]()
         self._follower: Follower | None = None

@@ -89,8 +89,8 @@ class Sender:
         return Redactor(tokens, (), ()).data(data) if is_echoed else data
 
     def scrub_result(self, result: ToolResult) -> ToolResult:
-        data, blocks, response = self.scrub([result.data, result.blocks, result.response])
-        return replace(result, data=data, blocks=blocks, response=response)
+        fields = "data", "blocks", "meta", "response"
+        return replace(result, **self.scrub({name: getattr(result, name) for name in fields}))
 
     @contextmanager
     def sending(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from fanlight.capabilities.errors import SetupError
 
 from .config.entries import Config, Entry
 from .config.secrets import Secrets
-from .mcp.extras import Extras
+from .mcp.relay import UpstreamRelay
 from .oauth.accounts import Accounts
 from .oauth.connections import Connections
 from .report import Findings, Report
@@ -28,7 +28,7 @@ class Upstreams:
     """Keeps the registry in step with the upstreams, as they and their tools come and go."""
 
     def __init__(
-        self, registry: Registry, supervision: Supervision, extras: Extras | None = None
+        self, registry: Registry, supervision: Supervision, extras: UpstreamRelay | None = None
     ) -> None:
         self.served: Mapping[str, Served] = {}
         self.connections = Connections({})
@@ -125,7 +125,7 @@ class Upstreams:
             )
             for supervisor, entry in stale
         }
-        taken = {c.name for c in self._registry} - self._registered | {*self._registry.builtins}
+        taken = self._others_names() | {*self._registry.builtins}
         taken.update(*((changed.get(name) or self.served[name]).names for name in staying))
         on_blocks = self._extras.keep_links if self._extras else None
         for served in changed.values():
@@ -148,7 +148,7 @@ class Upstreams:
             }
         )
         tools = [capability for each in served.values() for capability in each.tools]
-        taken = {c.name for c in self._registry} - self._registered | {c.name for c in tools}
+        taken = self._others_names() | {c.name for c in tools}
         tools += self.connections.capabilities(taken.__contains__)
         personal: dict[str, tuple[AnyCapability, ...]] = {}
         for caller, own in (pair for each in served.values() for pair in each.personal.items()):
@@ -158,6 +158,9 @@ class Upstreams:
         if self._extras:
             extras = (extra for each in served.values() for extra in each.extras)
             self._extras.update((each.supervisor for each in served.values()), extras)
+
+    def _others_names(self) -> set[str]:
+        return {capability.name for capability in self._registry.of_every_kind()} - self._registered
 
     def _retire_unused(self) -> None:
         kept = {served.supervisor for served in self.served.values()}

@@ -98,6 +98,9 @@ class Supervisor:
     async def prepare(self, sender: Sender) -> None:
         """Open what this caller's call needs, before the call's own time starts to run."""
 
+    async def connection_for(self, sender: Sender) -> Connection:
+        return await self._connected()
+
     async def call(self, call: UpstreamCall) -> ToolResult:
         with suppress(NotDelivered):
             return await self._send(call)

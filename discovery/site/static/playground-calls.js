@@ -1,7 +1,8 @@
-// One call from its form to its end, through any progress and approvals on the way.
+// One call from its form to its end, through any progress and questions on the way.
 
 import { addCopyButtons } from "./blocks.js";
 import { button, element } from "./dom.js";
+import { formFor } from "./playground-forms.js";
 import { keyHeaders } from "./playground-key.js";
 import * as views from "./playground-outcomes.js";
 import { send } from "./playground-rpc.js";
@@ -52,9 +53,11 @@ export class Call {
     this.#finish(await this.#run());
   }
 
-  #send(token, options) {
-    const headers = { ...this.#headers, ...(token && { "Approval-Token": token }) };
-    return send(this.#form.dataset.method, this.#params, { headers, ...options });
+  /** With an `answer` to a form, that is sent in place of the input. */
+  #send(token, answer, options) {
+    const tokens = token && { [answer ? "Input-Token" : "Approval-Token"]: token };
+    const headers = { ...this.#headers, ...tokens };
+    return send(this.#form.dataset.method, answer ?? this.#params, { headers, ...options });
   }
 
   #show(parts) {
@@ -62,7 +65,7 @@ export class Call {
     show(this.#form, [...answers.map((answer) => views.note(answer)), ...parts]);
   }
 
-  async #run(token) {
+  async #run(token, answer) {
     const stopping = new AbortController();
     const progress = element("div", {}, ...views.working());
     const actions = element("div", { class: "actions" });
@@ -78,7 +81,7 @@ export class Call {
     const onProgress = (made) => progress.replaceChildren(...views.working((report = made)));
     const started = performance.now();
     this.#setBusy(true);
-    const outcome = await this.#send(token, { signal: stopping.signal, onProgress });
+    const outcome = await this.#send(token, answer, { signal: stopping.signal, onProgress });
     this.#setBusy(false);
     this.#milliseconds += performance.now() - started;
     return { ...outcome, report, wasStopped: stopping.signal.aborted };
@@ -98,6 +101,8 @@ export class Call {
       this.#show(views.succeeded(result, this.#milliseconds, traits));
     } else if (failure.get("_tag") === "ApprovalRequired" && failure.get("approvalToken")) {
       this.#ask(failure);
+    } else if (failure.get("_tag") === "InputRequired") {
+      this.#askForInput(failure);
     } else {
       const isSpent = failure.get("_tag") === "ApprovalDenied" && this.#answers.length > 0;
       this.#show([...views.failed(failure, traits), isSpent && views.note(RESENT)]);
@@ -124,6 +129,25 @@ export class Call {
     if (!TRY_AGAIN.includes(outcome.failure?.get("_tag"))) return this.#finish(outcome);
     this.#answers.pop();
     this.#ask(question, outcome.failure);
+  }
+
+  #askForInput(question, refusal, earlier) {
+    const token = question.get("inputToken");
+    const reply = async (sent, answer) => {
+      const outcome = await this.#run(sent, answer);
+      if (!TRY_AGAIN.includes(outcome.failure?.get("_tag"))) return this.#finish(outcome);
+      this.#askForInput(question, outcome.failure, form);
+    };
+    const form = earlier ?? formFor(question, () => submit());
+    const [fields, read] = form;
+    const submit = () => reply(token, read());
+    const decline = button("Decline", () => reply(`no:${token}`, new Map()));
+    this.#show([
+      refusal && views.status("bad", refusal.get("_tag"), refusal.get("message")),
+      views.status("ask", "Input needed", question.get("prompt")),
+      fields,
+      element("div", { class: "actions" }, button("Answer", submit, "primary"), decline),
+    ]);
   }
 
   #withdraw(token) {

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from fanlight.capabilities import ApprovalPending, ApprovalRequired, Context
+from fanlight.capabilities import ApprovalPending, ApprovalRequired, Context, InputRequired
 from fanlight.capabilities.calls.events import CallState, Listener, Tracker
 from fanlight.capabilities.calls.progress import Progress
 
-Question: TypeAlias = ApprovalRequired | ApprovalPending
+Question: TypeAlias = ApprovalRequired | ApprovalPending | InputRequired
 
 
 class InnerCall(Tracker):
@@ -16,7 +16,7 @@ class InnerCall(Tracker):
     def __init__(self, on_waiting: Callable[[bool], None]) -> None:
         super().__init__()
         self.question: Question | None = None
-        """Set if the call stopped to be confirmed or approved, and so never ran."""
+        """Set if the call stopped to be confirmed or approved, or to ask for input."""
         self._on_waiting, self._is_waiting = on_waiting, False
 
     def on_wait(self, call: CallState) -> None:
@@ -29,7 +29,8 @@ class InnerCall(Tracker):
 
     def on_end(self, call: CallState, error: BaseException | None) -> None:
         # A handler may raise this failure too, after it has done who knows what.
-        if isinstance(error, Question) and call.approval == "asked":
+        is_held = isinstance(error, InputRequired)
+        if isinstance(error, Question) and (is_held or call.approval == "asked"):
             self.question = error
         self._decided()
 

@@ -49,6 +49,9 @@ class Journal(msgspec.Struct):
     queued: set[int] = set()
     """Those of them that wait for someone else."""
 
+    inputs: dict[int, str] = {}
+    """Those of them that have asked for input, each with its `InputRequired` as JSON."""
+
     def dump(self) -> bytes:
         return msgspec.msgpack.encode(self)
 

@@ -12,14 +12,16 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
-from fanlight.capabilities import ApprovalPending, InvalidInput
+from fanlight.capabilities import ApprovalPending, Context, InputRequired, InvalidInput
 from fanlight.capabilities.calls.context import Consent
 from fanlight.capabilities.calls.shown import Shown, with_defaults
+from fanlight.capabilities.schemas import decode_json, encode_json
 
 from .. import wire
 from .data import input_of
-from .inner_calls import Question
+from .inner_calls import InnerCall, Question
 from .journal import MOST_BYTES, MOST_EVENTS, Event, Journal
 from .process import Worker
 from .run import Run, RunSetup
@@ -33,6 +35,9 @@ _TOO_LONG = (
     f"{MOST_EVENTS:,} timers. The call that needs approval did not run. Make it in a shorter one."
 )
 
+Answer: TypeAlias = bool | dict[str, Any]
+"""Whether a call is approved, or else the responses to what it has asked."""
+
 
 @dataclass(frozen=True, slots=True)
 class Pause:
@@ -42,19 +47,22 @@ class Pause:
     state: bytes
     pending: ApprovalPending | None
     """Set if the answer must come from someone else."""
+    question: InputRequired | None
+    """Set if the call wants input, and not a yes."""
 
 
 class PausingRun(Run):
-    """Runs a program that may stop to ask. `is_yes` answers the journal's first question."""
+    """Runs a program that may stop to ask. `answer` is to the journal's first question."""
 
-    def __init__(self, worker: Worker, setup: RunSetup, journal: Journal, *, is_yes: bool) -> None:
+    def __init__(self, worker: Worker, setup: RunSetup, journal: Journal, answer: Answer) -> None:
         super().__init__(worker, setup)
         self.pause: Pause | None = None
         self._journal = journal
         self._output["toolCalls"], self._failures = journal.calls, journal.failures
         self._consents: dict[int, Consent] = {}
         if journal.prompts:
-            self._consents[min(journal.prompts)] = "yes" if is_yes else "no"
+            self._consents[min(journal.prompts)] = "yes" if answer else "no"
+        self._responses = answer if isinstance(answer, dict) else None
         # Each is made again, and the queue alone says how it stands.
         self._consents |= dict.fromkeys(journal.queued, "unasked")
         self._pending: dict[int, ApprovalPending] = {}
@@ -155,8 +163,15 @@ class PausingRun(Run):
         if not self._journal.prompts:
             super()._start_calls()
 
-    def _consent(self, number: int) -> Consent:
-        return self._consents.get(number, "unasked")
+    def _context_of(self, number: int, call: InnerCall) -> Context:
+        # An answer to a question is no yes to an approval that the same call may then need.
+        asked = self._journal.inputs.pop(number, None)
+        consent = "unasked" if asked else self._consents.get(number, "unasked")
+        context = self._context.for_program(call, self._progress, consent=consent)
+        if asked:
+            context.input_token = _question(asked).input_token
+            context.input_responses = self._responses
+        return context
 
     def _settle(self, number: int, kind: bytes, payload: bytes) -> None:
         self._bytes += len(payload)
@@ -172,6 +187,8 @@ class PausingRun(Run):
         if isinstance(question, ApprovalPending):
             self._journal.queued.add(number)
             self._pending[number] = question
+        elif isinstance(question, InputRequired):
+            self._journal.inputs[number] = encode_json(question.to_json()).decode()
         self._advance()
         return True
 
@@ -220,5 +237,10 @@ class PausingRun(Run):
                 with suppress(InvalidInput):  # The tool may have changed since an earlier pause.
                     data = with_defaults(signature.contract.input, data)
             shown = Shown(name, data, journal.prompts[number], True)
-            self.pause = Pause(shown, journal.dump(), self._pending.get(number))
+            question = _question(journal.inputs[number]) if number in journal.inputs else None
+            self.pause = Pause(shown, journal.dump(), self._pending.get(number), question)
         self._worker.send(wire.STOP, 0, b"")
+
+
+def _question(text: str) -> InputRequired:
+    return InputRequired.from_json(decode_json(text))

@@ -10,7 +10,6 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from fanlight.capabilities import Context, Failure, InvalidInput, UnknownCapability
-from fanlight.capabilities.calls.context import Consent
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.stalls import LARGE_BYTES
 from fanlight.capabilities.schemas import encode_json
@@ -201,7 +200,7 @@ class Run:
 
     async def _serve(self, number: int, arguments: bytes, call: InnerCall) -> None:
         record = self._output["toolCalls"][number]
-        context = self._context.for_program(call, self._progress, consent=self._consent(number))
+        context = self._context_of(number, call)
         try:
             try:
                 kind, data = wire.REPLY, await self._call(record["name"], arguments, context)
@@ -219,8 +218,8 @@ class Run:
             self._start_calls()
             self._settle(number, kind, encoded(data))
 
-    def _consent(self, number: int) -> Consent | None:
-        return None
+    def _context_of(self, number: int, call: InnerCall) -> Context:
+        return self._context.for_program(call, self._progress)
 
     def _hold(self, number: int, question: Question) -> bool:
         """Keep a call until its question is answered, and return whether this run can."""

@@ -22,9 +22,9 @@ from ..settings import CodeModeSettings
 from ..wire import Language, Program, Start
 from .journal import Journal
 from .outcomes import Execution
-from .pausing import Pause, PausingRun
+from .pausing import Answer, Pause, PausingRun
 from .pool import Pool
-from .process import START_SECONDS, Worker
+from .process import START_SECONDS
 from .run import NotTaken, Run, RunSetup
 
 # The longest that an answer waits for the writes that its program left behind.
@@ -71,9 +71,14 @@ class Sandbox:
             setup = RunSetup(
                 toolbox, self._dispatcher, context, self._pool, self._settings, program
             )
-            run = await self._play(setup, _journal_for(call, program) if pause else None)
-            if isinstance(run, PausingRun) and run.pause:
-                raise await self._ask(run, run.pause, call, context)
+            journal = _journal_for(call.resumed and call.resumed.state, program) if pause else None
+            run = await self._play(setup, journal, bool(call.resumed and call.resumed.is_yes))
+            while isinstance(run, PausingRun) and (stop := run.pause):
+                if stop.question is None:
+                    raise await self._ask(run, stop, call, context)
+                # The worker is free meanwhile. The call that asked is held, as this one is.
+                responses = await context.request(stop.question.requests)
+                run = await self._play(setup, _journal_for(stop.state, program), responses)
             return await run.outcome(min(self._dispatcher.timeout, _WRITE_SECONDS))
 
     async def aclose(self) -> None:
@@ -109,11 +114,11 @@ class Sandbox:
             start=None,
         )
 
-    async def _play(self, setup: RunSetup, journal: Journal | None) -> Run:
+    async def _play(self, setup: RunSetup, journal: Journal | None, answer: Answer) -> Run:
         caller = setup.context.caller.id
         for _ in range(self._settings.sandbox_workers + 1):
             worker = await self._pool.acquire(caller)
-            run = _run_on(worker, setup, journal)
+            run = PausingRun(worker, setup, journal, answer) if journal else Run(worker, setup)
             try:
                 await run.play()
             except NotTaken:
@@ -139,20 +144,11 @@ class Sandbox:
             return run.failure("PauseFailure", f"{message} {refusal.message}")
 
 
-def _journal_for(call: CallState, program: Program) -> Journal:
+def _journal_for(state: bytes | None, program: Program) -> Journal:
     seconds = program["seconds"]
-    journal = (
-        Journal.load(call.resumed.state) if call.resumed else Journal(seconds, seconds * _REPLAYS)
-    )
+    journal = Journal.load(state) if state else Journal(seconds, seconds * _REPLAYS)
     program["start"] = Start(seed=journal.seed, date=journal.began)
     return journal
-
-
-def _run_on(worker: Worker, setup: RunSetup, journal: Journal | None) -> Run:
-    if journal is None:
-        return Run(worker, setup)
-    resumed = setup.context.current and setup.context.current.resumed
-    return PausingRun(worker, setup, journal, is_yes=bool(resumed and resumed.is_yes))
 
 
 @asynccontextmanager

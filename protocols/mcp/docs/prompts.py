@@ -3,11 +3,9 @@
 import base64
 from contextlib import suppress
 
-from mcp.types import GetPromptRequestParams, PaginatedRequestParams
-
 from fanlight.capabilities import Context, InvalidInput, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.features.identity import Identity
+from fanlight.capabilities.definition.content import Block
 from fanlight.content.docs import Docs
 from fanlight.content.failures import ResourceNotFound
 from fanlight.content.pages.assets import asset_route
@@ -15,8 +13,7 @@ from fanlight.content.text.decoding import media_type_of
 from fanlight.content.tools.names import GET_PROMPT, LIST_PROMPTS
 
 from ..blocks import text_block
-from ..passthrough import Block
-from ..requests import Request, Result, cache_hint, refuse_cursor
+from ..requests import Result
 from .resources import Resources
 
 # What every model takes: any other kind fails the client's whole request to it.
@@ -27,36 +24,27 @@ _MOST_IMAGES = 5
 class Prompts:
     """Lists and fills the docs' prompts and skills."""
 
-    def __init__(
-        self, dispatcher: Dispatcher, identity: Identity, docs: Docs, resources: Resources
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, docs: Docs, resources: Resources) -> None:
         self._call = dispatcher.call_builtin
-        self._identity = identity
         self._docs = docs
         self._resources = resources
 
-    async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
-        refuse_cursor(params)
-        listing = await self._call(LIST_PROMPTS, {}, request.lifespan_context)
-        prompts = [
+    async def listing(self, context: Context) -> list[Result]:
+        listing = await self._call(LIST_PROMPTS, {}, context)
+        return [
             {"name": prompt["slug"]} | {k: prompt[k] for k in ("title", "description", "arguments")}
             for prompt in listing["prompts"]
         ]
-        return {"prompts": prompts, **cache_hint(self._identity, request)}
 
-    async def on_get(self, request: Request, params: GetPromptRequestParams) -> Result:
+    async def get(self, name: str, arguments: dict[str, str], context: Context) -> Result:
         """Return a prompt's text, its images, and the resources that its arguments name."""
-        context, arguments = request.lifespan_context, params.arguments or {}
-        prompt = await self._call(
-            GET_PROMPT, {"slug": params.name, "arguments": arguments}, context
-        )
+        prompt = await self._call(GET_PROMPT, {"slug": name, "arguments": arguments}, context)
         content = [
             text_block(prompt["text"]),
             *await self._images(prompt["routePath"], context),
             *await self._embedded(arguments, context),
         ]
         return {
-            "resultType": "complete",
             "description": prompt["description"],
             "messages": [{"role": "user", "content": block} for block in content],
         }

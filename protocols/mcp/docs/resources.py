@@ -6,9 +6,6 @@ import posixpath
 import sys
 from urllib.parse import quote, unquote
 
-from mcp.shared.exceptions import MCPError
-from mcp.types import INVALID_PARAMS, PaginatedRequestParams, ReadResourceRequestParams
-
 from fanlight.capabilities import Context, TooLarge
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.features.identity import Identity
@@ -18,12 +15,10 @@ from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.text.decoding import exact_text, media_type_of
 from fanlight.content.tools.names import LIST_PAGES, READ
 
-from ..requests import Request, Result, cache_hint, refuse_cursor
-from ..revisions import is_modern
+from ..requests import Result
 from .skills import skill_file
 
 MARKDOWN = "text/markdown"
-_NOT_FOUND_BEFORE_2026 = -32002
 _LONGEST_URI = 2000
 
 
@@ -32,18 +27,22 @@ class Resources:
 
     def __init__(self, dispatcher: Dispatcher, identity: Identity, docs: Docs) -> None:
         self._call = dispatcher.call_builtin
-        self._identity = identity
         self._docs = docs
         self._id_prefix = f"{identity.name}://"
         self.scheme = self._id_prefix.replace("_", "-")
+        self.template = {
+            "uriTemplate": self.scheme + "{+path}",
+            "name": "page",
+            "title": "Documentation page",
+            "description": "A page as Markdown, by its route; or a file that a page uses.",
+        }
 
     def uri(self, route: str) -> str:
         """Return a page's id as a valid URI, with no `_` in its scheme and its route encoded."""
         return self.scheme + quote(route[1:], safe="/!$&'()*+,;=:@")
 
-    async def on_list(self, request: Request, params: PaginatedRequestParams | None) -> Result:
-        cursor = params.cursor if params else None
-        listing = await self._call(LIST_PAGES, {"cursor": cursor}, request.lifespan_context)
+    async def pages(self, cursor: str | None, context: Context) -> tuple[list[Result], str | None]:
+        listing = await self._call(LIST_PAGES, {"cursor": cursor}, context)
         resources = [
             {
                 "uri": self.uri(page["routePath"]),
@@ -54,27 +53,7 @@ class Resources:
             }
             for page in listing["pages"]
         ]
-        page = {"resources": resources, "nextCursor": listing["nextCursor"]}
-        return page | cache_hint(self._identity, request)
-
-    async def on_list_templates(
-        self, request: Request, params: PaginatedRequestParams | None
-    ) -> Result:
-        refuse_cursor(params)
-        template = {
-            "uriTemplate": self.scheme + "{+path}",
-            "name": "page",
-            "title": "Documentation page",
-            "description": "A page as Markdown, by its route; or a file that a page uses.",
-        }
-        return {"resourceTemplates": [template], **cache_hint(self._identity, request)}
-
-    async def on_read(self, request: Request, params: ReadResourceRequestParams) -> Result:
-        try:
-            contents = await self.read(params.uri, request.lifespan_context)
-        except ResourceNotFound as missing:
-            raise not_found(request, params.uri, missing) from None
-        return {"contents": [contents], **cache_hint(self._identity, request)}
+        return resources, listing["nextCursor"]
 
     async def read(self, uri: str, context: Context) -> Result:
         """Return a whole page, since MCP cannot read a resource in parts, or else a file."""
@@ -129,11 +108,6 @@ class Resources:
             return route
         fitting = [file for file in files if posixpath.splitext(file)[0] == route]
         return fitting[0] if len(fitting) == 1 else None
-
-
-def not_found(request: Request, uri: str, missing: ResourceNotFound) -> MCPError:
-    code = INVALID_PARAMS if is_modern(request.protocol_version) else _NOT_FOUND_BEFORE_2026
-    return MCPError(code, missing.message, missing.to_json() | {"uri": uri})
 
 
 def _body(data: bytes) -> Result:

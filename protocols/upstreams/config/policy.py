@@ -114,6 +114,7 @@ class Policy(_Options):
     timeout: _Seconds = 30
     start_timeout: _Seconds = 10
     max_bytes: PositiveInt = DEFAULT_MAX_BYTES
+    protocol: Literal["2025-11-25", "2026-07-28"] | None = None
     isolation: Literal["caller", "shared"] = "caller"
     max_sessions: PositiveInt | None = None
     idle_timeout: _Seconds = 900

@@ -104,7 +104,9 @@ class CallerSession:
             self._idle_timer = loop.call_later(self._idle_seconds, self._end_if_idle)
 
     def _end_if_idle(self) -> None:
-        if not self._running.count:
+        if self.connection.changes.is_watched:
+            self._restart_idle_timer()
+        elif not self._running.count:
             self.end(f"it was idle for {self._idle_seconds:g} s")
 
 

@@ -7,7 +7,7 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mcp import Client, types
 from mcp.client.session import DEFAULT_CLIENT_INFO
@@ -15,14 +15,17 @@ from mcp.shared.exceptions import MCPError
 from mcp.types.methods import validate_server_result
 from opentelemetry import trace
 
-from fanlight.capabilities.calls.progress import Progress, ProgressCallback
+from fanlight.capabilities.calls.progress import Progress
 from fanlight.capabilities.schemas import encode_json
 
 from ...mcp.revisions import is_modern
-from ..connection import UpstreamCall
-from ..failures import Rejected
+from ..connection import ToolResult, UpstreamCall
+from .callbacks import LOG
+from .declarations import declared_for
 from .numbers import exact_meta
-from .translation import wire_form
+from .repairs import completed
+from .tasks import wants_tasks
+from .translation import contents_of, prompt_of, wire_form
 
 METHOD = "tools/call"
 
@@ -38,13 +41,15 @@ class Outbound(NamedTuple):
     name: str
     version: str
     text: bytes
-    on_progress: ProgressCallback
+    call: UpstreamCall
 
     def hear(self, notice: types.JSONRPCNotification) -> None:
         if notice.method == "notifications/progress":
             with suppress(ValueError):
                 made = types.ProgressNotificationParams.model_validate(notice.params, by_name=False)
-                self.on_progress(Progress(made.progress, made.total, made.message))
+                self.call.on_progress(Progress(made.progress, made.total, made.message))
+        elif notice.method == LOG:
+            self.call.downstream.log(notice.params or {})
 
 
 Answer: TypeAlias = types.JSONRPCResponse | types.JSONRPCError
@@ -62,7 +67,6 @@ class Calls:
         envelope = {
             types.PROTOCOL_VERSION_META_KEY: self._version,
             types.CLIENT_INFO_META_KEY: wire_form(DEFAULT_CLIENT_INFO),
-            types.CLIENT_CAPABILITIES_META_KEY: {},
         }
         self._envelope = envelope if is_modern(self._version) else {}
 
@@ -75,25 +79,29 @@ class Calls:
             self._send = None
             return await self._through_client(call)
         if isinstance(answer, types.JSONRPCError):
+            if wants_tasks(answer.error):
+                return await self._through_client(call)
             raise MCPError.from_error_data(answer.error)
-        validate_server_result(METHOD, self._version, result := answer.result)
+        result = completed(answer.result, METHOD, self._version)
+        validate_server_result(METHOD, self._version, result)
         if not self._envelope:
             result.pop("resultType", None)
         elif result.get("resultType") == "input_required":
-            state = _state_in(types.InputRequiredResult.model_validate(result, by_name=False))
-            await asyncio.sleep(_ROUND_SECONDS)
-            return await self._through_client(call, state)
+            if not (requests := result.get("inputRequests")):
+                await asyncio.sleep(_ROUND_SECONDS)
+            responses = await call.downstream.ask(requests) if requests else None
+            return await self._through_client(call, result.get("requestState"), responses)
         return types.CallToolResult.model_validate(result, by_name=False)
 
     def _outbound(self, call: UpstreamCall) -> Outbound:
         number = next(self._numbers)
-        meta = self._envelope | {"progressToken": number}
+        meta = (self._envelope and self._envelope | declared_for(call)) | {"progressToken": number}
         params = {"name": call.tool.name, "arguments": call.arguments, "_meta": meta}
         text = encode_json({"jsonrpc": "2.0", "id": number, "method": METHOD, "params": params})
-        return Outbound(number, call.tool.name, self._version, text, call.on_progress)
+        return Outbound(number, call.tool.name, self._version, text, call)
 
     async def _through_client(
-        self, call: UpstreamCall, state: str | None = None
+        self, call: UpstreamCall, state: str | None = None, responses: Any = None
     ) -> types.CallToolResult:
         async def relay(progress: float, total: float | None, message: str | None) -> None:
             call.on_progress(Progress(progress, total, message))
@@ -102,14 +110,26 @@ class Calls:
             call.tool.name,
             call.arguments,
             progress_callback=relay,
+            input_responses=responses,
             request_state=state,
             meta=exact_meta(call.arguments),
         )
 
 
-def _state_in(unfinished: types.InputRequiredResult) -> str | None:
-    """Return the state needed to resume a call. Refuse a server that asks the gateway for input."""
-    if asked := unfinished.input_requests:
-        methods = ", ".join(sorted({request.method for request in asked.values()}))
-        raise Rejected(f"it asks for {methods}, which is not supported")
-    return unfinished.request_state
+async def get_extra(client: Client, call: UpstreamCall) -> ToolResult:
+    """Read a resource, get a prompt, or complete an argument of either."""
+    target = call.tool.target
+    if target.uri:
+        return contents_of(await client.read_resource(target.uri))
+    if target.kind == "prompt":
+        return prompt_of(await client.get_prompt(target.definition["name"], call.arguments))
+    params = types.CompleteRequestParams.model_validate(call.arguments | {"ref": target.definition})
+    try:
+        result = await client.session.send_request(
+            types.CompleteRequest(params=params), types.CompleteResult
+        )
+    except MCPError as error:
+        if error.code != types.METHOD_NOT_FOUND:
+            raise
+        return ToolResult({"values": []})
+    return ToolResult(wire_form(result.completion))

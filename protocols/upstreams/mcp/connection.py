@@ -2,18 +2,21 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 from mcp import Client, types
+from mcp.client import NotificationFilter, advertise
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from pydantic import ValidationError
 
-from fanlight.capabilities import Caller
+from fanlight.capabilities import Caller, Failure
 
 from ...mcp.revisions import is_modern
+from ...mcp.sessions import APPS
 from ..config.entries import Entry
 from ..config.placeholders import LISTER, filled
 from ..config.policy import DEFAULT_MAX_BYTES
@@ -30,14 +33,19 @@ from ..failures import (
 )
 from ..senders import Sender
 from ..supervisor import wait_for
-from .calls import Calls
+from .callbacks import Callbacks
+from .calls import Calls, get_extra
+from .changes import Changes
+from .declarations import SHOWS_APPS, declare
 from .listing import Lister, read_pages
 from .piped_calls import PipedCalls
 from .remote import Delivery, HttpTransports, TooLong, watch_delivery
+from .repairs import Repairs, flaw_in
 from .stdio import OVERSIZED, stdio_transport
-from .translation import prompt_of, result_of, wire_form
+from .tasks import poll_tasks
+from .translation import lack_in, rejection_of, result_of
 
-# Newer servers announce no changes unasked, and a listing doubles as a sign of life.
+# Some servers announce no changes, and a listing doubles as a sign of life.
 _RELIST_SECONDS = 60
 _CHANGES = (
     types.ToolListChangedNotification,
@@ -68,7 +76,7 @@ class ServerConnector:
         server = self.server_for(sender.caller)
         async with AsyncExitStack() as stack:
             stack.enter_context(sender.sending())
-            for transport, mode in _ways(server):
+            for transport, mode in _ways(server, self._entry.policy.protocol):
                 session = Session(self._entry, server, self.lister, transport)
                 delivery = watch_delivery()
                 try:
@@ -83,12 +91,15 @@ class ServerConnector:
         raise faults[0]
 
 
-def _ways(server: Server) -> list[tuple[str, str]]:
+def _ways(server: Server, protocol: str | None) -> list[tuple[str, str]]:
     """Return the transports and handshakes to try, in order, until one is not refused."""
+    mode = "legacy" if protocol and not is_modern(protocol) else "auto"
+    if server.command and protocol:
+        return [("stdio", mode)]
     if server.command:
         # Older servers can hang or crash on the probe with which `auto` opens.
         return [("stdio", "legacy"), ("stdio", "auto")]
-    ways = [("streamable", "auto"), ("sse", "legacy")]
+    ways = [("streamable", mode), ("sse", "legacy")]
     if server.transport:
         return ways[1:] if server.transport == "sse" else ways[:1]
     return ways[::-1] if urlsplit(server.url or "").path.rstrip("/").endswith("/sse") else ways
@@ -99,6 +110,7 @@ class Session:
 
     _client: Client
     _calls: Calls
+    changes: Changes
 
     def __init__(self, entry: Entry, server: Server, lister: Lister, transport: str) -> None:
         self.ending: UpstreamFault | None = None
@@ -109,36 +121,57 @@ class Session:
         self._transports = HttpTransports(entry, server, self._limit, self.end)
         self._session_refusal: types.ErrorData | None = None
         self._changed, self._is_in_doubt = asyncio.Event(), False
+        self.has_ended = asyncio.Event()
+        self._callbacks, self._repairs, self._sends_logs = Callbacks(), Repairs(), False
 
     @property
     def is_open(self) -> bool:
         return not self.ending
 
+    @property
+    def is_modern(self) -> bool:
+        return is_modern(self._client.protocol_version)
+
     async def open(self, stack: AsyncExitStack, mode: str) -> None:
-        piped = PipedCalls()
+        piped = PipedCalls(self._callbacks.log)
         stdio = partial(stdio_transport, self._entry, self._server, self._limit, self.end, piped)
         transports: dict[str, Callable[[], Any]] = {
             "stdio": stdio,
             "streamable": self._transports.streamable,
             "sse": self._transports.sse,
         }
+        callbacks = self._callbacks
+        logs = NotificationFilter(callbacks.filter)
         client = Client(
             transports[self._transport](),
             mode=mode,
             message_handler=self._on_message,
-            middleware=[self._lister.tasks],
+            # A session may outlast one client, so it declares all that any could answer.
+            elicitation_callback=callbacks.elicit,
+            sampling_callback=callbacks.sample,
+            sampling_capabilities=types.SamplingCapability(tools=types.SamplingToolsCapability()),
+            list_roots_callback=callbacks.list_roots,
+            extensions=[advertise(APPS, SHOWS_APPS)],
+            middleware=[self._repairs, declare, poll_tasks, self._lister.tasks, logs],
             validate_tool_results=False,
             cache=None,
         )
         self._client = await stack.enter_async_context(client)
         stack.callback(self.end, Unreachable("the connection was closed"))
+        self.changes = stack.enter_context(closing(Changes(client, self._changed.set)))
         # Over HTTP, an older revision has a session and streams that only the SDK knows.
-        posted = self._transports.send if is_modern(client.protocol_version) else None
+        posted = self._transports.send if self.is_modern else None
         self._calls = Calls(client, piped.send if self._transport == "stdio" else posted)
 
     async def list_tools(self) -> Listing:
+        self._repairs.left_out.clear()
         listing = await self._lister.list_all(self._client.server_capabilities, self.read_list)
-        listing.has_session = self.has_session
+        listing.has_session, listing.instructions = (
+            self.has_session,
+            self._client.instructions or "",
+        )
+        for name, reason in sorted(self._repairs.left_out.items()):
+            listing.leave_out(name, reason)
         return listing
 
     @property
@@ -160,26 +193,29 @@ class Session:
         return refusal.code == types.METHOD_NOT_FOUND
 
     async def call(self, call: UpstreamCall) -> ToolResult:
-        tool, delivery = call.tool, watch_delivery()
+        if call.downstream.peer.log_level and not self._sends_logs:
+            await self._ask_for_logs()
+        delivery = watch_delivery()
         try:
-            if tool.target.uri:
-                read = await self._client.read_resource(tool.target.uri)
-                return ToolResult({"contents": [wire_form(part) for part in read.contents]})
-            if tool.target.kind == "prompt":
-                name = tool.target.definition["name"]
-                return prompt_of(await self._client.get_prompt(name, call.arguments))
-            result = await self._calls.call(call)
+            with self._callbacks.during(call):
+                if call.tool.target.kind or call.tool.target.uri:
+                    return await get_extra(self._client, call)
+                result = await self._calls.call(call)
         except asyncio.CancelledError:
             self.doubt()  # A listing will show whether it is hung or merely slow.
             raise
         except Exception as error:
+            if isinstance(unanswered := innermost(error), Failure):
+                raise unanswered from None
+            if isinstance(error, MCPError) and (lack := lack_in(error, self._entry.name)):
+                raise lack from None
             fault = await self._undelivered(error, delivery) or self.fault_of(error, delivery)
             if isinstance(fault, Unreachable):
                 self._lose_contact(fault)
             elif self._is_about_session(fault):
                 self.doubt()
             raise fault from None
-        return result_of(result, tool.target)
+        return result_of(result, call.tool.target)
 
     def doubt(self) -> None:
         """Have whoever holds the connection check that the server still answers."""
@@ -189,6 +225,7 @@ class Session:
     def end(self, fault: UpstreamFault) -> None:
         """Have whoever holds the connection close it."""
         self.ending = self.ending or fault
+        self.has_ended.set()
         self._changed.set()
 
     async def wait_for_end(self) -> None:
@@ -202,6 +239,7 @@ class Session:
 
     async def wait_for_change(self) -> None:
         if self.is_open:
+            await self.changes.listen_to_lists()
             await wait_for(self._changed, _RELIST_SECONDS)
             self._changed.clear()
         if self.ending:
@@ -218,11 +256,21 @@ class Session:
         if isinstance(error, ConnectionClosedError | httpx2.TransportError):
             return self._interruption() or Unreachable(reason_of(error.__cause__ or error))
         if isinstance(error, MCPError):
-            return Rejected(f"HTTP {status}: {error}" if status else str(error), status, wait)
-        # The library's own message would quote a part of the answer, cut where we cannot scrub it.
+            return rejection_of(error, status, wait)
+        if isinstance(error, ValidationError):
+            return self._interruption() or Rejected(f"in its answer, {flaw_in(error)}")
         return self._interruption() or Rejected(
             f"its answer is not valid MCP ({type(error).__name__})"
         )
+
+    async def _ask_for_logs(self) -> None:
+        """Have an older server send every level. Each caller's own is applied here."""
+        self._sends_logs, client = True, self._client
+        if client.server_capabilities.logging and not self.is_modern:
+            watch_delivery()
+            request = types.SetLevelRequest(params=types.SetLevelRequestParams(level="debug"))
+            with suppress(MCPError, ValueError):
+                await client.session.send_request(request, types.EmptyResult)
 
     async def _undelivered(self, error: Exception, delivery: Delivery) -> NotDelivered | None:
         """Return why a call failed, if it is certain that it did not run."""
@@ -283,6 +331,8 @@ class Session:
     async def _on_message(self, message: object) -> None:
         if isinstance(message, _CHANGES):
             self._changed.set()
+        elif isinstance(message, types.ResourceUpdatedNotification):
+            self.changes.on_update(str(message.params.uri))
 
 
 def _is_oversized(error: BaseException) -> bool:

@@ -15,12 +15,13 @@ from fanlight.capabilities.calls.callers import OPERATOR
 from fanlight.capabilities.tasks.store import TaskStore
 
 from ..config.entries import Entry
-from ..connection import ToolResult, UpstreamCall
+from ..connection import Connection, ToolResult, UpstreamCall
 from ..failures import SessionLost, Unreachable
 from ..senders import Sender, current_sender
 from ..supervisor import Supervisor, stop_task
 from .caller_session import CallerSession, with_loss
-from .connection import ServerConnector
+from .connection import ServerConnector, Session
+from .older_sessions import OlderSessions
 
 logger = logging.getLogger("fanlight.upstreams")
 
@@ -57,6 +58,7 @@ class IsolatingSupervisor(Supervisor):
         self._sessions: dict[_CallerKey, CallerSession] = {}
         self._losses: TTLCache[_CallerKey, str] = TTLCache(_MOST_LOSSES, _LOSS_SECONDS)
         """Why each caller's last session ended, until that caller has been told."""
+        self._older = OlderSessions(entry, connector.server, self._most_sessions)
         self._holder_id = secrets.token_bytes(16)
 
     @property
@@ -95,15 +97,24 @@ class IsolatingSupervisor(Supervisor):
             except TimeoutError:
                 raise Unreachable("it did not open a session in time") from None
 
+    async def connection_for(self, sender: Sender) -> Connection:
+        session = await self._session_for(sender)
+        return session.connection if session else await self._connected()
+
     async def stop(self) -> None:
         tasks = [session.task for session in self._sessions.values()]
-        await asyncio.gather(super().stop(), *map(stop_task, tasks))
+        await asyncio.gather(super().stop(), self._older.stop(), *map(stop_task, tasks))
 
     async def _send(self, call: UpstreamCall) -> ToolResult:
+        sender = current_sender() or Sender(call.caller)
         with self._noticing_outage(call.caller):
-            if session := await self._session_for(current_sender() or Sender(call.caller)):
+            if session := await self._session_for(sender):
                 await self._check_for_loss(session, call.caller)
                 return await session.call(call, leaves_state=self.has_caller_sessions)
+        is_newer = isinstance(self._connection, Session) and self._connection.is_modern
+        may_go_older = is_newer and not self.entry.policy.protocol
+        if may_go_older and (result := await self._older.call(call, sender)):
+            return result
         return await super()._send(call)
 
     @contextmanager

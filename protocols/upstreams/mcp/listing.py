@@ -13,7 +13,7 @@ from ..config.templates import Server
 from ..connection import Listing, Tool
 from ..failures import Rejected, Unreachable, UpstreamFault, reason_of
 from .tasks import TaskCaller
-from .translation import is_for_models, tool_of, tool_of_prompt, tool_of_resource, wire_form
+from .translation import tool_of, tool_of_prompt, tool_of_resource, wire_form
 
 _MOST_PAGES = 10_000
 
@@ -35,11 +35,10 @@ class Lister:
         """Put a tool in a listing, or else the reason why it is left out."""
         listed = types.Tool.model_validate(definition)
         self.tasks.learn(listed)
-        if not is_for_models(listed):
-            listing.leave_out(listed.name, "it is only for an app's own page")
-            return None
-        listing.tools.append(tool_of(listed))
-        return listing.tools[-1]
+        with listing.skipping_malformed(listed.name):
+            listing.tools.append(tool_of(listed))
+            return listing.tools[-1]
+        return None
 
     async def list_all(self, offered: types.ServerCapabilities, read: ReadList) -> Listing:
         listing, tools = Listing(), map(wire_form, await read("tools"))

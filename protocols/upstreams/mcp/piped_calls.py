@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from mcp import types
 from mcp.shared.dispatcher import coerce_request_id
@@ -10,13 +11,15 @@ from mcp.shared.exceptions import ConnectionClosedError
 from fanlight.capabilities.schemas import encode_json
 
 from ... import jsonrpc
+from .callbacks import LOG
 from .calls import Answer, Outbound
 
 
 class PipedCalls:
     """Matches the child's messages to the calls that wait for them."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_log: Callable[[dict[str, Any]], None]) -> None:
+        self._on_log = on_log
         self._write: Callable[[bytes], None] | None = None
         self._waiting: dict[object, tuple[Outbound, asyncio.Future[Answer | None]]] = {}
 
@@ -40,6 +43,9 @@ class PipedCalls:
         """Hand a message to the call that it is about, and return whether there was one."""
         if isinstance(message, types.JSONRPCRequest):
             return False
+        if isinstance(message, types.JSONRPCNotification) and message.method == LOG:
+            self._on_log(message.params or {})  # The SDK would hear it after the call's result.
+            return True
         if (waiting := self._waiting.get(_subject_of(message))) is None:
             return False
         call, answer = waiting

@@ -104,7 +104,7 @@ class HttpTransports:
         request, status = response.request, response.status_code
         if request.method == "POST":
             self.has_session_id |= "mcp-session-id" in request.headers
-            delivery = _delivery.get()
+            delivery = _delivery.get(Delivery())
             delivery.status = status if response.is_error else None
             delivery.wait = retry_after(response)
             delivery.was_accepted |= response.is_success

@@ -1,19 +1,21 @@
 """MCP's tools, resources and results in the gateway's terms."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from mcp import types
+from mcp.shared.exceptions import MCPError
 from mcp.shared.inbound import x_mcp_header_map
 from pydantic import BaseModel
 
+from fanlight.capabilities import CannotAsk
 from fanlight.capabilities.schemas import decode_json, types_of
 
-from ...mcp.relay import Kind
+from ...mcp.blocks import json_block
+from ...mcp.providers import Kind
 from ..connection import Tool, ToolResult, as_data
 from ..failures import Rejected
 from ..schemas import clean
-from .tasks import needs_task
 
 AS_TEXT = "fanlight/json"
 """The key under which data passes through the SDK as JSON text, so that no number is rounded."""
@@ -21,7 +23,7 @@ AS_TEXT = "fanlight/json"
 
 @dataclass(frozen=True)
 class CallTarget:
-    kind: Kind | None = None
+    kind: Kind | Literal["completion"] | None = None
     """What it gets, unless it is a tool."""
     uri: str | None = None
     definition: dict[str, Any] = field(default_factory=dict)
@@ -32,12 +34,8 @@ class CallTarget:
     """Whether it is a tool that needs no task, and no argument copied into a header."""
 
 
-def is_for_models(tool: types.Tool) -> bool:
-    """Return whether a model may call a tool. Some are only for an MCP App's own page."""
-    match tool.meta:
-        case {"ui": {"visibility": list(users)}}:
-            return "model" in users
-    return True
+def needs_task(tool: types.Tool) -> bool:
+    return tool.execution is not None and tool.execution.task_support == "required"
 
 
 def tool_of(tool: types.Tool) -> Tool:
@@ -50,6 +48,8 @@ def tool_of(tool: types.Tool) -> Tool:
     return Tool(
         name=tool.name,
         title=tool.title or hints.title or "",
+        icons=tuple(map(wire_form, tool.icons or ())),
+        meta=tool.meta or {},
         description=tool.description or tool.title or "",
         inputs=clean(tool.input_schema),
         outputs=properties["result"] if is_wrapped else outputs,
@@ -89,18 +89,34 @@ def tool_of_prompt(prompt: types.Prompt) -> Tool:
     )
 
 
+def tool_of_completion(owner: Tool) -> Tool:
+    """Return the call that completes the arguments of a template or a prompt."""
+    target: CallTarget = owner.target
+    reference = {"type": "ref/prompt", "name": target.definition["name"]}
+    if target.uri:
+        reference = {"type": "ref/resource", "uri": target.uri}
+    return Tool(name=owner.name, read_only=True, target=CallTarget("completion", None, reference))
+
+
+def contents_of(result: types.ReadResourceResult) -> ToolResult:
+    meta = {"_meta": found} if (found := _meta_of(result)) else {}
+    return ToolResult({"contents": list(map(wire_form, result.contents)), **meta})
+
+
 def prompt_of(result: types.GetPromptResult) -> ToolResult:
     messages = [wire_form(message) for message in result.messages]
-    data = {"description": result.description, "messages": messages}
+    data = {"description": result.description, "messages": messages, "_meta": _meta_of(result)}
     return ToolResult(data, [message["content"] for message in messages])
 
 
 def result_of(result: types.CallToolResult, target: CallTarget) -> ToolResult:
     """Return a result's structured content, or else its text, parsed if that is JSON."""
-    blocks = [wire_form(block) for block in result.content]
+    blocks, meta = [wire_form(block) for block in result.content], _meta_of(result)
     if result.is_error:
         texts = (block["text"] for block in blocks if block["type"] == "text")
-        raise Rejected("\n".join(texts) or "the tool reported an error")
+        rejection = Rejected("\n".join(texts) or "the tool reported an error")
+        rejection.blocks, rejection.meta = [b for b in blocks if b["type"] != "text"], meta
+        raise rejection
     data = result.structured_content
     if isinstance(data, dict) and data.keys() == {AS_TEXT}:
         data = decode_json(data[AS_TEXT])
@@ -109,7 +125,33 @@ def result_of(result: types.CallToolResult, target: CallTarget) -> ToolResult:
     elif data is None:
         parts = [as_data(block["text"]) if block["type"] == "text" else block for block in blocks]
         data = parts[0] if len(parts) == 1 and blocks[0]["type"] == "text" else parts
-    return ToolResult(data, blocks or None)
+    return ToolResult(data, blocks or ([json_block(data)] if meta else None), meta)
+
+
+def rejection_of(error: MCPError, status: int | None, wait: int | None) -> Rejected:
+    text = f"HTTP {status}: {error}" if status else str(error)
+    match error.error.data:
+        case {"elicitations": [{"url": str(url)}, *_]}:
+            text += f" Have the user open {url}, and then call again."
+    rejection = Rejected(text, status, wait)
+    rejection.rpc_code = error.code
+    return rejection
+
+
+def lack_in(error: MCPError, upstream: str) -> CannotAsk | None:
+    """Return the refusal of a server that needs more of the caller's client than it declared."""
+    match error.code, error.error.data:
+        case types.MISSING_REQUIRED_CLIENT_CAPABILITY, {"requiredCapabilities": dict(needed)}:
+            known = {n: needed[n] for n in ("elicitation", "sampling", "roots") if n in needed}
+            message = f"{upstream} needs {' and '.join(known)} from the caller's client."
+            return CannotAsk(f"{message} Use one that has that.", required=known) if known else None
+    return None
+
+
+def _meta_of(result: types.Result) -> dict[str, Any] | None:
+    """Leave out the protocol's own keys, which are about the hop to the upstream."""
+    own = "io.modelcontextprotocol/"
+    return {k: value for k, value in (result.meta or {}).items() if not k.startswith(own)} or None
 
 
 def wire_form(model: BaseModel) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def cluster(shop_docs):
 def expected(version):
     return {
         "version": version,
-        "elicited": version == MODERN,
+        "elicited": True,
         "refunded": {"result": 5},
         "order": {"id": "A1", "placed": "2026-01-02T03:04:05", "note": None},
         "failure": "NoSuchOrder",

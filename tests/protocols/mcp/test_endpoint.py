@@ -21,7 +21,7 @@ def refusal(response):
 
 
 @pytest.mark.parametrize("version", LEGACY)
-def test_the_handshake_agrees_on_the_clients_revision_and_opens_no_session(wire, version):
+def test_the_handshake_agrees_on_the_clients_revision_and_gives_a_session_id(wire, version):
     response = wire.post(handshake(version))
     result = response.json()["result"]
     assert (result["protocolVersion"], result["serverInfo"]["name"]) == (version, "shop")
@@ -30,10 +30,11 @@ def test_the_handshake_agrees_on_the_clients_revision_and_opens_no_session(wire,
         "resources",
         "prompts",
         "completions",
+        "logging",
         "extensions",
     }
     assert "`search`" in result["instructions"]
-    assert "mcp-session-id" not in response.headers
+    assert response.headers["mcp-session-id"]
 
 
 def test_a_handshake_for_an_unknown_revision_is_offered_the_newest(wire):
@@ -53,7 +54,7 @@ def test_only_a_client_that_can_listen_is_promised_notifications(wire):
 def test_a_gateway_without_content_advertises_only_tools():
     with talk_to(shop.build()) as wire:
         result = wire.result("server/discover")
-    assert result["capabilities"].keys() == {"tools", "extensions"}
+    assert result["capabilities"].keys() == {"tools", "logging", "extensions"}
     assert "search" not in result["instructions"]
 
 

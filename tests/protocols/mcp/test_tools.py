@@ -8,7 +8,7 @@ from opentelemetry import trace
 
 from fanlight.capabilities import Context, capability, inject
 from fanlight.capabilities.calls.registry import Registry
-from fanlight.protocols.mcp.passthrough import with_content
+from fanlight.capabilities.definition.content import with_content
 
 from . import shop
 from .wire import MODERN, failure, talk_to

@@ -129,7 +129,7 @@ async def test_a_call_that_did_not_run_is_sent_again(gateway, server, refusal):
         ({"status_code": 303, "headers": {"location": "/"}}, "UpstreamError", "HTTP 303"),
         (reply(result={"content": "done"}), "UpstreamError", "not valid MCP"),
         (reply() | {"content": "<html>"}, "UpstreamError", "not valid MCP"),
-        (reply(result=ROOTS), "UpstreamError", "it asks for roots/list"),
+        (reply(result=ROOTS), "CannotAsk", "needs roots"),
         (events(progress(1)), "UpstreamUnavailable", "ended early"),
     ],
 )
