@@ -10,14 +10,20 @@ import httpx2
 from fanlight.content.text.decoding import exact_text
 
 from ..connection import ToolResult, as_data
+from .links import links_in
 from .transport import HttpReply
 
 # Any other header may hold a session or a token, or tell what the operator's account can do.
 _SHOWN_HEADERS = re.compile(
-    r"link|location|etag|last-modified|retry-after|allow|content-(type|length|range|disposition)"
+    r"link|etag|date|last-modified|expires|retry-after|allow|range|accept-(ranges|patch|post)"
+    r"|content-(type|length|range|disposition|language)|upload-(length|expires)"
+    r"|preference-applied|deprecation|sunset|warning|idempoten(t|cy)-replayed"
+    r"|(.*-)?location|azure-asyncoperation"
+    r"|(.*-)?(request|correlation|operation|job|task|message|entity|version)-?id"
     r"|.*(pag(e|ing|ination)|cursor|continuation|marker|next|prev|more|total|offset|limit).*"
     r"|.*\bcount"
 )
+_TEXT_TYPES = re.compile(r"text/.*|.*[/+-](xml|yaml|csv|javascript|urlencoded)")
 
 
 def result_of(reply: HttpReply, event_type: str | None) -> ToolResult:
@@ -27,7 +33,8 @@ def result_of(reply: HttpReply, event_type: str | None) -> ToolResult:
 
 def _head_of(response: httpx2.Response) -> dict[str, Any]:
     headers = {k: v for k, v in response.headers.items() if _SHOWN_HEADERS.fullmatch(k)}
-    links = {relation: link["url"] for relation, link in response.links.items()}
+    path = response.url.raw_path.decode().partition("?")[0]
+    links = links_in(response.headers.get("link", ""), path)
     return {"status": response.status_code, "headers": headers, "links": links}
 
 
@@ -46,7 +53,7 @@ def _body_of(reply: HttpReply, event_type: str | None) -> ToolResult:
         return ToolResult([as_data(line, scalars=True) for line in lines])
     if kind.endswith("json"):
         return ToolResult(as_data(reply.text, scalars=True))
-    if kind.startswith("text/") or exact_text(reply.body) is not None:
+    if _TEXT_TYPES.fullmatch(kind) or exact_text(reply.body) is not None:
         return ToolResult(reply.text)
     file = {"mimeType": kind, "data": base64.b64encode(reply.body).decode()}
     media = kind.partition("/")[0]

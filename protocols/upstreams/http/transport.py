@@ -1,5 +1,6 @@
 """HTTP for upstreams: redirects that keep credentials at home, and bounded reads."""
 
+import codecs
 import math
 import time
 from collections.abc import AsyncIterator
@@ -12,6 +13,8 @@ from ssl import SSLContext
 from typing import Any
 
 import httpx2
+
+from fanlight.content.text.decoding import Unreadable, decoded
 
 from ..failures import Oversized, Rejected, Unreachable, reason_of
 
@@ -30,7 +33,14 @@ class HttpReply:
 
     @property
     def text(self) -> str:
-        return self.body.decode(self.response.encoding or "utf-8", "replace").lstrip("\ufeff")
+        """Return the body in its declared encoding, or UTF-8, or else the one that fits it."""
+        declared = codecs.lookup(self.response.encoding or "utf-8").name
+        try:
+            # What is labelled Latin-1 is Windows-1252 in practice, and browsers read it so.
+            text = self.body.decode("cp1252" if declared == "iso8859-1" else declared)
+        except (UnicodeError, LookupError):
+            text = _guessed_text(self.body)
+        return text.lstrip("\ufeff")
 
 
 def new_client(**options: Any) -> httpx2.AsyncClient:
@@ -93,6 +103,15 @@ def retry_after(response: httpx2.Response) -> int | None:
     with suppress(ValueError, OverflowError):
         return max(math.ceil(mktime_tz(date) - time.time()), 0) if date else None
     return None
+
+
+def _guessed_text(body: bytes) -> str:
+    text = body.decode(errors="replace")
+    # A guess would garble all of a UTF-8 text for the sake of a few stray bytes.
+    if 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore")):
+        with suppress(Unreadable):
+            return decoded(body, newline="").text
+    return text
 
 
 async def _start_of(response: httpx2.Response, limit: int) -> HttpReply:

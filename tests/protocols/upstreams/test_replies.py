@@ -46,8 +46,39 @@ def test_a_program_reads_the_status_and_paging_headers_alone(client):
     code = f"return await tools.r.get({json.dumps(arguments)})"
     reply = client.post("/api/execute", json={"code": code}, timeout=60).json()["result"]
     assert (reply["status"], reply["links"]) == (201, {"next": "https://api.example/?page=2"})
-    assert reply["headers"].keys() == {*PAGING, "content-type", "content-length"}
+    assert reply["headers"].keys() == {*PAGING, "content-type", "content-length", "date"}
     assert "withResponse" not in reply["body"]["query"]
+
+
+@pytest.mark.parametrize(
+    ("header", "links"),
+    [
+        ('</a?f=a;b,c>; rel="next"', {"next": "/a?f=a;b,c"}),
+        ('</a>; rel="last  alternate"', {"last": "/a", "alternate": "/a"}),
+        (r'</a>; title="x, </b>; rel=up \"; y"; REL = Next', {"next": "/a"}),
+        ("</a>; crossorigin; rel=next; rel=up,,</b>;rel=next", {"next": "/a"}),
+        ("<?page=2>; rel=next, <../b>; rel=up", {"next": "/mirror/?page=2", "up": "/b"}),
+        ('</a>; rel=next; anchor="/other", </b>, <//[>; rel=up, </c>; rel=prev', {"prev": "/c"}),
+    ],
+)
+def test_links_are_read_as_rfc_8288_says(client, header, links):
+    assert client.post("/api/r_head", json=asking(link=header)).json()["links"] == links
+
+
+def test_several_link_headers_are_one_list(client):
+    arguments = asking(link="</a>; rel=next", Link="</b>; rel=last")
+    assert client.post("/api/r_head", json=arguments).json()["links"] == {
+        "next": "/a",
+        "last": "/b",
+    }
+
+
+def test_the_headers_that_lead_to_a_long_operation_are_shown(client):
+    shown = ("operation-location", "azure-asyncoperation", "x-ms-request-id", "x-job-id", "sunset")
+    hidden = ("x-session-id", "mcp-session-id", "x-subject-token", "x-account-id")
+    arguments = asking(202, **dict.fromkeys(shown + hidden, "1"))
+    headers = client.post("/api/r_head", json=arguments).json()["headers"]
+    assert headers.keys() == {*shown, "content-type", "content-length", "date"}
 
 
 def test_head_gives_the_headers(client):
