@@ -8,6 +8,8 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 import httpx2
+from opentelemetry import propagate, trace
+from opentelemetry.context import Context
 
 from fanlight.capabilities import InvalidInput
 
@@ -70,6 +72,7 @@ def build_request(
             with as_invalid_input(argument):
                 parts.add(parameter or Parameter(argument, "query"), value)
     method, headers, content = operation.method, parts.headers, None
+    _add_trace(headers)
     if parts.cookies:
         headers["Cookie"] = "; ".join(map("=".join, parts.cookies))
     value = arguments.get(operation.body_argument)
@@ -137,6 +140,14 @@ class _Parts:
 
     def _fill(self, template: str) -> str:
         return PLACEHOLDER.sub(lambda found: self._filled[found[1]], template)
+
+
+def _add_trace(headers: httpx2.Headers) -> None:
+    """Name the call's span as the request's parent. With tracing off, it has none of its own."""
+    span = trace.get_current_span()
+    if span is not trace.INVALID_SPAN and not span.get_span_context().is_remote:
+        # A new context leaves out the caller's baggage, which the upstream might trust as ours.
+        propagate.inject(headers, trace.set_span_in_context(span, Context()))
 
 
 def _keep_reserved(text: str) -> str:

@@ -4,12 +4,15 @@ import base64
 import logging
 
 import pytest
+from opentelemetry import baggage, context, trace
 
 from fanlight.protocols.upstreams.config.documents import Malformed
 from fanlight.protocols.upstreams.http.addresses import check_address
 from protocols.upstreams.api import make_api
 from protocols.upstreams.kit import SECRET, failure_of, http_tool, serving, text_manual
 from support.servers import serve_app
+
+GREEK = '<?xml version="1.0" encoding="ISO-8859-7"?>'
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +93,20 @@ async def test_an_oauth_token_is_kept_hidden_and_renewed_when_refused(gateway, a
     assert {seen["headers"]["authorization"] for seen in shown} == {"Bearer [redacted]"}
 
 
+async def test_a_request_continues_the_call_s_span_without_its_caller_s_baggage(gateway):
+    async def sent(*, is_remote):
+        span = trace.NonRecordingSpan(trace.SpanContext(1, 2, is_remote))
+        token = context.attach(trace.set_span_in_context(span, baggage.set_baggage("a", "b")))
+        try:
+            headers = (await gateway.call("api_header"))["headers"]
+        finally:
+            context.detach(token)
+        return {name: headers[name] for name in headers.keys() & {"traceparent", "baggage"}}
+
+    assert await sent(is_remote=False) == {"traceparent": f"00-{1:032x}-{2:016x}-00"}
+    assert await sent(is_remote=True) == {}  # Tracing is off, and only the caller has a span.
+
+
 async def test_one_callers_cookie_does_not_reach_the_next_call(gateway):
     await gateway.call("api_header")
     assert "cookie" not in (await gateway.call("api_header"))["headers"]
@@ -123,6 +140,16 @@ async def test_a_redirect_is_followed_only_within_the_site(gateway):
         ("application/json; charset=utf8", "\xef\xbb\xbf[1]", [1]),
         ("application/json; charset=utf-16le", "\xff\xfe[\x001\x00]\x00", [1]),
         ("text/plain; charset=latin-1", "café", "café"),
+        ("text/plain; charset=ISO-8859-1", "5 \x80", "5 €"),
+        ("text/csv", "name,fee\r\nJos\xe9,5 \x80\r\n", "name,fee\r\nJosé,5 €\r\n"),
+        ("text/csv", "\xff\xfea\x00,\x00\xe9\x00", "a,é"),
+        ("text/plain; charset=us-ascii", "caf\xc3\xa9", "café"),
+        ("text/plain; charset=base64", "caf\xc3\xa9", "café"),
+        ("text/plain", "caf\xc3\xa9 cr\xc3\xa8me \xff", "café crème \ufffd"),
+        ("application/json; charset=utf-8", '["M\xfcnchen"]', ["München"]),
+        ("application/xml; charset=koi8-r", "<a>\xc4\xc1</a>", "<a>да</a>"),
+        ("application/atom+xml", f"{GREEK}<a>\xe1</a>", f"{GREEK}<a>\u03b1</a>"),
+        ("application/pdf; charset=utf-8", "\xff", {"mimeType": "application/pdf", "data": "/w=="}),
         ("application/x-ndjson", '{"a":1}\n2\n', [{"a": 1}, 2]),
         ("image/png", "\x89PNG", {"mimeType": "image/png", "data": "iVBORw=="}),
     ],
