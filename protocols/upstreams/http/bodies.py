@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote_plus
 
 import httpx2
+import re2
 
 from fanlight.capabilities import InvalidInput
 from fanlight.capabilities.schemas import encode_json
@@ -39,6 +40,12 @@ class Body:
     media_type: str = JSON
     fields: Mapping[str, Encoding] = field(default_factory=dict)
     is_file: bool | None = None
+    patterns: Mapping[str, Encoding] = field(default_factory=dict)
+    """For the other fields: the first pattern that is found in a name decides."""
+
+    @property
+    def takes_files(self) -> bool:
+        return any(each.is_file for each in (*self.fields.values(), *self.patterns.values()))
 
     def has_file(self, value: Any) -> bool:
         return isinstance(value, dict) and any(
@@ -63,7 +70,8 @@ class Body:
         return self.media_type, serialised(value, kind).encode()
 
     def _encoding(self, name: str) -> Encoding:
-        return self.fields.get(name, Encoding())
+        matching = (each for pattern, each in self.patterns.items() if _matches(pattern, name))
+        return self.fields.get(name) or next(matching, Encoding())
 
     def _form(self, body: dict[str, Any], argument: str) -> bytes:
         pairs = []
@@ -114,6 +122,16 @@ def _parts(name: str, value: Any, encoding: Encoding) -> Iterator[tuple[str, Fil
             if not kind or "*" in kind:
                 kind = JSON if isinstance(item, dict | list) else ""
             yield name, File(None, serialised(item, kind).encode(), kind or None)
+
+
+def _matches(pattern: str, name: str) -> bool:
+    """Search in linear time. A pattern with lookaround finds nothing, so the value decides."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return bool(re2.search(pattern, name, options))
+    except re2.error:
+        return False
 
 
 def _listed(value: Any) -> list[Any]:

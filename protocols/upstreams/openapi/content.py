@@ -52,7 +52,7 @@ def payload_of(content: Schema, document: Document) -> Payload:
     other = next((other for other in content if other.lower().startswith("multipart/")), kind)
     if other != kind:
         upload = _payload(other, mapping(content[other]), document)
-        if any(field.is_file for field in upload.body.fields.values()):
+        if upload.body.takes_files:
             return Payload(_either(usual.schema, upload), usual.body, upload.body)
     return usual
 
@@ -93,26 +93,37 @@ def _payload(kind: str, media: Schema, document: Document) -> Payload:
 
 def _form(kind: str, schema: Schema, encodings: Schema, document: Document) -> Payload:
     """Describe a form or multipart body, retyping the files in `schema` in place."""
-    files: dict[str, bool] = {}
-    for part in _parts(schema, _COMBINATORS):
-        for name, field in mapping(part.get("properties")).items():
-            if not _is_untyped(mapping(field)):
-                retyped = field if kind.lower().startswith(FORM) else _binaries_as_files(field)
-                files[name] = files.get(name) or retyped != field
-                part["properties"][name] = retyped
+    parts = list(_parts(schema, _COMBINATORS))
+    files = _retype(kind, (mapping(part.get("properties")) for part in parts))
+    by_pattern = _retype(kind, (mapping(part.get("patternProperties")) for part in parts))
+    if _retype(kind, parts, only="additionalProperties").get("additionalProperties"):
+        by_pattern[""] = True  # It is found in every name.
+    patterns = {str(key): Encoding(is_file=is_file) for key, is_file in by_pattern.items()}
     fields = {}
     for name in files | encodings:
         encoding = mapping(encodings.get(name))
         is_styled = not {"style", "explode"}.isdisjoint(encoding)
         style = style_of(encoding, "form", document) if is_styled else PLAIN
         fields[name] = Encoding(style, str(encoding.get("contentType") or ""), files.get(name))
-    return Payload(schema, Body(kind, fields, is_file=False))
+    return Payload(schema, Body(kind, fields, is_file=False, patterns=patterns))
+
+
+def _retype(kind: str, holders: Iterable[Schema], only: str = "") -> dict[str, bool | None]:
+    """Retype the binary fields of these mappings, and say of each field whether it is a file."""
+    files: dict[str, bool | None] = {}
+    for holder in holders:
+        for name in holder.keys() & {only} if only else holder:
+            files.setdefault(name, None)
+            if not _is_untyped(mapping(field := holder[name])):
+                holder[name] = field if kind.lower().startswith(FORM) else _binaries_as_files(field)
+                files[name] = files[name] or holder[name] != field
+    return files
 
 
 def _either(usual: Schema, upload: Payload) -> Schema:
     """Return a schema for a body or an upload: one object if their fields agree, or a union."""
     fields, others = (mapping(each.get("properties")) for each in (usual, upload.schema))
-    if not fields or not others or not fields.keys() >= others.keys():
+    if upload.body.patterns or not others or not fields.keys() >= others.keys():
         return {"anyOf": [usual, upload.schema]}
     files = (name for name, field in upload.body.fields.items() if field.is_file and name in others)
     either = {name: {"anyOf": [fields[name], others[name]]} for name in files}

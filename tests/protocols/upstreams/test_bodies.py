@@ -19,6 +19,8 @@ def holding(**properties):
 
 
 STORED = {"properties": {"id": {"allOf": [{"type": "integer", "readOnly": True}]}}}
+ANY_NAME = {"properties": {"note": {}}, "additionalProperties": {"$ref": "#/components/schemas/F"}}
+SCANS = {"patternProperties": {"^scan": {"type": "array", "items": BINARY}, "^(?=x)": BINARY}}
 CONTENTS = {
     "form": {
         FORM: holding(plain={"type": "object"})
@@ -31,6 +33,8 @@ CONTENTS = {
     },
     "either": {"application/json": holding(file={"type": "integer"})}
     | {MULTIPART: holding(file=BINARY)},
+    "any": {MULTIPART: {"schema": ANY_NAME}},
+    "scans": {"application/json": holding(note={})} | {MULTIPART: {"schema": SCANS}},
     "bytes": {"application/octet-stream": {"schema": BINARY}},
     "image": {"image/*": {}},
     "lines": {"application/x-ndjson": {"schema": {"type": "array"}}},
@@ -55,8 +59,9 @@ async def gateway(api, tmp_path_factory):
         return {f"/{n}": {"post": {"operationId": n, **each}} for n, each in operations.items()}
 
     bodies = {name: {"requestBody": {"content": each}} for name, each in CONTENTS.items()}
+    root = {"openapi": "3.1.0", "components": {"schemas": {"F": BINARY}}}
     manuals = (
-        openapi_manual("new", api, paths(bodies)),
+        openapi_manual("new", api, paths(bodies), root),
         openapi_manual("v2", api, paths(OLD), {"swagger": "2.0"}),
     )
     async with serving(tmp_path_factory.mktemp("bodies"), *manuals) as gateway:
@@ -98,6 +103,20 @@ async def test_files_and_fields_are_parts(gateway):
         ("more", "t.csv", "text/csv", b"a,b"),
         ("about", None, "application/json", b'{"a":1}'),
         ("count", None, None, b"2"),
+    ]
+
+
+async def test_a_file_may_have_any_name_that_the_schema_allows(gateway):
+    assert await parts(gateway, "new_any", {"logo": PICTURE, "a.txt": "hi", "note": "n"}) == [
+        ("logo", "a.png", "image/png", PNG),
+        ("a.txt", "a.txt", "text/plain", b"hi"),
+        ("note", None, None, b"n"),
+    ]
+    body = {"scan1": [{"data": "aGk="}], "x": PICTURE, "title": "t"}
+    assert await parts(gateway, "new_scans", body) == [
+        ("scan1", "scan1", "application/octet-stream", b"hi"),
+        ("x", "a.png", "image/png", PNG),
+        ("title", None, None, b"t"),
     ]
 
 
