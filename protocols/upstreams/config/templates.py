@@ -71,6 +71,8 @@ class OAuth2(Model):
     client_id: str
     client_secret: str
     scope: str | None = None
+    resource: str | None = None
+    audience: str | None = None
     may_omit_scope: bool = False
     """The scope is a document's, not the operator's, so the client may not have been given it."""
 

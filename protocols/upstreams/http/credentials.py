@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import AsyncGenerator
 from typing import Any
-from urllib.parse import unquote_plus, urlencode
+from urllib.parse import quote_plus, unquote_plus, urlencode
 
 import httpx2
 
@@ -18,6 +18,7 @@ from ..senders import current_sender
 from .transport import is_same_site, new_client, read_reply, send
 
 _GRANT_BYTES = 64 * 1024
+_ERROR_CODE = re.compile(r'"error"\s*:\s*"([a-z_]{1,40})"')
 
 
 class Credentials(httpx2.Auth):
@@ -101,19 +102,26 @@ def _others(pairs: list[str], name: str) -> list[str]:
 
 async def _client_credentials(auth: OAuth2) -> dict[str, Any]:
     """Get an OAuth token, with the client's secret in the form or else in a header."""
-    form = {"grant_type": "client_credentials"} | ({"scope": auth.scope} if auth.scope else {})
+    asked = {"scope": auth.scope, "resource": auth.resource, "audience": auth.audience}
+    form = {"grant_type": "client_credentials"} | {k: v for k, v in asked.items() if v}
     in_form = form | {"client_id": auth.client_id, "client_secret": auth.client_secret}
-    in_header = httpx2.BasicAuth(auth.client_id, auth.client_secret)
+    # RFC 6749 (2.3.1) form-encodes the pair inside Basic, but many servers do not decode it.
+    raw = auth.client_id, auth.client_secret
+    pairs = dict.fromkeys([tuple(map(quote_plus, raw)), raw])
+    attempts = [(in_form, None), *((form, httpx2.BasicAuth(*pair)) for pair in pairs)]
+    codes: set[str] = set()
     async with new_client() as client:
-        for data, header in ((in_form, None), (form, in_header)):
+        for data, header in attempts:
             request = client.build_request("POST", auth.token_url, data=data)
             try:
                 async with send(client, request, header) as response:
                     grant = as_data((await read_reply(response, _GRANT_BYTES)).text)
-            except Rejected:
+            except Rejected as refusal:
+                codes.update(_ERROR_CODE.findall(str(refusal)))
                 continue
             if isinstance(grant, dict) and isinstance(grant.get("access_token"), str):
                 return grant
     if auth.scope and auth.may_omit_scope:
         return await _client_credentials(auth.model_copy(update={"scope": None}))
-    raise Rejected("its OAuth2 server gave no token for the configured client")
+    cause = f" ({', '.join(sorted(codes))})" if codes else ""
+    raise Rejected(f"its OAuth2 server gave no token for the configured client{cause}")

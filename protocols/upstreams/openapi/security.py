@@ -90,6 +90,7 @@ class Security:
         elif kind == "oauth2" and (flow := _flow(scheme)):
             auth = {"auth_type": kind, "token_url": urljoin(self._address, flow["tokenUrl"])}
             auth |= {"client_id": value("CLIENT_ID"), "client_secret": value("CLIENT_SECRET")}
+            auth |= {key: v for key in ("resource", "audience") if (v := value(key.upper(), []))}
             # Some servers give no token without a scope, and their documents define just that one.
             offered = list(flow.get("scopes") or ())
             if scope or len(offered) == 1:

@@ -1,8 +1,21 @@
 """The credentials that an OpenAPI operation's security requirements call for."""
 
-import pytest
+import base64
 
-from protocols.upstreams.kit import openapi_manual, serving, warnings_of
+import pytest
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from protocols.upstreams.kit import (
+    failure_of,
+    http_tool,
+    openapi_manual,
+    serving,
+    text_manual,
+    warnings_of,
+)
+from support.servers import serve_app
 
 SCOPES = {"read": "", "admin": ""}
 SCHEMES = {
@@ -30,6 +43,7 @@ NEEDS = {
 VARIABLES = {
     "safe_app_API_KEY": "the-app-key",
     "safe_user_API_KEY": "the-user-key",
+    "safe_oauth_AUDIENCE": "https://safe.example",
     "safe_oauth_CLIENT_ID": "me",
     "safe_oauth_CLIENT_SECRET": "the-client-secret",
 }
@@ -65,6 +79,7 @@ async def test_a_token_has_its_operation_s_scopes_and_is_kept(api, gateway):
         await gateway.call(f"safe_{name}")
     asked = [(flow, form["scope"]) for flow, form in api.grants]
     assert asked == [("client", "read"), ("client", "read admin")]
+    assert {form["audience"] for _, form in api.grants} == {"https://safe.example"}
     first, second, third = (seen["headers"]["authorization"] for seen in api.requests[-3:])
     assert first == third != second
 
@@ -74,3 +89,29 @@ async def test_a_requirement_that_cannot_be_met_is_reported(gateway):
     assert "lacking: nothing is sent for the security scheme unset. Set safe_unset_USER" in warnings
     assert "digest: the security scheme digest is digest, which is not supported" in warnings
     assert "second" not in warnings
+
+
+async def test_a_client_proves_itself_as_its_server_expects(api, tmp_path):
+    pairs = {"strict": b"a%3Ab:c%2Bd+%25", "raw": b"a:b:c+d %", "other": b""}
+    granted = []
+
+    async def token(request):
+        pair = base64.b64encode(pairs[request.path_params["server"]]).decode()
+        if request.headers.get("authorization") != f"Basic {pair}":
+            return JSONResponse({"error": "invalid_client"}, 401)
+        granted.append(dict(await request.form()))
+        return JSONResponse({"access_token": "a-granted-token"})
+
+    target = {"resource": "https://api.example/", "audience": "orders"}
+    auth = {"auth_type": "oauth2", "client_id": "a:b", "client_secret": "c+d %", **target}
+    with serve_app(Starlette(routes=[Route("/{server}", token, methods=["POST"])])) as url:
+        tools = (
+            http_tool(name, f"{api.url}/mirror", auth=auth | {"token_url": f"{url}/{name}"})
+            for name in pairs
+        )
+        async with serving(tmp_path, text_manual("t", *tools)) as gateway:
+            await gateway.call("t_strict")
+            await gateway.call("t_raw")
+            failure = await failure_of(gateway, "t_other")
+    assert granted == [{"grant_type": "client_credentials", **target}] * 2
+    assert failure["message"].endswith("no token for the configured client (invalid_client)")
