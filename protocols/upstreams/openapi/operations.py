@@ -20,6 +20,7 @@ from ..connection import Listing, Tool
 from ..http.requests import Operation, Parameter
 from ..schemas import MOST_PARTS, clean
 from .content import accept_header, payload_of, preferred, style_of, writable
+from .descriptions import description_of
 from .security import Security
 
 _USUAL_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -80,11 +81,9 @@ class OpenApi:
             auth=self._security.auth_for(operation),
         )
         target, inputs = self._with_inputs(target, operation)
-        texts = (operation.get(key) for key in ("summary", "description"))
-        about = dict.fromkeys(text.strip() for text in texts if isinstance(text, str))
         return Tool(
             name=str(operation.get("operationId") or _name_of(method, path)),
-            description="\n\n".join(filter(None, about)) or f"{method} {path}",
+            description=description_of(operation, self._root) or f"{method} {path}",
             inputs=clean(inputs),
             outputs={} if method in ("HEAD", "OPTIONS") else clean(output),
             read_only=method in ("GET", *_OTHER_METHODS),

@@ -1,6 +1,7 @@
 """OpenAPI and Swagger documents as tools."""
 
 import pytest
+from fastapi import FastAPI
 
 from protocols.upstreams.kit import contracts, down, failure_of, http_manual, serving
 
@@ -140,3 +141,26 @@ async def test_a_file_needs_leave_for_http_and_a_server(api, tmp_path, caplog):
         assert (await gateway.call("c_login"))["path"] == "/mirror/login"
     assert "`allowed_communication_protocols` does not list 'http'" in caplog.text
     assert "Give the manual a `base_url`" in caplog.text
+
+
+async def test_a_docstring_comes_before_a_summary_that_is_a_function_s_name(api, tmp_path):
+    def view(page: int = 1):
+        """Show the open tickets. The newest is first."""
+
+    app = FastAPI()
+    app.get("/a", name="list_tickets")(view)
+    app.get("/b", name="listTickets", operation_id="listTickets")(view)
+    app.get("/c", name="read_all", operation_id="tickets")(view)
+    app.get("/d", summary="The queue")(view)
+    app.get("/e", name="ping")(lambda: None)
+    api.documents["desk"] = app.openapi()
+    async with serving(tmp_path, http_manual("desk", f"{api.url}/documents/desk")) as gateway:
+        found = contracts(gateway)
+    about = view.__doc__
+    assert [each.description for each in found.values()] == [
+        about,
+        about,
+        f"{about}\n\nRead All",
+        f"The queue\n\n{about}",
+        "Ping",
+    ]
