@@ -13,12 +13,16 @@ from ..http.requests import Operation
 from .wires import Agent
 
 _TEXT = {"type": "string"}
+_TASK_ID = (
+    "From a reply whose state is `input-required` or `auth-required`. "
+    "Alone, it waits for that task and sends nothing."
+)
 _INPUTS = {
     "properties": {
         "message": _TEXT | {"description": "What to ask or tell the agent."},
         "data": {"type": "object", "description": "Structured input, if the agent takes any."},
         "contextId": _TEXT | {"description": "From an earlier reply, to go on talking."},
-        "taskId": _TEXT | {"description": "From a reply whose state is `input-required`."},
+        "taskId": _TEXT | {"description": _TASK_ID},
     },
     "additionalProperties": False,
 }
@@ -26,7 +30,7 @@ _FILE = {"properties": dict.fromkeys(("filename", "mimeType", "url", "data"), _T
 _OUTPUTS = {
     "type": "object",
     "properties": {
-        "state": {"enum": ["completed", "input-required"]},
+        "state": {"enum": ["completed", "input-required", "auth-required"]},
         "text": _TEXT,
         "data": {"type": "array"},
         "files": {"type": "array", "items": {"type": "object"} | _FILE},

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import httpx2
@@ -12,7 +13,7 @@ from fanlight.capabilities.calls.tokens import Tokens
 
 from ..config.entries import Entry
 from ..connection import Listing, ToolResult, UpstreamCall, as_data
-from ..failures import Oversized, Rejected, Unreachable, UpstreamFault
+from ..failures import PASSING_STATUSES, Oversized, Rejected, Unreachable, UpstreamFault
 from ..http.connection import HttpConnection
 from ..http.transport import read_reply
 from .cards import read_card
@@ -20,6 +21,7 @@ from .ids import SignedIds
 from .wires import Agent, Verb
 
 _GOING = ("", "submitted", "working")
+_ASKING = ("input-required", "auth-required")
 _WRAPPERS = ("result", "task", "statusUpdate", "artifactUpdate", "message")
 _FIRST_PAUSE, _LONGEST_PAUSE, _CANCEL_SECONDS = 0.1, 2.0, 2
 # A stream repeats its envelope, and may send a result a word at a time.
@@ -57,19 +59,15 @@ class _Exchange:
         self._agent, self._http, self._limit, self._on_progress = agent, http, limit, on_progress
         self._task_id: str | None = None
         self._context_id: str | None = None
-        self._state, self._reports = "", 0
+        self._state, self._reports, self._has_heard = "", 0, False
         self._said: list[Any] = []
         self._artifacts: dict[object, list[Any]] = {}
 
     async def run(self, arguments: Mapping[str, Any]) -> ToolResult:
-        verb: Verb = "stream" if self._agent.streams else "send"
-        pause = _FIRST_PAUSE
+        self._task_id = arguments.get("taskId") or None
         try:
-            await self._ask(verb, self._agent.message(arguments))
-            while self._state in _GOING and self._task_id:
-                await asyncio.sleep(pause)
-                await self._ask("get", {"id": self._task_id})
-                pause = min(2 * pause, _LONGEST_PAUSE)
+            await self._start(arguments)
+            await self._poll()
             return self._result()
         except asyncio.CancelledError:
             await self._cancel()
@@ -77,33 +75,57 @@ class _Exchange:
         except (AttributeError, LookupError, TypeError):
             raise Rejected(_INVALID) from None
 
+    async def _start(self, arguments: Mapping[str, Any]) -> None:
+        if self._task_id and not arguments.get("message") and "data" not in arguments:
+            await self._ask("get", {"id": self._task_id})
+            return
+        verb: Verb = "stream" if self._agent.streams else "send"
+        try:
+            await self._ask(verb, self._agent.message(arguments))
+        except Unreachable:
+            if not (self._has_heard and self._task_id):
+                raise  # The message may never have arrived.
+            self._state = ""  # The stream was cut, and the task goes on without it.
+
+    async def _poll(self) -> None:
+        """Ask after the task until it ends or asks. The call's timeout bounds any outage."""
+        pause = _FIRST_PAUSE
+        while self._state in _GOING and self._task_id:
+            await asyncio.sleep(pause)
+            pause = min(1.5 * pause, _LONGEST_PAUSE)
+            try:
+                with suppress(Unreachable):
+                    await self._ask("get", {"id": self._task_id})
+            except Rejected as error:
+                if error.status not in PASSING_STATUSES:
+                    raise
+                pause = max(pause, error.wait or 0)
+
     async def _ask(self, verb: Verb, params: dict[str, Any]) -> None:
         async with self._http.open(*self._agent.request(verb, params)) as response:
             if "event-stream" not in response.headers.get("content-type", ""):
-                self._hear(as_data((await read_reply(response, 2 * self._limit)).text))
+                self._hear(_unwrapped((await read_reply(response, 2 * self._limit)).text))
                 if not self._state:
                     raise Rejected(_INVALID)
+                if verb == "get" and self._agent.streams:  # Each chunk is stored as a part.
+                    self._artifacts = {key: _joined(each) for key, each in self._artifacts.items()}
                 return
-            room, is_first = _STREAMED * self._limit, True
+            room = _STREAMED * self._limit
             async for event in httpx2.EventSource(response, max_event_size=room):
                 if (room := room - len(event.data)) < 0:
                     raise Oversized
                 if event.data:
-                    self._hear(as_data(event.data))
+                    news = _unwrapped(event.data)
                     # A stream that answers a question may open with the task as it was.
-                    if self._state not in _GOING and not (is_first and self._is_asking):
+                    may_be_old = self._task_id and not self._has_heard and "id" in news
+                    self._hear(news)
+                    if self._state in _ASKING and may_be_old:
+                        self._state = ""
+                    if self._state not in _GOING:
                         return
-                    is_first = False
-
-    @property
-    def _is_asking(self) -> bool:
-        return self._state == "input-required"
 
     def _hear(self, event: Any) -> None:
-        if error := event.get("error"):
-            raise Rejected(str(error.get("message") or error))
-        for wrapper in _WRAPPERS:
-            event = event.get(wrapper, event)
+        self._has_heard = True
         self._task_id = event.get("taskId") or event.get("id") or self._task_id
         self._context_id = event.get("contextId") or self._context_id
         if "parts" in event:
@@ -124,7 +146,7 @@ class _Exchange:
     def _result(self) -> ToolResult:
         if self._state in _GOING:
             raise Unreachable("it ended its answer before naming a task")
-        if self._state != "completed" and not self._is_asking:
+        if self._state not in ("completed", *_ASKING):
             raise Rejected(f"its task is {self._state}. {_text(self._said)}")
         parts = [*(part for parts in self._artifacts.values() for part in parts), *self._said]
         return ToolResult(
@@ -143,6 +165,24 @@ class _Exchange:
             if self._task_id and self._state in _GOING:
                 request = self._agent.request("cancel", {"id": self._task_id})
                 await asyncio.wait_for(self._http.fetch(*request, self._limit), _CANCEL_SECONDS)
+
+
+def _unwrapped(text: str) -> Any:
+    """Return the task, update or message in a reply, or raise the error that is in its place."""
+    event = as_data(text)
+    if error := event.get("error"):
+        raise Rejected(str(error.get("message") or error))
+    for wrapper in _WRAPPERS:
+        event = event.get(wrapper, event)
+    return event
+
+
+def _joined(chunks: list[Any]) -> list[Any]:
+    parts: list[Any] = []
+    for is_text, group in groupby(chunks, lambda part: "text" in part):
+        run = list(group)
+        parts += [{"text": "".join(part["text"] for part in run)}] if is_text else run
+    return parts
 
 
 def _append(parts: list[Any], more: list[Any]) -> None:

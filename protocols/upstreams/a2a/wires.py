@@ -22,6 +22,8 @@ _VERBS: dict[Verb, tuple[str, str, str]] = {
     "get": ("GetTask", "tasks/get", "GET /tasks/{id}"),
     "cancel": ("CancelTask", "tasks/cancel", "POST /tasks/{id}:cancel"),
 }
+_AT_ONCE = {"returnImmediately": True}
+_LEGACY_AT_ONCE = {"blocking": False, "acceptedOutputModes": []}  # 0.2 requires the list.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,12 @@ class Agent:
             raise InvalidInput.of([("message", "Send a message, or data")])
         ids = {key: arguments[key] for key in ("contextId", "taskId") if arguments.get(key)}
         sender = {"kind": "message", "role": "user"} if is_legacy else {"role": "ROLE_USER"}
-        return {"message": {"messageId": str(uuid.uuid4()), "parts": parts, **sender, **ids}}
+        params = {"message": {"messageId": str(uuid.uuid4()), "parts": parts, **sender, **ids}}
+        # Only a task whose id is known can be cancelled. An answer has that id already, and an
+        # early reply to it might show the task as it was.
+        if self.streams or "taskId" in ids:
+            return params
+        return params | {"configuration": _LEGACY_AT_ONCE if is_legacy else _AT_ONCE}
 
     def request(self, verb: Verb, params: dict[str, Any]) -> tuple[Operation, dict[str, Any]]:
         """Return the HTTP operation and the arguments that make one A2A request."""

@@ -9,11 +9,12 @@ from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
+from opentelemetry import trace
 from starlette.applications import Starlette
+from starlette.responses import Response
 
 from fanlight.capabilities import Caller
 from fanlight.gateway import Gateway, Settings
-from fanlight.protocols.upstreams.a2a.wires import Agent
 from protocols.upstreams.api import make_api
 from protocols.upstreams.kit import (
     KEY,
@@ -56,6 +57,8 @@ class Clerk(AgentExecutor):
         await task.start_work(saying("Looking."))
         if said == "book":
             await task.requires_input(saying("Which day?"))
+        elif said == "pay":
+            await task.requires_auth(saying("Sign in at the bank."))
         elif said == "fail":
             await task.failed(saying("No tables."))
         elif said == "wait":
@@ -73,6 +76,24 @@ class Clerk(AgentExecutor):
         await TaskUpdater(queue, context.task_id, context.context_id).cancel()
 
 
+class Network:
+    """Stands before an agent, and answers its next requests with the `faults` in turn."""
+
+    def __init__(self, app):
+        self.app, self.faults, self.headers = app, [], {}
+
+    async def __call__(self, scope, receive, send):
+        async def send_one_event(message):
+            await send(message)
+            if message.get("body"):
+                raise ConnectionResetError
+
+        self.headers = dict(scope.get("headers", ()))
+        fault = self.faults.pop(0) if self.faults else None
+        app = Response(status_code=fault) if isinstance(fault, int) else self.app
+        await app(scope, receive, send_one_event if fault == "cut" else send)
+
+
 @pytest.fixture(scope="module")
 def clerk():
     clerk, card = Clerk(), types.AgentCard(capabilities={"streaming": True})
@@ -81,7 +102,8 @@ def clerk():
         *create_jsonrpc_routes(handler, "/rpc", enable_v0_3_compat=True),
         *create_rest_routes(handler, path_prefix="/rest"),
     ]
-    with serve_app(Starlette(routes=routes)) as clerk.url:
+    clerk.network = Network(Starlette(routes=routes))
+    with serve_app(clerk.network) as clerk.url:
         yield clerk
 
 
@@ -104,7 +126,8 @@ async def gateway(api, clerk, tmp_path_factory):
         manuals += (
             agent(api, wire, *where),
             agent(api, f"{wire}stream", *where, streams=True),
-            agent(api, f"{wire}hasty", *where, streams=True, fanlight={"timeout": 1}),
+            agent(api, f"hasty{wire}", *where, fanlight={"timeout": 2}),
+            agent(api, f"hasty{wire}stream", *where, streams=True, fanlight={"timeout": 2}),
         )
     async with serving(tmp_path_factory.mktemp("agents"), *manuals) as gateway:
         yield gateway
@@ -176,20 +199,45 @@ async def test_an_id_outlasts_a_restart_without_redis(api, clerk, tmp_path):
     assert (done["state"], done["taskId"]) == ("completed", asked["taskId"])
 
 
+@pytest.mark.parametrize("name", AGENTS)
+async def test_a_task_that_needs_a_sign_in_can_be_waited_for_and_resumed(gateway, name):
+    asked = await gateway.call(f"{name}_send", {"message": "pay"})
+    assert (asked["state"], asked["text"]) == ("auth-required", "Sign in at the bank.")
+    task = {"taskId": asked["taskId"]}
+    assert await gateway.call(f"{name}_send", task) == asked
+    done = await gateway.call(f"{name}_send", {"message": "Monday", **task})
+    assert (done["state"], done["taskId"]) == ("completed", asked["taskId"])
+    assert (await gateway.call(f"{name}_send", task))["data"] == [{"table": "B"}]
+
+
 @pytest.mark.parametrize("wire", WIRES)
-async def test_a_task_that_is_still_going_is_asked_after(gateway, monkeypatch, wire):
-    at_once = {
-        "configuration": {"blocking": False} if wire == "old" else {"returnImmediately": True}
-    }
-    message = Agent.message
-    monkeypatch.setattr(Agent, "message", lambda *given: message(*given) | at_once)
-    assert (await gateway.call(f"{wire}_send", {"message": "Friday"}))["data"] == [{"table": "B"}]
+async def test_a_task_whose_stream_is_cut_is_asked_after_through_an_outage(gateway, clerk, wire):
+    clerk.network.faults += ["cut", 503]
+    done = await gateway.call(f"{wire}stream_send", {"message": "Friday"})
+    assert (done["state"], done["text"]) == ("completed", "Booked for Friday")
+    assert clerk.network.faults == []
+
+
+async def test_a_task_that_the_agent_no_longer_shows_is_a_failure(gateway, clerk):
+    clerk.network.faults += ["cut", 404]
+    assert (await failure_of(gateway, "reststream_send", {"message": "Friday"}))["status"] == 404
 
 
 async def test_a_task_that_takes_too_long_is_cancelled(gateway, clerk):
-    calls = (failure_of(gateway, f"{wire}hasty_send", {"message": "wait"}) for wire in WIRES)
+    async def outwait(name, *, is_answer):
+        asked = await gateway.call(name, {"message": "book"}) if is_answer else {"taskId": ""}
+        return await failure_of(gateway, name, {"message": "wait", "taskId": asked["taskId"]})
+
+    calls = [outwait(f"hasty{name}_send", is_answer=False) for name in AGENTS]
+    calls.append(outwait("hastyrpc_send", is_answer=True))
     assert {failure["_tag"] for failure in await asyncio.gather(*calls)} == {"UpstreamTimeout"}
-    await eventually(lambda: len(clerk.cancelled) == len(WIRES))
+    await eventually(lambda: len(clerk.cancelled) == len(calls))
+
+
+async def test_an_agent_gets_the_call_s_trace(gateway, clerk):
+    with trace.use_span(trace.NonRecordingSpan(trace.SpanContext(1, 2, is_remote=False))):
+        await gateway.call("rpc_send", {"message": "hello"})
+    assert clerk.network.headers[b"traceparent"].decode() == f"00-{1:032x}-{2:016x}-00"
 
 
 async def test_the_card_s_credentials_stay_on_its_origin(api, tmp_path):
