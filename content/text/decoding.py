@@ -31,7 +31,7 @@ def decode(data: bytes) -> str:
     return decoded(data).text
 
 
-def decoded(data: bytes) -> Decoded:
+def decoded(data: bytes, *, newline: str | None = None) -> Decoded:
     import chardet  # A start from the cache decodes nothing.
 
     found = chardet.detect(
@@ -49,7 +49,7 @@ def decoded(data: bytes) -> Decoded:
         if declared["mime_type"] in ("text/html", "text/xml") and (name := declared["encoding"]):
             encoding, is_known = _SUPERSETS.get(name.lower(), name), True
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline=newline).read()
     except UnicodeDecodeError as error:
         cause = f"it is damaged {encoding} text ({error.reason})"
         raise Unreadable(cause if found["encoding"] else "it is binary, not text") from None
