@@ -21,13 +21,13 @@ loop over or filter tool calls in one step.
 then `return` JSON data. `Promise.all` overlaps calls, and `console.log` goes to `logs`. A failed \
 call throws an error with `_tag`, `message` and the failure's fields. An integer beyond 2^53 is a \
 `bigint`.
-It has `setTimeout`, `URL`, `Buffer`, `crypto.randomUUID` and en-US formats in UTC, but no \
-`fetch`, `import` or `require`.
+It has `setTimeout`, `URL`, `Buffer`, `crypto.randomUUID`, `crypto.subtle.digest` and en-US \
+`Intl` with any `timeZone` (UTC by default), but no `fetch`, `import` or `require`.
 With `language: "python"`: `await tools.name(key=value)` gives dicts, and `asyncio.gather`, \
-`print`, `return` and `except ToolError as e: e._tag` work. It has no `yield`, `@property` or \
-exception subclasses, and these modules, some in part: base64, collections, csv, dataclasses, \
-datetime, decimal, functools, hashlib, heapq, io, itertools, json, math, operator, random, re, \
-statistics, string, textwrap, time, urllib.parse, uuid.
+`print`, `return` and `except ToolError as e: e._tag` work. It has no `yield`, `@property`, \
+exception subclasses or `zoneinfo`, and these modules, some in part: base64, collections, csv, \
+dataclasses, datetime, decimal, functools, hashlib, heapq, io, itertools, json, math, operator, \
+random, re, statistics, string, textwrap, time, urllib.parse, uuid.
 There is no network, file, package or state between runs. Limits: {o.program_wall_seconds:g} s, \
 {o.program_cpu_seconds:g} s of CPU, {o.program_tool_calls} calls, a result of {kib:,} KiB.
 """

@@ -15,14 +15,16 @@ _JAVASCRIPT = {
     "AbortController AbortSignal": "Use `Promise.race` with a `setTimeout`.",
     "Blob File FormData": "Give a tool a file as `{ data, filename }`, with `data` in base64.",
     "DOMParser": "Use regular expressions.",
-    "Temporal moment dayjs": "Use `Date`.",
+    "Temporal moment dayjs": "Use `Date`, and `Intl.DateTimeFormat` for time zones.",
     "_ lodash": "Use array methods and `Object.groupBy`.",
     "ReadableStream WritableStream TransformStream": "Use arrays: a tool gives its whole result.",
     "print alert": "Use `console.log`.",
 }
 _PYTHON = {
     "numpy pandas scipy polars": "Use lists and dicts, with `statistics` and `collections`.",
-    "dateutil pytz zoneinfo calendar arrow": "Use `datetime`, with `timezone` and `timedelta`.",
+    "dateutil calendar arrow": "Use `datetime`, with `timezone` and `timedelta`.",
+    "pytz zoneinfo": "For a named zone, write the program in JavaScript, with "
+    "`Intl.DateTimeFormat`. For a fixed offset, use `datetime.timezone`.",
     "logging pprint traceback warnings tabulate": "Use `print`, and `json.dumps` with `indent`.",
     "concurrent threading multiprocessing queue": "Use `asyncio.gather`.",
     "secrets": "Use `uuid.uuid4` or `random`.",

@@ -11,11 +11,16 @@ from ..wire import Fault, Limits, Program, out_of_cpu
 from . import advice, js_lines
 from .engine import GUEST, ProgramError, out_of_memory
 from .host import Event, Host
+from .js_digests import Digests
 from .js_source import as_body, as_function
+from .js_zones import zones_message
 from .quickjs import Instance, QuickJS, Stop, StripError
 
 # They share one scope, which programs cannot see. The last one returns `receive`.
-_SCRIPTS = ("integers", "values", "globals", "buffer", "locale", "clock", "url", "runtime")
+_SCRIPTS = (
+    *("integers", "values", "globals", "buffer", "crypto"),
+    *("locale", "zones", "dates", "clock", "url", "runtime"),
+)
 # `f<T>(x)` is also valid JavaScript, as two comparisons.
 _TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*[(`]")
 _IMPORT = re.compile(r"^[ \t]*import\b(?!\s*[(.])", re.MULTILINE)
@@ -76,7 +81,8 @@ class _Run:
             "seed": struct.unpack("4i", bytes.fromhex(start["seed"]) if start else os.urandom(16)),
             "began": start and start["date"] * 1000,
         }
-        self._returned_nothing = False
+        self._returned_nothing = self._has_zones = False
+        self._digests = Digests()
 
     def finish(self) -> None:
         self._start()
@@ -115,7 +121,19 @@ class _Run:
         return self._turn(json.dumps(["p", source, setup], ensure_ascii=False).encode())
 
     def _turn(self, message: bytes) -> _Thrown | None:
-        """Run until the program waits, and do what it asked. A syntax error is returned."""
+        """Run until the program waits for a tool or a timer. A syntax error is returned."""
+        # A program that uses a zone has this word in its code, or in options that a tool gave it.
+        if not self._has_zones and b"timeZone" in message:
+            self._has_zones = True
+            self._deliver(zones_message())
+        refusal = self._deliver(message)
+        # Hashes come before any other event, so a replay needs no record of them.
+        while self._digests.pending:
+            self._deliver(self._digests.finish())
+        return refusal
+
+    def _deliver(self, message: bytes) -> _Thrown | None:
+        """Give the engine one message, and do what the program then asked."""
         stop = self._instance.turn(message)
         try:
             for sent in self._instance.messages():
@@ -143,6 +161,8 @@ class _Run:
             self._host.set_timer(int(number), float(milliseconds) / 1000)
         elif letter == b"X":
             self._host.clear_timer(int(text))
+        elif letter == b"H":
+            self._digests.add(text)
         else:
             stage, name, message, stack, call = json.loads(text)
             call = call if isinstance(call, int) else None

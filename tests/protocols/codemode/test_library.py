@@ -134,7 +134,14 @@ async def test_javascript_gives_what_node_gives(run, name):
     [
         ("js", "(1.5).toLocaleString('de-DE')", "toFixed"),
         ("js", "(1.5).toLocaleString('en-US', { notation: 'compact' })", "toFixed"),
-        ("js", "new Date().toLocaleString('en-US', { timeZone: 'Asia/Tokyo' })", "toISOString"),
+        (
+            "js",
+            "new Date().toLocaleString('en-US', { timeZone: 'Asia/Tokyo', timeStyle: 'full' })",
+            "longOffset",
+        ),
+        ("js", "new Date().toLocaleString('de-DE', { timeZone: 'Europe/Berlin' })", "en-GB"),
+        ("js", "crypto.subtle.importKey()", "crypto.subtle.digest"),
+        ("py", "from zoneinfo import ZoneInfo", "Intl.DateTimeFormat"),
         ("js", "crypto.createHash('md5')", "hashlib"),
         ("js", "require('crypto')", "are globals"),
         ("js", "new AbortController()", "Promise.race"),

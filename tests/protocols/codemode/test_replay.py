@@ -61,7 +61,9 @@ JAVASCRIPT = {
     "start": """let n = 1; const out = [], kept = [];
         const pay = (value) => tools.pay({value}).catch((e) => e._tag.length);
         const keep = async (value) => kept.push([value, await tools.echo({value})]);
-        const sleep = (ms) => new Promise((done) => setTimeout(done, ms, -1));""",
+        const sleep = (ms) => new Promise((done) => setTimeout(done, ms, -1));
+        const hash = async () => Buffer.from(await crypto.subtle.digest("SHA-1", Buffer.of(n)))[0];
+        """,
     "end": "return [n, out, kept.every(([a, b]) => JSON.stringify(a) === JSON.stringify(b))]",
     "loop": "for (const _ of [1, 2]) {{\n{}\n}}",
     "branch": "if (Math.random() < 0.5) {{\n{}\n}} else {{\n{}\n}}",
@@ -76,6 +78,8 @@ JAVASCRIPT = {
         "await keep(await Promise.race([tools.toss(), tools.toss(), sleep(3)]));",
         "await keep([Date.now(), new Date().toISOString(), Date(), performance.now()]);",
         "await sleep(2); out.push(Math.random());",
+        "await keep(new Date().toLocaleString('sv-SE', {timeZone: 'Asia/Kolkata'}));",
+        "n += await Promise.race([hash(), tools.write({value: n}), sleep(0)]);",
     ],
 }
 PYTHON = {

@@ -1,4 +1,4 @@
-// The parts of Node's `Buffer` and of `crypto` that programs use.
+// The parts of Node's `Buffer` that programs use.
 
 // A property that exists only to say what to use in its place.
 function absent(owner, label, names, advice) {
@@ -121,20 +121,4 @@ const BY_HAND = "Use `toString`, indexes or a DataView.";
 absent(Buffer.prototype, "buffer", "write copy compare lastIndexOf readUInt8 writeUInt8", BY_HAND);
 absent(Buffer.prototype, "buffer", "readUInt16BE readUInt16LE readUInt32BE readUInt32LE", BY_HAND);
 
-const crypto = {
-  getRandomValues(array) {
-    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-    for (let at = 0; at < bytes.length; at++) bytes[at] = nextRandom();
-    return array;
-  },
-  randomUUID() {
-    const bytes = crypto.getRandomValues(new Buffer(16));
-    bytes[6] = (bytes[6] & 0x0f) | 0x40;
-    bytes[8] = (bytes[8] & 0x3f) | 0x80;
-    return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-  },
-};
-absent(crypto, "crypto", "subtle createHash createHmac", 'For a hash, use Python\'s `hashlib`.');
-absent(crypto, "crypto", "randomBytes randomInt", "Use `crypto.getRandomValues`.");
-
-assign(globalThis, { Buffer, crypto });
+globalThis.Buffer = Buffer;

@@ -1,14 +1,18 @@
-// Numbers, dates and order as en-US has them. QuickJS would ignore the locale and the options in
+// Numbers and order as en-US has them. QuickJS would ignore the locale and the options in
 // silence, so whatever is not done here throws.
 
 function unsupported(what, advice) {
   return new RangeError(`${what} is not supported here. ${advice}`);
 }
 
-// `allowed` has each option's values, or null for any.
-function checked(locales, options, allowed, advice) {
+// In lower case, and with en-US for the default.
+function firstLocale(locales) {
   const [locale = "en"] = [locales ?? []].flat();
-  if (!/^(en|en-us|default)$/i.test(locale)) throw unsupported(`The locale ${locale}`, advice);
+  return String(locale).toLowerCase().replace(/^(en|default)$/, "en-us");
+}
+
+// `allowed` has each option's values, or null for any.
+function checkedOptions(options, allowed, advice) {
   const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
     if (!Object.hasOwn(allowed, name) || allowed[name]?.includes(value) === false) {
@@ -16,6 +20,11 @@ function checked(locales, options, allowed, advice) {
     }
   }
   return Object.fromEntries(given);
+}
+
+function checked(locales, options, allowed, advice) {
+  if (firstLocale(locales) !== "en-us") throw unsupported(`The locale ${locales}`, advice);
+  return checkedOptions(options, allowed, advice);
 }
 
 const NUMBER_ADVICE = "Use en-US with digits, percent or a common currency, or else `toFixed`.";
@@ -60,76 +69,6 @@ function formatNumber(value, locales, given) {
   return `${sign}${isMoney ? SYMBOLS[code] : ""}${text}${isPercent ? "%" : ""}`;
 }
 
-const DATE_ADVICE = "Use en-US in UTC, or else `toISOString` and the `getUTC...` methods.";
-const MONTHS = "January February March April May June July August September October November December";
-const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
-const [FIGURES, WORDS] = [["numeric", "2-digit"], ["long", "short"]];
-const DATE_STYLES = {
-  full: { weekday: "long", year: "numeric", month: "long", day: "numeric" },
-  long: { year: "numeric", month: "long", day: "numeric" },
-  medium: { year: "numeric", month: "short", day: "numeric" },
-  short: { year: "2-digit", month: "numeric", day: "numeric" },
-};
-const TIME_STYLES = {
-  medium: { hour: "numeric", minute: "2-digit", second: "2-digit" },
-  short: { hour: "numeric", minute: "2-digit" },
-};
-const DATE_OPTIONS = {
-  ...{ weekday: WORDS, year: FIGURES, month: [...FIGURES, ...WORDS], day: FIGURES },
-  ...{ hour: FIGURES, minute: FIGURES, second: FIGURES, hour12: [true, false] },
-  ...{ dateStyle: Object.keys(DATE_STYLES), timeStyle: Object.keys(TIME_STYLES) },
-  timeZone: ["UTC"],
-};
-
-function written(number, form, words) {
-  if (form === "numeric" || form === undefined) return form && String(number);
-  if (form === "2-digit") return String(number % 100).padStart(2, "0");
-  return words.split(" ")[number - 1].slice(0, form === "short" ? 3 : undefined);
-}
-
-function formatDay(date, options) {
-  const weekday = written(date.getUTCDay() + 1, options.weekday, WEEKDAYS);
-  const month = written(date.getUTCMonth() + 1, options.month, MONTHS);
-  const day = written(date.getUTCDate(), options.day);
-  const year = written(date.getUTCFullYear(), options.year);
-  const parts = [month, day, year].filter(Boolean);
-  if ((weekday && parts.length && !(month && day)) || (day && year && !month)) {
-    throw unsupported("This choice of a date's parts", DATE_ADVICE);
-  }
-  const inWords = day && year ? `${month} ${day}, ${year}` : parts.join(" ");
-  const text = WORDS.includes(options.month) ? inWords : parts.join("/");
-  return [weekday, text].filter(Boolean).join(", ");
-}
-
-function formatTime(date, { hour, minute, second, hour12 = true }) {
-  if (!hour || (second && !minute)) throw unsupported("This choice of a time's parts", DATE_ADVICE);
-  const hours = date.getUTCHours();
-  const text = [
-    hour12 ? written(hours % 12 || 12, hour) : written(hours, "2-digit"),
-    written(date.getUTCMinutes(), minute && "2-digit"),
-    written(date.getUTCSeconds(), second && "2-digit"),
-  ].filter(Boolean).join(":");
-  return hour12 ? `${text} ${hours < 12 ? "AM" : "PM"}` : text;
-}
-
-// `needs` is "date", "time", "both" or "either": what is shown when the options name none of it.
-function formatDate(date, locales, given, needs) {
-  let options = checked(locales, given, DATE_OPTIONS, DATE_ADVICE);
-  if (Number.isNaN(date.getTime())) return "Invalid Date";
-  if (date.getUTCFullYear() < 1583) throw unsupported("So early a year", DATE_ADVICE);
-  options = { ...options, ...DATE_STYLES[options.dateStyle], ...TIME_STYLES[options.timeStyle] };
-  const hasDay = () => options.weekday ?? options.year ?? options.month ?? options.day;
-  const hasTime = () => options.hour ?? options.minute ?? options.second;
-  const isBare = !hasDay() && !hasTime();
-  if (needs === "date" ? !hasDay() : isBare && needs !== "time") {
-    assign(options, DATE_STYLES.short, { year: "numeric" });
-  }
-  if (needs === "time" ? !hasTime() : isBare && needs === "both") assign(options, TIME_STYLES.medium);
-  const parts = [hasDay() && formatDay(date, options), hasTime() && formatTime(date, options)];
-  const isWeekday = options.weekday && !options.day;
-  return parts.filter(Boolean).join(isWeekday ? " " : options.month === "long" ? " at " : ", ");
-}
-
 const ORDER_ADVICE = "Use the default locale, or compare with `<`.";
 const ORDER_OPTIONS = { numeric: [true, false], sensitivity: ["base", "accent", "variant"] };
 const MARKS = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
@@ -170,20 +109,12 @@ Number.prototype.toLocaleString = BigInt.prototype.toLocaleString = function (lo
 Array.prototype.toLocaleString = function (locales, options) {
   return this.map((item) => item?.toLocaleString(locales, options)).join();
 };
-for (const [name, needs] of [["", "both"], ["Date", "date"], ["Time", "time"]]) {
-  Date.prototype[`toLocale${name}String`] = function (locales, options) {
-    return formatDate(this, locales, options, needs);
-  };
-}
 
 // Plain functions, since each may be called with or without `new`.
 const Intl = {
   NumberFormat: function (locales, options) {
     const numeric = (value) => (typeof value === "bigint" ? value : Number(value));
     return { format: (value) => formatNumber(numeric(value), locales, options) };
-  },
-  DateTimeFormat: function (locales, options) {
-    return { format: (date = Date.now()) => formatDate(new Date(date), locales, options, "either") };
   },
   Collator: function (locales, options) {
     return { compare: (a, b) => String(a).localeCompare(b, locales, options) };

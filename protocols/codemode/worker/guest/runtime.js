@@ -133,6 +133,8 @@ return function receive(message) {
   if (message.length === 5) setClock(message[3], message[4]);
   if (kind === "t") fireTimer(message[1]);
   else if (kind === "r" || kind === "f") settle(message[1], message[2], kind === "f");
+  else if (kind === "h") settleDigests(message[1]);
+  else if (kind === "z") setZones(message[1]);
   else {
     if (message[2]) setUp(message[2]);
     start(message[1]);
