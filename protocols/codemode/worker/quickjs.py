@@ -15,6 +15,7 @@ from .compiled import compile_module
 from .engine import GUEST
 
 _PAGE = 65536
+_BLOCK = 4096
 # Below this address is the C stack, which is empty between calls.
 _STACK_TOP = 1024 * 1024
 # Allows about 2,000 nested JavaScript calls.
@@ -56,13 +57,13 @@ class QuickJS:
         self._linker = wasmtime.Linker(self._engine)
         self._linker.allow_shadowing = True
         self._linker.define_wasi()
-        self._receive, self._image = self._boot(runtime)
+        self._receive, self._image_start, self._image = self._boot(runtime)
 
     def instance(self) -> "Instance":
         store, _, bridge = self._instantiate()
         instance = Instance(store, bridge, self._receive, self._memory_bytes)
-        end = _STACK_TOP + len(self._image)
-        _view(store, instance.heap, end)[_STACK_TOP:end] = self._image
+        end = self._image_start + len(self._image)
+        _view(store, instance.heap, end)[self._image_start : end] = self._image
         return instance
 
     def interrupt(self) -> None:
@@ -100,10 +101,12 @@ class QuickJS:
         linker.define_instance(store, "quickjs", guest)
         return store, guest, linker.instantiate(store, self._bridge)
 
-    def _boot(self, runtime: str) -> tuple[int, bytearray]:
+    def _boot(self, runtime: str) -> tuple[int, int, bytearray]:
+        """Return the handle of `receive`, where the runtime's memory starts, and that memory."""
         store, instance, _ = self._instantiate()
         with store:
             guest = _Exports(store, instance, "qjs_alloc")
+            fresh = guest.memory.read(store, _STACK_TOP)
             slot = guest.call("qjs_alloc", 4)
             failed = guest.call("eval_code", *guest.put(runtime), slot)
             function = guest.number(slot)
@@ -112,7 +115,11 @@ class QuickJS:
             this = guest.call("new_undefined")
             if failed or guest.call("call_function", function, this, slot, 1, slot):
                 raise RuntimeError("The sandbox's JavaScript runtime did not load.")
-            return guest.number(slot), guest.memory.read(store, _STACK_TOP)
+            image = guest.memory.read(store, _STACK_TOP)
+            # The engine's constants come first, and each new instance has them already.
+            blocks = range(0, len(fresh), _BLOCK)
+            same = next(at for at in blocks if fresh[at : at + _BLOCK] != image[at : at + _BLOCK])
+            return guest.number(slot), _STACK_TOP + same, image[same:]
 
 
 class Instance:

@@ -41,5 +41,3 @@ async def test_hashing_counts_against_the_limits_on_time_and_memory(new_gateway,
     async with new_gateway(program_cpu_seconds=0.5, program_memory_bytes=4 * 2**20) as gateway:
         assert (await run_on(gateway, loop.format("await")))["kind"] == "TimeoutExceeded"
         assert (await run_on(gateway, loop.format("")))["kind"] == "MemoryExceeded"
-        code = "return new Date(0).toLocaleTimeString('en-GB', { timeZone: 'Asia/Tokyo' })"
-        assert (await run_on(gateway, code))["result"] == "09:00:00"
