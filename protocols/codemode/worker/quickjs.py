@@ -108,7 +108,9 @@ class QuickJS:
             guest = _Exports(store, instance, "qjs_alloc")
             fresh = guest.memory.read(store, _STACK_TOP)
             slot = guest.call("qjs_alloc", 4)
-            failed = guest.call("eval_code", *guest.put(runtime), slot)
+            # At the far end of the stack, the source stays out of the image.
+            size = guest.memory.write(store, runtime.encode(), _BLOCK)
+            failed = guest.call("eval_code", _BLOCK, size, slot)
             function = guest.number(slot)
             send = guest.call("new_function", *guest.put("send"))
             guest.memory.write(store, _U32.pack(send), slot)
