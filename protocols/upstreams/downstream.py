@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from fanlight.capabilities import CannotAsk, Context, Failure
+from fanlight.capabilities.calls.dialogues import Check
 from fanlight.capabilities.calls.peers import LOG_LEVELS, Json
-
-from .schemas import JsonInput, clean
 
 
 class Downstream:
     """Passes an upstream's questions and logs on, without the secrets that `scrub` knows."""
 
-    def __init__(self, context: Context, scrub: Callable[[Any], Any], *, is_process: bool) -> None:
-        self._context, self._scrub, self.peer = context, scrub, context.peer
+    def __init__(
+        self, context: Context, scrub: Callable[[Any], Any], check: Check, *, is_process: bool
+    ) -> None:
+        self._context, self._scrub, self._check, self.peer = context, scrub, check, context.peer
         if is_process and not self.peer.is_local and "roots" in self.peer.capabilities:
             # A remote caller's roots would open folders of this machine to it.
             others = {
@@ -51,12 +52,7 @@ class Downstream:
     async def _request(self, requests: Json) -> Json:
         try:
             self.peer.require(requests.values())
-            return await self._context.request(requests, _check)
+            return await self._context.request(requests, self._check)
         except Failure as failure:
             self.refusal = failure
             raise
-
-
-def _check(request: Json, content: object) -> None:
-    if schema := request["params"].get("requestedSchema"):
-        JsonInput(clean(schema)).parse(content)

@@ -31,7 +31,7 @@ from .failures import (
     UpstreamTooLarge,
     UpstreamUnavailable,
 )
-from .schemas import WITH_RESPONSE, JsonInput, JsonOutput
+from .schemas import WITH_RESPONSE, JsonInput, JsonOutput, check_form
 from .senders import Sender
 from .supervisor import Supervisor
 
@@ -170,12 +170,13 @@ class Projection:
         def on_progress(made: Progress) -> None:
             context.progress(made.done, made.total, self._secrets.scrub_text(made.message or ""))
 
+        def scrub(data: Any) -> Any:
+            return self._secrets.scrub(sender.scrub(data))
+
         caller, seconds = context.caller, self._policy.timeout
         slot = self._supervisor.slots_for(self._tool).take(caller, seconds)
         is_process = bool(getattr(self._naming.entry.target, "command", None))
-        downstream = Downstream(
-            context, lambda data: self._secrets.scrub(sender.scrub(data)), is_process=is_process
-        )
+        downstream = Downstream(context, scrub, check_form, is_process=is_process)
         assert context.current, "a handler's context has its call"
         try:
             async with slot, asyncio.timeout(seconds) as deadline:

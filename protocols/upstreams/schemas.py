@@ -45,6 +45,12 @@ def clean(schema: Schema) -> Schema:
     return cleaned
 
 
+def check_form(request: dict[str, Any], content: object) -> None:
+    """Raise `InvalidInput` unless an answer fits the form that an upstream has sent."""
+    if schema := request["params"].get("requestedSchema"):
+        JsonInput(clean(schema)).parse(content)
+
+
 class JsonInput:
     """Hands the handler all of the arguments as one, since they need not be Python names."""
 
