@@ -25,7 +25,6 @@ from fanlight.capabilities import (
     Unauthorized,
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.calls.mailbox import Mailbox
 from fanlight.capabilities.tasks.service import Tasks
 
@@ -61,7 +60,7 @@ _LISTS = {"tools", "resources", "prompts"}
 _STATUSES = {types.METHOD_NOT_FOUND: 404, types.MISSING_REQUIRED_CLIENT_CAPABILITY: 400}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Channel:
     """What a transport knows of a message, and how the client can be told things meanwhile."""
 
@@ -80,6 +79,10 @@ class Responder:
         self._dispatcher = dispatcher
         self._tools = (LeanTools if lean else Tools)(dispatcher)
         self._slot: RelaySlot = dispatcher.services.get(RelaySlot) or RelaySlot()
+        self._store, self._mailbox = (
+            dispatcher.services[Tasks].store.shared,
+            dispatcher.services[Mailbox],
+        )
         self._connections = {version: _connect(version) for version in MCP_VERSIONS}
         self._server = McpServer(dispatcher, self._tools, self._slot.relay)
         self._calls = calls.Calls(self._server.sdk, self._tools)
@@ -109,22 +112,24 @@ class Responder:
 
     async def announce(self, context: Context, channel: Channel) -> None:
         """Tell a client that began with a handshake of each change, until the gateway stops."""
-        context.peer = peer = self._peer(context, channel)
-        assert peer.session, "its transport has checked"
-        assert peer.outbox
-        await self.server.subscriptions.announce(peer.session, context, peer.outbox)
+        session = self._session(context, channel)
+        assert session, "its transport has checked"
+        assert channel.outbox
+        context.peer = self._peer(channel, session, None)
+        await self.server.subscriptions.announce(session, context, channel.outbox)
 
-    def _peer(self, context: Context, channel: Channel, meta: Json | None = None) -> McpPeer:
+    def _session(self, context: Context, channel: Channel) -> Session | None:
+        id = channel.session_id
+        return Session(id, context.caller, self._store, self._mailbox) if id and is_id(id) else None
+
+    def _peer(self, channel: Channel, session: Session | None, meta: Json | None) -> McpPeer:
         """Return a request's client. A newer one describes itself in each request's `meta`."""
-        outbox, services = channel.outbox, self._dispatcher.services
-        peer = McpPeer(is_local=channel.is_local, outbox=outbox)
+        peer = McpPeer(is_local=channel.is_local, outbox=channel.outbox)
         if meta is not None:
             peer.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY), is_reachable=True)
-        elif is_id(channel.session_id):
-            store = services[Tasks].store.shared
-            peer.session = Session(channel.session_id, context.caller, store, services[Mailbox])
-            peer.seconds = self._dispatcher.suspensions.seconds
-            peer.declare(peer.session.capabilities, is_reachable=outbox is not None)
+        elif session:
+            peer.session, peer.seconds = session, self._dispatcher.suspensions.seconds
+            peer.declare(session.capabilities, is_reachable=channel.outbox is not None)
         return peer
 
     async def _answer_one(self, message: Any, context: Context, channel: Channel) -> Reply:
@@ -133,7 +138,7 @@ class Responder:
         try:
             if _needs_no_answer(message):
                 revisions.check_version(version)
-                if session := self._peer(context, channel).session:
+                if session := self._session(context, channel):
                     await session.hear(message)
                 return _ACCEPTED
             types.JSONRPCRequest.model_validate(message)
@@ -150,16 +155,16 @@ class Responder:
         except revisions.Rejection as rejection:
             return Reply(_error(request_id, rejection), 400)
         meta = revisions.meta_of(message) if revisions.is_modern(version) else None
-        context.peer = self._peer(context, channel, meta)
-        send_logs(meta and meta.get(types.LOG_LEVEL_META_KEY), context)
+        session = self._session(context, channel)
+        context.peer = self._peer(channel, session, meta)
+        if meta:
+            send_logs(meta.get(types.LOG_LEVEL_META_KEY), context)
         if (outbox := channel.outbox) and (token := progress.token_in(message)) is not None:
             context.listeners += (progress.Notifier(token, outbox.put),)
-        if not channel.session_id or (session := self._peer(context, channel).session) is None:
+        if session is None:
             return await self._run(message, context, version, outbox)
-        context.listeners += (tracker := Tracker(),)
-        async with session.cancellable(request_id, tracker):
-            return await self._run(message, context, version, outbox)
-        return _ACCEPTED
+        running = self._run(message, context, version, outbox)
+        return await session.unless_cancelled(request_id, running, context) or _ACCEPTED
 
     def _check_headers(
         self, message: dict[str, Any], context: Context, headers: Mapping[str, str]

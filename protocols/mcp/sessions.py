@@ -7,12 +7,12 @@ declare anything anyway. What a session is told later goes to the store.
 import asyncio
 import re
 import secrets
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Mapping
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
-from fanlight.capabilities import Busy, Caller, TooLarge
+from fanlight.capabilities import Busy, Caller, Context, TooLarge
 from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.calls.mailbox import LONGEST_PAUSE, Mailbox
 from fanlight.capabilities.calls.peers import Json
@@ -22,6 +22,8 @@ from fanlight.capabilities.schemas import decode_json, encode_json
 
 from .. import jsonrpc
 from ..outbox import Outbox
+
+T = TypeVar("T")
 
 HEADER = "mcp-session-id"
 APPS = "io.modelcontextprotocol/ui"
@@ -85,26 +87,27 @@ class Session:
             case {"id": str(id)} if "method" not in message:
                 await self.tell(f"response:{id!r:.100}", encode_json(message))
 
-    @asynccontextmanager
-    async def cancellable(self, id: jsonrpc.RequestId, calls: Tracker) -> AsyncIterator[None]:
-        """Leave the block if the client cancels the request, unless a call must run to its end."""
-        notice = self._mailbox.expect(f"{self._prefix}cancel:{id!r:.100}", LONGEST_PAUSE)
-        stop = asyncio.timeout(None)
+    async def unless_cancelled(
+        self, id: jsonrpc.RequestId, request: Awaitable[T], context: Context
+    ) -> T | None:
+        """Return None if the client cancels a request whose calls need not run to their end."""
+        context.listeners += (calls := Tracker(),)
+        task, is_cancelled = asyncio.current_task(), False
+        assert task
 
-        def on_notice(_: object) -> None:
-            if not (notice.cancelled() or calls.must_finish):
-                stop.reschedule(0)
+        def on_notice(_: bytes) -> None:
+            nonlocal is_cancelled
+            is_cancelled = not calls.must_finish and task.cancel()
 
-        notice.add_done_callback(on_notice)
+        stop = self._mailbox.listen(f"{self._prefix}cancel:{id!r:.100}", on_notice, LONGEST_PAUSE)
         try:
-            async with stop:
-                yield
-        except TimeoutError:
-            if not stop.expired():
-                raise
+            return await request
+        except asyncio.CancelledError:
+            if is_cancelled and not task.uncancel():
+                return None
+            raise
         finally:
-            notice.remove_done_callback(on_notice)
-            notice.cancel()
+            stop()
 
     def expect(self, topic: str) -> "asyncio.Future[bytes]":
         return self._mailbox.expect(self._prefix + topic)
