@@ -1,11 +1,11 @@
 """What one request's MCP client has declared, and the way to reach it before the reply."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from fanlight.capabilities import Context
-from fanlight.capabilities.calls.events import CallState, Listener
+from fanlight.capabilities.calls.events import CallState, Listener, Tracker
 from fanlight.capabilities.calls.peers import LOG_LEVELS, Json, Peer
 
 from .. import jsonrpc
@@ -21,6 +21,8 @@ class McpPeer(Peer):
 
     session: Session | None = None
     outbox: Outbox | None = None
+    calls: Tracker = field(default_factory=Tracker)
+    """What the request's calls have come to."""
     seconds: float = 0
     """How long it has to answer a question."""
 

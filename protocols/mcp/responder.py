@@ -156,7 +156,8 @@ class Responder:
             return Reply(_error(request_id, rejection), 400)
         meta = revisions.meta_of(message) if revisions.is_modern(version) else None
         session = self._session(context, channel)
-        context.peer = self._peer(channel, session, meta)
+        context.peer = peer = self._peer(channel, session, meta)
+        context.listeners += (peer.calls,)
         if meta:
             send_logs(meta.get(types.LOG_LEVEL_META_KEY), context)
         if (outbox := channel.outbox) and (token := progress.token_in(message)) is not None:
@@ -164,7 +165,7 @@ class Responder:
         if session is None:
             return await self._run(message, context, version, outbox)
         running = self._run(message, context, version, outbox)
-        return await session.unless_cancelled(request_id, running, context) or _ACCEPTED
+        return await session.unless_cancelled(request_id, running, peer.calls) or _ACCEPTED
 
     def _check_headers(
         self, message: dict[str, Any], context: Context, headers: Mapping[str, str]

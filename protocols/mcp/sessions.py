@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from fanlight.capabilities import Busy, Caller, Context, TooLarge
+from fanlight.capabilities import Busy, Caller, TooLarge
 from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.calls.mailbox import LONGEST_PAUSE, Mailbox
 from fanlight.capabilities.calls.peers import Json
@@ -88,10 +88,9 @@ class Session:
                 await self.tell(f"response:{id!r:.100}", encode_json(message))
 
     async def unless_cancelled(
-        self, id: jsonrpc.RequestId, request: Awaitable[T], context: Context
+        self, id: jsonrpc.RequestId, request: Awaitable[T], calls: Tracker
     ) -> T | None:
         """Return None if the client cancels a request whose calls need not run to their end."""
-        context.listeners += (calls := Tracker(),)
         task, is_cancelled = asyncio.current_task(), False
         assert task
 

@@ -16,7 +16,6 @@ from fanlight.capabilities import (
     UnknownCapability,
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.definition.content import Block, WithContent
 from fanlight.capabilities.definition.contracts import AnyCapability, AnyContract
 from fanlight.capabilities.features.identity import Identity
@@ -143,8 +142,7 @@ class Tools:
         return {"tools": [], **cache_hint(self._identity, request, _LISTING_SECONDS)}
 
     async def on_call(self, request: ToolCall, params: CallToolRequestParams) -> Result:
-        tracker = Tracker()
-        request.lifespan_context.listeners += (tracker,)
+        tracker = peer_of(request.lifespan_context).calls
         try:
             name = await self._prepare(params.name, request.lifespan_context)
             return await asking(request, partial(self._call, request, name, params.arguments or {}))
