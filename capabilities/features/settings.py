@@ -94,7 +94,7 @@ class CommonSettings(BaseModel):
     workers: Annotated[PositiveInt, Mark.HTTP_ONLY] = 1
     """Server processes. More than one needs Redis."""
     approval_seconds: PositiveFloat = 300
-    """How long a call waits to be confirmed."""
+    """How long a call waits to be confirmed, or for the answer to a question."""
     approver_seconds: PositiveFloat = 86_400
     """How long a request for someone else's approval lasts, until its call is repeated."""
     cache_dir: Path | None = None
