@@ -46,9 +46,9 @@ async def asking(request: AnyRequest, run: Callable[[], Awaitable[Result]]) -> R
             asked = approvals.elicit(required.to_json(), params.get("arguments") or {})
             if context.peer.lacks(asked):
                 raise
-            state, requests = required.approval_token, {_APPROVAL: asked}
+            state, requests, unapproved = required.approval_token, {_APPROVAL: asked}, required
         except InputRequired as required:
-            state, requests = required.input_token, required.requests
+            state, requests, unapproved = required.input_token, required.requests, None
         except CannotAsk as lack:
             if not (is_new and lack.required):
                 raise
@@ -67,6 +67,8 @@ async def asking(request: AnyRequest, run: Callable[[], Awaitable[Result]]) -> R
                 "requestState": state,
             }
         responses = await _ask_in_session(requests, context)
+        if unapproved and "error" in responses[_APPROVAL]:
+            raise unapproved  # Nobody declined it: the client could not show the question.
 
 
 def _take_token(meta: Mapping[str, Any], context: Context) -> None:

@@ -202,7 +202,7 @@ class Responder:
                 return Reply(
                     jsonrpc.result(request_id, result),
                     200,
-                    new_id(message["params"]["capabilities"]),
+                    new_id(message["params"]["capabilities"], result["protocolVersion"]),
                 )
             return Reply(jsonrpc.result(request_id, result))
         except MCPError as error:

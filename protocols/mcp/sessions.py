@@ -39,12 +39,16 @@ _LETTERS = {
     "a": ("extensions", APPS),
 }
 _ID = re.compile(rf"[{''.join(_LETTERS)}]{{0,7}}\.[0-9a-f]{{32}}")
+_FIRST_TO_ELICIT = "2025-06-18"
 _KEPT_SECONDS = 7 * 24 * 3600
 _SETTINGS = "MCP sessions' settings"
 
 
-def new_id(capabilities: Mapping[str, Any]) -> str:
+def new_id(capabilities: Mapping[str, Any], version: str = _FIRST_TO_ELICIT) -> str:
     def declares(name: str, *part: str) -> bool:
+        # The SDKs declare it whichever revision is agreed, and then refuse it.
+        if name == "elicitation" and version < _FIRST_TO_ELICIT:
+            return False
         own = capabilities.get(name)
         return isinstance(own, dict) and all(own.get(each) is not None for each in part)
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from mcp import Client, StdioServerParameters
-from mcp.types import ElicitResult
+from mcp.types import ElicitResult, ErrorData
 
 from support.paths import NODE
 from support.programs import node
@@ -26,10 +26,10 @@ def cluster(shop_docs):
             yield url, [replica.url for replica in pair]
 
 
-def expected(version):
+def expected(version, *, elicits=True):
     return {
         "version": version,
-        "elicited": True,
+        "elicited": elicits and version >= "2025-06-18",
         "refunded": {"result": 5},
         "order": {"id": "A1", "placed": "2026-01-02T03:04:05", "note": None},
         "failure": "NoSuchOrder",
@@ -100,7 +100,7 @@ async def test_the_python_client_shops_across_both_replicas(cluster, version, jo
 def test_the_npm_clients_shop_on_each_revision_that_they_speak(cluster, journal):
     command = [node(), NODE / "mcp_clients.mjs", f"{cluster[0]}/mcp", journal]
     assert json.loads(subprocess.check_output(command)) == {
-        "sdk": [expected(version) for version in LEGACY],
+        "sdk": [expected(version, elicits=False) for version in LEGACY],
         "client": [expected(version) for version in (MODERN, *LEGACY)],
     }
     assert journal.read_text() == "5\n" * 9
@@ -121,3 +121,13 @@ async def test_the_python_client_shops_over_stdio(shop_docs, journal):
     server = StdioServerParameters(command=program, args=words, env=environment(**SHOP_ENV))
     async with Client(server, mode=MODERN, elicitation_callback=accept) as client:
         assert await go_shopping(client, journal) == expected(MODERN)
+
+
+async def test_a_client_that_fails_to_show_an_approval_has_not_declined_it(cluster, journal):
+    async def fail(context, params):
+        return ErrorData(code=-32603, message="There is no window.")
+
+    async with Client(f"{cluster[0]}/mcp", mode="legacy", elicitation_callback=fail) as client:
+        result = await client.call_tool("refund", {"journal": str(journal), "cents": 5})
+    assert json.loads(result.content[0].text)["_tag"] == "ApprovalRequired"
+    assert result.meta["fanlight/approvalToken"]
