@@ -129,7 +129,7 @@ async def open_runtime(
     task_store = TaskStore(backend.tasks, settings.task_seconds, backend.approvals)
     services[Tasks] = tasks = Tasks(dispatcher, task_store, streams)
     await open_services(parts.services, services, stack)
-    stack.push_async_callback(suspensions.aclose)
+    stack.push_async_callback(suspensions.drain, settings.handler_seconds)
     stack.push_async_callback(tasks.runner.drain)  # While the services are still open.
     settings_file = Follower(str(FILE), partial(_reload_grants, definition, auth.grants, registry))
     if auth.is_configured and not one_shot:

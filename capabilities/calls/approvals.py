@@ -149,9 +149,10 @@ class Approvals:
         return True
 
     async def pass_on(self, question: ApprovalRequired, call: CallState) -> None:
-        """Let a question reach the caller, unless repeating this call would repeat a write."""
+        """Let a question reach the caller, unless repeating this call would repeat its work."""
         is_inners = question in call.inner_failures
-        if call.has_written and (is_inners or call.approval == "asked"):
+        has_asked = is_inners and call.dialogue and call.dialogue.has_asked
+        if has_asked or (call.has_written and (is_inners or call.approval == "asked")):
             await self.tokens.revoke(question.approval_token)
             raise _not_repeatable(f"“{question.prompt}”") from None
         if is_inners:

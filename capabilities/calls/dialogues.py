@@ -31,6 +31,10 @@ class Dialogue:
         self.task = asyncio.create_task(work)
         self.task.add_done_callback(lambda _: self._has_news.set())
 
+    @property
+    def has_asked(self) -> bool:
+        return bool(self._uses)
+
     async def ask(self, requests: Mapping[str, Json], check: Check | None = None) -> Json:
         """Return a response to each request. A form that fails its check is asked again."""
         asking = [asyncio.ensure_future(self._checked(*each, check)) for each in requests.items()]

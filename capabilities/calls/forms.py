@@ -13,6 +13,7 @@ from .peers import ELICIT, Json
 T = TypeVar("T")
 
 _SCALARS = ("string", "number", "integer", "boolean")
+_NULL = {"type": "null"}
 # Clients refuse a whole form for any other.
 _FORMATS = ("email", "uri", "date", "date-time")
 
@@ -26,10 +27,15 @@ class Form(Generic[T]):
         if "properties" not in schema:
             raise DefinitionError(f"elicit takes a model with fields, not {model.__name__}.")
         fields = {name: _field(name, field) for name, field in schema["properties"].items()}
-        flat = {"type": "object", "properties": fields, "required": schema.get("required", [])}
+        # A form has no null, so a field that may be one is left empty instead.
+        required, types = schema.get("required", []), schema["properties"]
+        self._empty = dict.fromkeys(n for n in required if _NULL in types[n].get("anyOf", ()))
+        required = [name for name in required if name not in self._empty]
+        flat = {"type": "object", "properties": fields, "required": required}
         self.request = form_request(message, flat)
 
     def parse(self, content: object) -> T:
+        content = self._empty | content if isinstance(content, dict) else content
         try:
             return self._adapter.validate_json(encode_json(content))
         except ValidationError as error:

@@ -8,7 +8,7 @@ import asyncio
 import secrets
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..definition.content import from_transfer, to_transfer
 from ..definition.contracts import AnyContract
@@ -34,7 +34,16 @@ from .questions import NO, request_key
 _TOKEN_PREFIX = "input."
 _LEAST_BYTES = 8 * 1024
 _DELIVERY_SECONDS = 5
+_TRIES, _RETRY_SECONDS = 20, 0.5
+_UNCERTAIN = "The call may or may not have taken effect."
 _WITHDRAWN = b"null"
+
+
+class _Held(NamedTuple):
+    token: str
+    call: CallState
+    answer: "asyncio.Future[bytes]"
+    holder: "asyncio.Task[None]"
 
 
 class Suspensions:
@@ -42,7 +51,7 @@ class Suspensions:
 
     def __init__(self, store: Store, mailbox: Mailbox, seconds: float) -> None:
         self._store, self._mailbox, self.seconds = store, mailbox, seconds
-        self._held: dict[str, tuple[CallState, asyncio.Task[None]]] = {}
+        self._held: dict[str, _Held] = {}
 
     async def run(self, work: Coroutine[Any, Any, Any], call: CallState, context: Context) -> Any:
         """Return the call's output, or raise `InputRequired` and go on holding it."""
@@ -60,7 +69,7 @@ class Suspensions:
         form = {"action": "accept", "content": call.arguments}
         answer = [context.input_responses, {"action": "decline"} if token.startswith(NO) else form]
         if here := self._held.get(key):
-            here[0].listeners = call.listeners  # For its progress.
+            here.call.listeners = call.listeners  # For its progress.
         taken, ended = self._mailbox.expect(f"{key}:taken"), self._mailbox.expect(f"{key}:outcome")
         try:
             await self._mailbox.send(f"{key}:answer", encode_json(answer), call.caller)
@@ -68,10 +77,10 @@ class Suspensions:
             return _replayed(await asyncio.wait_for(ended, seconds + _DELIVERY_SECONDS), contract)
         except TimeoutError:
             message = "The replica that held this call has gone silent."
-            raise TimedOut(f"{message} The call may or may not have taken effect.") from None
+            raise TimedOut(f"{message} {_UNCERTAIN}") from None
         except asyncio.CancelledError:
             if here:
-                here[1].cancel()
+                here.holder.cancel()
             raise
         finally:
             taken.cancel()
@@ -83,9 +92,21 @@ class Suspensions:
             if await self._store.pop(key := _key(token, name, caller)):
                 await self._mailbox.send(f"{key}:answer", _WITHDRAWN, caller)
 
-    async def aclose(self) -> None:
-        holders = [holder for _, holder in self._held.values()]
-        await asyncio.sleep(0)  # One that has yet to begin could not stop its call.
+    def abandon(self, token: str) -> None:
+        """Do that for a call that this process holds, without waiting."""
+        for held in self._held.values():
+            if held.token == token and not held.answer.done():
+                held.answer.set_result(_WITHDRAWN)
+
+    async def drain(self, seconds: float) -> None:
+        """End the calls that wait for an answer, and give those that have one time to finish."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._held:
+                    for held in self._held.values():
+                        self.abandon(held.token)
+                    await asyncio.wait([held.holder for held in self._held.values()])
+        holders = [held.holder for held in self._held.values()]
         for holder in holders:
             holder.cancel()
         await asyncio.gather(*holders, return_exceptions=True)
@@ -104,7 +125,7 @@ class Suspensions:
             raise
         answer = self._mailbox.expect(f"{key}:answer")
         holder = asyncio.create_task(self._hold(key, call, dialogue, next(iter(requests)), answer))
-        self._held[key] = call, holder
+        self._held[key] = _Held(token, call, answer, holder)
         holder.add_done_callback(lambda _: self._held.pop(key))
         raise InputRequired.of(token, requests)
 
@@ -116,12 +137,13 @@ class Suspensions:
         first: str,
         answer: "asyncio.Future[bytes]",
     ) -> None:
-        try:
-            message = await asyncio.wait_for(answer, self.seconds + _DELIVERY_SECONDS)
-            if message == _WITHDRAWN:
-                return await dialogue.stop()
-            await self._mailbox.send(f"{key}:taken", b"1", call.caller)
-        except (TimeoutError, Busy, asyncio.CancelledError):
+        message = _WITHDRAWN
+        with suppress(TimeoutError, Busy, asyncio.CancelledError):
+            received = await asyncio.wait_for(answer, self.seconds + _DELIVERY_SECONDS)
+            if received != _WITHDRAWN:
+                await self._mailbox.send(f"{key}:taken", b"1", call.caller)
+            message = received
+        if message == _WITHDRAWN:
             with suppress(Busy):
                 await self._store.pop(key)
             return await dialogue.stop()
@@ -131,12 +153,21 @@ class Suspensions:
             outcome = {"output": to_transfer(await self._outcome(call, dialogue))}
         except Failure as failure:
             outcome = _failed(failure)
-        with suppress(Busy):
-            try:
-                await self._mailbox.send(f"{key}:outcome", encode_json(outcome), call.caller)
-            except TooLarge:
-                lost = TooLarge("The call has ended, and its outcome is too large to pass on.")
-                await self._mailbox.send(f"{key}:outcome", encode_json(_failed(lost)), call.caller)
+        except asyncio.CancelledError:
+            outcome = _failed(TimedOut(f"The call was stopped before its end. {_UNCERTAIN}"))
+        try:
+            await self._send_outcome(key, outcome, call.caller)
+        except TooLarge:
+            lost = TooLarge("The call has ended, and its outcome is too large to pass on.")
+            await self._send_outcome(key, _failed(lost), call.caller)
+
+    async def _send_outcome(self, key: str, outcome: Json, caller: Caller) -> None:
+        """Keep trying through a short outage of the store, since the work has been done."""
+        for _ in range(_TRIES):
+            with suppress(Busy):
+                await self._mailbox.send(f"{key}:outcome", encode_json(outcome), caller)
+                return
+            await asyncio.sleep(_RETRY_SECONDS)
 
 
 def is_input_token(token: str | None) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fanlight.capabilities import Context
+from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState, Listener, Tracker
 from fanlight.capabilities.calls.peers import LOG_LEVELS, Json, Peer
 
@@ -23,8 +24,8 @@ class McpPeer(Peer):
     outbox: Outbox | None = None
     calls: Tracker = field(default_factory=Tracker)
     """What the request's calls have come to."""
-    seconds: float = 0
-    """How long it has to answer a question."""
+    dispatcher: Dispatcher | None = None
+    """It holds the calls that wait for this client's answer."""
 
     def declare(self, capabilities: object, *, is_reachable: bool) -> None:
         """Take note of its capabilities. An older client is asked on its request's own stream."""

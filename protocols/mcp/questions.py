@@ -11,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 from fanlight.capabilities import (
     ApprovalDenied,
     ApprovalRequired,
+    Busy,
     CannotAsk,
     Context,
     InputRequired,
@@ -20,6 +21,7 @@ from fanlight.capabilities import (
 )
 from fanlight.capabilities.calls.peers import Json
 from fanlight.capabilities.calls.questions import NO
+from fanlight.capabilities.calls.streams import Streams
 from fanlight.capabilities.calls.suspensions import is_input_token, present
 from fanlight.capabilities.calls.tokens import BadSignature
 
@@ -29,6 +31,7 @@ from .requests import AnyRequest, Result
 from .revisions import is_modern
 
 _APPROVAL = "approval"
+_DRAIN_SECONDS = 0.25
 
 
 async def asking(request: AnyRequest, run: Callable[[], Awaitable[Result]]) -> Result:
@@ -66,7 +69,7 @@ async def asking(request: AnyRequest, run: Callable[[], Awaitable[Result]]) -> R
                 "inputRequests": requests,
                 "requestState": state,
             }
-        responses = await _ask_in_session(requests, context)
+        responses = await _ask_in_session(requests, state, context)
         if unapproved and "error" in responses[_APPROVAL]:
             raise unapproved  # Nobody declined it: the client could not show the question.
 
@@ -87,16 +90,27 @@ def _take_answer(state: str | None, responses: Json, context: Context) -> None:
     context.input_responses = responses
 
 
-async def _ask_in_session(requests: Mapping[str, Json], context: Context) -> Json:
+async def _ask_in_session(requests: Mapping[str, Json], token: str, context: Context) -> Json:
     peer = peer_of(context)
     assert peer.session, "a client without one has declared nothing"
     assert peer.outbox
+    assert peer.dispatcher
+    suspensions, streams = peer.dispatcher.suspensions, peer.dispatcher.services[Streams]
+    asked = asyncio.gather(*(peer.session.ask(_with_id(r), peer.outbox) for r in requests.values()))
+    peer.calls.must_finish = False  # A handler may be cancelled where it asks.
     try:
-        async with asyncio.timeout(peer.seconds):
-            asked = (peer.session.ask(_with_id(each), peer.outbox) for each in requests.values())
-            return dict(zip(requests, await asyncio.gather(*asked), strict=True))
+        async with asyncio.timeout(suspensions.seconds):
+            while not (await asyncio.wait([asked], timeout=_DRAIN_SECONDS))[0]:
+                if not await streams.go_on(0):
+                    raise Busy("The gateway stopped before the answer came.", retry_after=1)
+        return dict(zip(requests, asked.result(), strict=True))
     except TimeoutError:
-        raise TimedOut(f"Nobody answered the call's question in {peer.seconds:g} s.") from None
+        message = f"Nobody answered the call's question in {suspensions.seconds:g} s."
+        raise TimedOut(message) from None
+    finally:
+        if asked.cancel():
+            suspensions.abandon(token)
+            await asyncio.gather(asked, return_exceptions=True)
 
 
 def _with_id(request: Json) -> Json:

@@ -128,7 +128,7 @@ class Responder:
         if meta is not None:
             peer.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY), is_reachable=True)
         elif session:
-            peer.session, peer.seconds = session, self._dispatcher.suspensions.seconds
+            peer.session, peer.dispatcher = session, self._dispatcher
             peer.declare(session.capabilities, is_reachable=channel.outbox is not None)
         return peer
 
@@ -164,6 +164,8 @@ class Responder:
             context.listeners += (progress.Notifier(token, outbox.put),)
         if session is None:
             return await self._run(message, context, version, outbox)
+        if meta is None and message["method"] in ("resources/read", "prompts/get"):
+            send_logs(await session.log_level(), context)
         running = self._run(message, context, version, outbox)
         return await session.unless_cancelled(request_id, running, peer.calls) or _ACCEPTED
 

@@ -148,6 +148,7 @@ class Projection:
         try:
             with self._supervisor.calls:
                 sender = await self._supervisor.sender_for(context.caller, context.base_url)
+                sender.client = context.peer.capabilities
                 with sender.sending():
                     await self._supervisor.prepare(sender)
                     yield sender

@@ -1,6 +1,6 @@
 """How an upstream learns who is calling: by headers, and by a token of that caller's own."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -44,6 +44,8 @@ class Sender:
     """The token goes to no other origin than this one's."""
     refusal: Exception | None = None
     """Why its token was of no use. An MCP transport passes on no more than the status."""
+    client: Collection[str] | None = None
+    """What the caller's client can be asked for. None stands for any client."""
     _sent: set[str] = field(default_factory=set)
 
     @classmethod

@@ -41,6 +41,7 @@ async def book(context: Context = inject()) -> str:
         raise
     if guest and guest.seats > 9:
         raise NoRoom
+    await asyncio.sleep(0.3 if guest and guest.name == "Slow" else 0)
     note("after")
     return f"{guest.name} x{guest.seats}" if guest else "declined"
 
@@ -49,6 +50,13 @@ async def book(context: Context = inject()) -> str:
 async def book_two(context: Context = inject()) -> list[str]:
     """Book two tables, through another capability."""
     return [await context.call("book"), await context.call("book")]
+
+
+@capability(read_only=True)
+async def book_more(context: Context = inject()) -> list[str]:
+    """Ask, and then make a call that needs approval."""
+    await context.elicit("Who is coming?", Guest)
+    return await context.call("book_two")
 
 
 @capability(read_only=True)
@@ -72,7 +80,7 @@ def result() -> CallToolResult:
 
 def build(hooks=(), **settings):
     return Gateway(
-        capabilities=[book, book_two, wait, result],
+        capabilities=[book, book_two, book_more, wait, result],
         approver=confirm_with_caller,
         hooks=hooks,
         settings=Settings(no_rate_limits=True, **settings),

@@ -1,5 +1,6 @@
 """An upstream on the official SDK that uses all of MCP. Run as a script, it serves stdio."""
 
+import asyncio
 import warnings
 
 from mcp import types
@@ -51,6 +52,12 @@ def build():
             [message], max_tokens=5, related_request_id=ctx.request_id
         )
         return said.content.text
+
+    @server.tool()
+    async def declared(ctx: Context, seconds: float = 0) -> list[str]:
+        """Name what the client has declared, after a while."""
+        await asyncio.sleep(seconds)
+        return sorted(ctx.session.client_params.capabilities.model_dump(exclude_none=True))
 
     @server.tool()
     async def folders(ctx: Context) -> list[str]:

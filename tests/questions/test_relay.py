@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 import httpx2
@@ -97,18 +98,31 @@ def test_rest_answers_a_form_and_is_told_what_it_cannot_answer(piped):
     assert (refusal["_tag"], refusal["required"]) == ("CannotAsk", {"sampling": {}})
 
 
-async def test_a_shared_process_asks_nobody_while_two_callers_call(tmp_path):
+async def test_a_shared_process_asks_nobody_once_it_has_had_two_callers(tmp_path):
     entry = PROCESS | {"fanlight": {"isolation": "shared"}}
     settings = Settings(
         upstreams=write_config(tmp_path, mcpServers={"up": entry}), no_code_mode=True
     )
     async with Gateway(settings=settings) as gateway:
-        with pytest.raises(InputRequired) as anns:
-            await gateway.call("up_greet", caller=(ann := Caller("ann", True)))
+        assert await gateway.call("up_declared", caller=Caller("ann", True)) == ["extensions"]
         with pytest.raises(Exception, match="cannot tell which of its callers"):
             await gateway.call("up_greet", caller=Caller("bob", True))
-        token = anns.value.input_token
-        assert await gateway.call("up_greet", {"name": "A"}, caller=ann, input_token=token) == "A"
+
+
+async def test_a_process_knows_its_client_and_a_question_goes_to_the_call_that_asks(tmp_path):
+    settings = Settings(
+        upstreams=write_config(tmp_path, mcpServers={"up": PROCESS}), no_code_mode=True
+    )
+    async with Gateway(settings=settings) as gateway:
+        call = partial(gateway.call, caller=Caller("ann", True))
+        calls = call("up_greet"), call("up_declared", {"seconds": 0.3}), call("up_greet")
+        first, declared, second = await asyncio.gather(*calls, return_exceptions=True)
+        assert declared == ["elicitation", "extensions"]
+        assert isinstance(first, InputRequired)
+        answers = (
+            call("up_greet", {"name": "A"}, input_token=q.input_token) for q in (first, second)
+        )
+        assert await asyncio.gather(*answers) == ["A", "A"]
 
 
 @MODES

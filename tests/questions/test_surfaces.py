@@ -14,6 +14,7 @@ from mcp.types import ElicitResult
 from pydantic import BaseModel
 
 from fanlight.capabilities import (
+    ApprovalDenied,
     ApprovalRequired,
     Busy,
     Caller,
@@ -83,6 +84,59 @@ async def test_an_unanswered_call_is_cancelled_in_time_or_at_the_end(steps, monk
             await gateway.call("book", {"name": "Ann"}, input_token=late.input_token)
         await asked(gateway)
     assert steps() == ["before", "dropped"] * 2
+
+
+async def test_an_answered_call_finishes_as_the_gateway_stops(steps):
+    async with desk.build(no_code_mode=True) as gateway:
+        token = (await asked(gateway)).input_token
+        answered = asyncio.create_task(gateway.call("book", {"name": "Slow"}, input_token=token))
+        await asyncio.sleep(0.05)
+    assert (await answered, steps()) == ("Slow x1", ["before", "after"])
+
+
+async def test_a_call_that_has_asked_is_not_started_again_for_an_approval(steps):
+    async with desk.build(no_code_mode=True) as gateway:
+        token = (await asked(gateway, "book_more")).input_token
+        with pytest.raises(ApprovalDenied, match="cannot be repeated"):
+            await gateway.call("book_more", {"name": "Ann"}, input_token=token)
+
+
+async def test_an_older_client_that_cancels_at_a_question_ends_its_call(url, steps):
+    shown = asyncio.Event()
+
+    async def ponder(context, params):
+        shown.set()
+        await asyncio.Event().wait()
+
+    async with McpClient(f"{url}/mcp", mode="legacy", elicitation_callback=ponder) as client:
+        call = asyncio.create_task(client.call_tool("book"))
+        await shown.wait()
+        call.cancel()
+        await eventually(lambda: steps() == ["before", "dropped"])
+
+
+def test_the_end_of_standard_input_ends_a_question(steps):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    requests = enumerate([("initialize", hello), ("tools/call", {"name": "book"})])
+    lines = (
+        json.dumps({"jsonrpc": "2.0", "id": n, "method": m, "params": p}) for n, (m, p) in requests
+    )
+    options = {"env": environment(PYTHONPATH=str(ROOT)), "text": True, "timeout": 20}
+    said = subprocess.check_output([*FANLIGHT, "mcp", *APP], input="\n".join(lines), **options)
+    assert "stopped before the answer came" in said
+    assert steps() == ["before", "dropped"]
+
+
+def test_a_field_that_may_be_null_may_be_left_empty():
+    class Remark(BaseModel):
+        text: str | None
+
+    form = Form("Any remark?", Remark)
+    assert (form.request["params"]["requestedSchema"]["required"], form.parse({}).text) == (
+        [],
+        None,
+    )
 
 
 async def test_one_caller_cannot_hold_all_the_room(steps):

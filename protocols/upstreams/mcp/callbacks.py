@@ -1,5 +1,6 @@
 """Bring a server's questions and logs to the call that they belong to."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -37,16 +38,24 @@ class Callbacks:
 
     def __init__(self) -> None:
         self._running: list[UpstreamCall] = []
+        self._asking: list[UpstreamCall] = []
+        self._callers: set[tuple[bool, str]] = set()
+        """The first two that it has had."""
+        self._unplaced = 0
+        self._changed = asyncio.Event()
 
     @contextmanager
     def during(self, call: UpstreamCall) -> Iterator[None]:
         self._running.append(call)
+        if len(self._callers) < 2:
+            self._callers.add((call.caller.authenticated, call.caller.id))
         reset = _sent_by.set(call)
         try:
             yield
         finally:
             _sent_by.reset(reset)
-            self._running = [each for each in self._running if each is not call]
+            self._running = _without(self._running, call)
+            self._changed.set()
 
     async def elicit(self, context: ClientRequestContext, params: Any) -> Any:
         return await self._ask(context, ELICIT, params)
@@ -56,14 +65,14 @@ class Callbacks:
 
     async def list_roots(self, context: ClientRequestContext) -> Any:
         """An older server was promised roots before any client was known, so it may get none."""
-        has_roots = (call := self._call()) and "roots" in call.downstream.peer.capabilities
+        has_roots = any("roots" in call.downstream.peer.capabilities for call in self._calls())
         if has_roots or is_modern(context.session.protocol_version or ""):
             return await self._ask(context, LIST_ROOTS, None)
         return types.ListRootsResult(roots=[])
 
     def log(self, message: Json) -> None:
-        if call := self._call():
-            call.downstream.log(message)
+        if calls := self._calls():
+            calls[-1].downstream.log(message)
 
     def filter(self, message: MCPMessage[Any]) -> MCPMessage[Any] | None:
         """Take the logs as they arrive. The SDK's own callback may come after the result."""
@@ -75,10 +84,11 @@ class Callbacks:
     async def _ask(
         self, context: ClientRequestContext, method: str, params: BaseModel | None
     ) -> Any:
-        if (call := self._call()) is None:
+        if (call := await self._asker()) is None:
             return _refusal("The gateway cannot tell which of its callers this is for.")
         key = context.request_id if isinstance(context.request_id, str) else "question"
         request = {"method": method, "params": wire_form(params) if params else {}}
+        self._asking.append(call)
         try:
             response = (await call.downstream.ask({key: request}))[key]
             return _RESULTS[method].validate_python(response, by_name=False)
@@ -86,13 +96,34 @@ class Callbacks:
             return _refusal(failure.message)
         except ValidationError:
             return _refusal(f"The client's answer to {method} is not valid MCP.")
+        finally:
+            self._asking = _without(self._asking, call)
 
-    def _call(self) -> UpstreamCall | None:
-        """Return a message's call. On stdio nothing names it, so only one caller may be calling."""
+    async def _asker(self) -> UpstreamCall | None:
+        """Wait until a question's call is known: those that did not ask will end in time."""
+        self._unplaced += 1
+        self._changed.set()
+        try:
+            while calls := self._calls():
+                free = [call for call in calls if not any(call is each for each in self._asking)]
+                if len(free) <= self._unplaced:
+                    return (free or calls)[0]
+                self._changed.clear()
+                await self._changed.wait()
+            return None
+        finally:
+            self._unplaced -= 1
+
+    def _calls(self) -> list[UpstreamCall]:
+        """List the calls that a message may belong to. On stdio nothing names one."""
         if known := current_call():
-            return known if any(each is known for each in self._running) else None
-        callers = {(each.caller.authenticated, each.caller.id) for each in self._running}
-        return self._running[-1] if len(callers) == 1 else None
+            return [each for each in self._running if each is known]
+        # A message may come from work that an earlier caller's call has left running.
+        return self._running if len(self._callers) == 1 else []
+
+
+def _without(calls: list[UpstreamCall], call: UpstreamCall) -> list[UpstreamCall]:
+    return [each for each in calls if each is not call]
 
 
 def _refusal(message: str) -> types.ErrorData:

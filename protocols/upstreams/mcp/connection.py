@@ -74,6 +74,8 @@ class ServerConnector:
         """Open a caller's session, or else the one in which the gateway lists the tools."""
         sender, faults = sender or Sender.of(LISTER, self._entry.policy.headers), []
         server = self.server_for(sender.caller)
+        if server.command and self._entry.policy.isolation == "shared":
+            sender.client = ()  # Its questions would name no caller.
         async with AsyncExitStack() as stack:
             stack.enter_context(sender.sending())
             for transport, mode in _ways(server, self._entry.policy.protocol):
@@ -146,7 +148,6 @@ class Session:
             transports[self._transport](),
             mode=mode,
             message_handler=self._on_message,
-            # A session may outlast one client, so it declares all that any could answer.
             elicitation_callback=callbacks.elicit,
             sampling_callback=callbacks.sample,
             sampling_capabilities=types.SamplingCapability(tools=types.SamplingToolsCapability()),

@@ -35,12 +35,14 @@ class OlderSessions:
         self._connector, self._most = ServerConnector(self._entry, server), most
         self._sessions: dict[tuple[bool, str], CallerSession] = {}
         self._useless_until = 0.0
+        self._asking_in_rounds: set[str] = set()
 
     async def call(self, call: UpstreamCall, sender: Sender) -> ToolResult | None:
         """Return None for a call that is to go the newer way."""
         peer = call.downstream.peer
         is_older = isinstance(peer, McpPeer) and peer.session and peer.capabilities
-        if not (is_older and call.tool.target.is_usual and (session := await self._of(sender))):
+        may_need_it = call.tool.target.is_usual and call.tool.name not in self._asking_in_rounds
+        if not (is_older and may_need_it and (session := await self._of(sender))):
             return None
         try:
             return await session.call(call, leaves_state=False)
@@ -49,6 +51,7 @@ class OlderSessions:
         except Rejected as rejection:
             if (rejection.rpc_code, str(rejection)) != _ASKS_IN_ROUNDS:
                 raise
+            self._asking_in_rounds.add(call.tool.name)
             return None
 
     async def stop(self) -> None:
