@@ -18,6 +18,7 @@ from .progress import Progress
 from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings
 from .sources.kinds import SourceList, fetch_all
+from .store.cached import cached_sources, missing_files, report_on
 from .store.snapshot import Snapshot
 from .store.stores import Stores
 
@@ -95,7 +96,7 @@ def check_docs(
     fetch_all(sources, progress)
     with closing(Stores(sources, settings, is_reserved, TantivyRetriever(), progress)) as stores:
         snapshot = stores.start().whole
-    pages, found = snapshot.all_pages, snapshot.report()
+    pages, found = snapshot.all_pages, report_on(snapshot)
     unrendered = filter(None, (rendering_problem(snapshot, page) for page in pages))
     # A fault in a file that several pages include is reported once.
     broken = dict(_broken_links(snapshot))
@@ -108,7 +109,7 @@ def check_docs(
         unreadable=[problem for problem in problems if not problem.target],
         warnings=[
             *found.warnings,
-            *snapshot.missing_files(),
+            *missing_files(snapshot),
             *found.clashes,
             *snapshot.skill_problems,
             *unrendered,
@@ -137,8 +138,9 @@ def _orphans(snapshot: Snapshot) -> list[str]:
 
 def _unread(snapshot: Snapshot) -> Iterator[Problem]:
     """Yield the documents that are no pages, and that no page links to or includes."""
-    used = set(snapshot.assets.values())
-    for _, mount, summary, *_ in snapshot.sources:
+    used = {source.mount + path for source, path in snapshot.files()}
+    for source in cached_sources(snapshot):
+        mount, summary = source.mount, source.summary
         skills = (files for folder, files in summary.skills.items() if folder)
         used.update(mount + path for path in chain(summary.freshness.included, *skills))
     for file in snapshot.resolver.files.values("route"):
@@ -153,7 +155,7 @@ def _unread(snapshot: Snapshot) -> Iterator[Problem]:
 
 def _broken_links(snapshot: Snapshot) -> Iterator[tuple[Problem, bool]]:
     """Yield each broken link, and whether its page exists and only its anchor is missing."""
-    pages, resolver, skipped = snapshot.all_pages, snapshot.resolver, snapshot.graph.errors
+    pages, resolver, skipped = snapshot.all_pages, snapshot.resolver, snapshot.overview.link_errors
     included = {
         page.mount + origin.file
         for page in pages

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fanlight.capabilities import Busy, inject
@@ -14,17 +13,15 @@ from fanlight.capabilities.definition.services import SlowService
 from fanlight.capabilities.features.declarations import OneShot
 from fanlight.capabilities.features.manifest import Manifest
 
-from .notices import Notices
 from .progress import Progress
 from .search.embeddings.embedder import Embedder
 from .search.ranking import Ranking, rank
 from .search.retrievers.base import Retriever
 from .search.retrievers.embedded import TantivyRetriever
 from .settings import DocsSettings, needing_extra
-from .sources.kinds import SourceKinds, SourceList
+from .sources.kinds import SourceKinds
 from .sources.source import Source
-from .store.snapshot import Snapshot
-from .store.stores import Stores
+from .store.snapshot import Snapshot, SourceFacts
 from .store.views import PUBLIC, Access, Views, access_to
 from .threads import in_background
 from .updates import Updater
@@ -40,8 +37,6 @@ BRIEF_SECONDS = 2
 """How long a later call waits."""
 _RETRY = 2
 _MOST_VIEWS = 32
-
-_INCOMPLETE = "Some of the docs cannot be read, and are left out."
 
 
 class Docs(SlowService):
@@ -59,23 +54,20 @@ class Docs(SlowService):
     ) -> None:
         """Set up the sources. With `one_shot`, loading waits for embeddings and watches nothing."""
         self.settings, self.progress, self._one_shot = settings, Progress(), one_shot
-        sources, retriever = (
-            SourceList(settings, self.progress, kinds),
-            retriever or TantivyRetriever(),
+        retriever = retriever or TantivyRetriever()
+        self.updater = Updater(
+            settings, is_reserved, kinds, retriever, self.progress, self._publish
         )
-        self._stores = Stores(sources.at_start(), settings, is_reserved, retriever, self.progress)
-        self.updater = Updater(settings, sources, self._stores, self.progress, self._publish)
         self._views: Views | None = None
         self._last_used: dict[Access, float] = {}
-        self._opening: dict[Access, asyncio.Future[bool]] = {}
-        self._notices = Notices()
+        self._opening: dict[Access, asyncio.Future[None]] = {}
         self._opened_at, self._load_ended = time.monotonic(), asyncio.Event()
         self.semantic = _semantic(embedder, settings, one_shot) if embedder else None
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[SourceFacts]:
         """Return all the sources, whoever may see them."""
-        return self._stores.sources
+        return self.updater.sources
 
     @property
     def views(self) -> Views:
@@ -133,7 +125,7 @@ class Docs(SlowService):
         if access not in self._opening:
             recent = sorted(self._last_used.items(), key=lambda use: use[1])[-_MOST_VIEWS:]
             self._last_used, self.updater.wanted = dict(recent), [access for access, _ in recent]
-            opening = asyncio.wrap_future(in_background(partial(self.updater.refresh, ())))
+            opening = asyncio.wrap_future(in_background(self.updater.open_views))
             opening.add_done_callback(lambda _: self._opening.pop(access))
             self._opening[access] = opening
         await asyncio.wait([self._opening[access]], timeout=PATIENT_SECONDS)
@@ -149,13 +141,12 @@ class Docs(SlowService):
 
     def refresh(self) -> None:
         """Take in any changes now. If that fails, the last good snapshots stay."""
-        self.updater.refresh(self.sources)
+        self.updater.refresh()
 
     @property
     def stale(self) -> str | None:
         """Return why the pages may be out of date, in words that are safe to show anyone."""
-        is_complete = all(source.summary.is_complete for source in self.views.whole.sources)
-        return self.updater.problem or (None if is_complete else _INCOMPLETE)
+        return self.updater.problem
 
     def search(
         self,
@@ -177,8 +168,7 @@ class Docs(SlowService):
 
     def close(self) -> None:
         self._stop()
-        self.updater.join()
-        self._stores.close()
+        self.updater.close()
 
     def _load(self) -> None:
         self.read()
@@ -203,8 +193,6 @@ class Docs(SlowService):
 
     def _publish(self, views: Views) -> None:
         is_news = self._views is None or self._views.whole is not views.whole
-        if is_news:
-            self._notices.log(views.whole)
         last, self._views = self._views, views
         if is_news and last:
             log.info("The docs changed; serving %d pages.", len(views.whole.pages))

@@ -4,6 +4,7 @@ import logging
 
 from .formats.markdown.plain import counted
 from .problems import NEEDS_EXTRA, Problem, grouped, project_advice
+from .store.cached import missing_files, report_on
 from .store.snapshot import Snapshot
 
 log = logging.getLogger("fanlight.content")
@@ -19,7 +20,7 @@ class Notices:
 
     def log(self, snapshot: Snapshot) -> None:
         """Log what the last call did not."""
-        report = snapshot.report()
+        report = report_on(snapshot)
         faults, omissions, withheld = report.faults, report.omissions, report.withheld
         lines = [project_advice(faults, omissions) or ""]
         lines += [
@@ -30,7 +31,7 @@ class Notices:
         lines += [str(fault) for fault in faults if not fault.needs_project]
         lines += map(str, report.warnings)
         if not self._given:  # It looks at every image, which is too slow for each edit.
-            lines += map(str, snapshot.missing_files())
+            lines += map(str, missing_files(snapshot))
         summaries = []
         if withheld:
             summaries.append(f"Withheld {count_withheld(withheld)}: `fanlight check` says why.")

@@ -12,12 +12,16 @@ from typing import Any
 from fanlight.capabilities.errors import SetupError
 
 from .changes import SourceChanges, require_pages
+from .notices import Notices
 from .progress import Progress, Stopped
+from .search.retrievers.base import Retriever
 from .settings import DocsSettings, SourceSettings
 from .sources.kinds import STILL_SERVING, SourceList, fetch_all
 from .sources.source import Source
+from .store.cached import cached_sources
+from .store.snapshot import Snapshot, SourceFacts
 from .store.store import Store
-from .store.stores import Stores
+from .store.stores import Stores, facts_of
 from .store.views import Access, Views
 from .threads import in_background
 
@@ -31,6 +35,7 @@ _STOP_SECONDS = 1
 _UNREADABLE = "The docs folder cannot be read, so its last good build is served."
 _BUILD_FAILED = "Rebuilding the docs failed, so their last good build is served."
 _UNFETCHED = "A source cannot be fetched, so its last good pages are served."
+_INCOMPLETE = "Some of the docs cannot be read, and are left out."
 _UNWATCHED = "Watching the docs folder has stopped, so edits are not served."
 
 
@@ -40,16 +45,20 @@ class Updater:
     def __init__(
         self,
         settings: DocsSettings,
-        sources: SourceList,
-        stores: Stores,
+        is_reserved: Callable[[str], bool],
+        kinds: Sequence[type[Source]],
+        retriever: Retriever,
         progress: Progress,
         publish: Callable[[Views], None],
     ) -> None:
+        sources = SourceList(settings, progress, kinds)
+        stores = Stores(sources.at_start(), settings, is_reserved, retriever, progress)
         self.changes = SourceChanges(sources, stores, follows_project=not settings.no_watch)
         self.wanted: Collection[Access] = ()
         """The accesses for which callers need a snapshot."""
         self._settings, self._stores, self._progress = settings, stores, progress
-        self._publish = publish
+        self._hand_over, self._notices = publish, Notices()
+        self._whole: Snapshot | None = None
         self._jobs: list[Future[Any]] = []
         self._closed, self._building = threading.Event(), threading.RLock()
         self._unfetched: dict[Source, SetupError] = {}
@@ -59,14 +68,20 @@ class Updater:
     @property
     def problem(self) -> str | None:
         """Return why the pages may be out of date, in words that are safe to show anyone."""
-        return self._stale or (_UNFETCHED if self._unfetched else self.changes.problem)
+        sources = cached_sources(self._whole) if self._whole else []
+        lack = None if all(source.summary.is_complete for source in sources) else _INCOMPLETE
+        return self._stale or (_UNFETCHED if self._unfetched else self.changes.problem or lack)
+
+    @property
+    def sources(self) -> list[SourceFacts]:
+        return list(map(facts_of, self._stores.sources))
 
     def start(self, *, waits_for_all: bool) -> None:
         """Fetch and build every source. An added one that is not in the cache may come later."""
         self._unfetched = fetch_all(self._stores.sources, self._progress)
         views = self._stores.start()
-        for source, opened in zip(self._stores.sources, views.whole.sources, strict=True):
-            require_pages(source, opened.summary, opened.assets.folder.label)
+        for source, opened in zip(self._stores.sources, cached_sources(views.whole), strict=True):
+            require_pages(source, opened.summary, opened.folder.label)
         self.changes.wait(for_all=waits_for_all)
         self._stores.change(*self.changes.take())
         self._publish(self._stores.refresh((), ()) or views)
@@ -79,9 +94,10 @@ class Updater:
             self.changes.added = added
             self._take_changes()
 
-    def refresh(self, sources: Collection[Source]) -> bool:
+    def refresh(self, sources: Collection[Source] | None = None) -> bool:
         """Take in any changes, and return whether there were any. A failure changes nothing."""
         with self._building:
+            sources = self._stores.sources if sources is None else sources
             error: Exception | None
             try:
                 if views := self._stores.refresh(sources, self.wanted):
@@ -95,6 +111,9 @@ class Updater:
                 log.warning("Still serving the last good build: %s", error, exc_info=unexpected)
             self._failure = str(error or "")
             return views is not None
+
+    def open_views(self) -> None:
+        self.refresh(())
 
     def follow(self) -> None:
         """Go on updating in the background, until stopped."""
@@ -126,12 +145,22 @@ class Updater:
         jobs, self._jobs = self._jobs, []
         wait([*others, *jobs, *self.changes.running], _STOP_SECONDS)
 
+    def close(self) -> None:
+        self.join()
+        self._stores.close()
+
+    def _publish(self, views: Views) -> None:
+        if self._whole is not views.whole:
+            self._whole = views.whole
+            self._notices.log(views.whole)
+        self._hand_over(views)
+
     def _watch(self) -> None:
         """Poll for edits. Unlike events, that works on network mounts and a swapped folder."""
         pause = POLL_SECONDS
         while not self._closed.wait(pause):
             started = time.thread_time()
-            if not self.refresh(self._stores.sources):
+            if not self.refresh():
                 pause = max(POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
 
     def _await_dates(self) -> None:

@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fanlight.content.pages.page import Page
 from fanlight.content.pages.versions import recency
-
-from .editions import Edition, Standing
-from .languages import language_name
-from .navigation import Node, Tree
+from fanlight.content.tree.editions import Edition, Standing
+from fanlight.content.tree.languages import language_name
+from fanlight.content.tree.nodes import Node, Tree
 
 
 class Choice(NamedTuple):
@@ -43,20 +41,10 @@ class Switches:
 
     def __init__(self, tree: Tree) -> None:
         self._tree, self._editions = tree, tree.editions
-        self._pages: dict[tuple[Edition, str], Page] = {}
-        self._firsts: dict[tuple[Edition, str], Page] = {}
-        """In each folder."""
-        self._namesakes: dict[tuple[Edition, str, str], list[Page]] = defaultdict(list)
-        for page in tree.listed if len(set(self._editions.of.values())) > 1 else ():
-            edition, key = self._editions.of[page], self._editions.keys[page]
-            self._pages.setdefault((edition, key), page)
-            self._namesakes[edition, _last(key), page.title].append(page)
-            for folder in _upwards(key):
-                self._firsts.setdefault((edition, folder), page)
 
     def at(self, node: Node | None, edition: Edition | None) -> list[Switch]:
         """Return the menus of source, language and version that have something to choose from."""
-        everything = list(self._tree.root.editions)
+        everything = self._tree.root.editions
         switches = [self._switch("Source", everything, lambda e: e.source, None, edition)]
         if edition:
             own = [other for other in everything if other.source == edition.source]
@@ -117,37 +105,17 @@ class Switches:
 
     def _counterpart(self, node: Node | None, edition: Edition) -> tuple[Node, bool]:
         """Return the same page in another edition, or else the nearest, and which it is."""
-        own = node and self._tree.edition_at(node)
-        inner = node if node and node.page else node and own and node.editions.get(own)
-        if not node or not inner or not inner.page:
-            return self._tree.root.editions[edition], False
-        if same := self._same(inner.page, edition):
-            trail = self._tree.nodes[same.route_path].trail
+        tree = self._tree
+        inner = node if not node or node.page else node.first_in(tree.edition_at(node))
+        if not node or not inner:
+            return tree.root.first_in(edition) or tree.root, False
+        if same := tree.copy_in(edition, inner):
+            trail = same.trail
             folder = trail[max(0, len(trail) - 1 - len(inner.trail) + len(node.trail))]
-            if inner is node or self._tree.edition_at(folder) == edition:
+            if inner is node or tree.edition_at(folder) == edition:
                 return folder, True
-        folders = _upwards(self._editions.keys[inner.page])
-        nearest = next(filter(None, (self._firsts.get((edition, key)) for key in folders)))
-        return self._tree.nodes[nearest.route_path], False
-
-    def _same(self, page: Page, edition: Edition) -> Page | None:
-        keys, own = self._editions.keys, self._editions.of[page]
-        if found := self._pages.get((edition, keys[page])):
-            return found
-        # It has moved if just one page has its name and title, and that is no other page's copy.
-        moved = self._namesakes.get((edition, _last(keys[page]), page.title), [])
-        return moved[0] if len(moved) == 1 and (own, keys[moved[0]]) not in self._pages else None
+        return tree.nearest_in(edition, inner), False
 
 
 def _language(edition: Edition) -> str:
     return language_name(edition.language)
-
-
-def _last(key: str) -> str:
-    return key.rpartition("/")[2]
-
-
-def _upwards(key: str) -> list[str]:
-    """Return a path and each folder above it, up to the top."""
-    parts = key.split("/")
-    return ["/".join(parts[:n]) for n in range(len(parts), -1, -1)]

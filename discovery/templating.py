@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from fanlight.content.formats.markdown.plain import counted, one_line
 from fanlight.content.tools import names
+from fanlight.content.tree import languages
 
-from . import languages, routes, text
+from . import routes, text
 from .view import SiteView
 
 if TYPE_CHECKING:

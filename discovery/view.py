@@ -9,8 +9,8 @@ from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.features.declarations import WireProtocol
 from fanlight.capabilities.features.manifest import View
 from fanlight.content.store.snapshot import Snapshot
+from fanlight.content.tree.nodes import Tree
 
-from .navigation import Tree
 from .sidebar import Sidebars
 from .switches import Switches
 

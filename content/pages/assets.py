@@ -1,10 +1,11 @@
 """The files that are served as they are: images, downloads, and those of a skill."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..formats import format_of
 from ..sources.folder import Folder, is_lfs_pointer
@@ -12,48 +13,62 @@ from ..sources.listing import Listing, Stamp
 from .reader import Reader, ReadingRules
 
 
-@dataclass(frozen=True)
-class Assets:
-    """Finds the files of one source. They are read from its folder, and not from its store."""
-
-    folder: Folder
-    generators: Mapping[str, str | None]
-    configs: dict[str, Stamp]
-    skills: Mapping[str, Mapping[str, Stamp]]
-    """For each folder that holds a skill, every published file in and below it."""
-
-    def find(self, path: str) -> "Asset | None":
-        """Return the real file, which is checked anew, since a link may have taken its place."""
-        file = self.folder.locate(path)
-        return Asset(self, path, file) if file and not is_lfs_pointer(file) else None
-
-    def download(self, path: str) -> bytes | None:
-        listing = Listing(configs=self.configs)
-        return Reader(self.folder, listing, ReadingRules(self.generators)).download(path)
-
-
 class Asset(NamedTuple):
     """One file of a source that may be served."""
 
-    source: Assets
-    path: str
     file: Path
-
-    @property
-    def is_filtered(self) -> bool:
-        """Return whether it may hold comments or removed cells, which `read` must take out."""
-        kind = format_of(self.path)
-        return kind is not None and kind.publish is not None
+    filtered: Callable[[], bytes | None] | None = None
+    """Gives it without its comments and removed cells, if it may have any."""
 
     def read(self, limit: int | None = None) -> bytes | None:
         """Return what may be published of it, or None if it cannot be read."""
-        if self.is_filtered:
-            return self.source.download(self.path)
+        if self.filtered:
+            return self.filtered()
         try:
             with self.file.open("rb") as opened:
                 return opened.read(limit)
         except OSError:
             return None
+
+
+class SkillFile(NamedTuple):
+    size: int
+    version: Hashable
+    """It changes with what is served of the file."""
+
+
+class Assets(Protocol):
+    """Finds the files of one source. It blocks."""
+
+    def find(self, path: str) -> Asset | None: ...
+
+    def skill_files(self, folder: str) -> Mapping[str, SkillFile]:
+        """Return the published files in and below a folder that holds a skill."""
+
+
+@dataclass(frozen=True)
+class FolderAssets:
+    """Reads a source's files from its folder, and not from its store."""
+
+    folder: Folder
+    generators: Mapping[str, str | None]
+    configs: dict[str, Stamp]
+    skills: Mapping[str, Mapping[str, Stamp]]
+
+    def find(self, path: str) -> Asset | None:
+        """Return the real file, which is checked anew, since a link may have taken its place."""
+        file, kind = self.folder.locate(path), format_of(path)
+        if not file or is_lfs_pointer(file):
+            return None
+        return Asset(file, partial(self._download, path) if kind and kind.publish else None)
+
+    def skill_files(self, folder: str) -> Mapping[str, SkillFile]:
+        rules, own = ascii((self.generators, self.configs)), self.skills.get(folder, {})
+        return {path: SkillFile(stamp.size, (rules, stamp)) for path, stamp in own.items()}
+
+    def _download(self, path: str) -> bytes | None:
+        listing = Listing(configs=self.configs)
+        return Reader(self.folder, listing, ReadingRules(self.generators)).download(path)
 
 
 def asset_route(file: str) -> str:

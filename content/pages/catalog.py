@@ -1,55 +1,29 @@
 """The catalog joins the pages of all sources: their order, their names and their links."""
 
 import unicodedata
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import chain
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from itertools import chain, groupby, islice
 
-from msgspec import Raw, Struct
-from msgspec.structs import replace
+from msgspec import msgpack
 
-from ..problems import Problem
-from ..progress import Progress
-from .graph import Graph, GraphData, decode_links, follow_links
-from .links import Resolver, file_entries, glossary_entries
-from .names import Names, name_entries
+from .catalog_data import CatalogData
+from .graph import Graph
+from .links import Resolver
+from .names import Names
+from .navigation import Section
 from .page import Page, PageContext, route_order
-from .routes import separate_routes
-from .tables import Pages, PageTable, Table, encode_each, encode_table, page_reader, peek
-from .translations import translation_groups
-from .versions import Versions, version_entries, version_groups
+from .records import Numbered, Records, numbers_in, one_of_each
+from .tables import Pages, PageTable, Table
+from .versions import Versions
 
+_KEPT_PAGES = 4096
+_IN_A_BLOCK, _KEPT_BLOCKS = 128, 512
+_PRELOADED = 32
+_NEAR_LISTS = 2
 
-class SourcePages(Struct):
-    """What the catalog needs of one source."""
-
-    mount: str
-    place: str
-    """Where its docs folder lies in its project."""
-    pages: list[Page]
-    files: list[str]
-    """The published files that are no pages."""
-    root_links: set[str]
-
-
-class CatalogData(Struct):
-    """The catalog as it is stored. A page's number is its place in route order."""
-
-    listed: list[int]
-    prompts: list[int]
-    names: list[Raw]
-    files: list[Raw]
-    places: dict[str, str]
-    bases: dict[str, list[str]]
-    languages: list[str]
-    most_versions: int
-    most_translations: int
-    graph: GraphData
-    pages: list[Raw] = []
-    keys: list[int] = []
-    clashes: list[Problem] = []
+decode_page = msgpack.Decoder(Page).decode
 
 
 class Catalog:
@@ -58,26 +32,41 @@ class Catalog:
     def __init__(
         self, data: CatalogData, contexts: Mapping[str, PageContext], site_name: str = ""
     ) -> None:
-        self.site_name = site_name
-        self.page = page = page_reader(data.pages, contexts)
-        self.all_pages = Pages(page, range(len(data.pages)))
-        self.pages = Pages(page, data.listed)
+        """`contexts` has each source's, by its mount."""
+        self.site_name, self.data, self.overview = site_name, data, data.overview
+        records, overview = Records(data.pages), data.overview
+        self.page = page = one_of_each(partial(_read_page, records, contexts), _KEPT_PAGES)
+        self.all_pages = Numbered(page, range(len(records)))
+        self.pages = Numbered(page, numbers_in(data.listed))
         """The listed pages in route order, which puts a folder's page just before its own."""
-        self.languages = data.languages
+        self.languages = overview.languages
         """The languages of the listed pages, the commonest first."""
-        self._contexts = contexts
-        self._data, self._table = data, PageTable(data.names, page)
-        self.numbers = {key: number for number, key in enumerate(data.keys)}
-        """The pages' numbers, by their keys in the index."""
-        self.names, self.versions = Names(self._table), Versions(self._table, data.most_versions)
-        self.most_translations = data.most_translations
+        self.is_remote = any(context.documents.is_remote for context in contexts.values())
+        self._table, self._keys = PageTable(data.names, page), Table[int](data.keys)
+        self.by_key: Callable[[int], Page] = lru_cache(_KEPT_PAGES)(
+            partial(_by_key, self._keys, page)
+        )
+        """Returns the page that has a key in the search index."""
+        self._texts = lru_cache(0 if self.is_remote else _KEPT_BLOCKS)(
+            partial(_read_texts, records, contexts)
+        )
+        self.names, self.versions = (
+            Names(self._table),
+            Versions(self._table, overview.most_versions),
+        )
+        self.most_translations = overview.most_translations
         self.graph = Graph(data.graph, page)
         self.resolver = Resolver(
-            self.names, self.versions, self._table, Table(data.files), data.places, data.bases
+            self.names,
+            self.versions,
+            self._table,
+            Table(data.files),
+            overview.places,
+            overview.bases,
         )
 
-    def by_key(self, key: int) -> Page:
-        return self.page(self.numbers[key])
+    def number_of(self, key: int) -> int:
+        return _number_of(self._keys, key)
 
     def by_route(self, route: str) -> Page | None:
         route = unicodedata.normalize("NFC", route)
@@ -102,21 +91,28 @@ class Catalog:
     def under(self, prefix: str) -> Pages:
         return self._starting(self.scope(prefix))
 
-    @cached_property
-    def routes(self) -> list[str]:
-        """Return the routes of the listed pages."""
-        return [peek(self._data.pages[number]).route_path for number in self._data.listed]
+    def routes(self) -> Iterator[str]:
+        """Yield the routes of the listed pages."""
+        return chain.from_iterable(map(msgpack.decode, Records(self.data.routes)))
 
-    @cached_property
-    def texts(self) -> list[memoryview]:
-        """Return each page's text in UTF-8, by its number, as it lies in the mapped store."""
-        pages = map(peek, self._data.pages)
-        return [self._contexts[page.mount].load_text(page.location) for page in pages]
+    def segments_near(self, segment: str) -> list[str]:
+        """Return the last segments of those routes: of thousands, the ones that sort near one."""
+        lists = Records(self.data.segments)
+        at = bisect_right(range(len(lists)), segment, key=lambda n: msgpack.decode(lists[n])[0])
+        near = range(len(lists))[max(0, at - 1 - _NEAR_LISTS) : at + _NEAR_LISTS]
+        return [name for n in near for name in msgpack.decode(lists[n])]
 
-    @cached_property
-    def last_segments(self) -> list[str]:
-        """Return the last segments of those routes, for correcting a wrong one."""
-        return sorted({route.rpartition("/")[2].casefold() for route in self.routes})
+    def sections(self) -> dict[str, Section]:
+        """Return what the author's navigation says of folders, by route."""
+        return msgpack.decode(self.data.sections.tobytes(), type=dict[str, Section])
+
+    def texts(self, numbers: Iterable[int]) -> Iterator[tuple[int, memoryview]]:
+        """Yield each of these pages' numbers with its text, in UTF-8."""
+        start, block = 0, list[memoryview]()
+        for number in numbers:
+            if not 0 <= number - start < len(block):
+                block = self._texts(start := number - number % _IN_A_BLOCK)
+            yield number, block[number - start]
 
     def _starting(self, start: str) -> Pages:
         def position(text: str) -> int:
@@ -126,59 +122,39 @@ class Catalog:
         return self.pages[position(first) : position(first + "\U0010ffff")]
 
 
-def build_catalog(
-    sources: Sequence[SourcePages],
-    contexts: Mapping[str, PageContext],
-    last: CatalogData | None,
-    progress: Progress,
-) -> CatalogData:
-    """Build a catalog. Give the `last` one only if nothing but the pages' text has changed since.
-
-    Then only the edited pages' links are followed, in a fifth of the time for a large site.
-    """
-    pages = [page for source in sources for page in source.pages]
-    clashes = separate_routes(pages)
-    pages.sort(key=lambda page: route_order(page.route_path))
-    encoded, keys = encode_each(pages), [page.key for page in pages]
-    data = replace(last or _name_pages(pages, sources), pages=encoded, keys=keys, clashes=clashes)
-    catalog = Catalog(data, contexts)
-    for source in () if last else sources:
-        bases = catalog.resolver.infer_bases(source.pages, source.mount, source.root_links)
-        data.bases[source.mount] = bases
-    # Links lead anywhere, so every page is held rather than decoded for each link to it.
-    held, outgoing = catalog.all_pages if last else list(catalog.all_pages), []
-    with progress.stage("linking", len(pages)):
-        for number, page in enumerate(encoded):
-            if last and last.pages[number] == page:
-                outgoing.append(decode_links(last.graph.outgoing[number]))
-            else:
-                outgoing.append(follow_links(held[number], catalog.resolver))
-                progress.reach(number, len(pages))
-    return replace(data, graph=GraphData.of(outgoing))
+def preload(pages: Iterable[Page]) -> None:
+    """Fetch the documents of pages that are about to be read, if each would be a request."""
+    if remote := [page for page in pages if page.context.documents.is_remote]:
+        remote[0].context.documents.preload([page.location for page in remote])
 
 
-def _name_pages(pages: list[Page], sources: Iterable[SourcePages]) -> CatalogData:
-    """Work out all that depends on the pages' places alone."""
-    numbers = {page: number for number, page in enumerate(pages)}
-    # A search may give another copy of the page that it found, so none may be unlisted.
-    listed = [page for page in pages if page.is_listed]
-    versions, translations = version_groups(listed), translation_groups(listed)
-    entries = chain(
-        name_entries(pages),
-        glossary_entries(pages),
-        version_entries(versions),
-        ((("translations", page.neutral_path), page) for page in chain(*translations)),
-    )
-    languages = Counter(page.language for page in listed if page.language)
-    return CatalogData(
-        listed=[numbers[page] for page in listed],
-        prompts=[numbers[page] for page in pages if page.kind != "page"],
-        names=encode_table((key, numbers[page]) for key, page in entries),
-        files=encode_table(file_entries(s.mount + path for s in sources for path in s.files)),
-        places={source.mount: source.place for source in sources},
-        bases={},
-        languages=[language for language, _ in languages.most_common()],
-        most_versions=max(map(len, versions), default=1),
-        most_translations=max(map(len, translations), default=1),
-        graph=GraphData.of([]),
-    )
+def preloading(pages: Iterable[Page]) -> Iterator[Page]:
+    """Yield pages, and do that for a few at a time."""
+    pages = iter(pages)
+    while some := list(islice(pages, _PRELOADED)):
+        preload(some)
+        yield from some
+
+
+def _read_page(records: Records, contexts: Mapping[str, PageContext], number: int) -> Page:
+    page = decode_page(records[number])
+    page.number, page.given_context = number, contexts[page.mount]
+    return page
+
+
+def _number_of(keys: Table[int], key: int) -> int:
+    return keys.get("key", str(key))[-1]
+
+
+def _by_key(keys: Table[int], page: Callable[[int], Page], key: int) -> Page:
+    return page(_number_of(keys, key))
+
+
+def _read_texts(
+    records: Records, contexts: Mapping[str, PageContext], start: int
+) -> list[memoryview]:
+    pages = (decode_page(records[n]) for n in range(len(records))[start : start + _IN_A_BLOCK])
+    texts = []
+    for mount, own in groupby(pages, lambda page: page.mount):
+        texts += contexts[mount].documents.texts([page.location for page in own])
+    return texts

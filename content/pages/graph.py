@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Self, TypeAlias
 
-from msgspec import Raw, Struct, msgpack
+from msgspec import Struct, msgpack
 
 from ..formats.markdown.links import Link
 from ..formats.markdown.syntax import is_markdown
 from ..problems import Attempt
 from .links import Resolver, bare_link, leads_elsewhere
 from .page import Page
+from .records import Buffer, Records, encode_numbers, numbers_in
 from .tables import encode_each
 
 EdgeKind: TypeAlias = Literal["link", "embed", "include"]
@@ -22,7 +23,7 @@ class Links(Struct, array_like=True, gc=False):
     """Where the links of one page lead. An unlisted page has no edges, in either direction."""
 
     edges: Edges
-    files: set[str]
+    files: list[str]
     error: str | None = None
     """Why they could not be followed."""
 
@@ -34,14 +35,11 @@ _decode_edges = msgpack.Decoder(Edges).decode
 class GraphData(Struct):
     """The graph as it is stored. Each list has an entry for each page."""
 
-    outgoing: list[Raw]
-    incoming: list[Raw]
-    backlink_counts: list[int]
-    partials: set[int]
-    """The pages that exist only to be included in others."""
-    files: list[str]
-    """The other files that pages refer to."""
-    errors: dict[int, str]
+    outgoing: Buffer
+    incoming: Buffer
+    backlink_counts: Buffer
+    partials: Buffer
+    """1 for each page that exists only to be included in others."""
 
     @classmethod
     def of(cls, outgoing: list[Links]) -> Self:
@@ -52,10 +50,8 @@ class GraphData(Struct):
         return cls(
             outgoing=encode_each(outgoing),
             incoming=encode_each(incoming),
-            backlink_counts=list(map(len, incoming)),
-            partials={n for n, edges in enumerate(incoming) if {*edges.values()} == {"include"}},
-            files=sorted({file for links in outgoing for file in links.files}),
-            errors={n: links.error for n, links in enumerate(outgoing) if links.error},
+            backlink_counts=encode_numbers(map(len, incoming)),
+            partials=encode_numbers({*edges.values()} == {"include"} for edges in incoming),
         )
 
 
@@ -63,24 +59,24 @@ class Graph:
     """Answers questions about the links between pages."""
 
     def __init__(self, data: GraphData, page: Callable[[int], Page]) -> None:
-        self._data, self._page = data, page
-        self.errors = data.errors
-        """Why some pages' links could not be followed, by their numbers."""
+        self._outgoing, self._incoming = Records(data.outgoing), Records(data.incoming)
+        self._counts, self._partials = numbers_in(data.backlink_counts), numbers_in(data.partials)
+        self._page = page
 
     def outgoing(self, page: Page) -> dict[Page, EdgeKind]:
-        edges = decode_links(self._data.outgoing[page.number]).edges
+        edges = decode_links(self._outgoing[page.number]).edges
         return {self._page(number): kind for number, kind in edges.items()}
 
     def incoming(self, page: Page) -> dict[Page, EdgeKind]:
-        edges = _decode_edges(self._data.incoming[page.number])
+        edges = _decode_edges(self._incoming[page.number])
         return {self._page(number): kind for number, kind in edges.items()}
 
     def backlink_count(self, page: Page) -> int:
-        return self._data.backlink_counts[page.number]
+        return self._counts[page.number]
 
     def is_partial(self, page: Page) -> bool:
         """Return whether a page exists only to be included in others."""
-        return page.number in self._data.partials
+        return bool(self._partials[page.number])
 
     def neighbors(self, page: Page, depth: int) -> list[tuple[int, Page]]:
         """List the pages within `depth` links in either direction, nearest first."""
@@ -106,10 +102,10 @@ class Graph:
 
     def _walk(self, start: int) -> Iterator[tuple[int, int]]:
         """Yield each page that can be reached, breadth first, with the one before it."""
-        seen, queue, data = {start}, deque([start]), self._data
+        seen, queue = {start}, deque([start])
         while queue:
             at = queue.popleft()
-            for other in decode_links(data.outgoing[at]).edges | _decode_edges(data.incoming[at]):
+            for other in decode_links(self._outgoing[at]).edges | _decode_edges(self._incoming[at]):
                 if other not in seen:
                     seen.add(other)
                     queue.append(other)
@@ -119,7 +115,7 @@ class Graph:
 def follow_links(page: Page, resolver: Resolver) -> Links:
     with Attempt() as attempt:
         return _follow(page, resolver)
-    return Links({}, set(), attempt.error)
+    return Links({}, [], attempt.error)
 
 
 def _follow(page: Page, resolver: Resolver) -> Links:
@@ -140,7 +136,9 @@ def _follow(page: Page, resolver: Resolver) -> Links:
         if file != page.path and (included := resolver.names.by_file(page.mount + file)):
             targets.setdefault(included, "include")
     listed = (other for other in targets if page.is_listed and other.is_listed)
-    return Links({other.number: targets[other] for other in listed if other is not page}, files)
+    return Links(
+        {other.number: targets[other] for other in listed if other is not page}, sorted(files)
+    )
 
 
 def _is_download(page: Page, link: Link, target: Page) -> bool:

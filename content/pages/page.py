@@ -1,8 +1,8 @@
 """A page: a document with its place in the site."""
 
 import hashlib
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -16,23 +16,37 @@ T = TypeVar("T")
 INDEX_NAMES = ("index", "_index", "readme")
 """The files that take their folder's route, strongest claim first."""
 
+Location: TypeAlias = tuple[int, int]
+"""Says where a store has something: by its offset and length, or by its digest."""
+Loaded: TypeAlias = tuple[Document, dict[object, Any]]
+"""A document, with room for what is derived from it."""
+
+
+class Documents(Protocol):
+    """Gives the stored documents of some pages."""
+
+    @property
+    def is_remote(self) -> bool:
+        """Return whether each of its methods may be a request, which may raise `Busy`."""
+
+    def load(self, location: Location, /) -> Loaded:
+        """Return one document. Those that were last read are kept."""
+
+    def preload(self, locations: Sequence[Location]) -> None:
+        """Fetch at once some that are about to be loaded."""
+
+    def texts(self, locations: Sequence[Location]) -> list[memoryview]:
+        """Return only their texts, in UTF-8."""
+
 
 class PageContext:
     """What the pages of one source need from the gateway that serves them."""
 
     def __init__(
-        self,
-        site_name: str,
-        is_reserved: Callable[[str], bool],
-        load: Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]],
-        load_text: Callable[[tuple[int, int]], memoryview],
+        self, site_name: str, is_reserved: Callable[[str], bool], documents: Documents
     ) -> None:
-        """Take `load`, which gives a stored document with room for what is derived from it.
-
-        `load_text` gives only its text, in UTF-8.
-        """
         self.site_name, self.is_reserved = site_name, is_reserved
-        self.load, self.load_text = load, load_text
+        self.documents, self.load = documents, documents.load
 
 
 class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
@@ -78,7 +92,7 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
     chars: int = 0
     modified: float = 0
     """The time of its file's last change, in seconds since the epoch."""
-    location: tuple[int, int] = (0, 0)
+    location: Location = (0, 0)
 
     # These are not stored. The catalog sets them as it hands the page out.
     number: int = -1

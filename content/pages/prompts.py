@@ -26,6 +26,7 @@ class Prompt:
     name: str
     """Unique in the snapshot."""
     page: Page
+    arguments: tuple[Argument, ...]
 
     @property
     def kind(self) -> str:
@@ -34,10 +35,6 @@ class Prompt:
     @property
     def description(self) -> str:
         return self.page.description
-
-    @property
-    def arguments(self) -> tuple[Argument, ...]:
-        return self.page.document.front.arguments
 
     def fill(self, values: Mapping[str, str]) -> str:
         """Put values into the `{{name}}` placeholders of the declared arguments."""
@@ -76,7 +73,7 @@ class Prompts(list[Prompt]):
             while name in self._by_name:
                 number += 1
                 name = f"{base}-{number}"
-            self._by_name[name] = Prompt(name, page)
+            self._by_name[name] = Prompt(name, page, page.document.front.arguments)
         super().__init__(self._by_name.values())
 
     def find(self, name: str) -> Prompt:

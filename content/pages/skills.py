@@ -8,7 +8,7 @@ import re
 import threading
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,8 @@ from cachetools import LRUCache, cached
 
 from ..formats.markdown.plain import one_line
 from ..problems import Problem
-from ..sources.listing import SKILL_FILE, Stamp
-from .assets import Assets
+from ..sources.listing import SKILL_FILE
+from .assets import Assets, SkillFile
 from .page import Page
 from .prompts import Prompt
 
@@ -50,11 +50,16 @@ class Skill:
     def name(self) -> str:
         return str(self.front_matter["name"])
 
+    @property
+    def folder(self) -> str:
+        """Return what precedes its files' paths in their source."""
+        return _folder_of(self.prompt.page)
+
     def read(self, path: str) -> bytes | None:
         """Return one of its files, or None if it has no such file any more."""
         if path == SKILL_FILE:
             return self.source
-        asset = path in self.files and self.assets.find(_folder_of(self.prompt.page) + path)
+        asset = path in self.files and self.assets.find(self.folder + path)
         return asset.read(MOST_BYTES) if asset else None
 
     def archive(self) -> bytes:
@@ -97,20 +102,15 @@ def collect_skills(
             problems.append(Problem(page.source_path, None, message))
             others = {}
         files = {SKILL_FILE: describe(source)}
-        for path, stamp in others.items():
-            if file := _described(assets, _folder_of(page) + path, stamp):
+        for path, (_, version) in others.items():
+            if file := _described(assets, _folder_of(page) + path, version):
                 files[path] = file
         skills[name] = Skill(prompt, front_matter, source, files, assets)
     return skills, problems
 
 
-@cached(
-    LRUCache(10_000),
-    key=lambda assets, path, stamp: (ascii((assets.generators, assets.configs)), path, stamp),
-    lock=threading.Lock(),
-)
-def _described(assets: Assets, path: str, stamp: Stamp) -> File | None:
-    """Describe a file. That holds for as long as the file and its generator's settings do."""
+@cached(LRUCache(10_000), key=lambda assets, path, version: (path, version), lock=threading.Lock())
+def _described(assets: Assets, path: str, version: Hashable) -> File | None:
     asset = assets.find(path)
     data = asset and asset.read(MOST_BYTES)
     return None if data is None else describe(data)
@@ -120,16 +120,16 @@ def _folder_of(page: Page) -> str:
     return posixpath.join(posixpath.dirname(page.path), "")
 
 
-def _files(page: Page, assets: Assets) -> Iterator[tuple[str, Stamp]]:
+def _files(page: Page, assets: Assets) -> Iterator[tuple[str, SkillFile]]:
     """Yield a skill's other files: all in its own folder, or among other docs those it names."""
     folder = _folder_of(page)
     if page.path != folder + SKILL_FILE:
         return
     named = {path.removeprefix("./") for path in _NAMED_PATH.findall(page.text)}
-    for path, stamp in assets.skills.get(folder, {}).items():
+    for path, file in assets.skill_files(folder).items():
         own = path.removeprefix(folder)
         if own != SKILL_FILE and "\\" not in own and (folder or own in named):
-            yield own, stamp
+            yield own, file
 
 
 def _free_name(wanted: str, taken: dict[str, Skill]) -> str:

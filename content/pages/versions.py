@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from .names import loosely
 from .page import Page
@@ -60,11 +60,6 @@ class Versions:
         """Return whether the newest version has dropped or moved the page."""
         best = self.most_copies > 1 and self._table.first("versions", page.route_path)
         return bool(best and self.newer_than(best))
-
-    def among(self, pages: Sequence[Page]) -> list[str]:
-        """Return the names of these pages' versions, newest first."""
-        names = (version_of(p) for p in pages if self._table.first("versions", p.route_path))
-        return sorted(dict.fromkeys(filter(None, names)), key=recency, reverse=True)
 
     def newer_than(self, page: Page) -> str | None:
         """Return the newest version of a page's docs, if the page belongs to an older one."""

@@ -3,7 +3,7 @@
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -55,10 +55,9 @@ def matching_lines(
     catalog: Catalog, numbers: Sequence[int], first_line: int, pattern: Any, seconds: float
 ) -> Iterator[Place]:
     """Yield the matches in these pages, from a line of the first. After `seconds`, say where."""
-    texts = catalog.texts
     deadline, step = time.monotonic() + seconds, min(_WORK // pattern.programsize, _MOST_STEP_BYTES)
     # Each call to the engine lets go of the interpreter's lock, so it gets many pages at once.
-    for batch in _batches(numbers, texts, step):
+    for batch in _batches(catalog.texts(numbers), step):
         joined = _Joined(catalog, batch)
         position, first_line = joined.start_of(first_line), 1
         while position < len(joined.data):
@@ -73,26 +72,26 @@ def matching_lines(
             if time.monotonic() > deadline and position < len(joined.data):
                 yield joined.place(position)._replace(offset=None)
                 return
-        if time.monotonic() > deadline and batch[-1] != numbers[-1]:
-            yield Place(catalog.page(numbers[bisect_right(numbers, batch[-1])]), 1)
+        if time.monotonic() > deadline and (last := next(reversed(batch))) != numbers[-1]:
+            yield Place(catalog.page(numbers[bisect_right(numbers, last)]), 1)
             return
 
 
-def _batches(numbers: Sequence[int], texts: Sequence[memoryview], size: int) -> Iterator[list[int]]:
-    batch, room = [], size
-    for number in numbers:
-        batch.append(number)
-        if (room := room - len(texts[number]) - 1) < 0:
+def _batches(texts: Iterable[tuple[int, memoryview]], size: int) -> Iterator[dict[int, memoryview]]:
+    batch, room = {}, size
+    for number, text in texts:
+        batch[number] = text
+        if (room := room - len(text) - 1) < 0:
             yield batch
-            batch, room = [], size
+            batch, room = {}, size
     yield from filter(None, [batch])
 
 
 class _Joined:
     """The text of some pages, each with a line break after it. Ask for places in their order."""
 
-    def __init__(self, catalog: Catalog, numbers: Sequence[int]) -> None:
-        texts = list(map(catalog.texts.__getitem__, numbers))
+    def __init__(self, catalog: Catalog, batch: Mapping[int, memoryview]) -> None:
+        numbers, texts = list(batch), list(batch.values())
         self.data = b"\n".join([*texts, b""])
         self._catalog, self._numbers, self._texts = catalog, numbers, texts
         self._index, self._byte, self._line, self._offset = 0, 0, 1, 0

@@ -1,6 +1,7 @@
 """Find pages that name a page in their prose without linking to it."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -9,16 +10,17 @@ from typing import NamedTuple
 
 from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Span, boundaries
-from ..pages.catalog import Catalog
+from ..pages.catalog import Catalog, preloading
 from ..pages.cursors import cursor_after, position_after
 from ..pages.page import Page, per_page
-from ..pages.tables import Pages
+from ..pages.records import Numbered
 from ..text.terms import CJK, STEMS, prepare
 from .passages import words_of
 from .retrievers.base import Clause, Query, Searcher
 
 _PAGES_READ_IN_A_CALL = 500
-_KEPT_CANDIDATE_LISTS, _KEPT_EXCERPTS = 512, 16_384
+_MOST_CANDIDATES = 10_000
+_KEPT_CANDIDATE_LISTS, _KEPT_EXCERPTS = 128, 8192
 _CONTEXT_CHARS = 120
 _WORD = rf"[^\W_{CJK}]"
 # An underscore joins words in `lock_file`, but not in `_lock file_`.
@@ -42,7 +44,9 @@ class MentionFinder:
 
     def __init__(self, catalog: Catalog, searcher: Searcher) -> None:
         self._candidates = lru_cache(_KEPT_CANDIDATE_LISTS)(partial(_candidates, catalog, searcher))
-        self._excerpt = lru_cache(_KEPT_EXCERPTS)(_excerpt)
+        self._excerpt = lru_cache(_KEPT_EXCERPTS)(
+            lambda names, number: _excerpt(names, catalog.page(number))
+        )
 
     def of(
         self, page: Page, keep: Callable[[Page], bool] | None = None
@@ -65,8 +69,8 @@ class MentionFinder:
 
     def _among(self, page: Page, others: Iterable[Page]) -> Iterator[UnlinkedMention]:
         names = _names(page)
-        for other in others:
-            if (excerpt := self._excerpt(names, other)) is not None:
+        for other in preloading(others):
+            if (excerpt := self._excerpt(names, other.number)) is not None:
                 yield UnlinkedMention(other, excerpt)
 
 
@@ -78,10 +82,11 @@ def _names(page: Page) -> tuple[str, ...]:
 def _candidates(catalog: Catalog, searcher: Searcher, page: Page) -> Sequence[Page]:
     """List the pages that hold one of a page's names and do not link to it, in route order."""
     clauses = [Clause("text", [STEMS.analyze(prepare(name))]) for name in _names(page)]
-    [results] = searcher.search([Query(clauses, len(catalog.pages))])
-    others = {catalog.numbers[found.key] for found in results.found}
+    [results] = searcher.search([Query(clauses, min(len(catalog.pages), _MOST_CANDIDATES))])
+    others = {catalog.number_of(found.key) for found in results.found}
     known = (*catalog.graph.incoming(page), *catalog.versions.copies(page))
-    return Pages(catalog.page, sorted(others.difference(other.number for other in known)))
+    others -= {other.number for other in known}
+    return Numbered(catalog.page, array("I", sorted(others)))
 
 
 def _excerpt(names: tuple[str, ...], page: Page) -> str | None:

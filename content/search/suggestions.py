@@ -21,7 +21,7 @@ def closest_pages(catalog: Catalog, searcher: Searcher, name: str) -> list[Page]
     [(found, _)] = searcher.search([Query([Clause("title", [t.stems]) for t in terms], _BY_TITLE)])
     scores = {catalog.by_key(each.key): 0.4 * each.score / found[0].score for each in found}
     segments = {posixpath.basename(page.route_path).casefold() for page in scores}
-    alike = closest(last, catalog.last_segments, _BY_SPELLING, least=0)
+    alike = closest(last, catalog.segments_near(last), _BY_SPELLING, least=0)
     for segment in sorted(segments.union(alike)):
         likeness = 0.7 * (len(last) > 3 and segment[:4] == last[:4])
         if alike.get(segment, 0) > 0.6:

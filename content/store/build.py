@@ -14,7 +14,7 @@ from fanlight.capabilities.errors import SetupError
 from ..formats import format_of
 from ..generators.inputs import Inputs, Seen
 from ..generators.site import MARKERS, Site
-from ..pages.catalog import SourcePages
+from ..pages.catalog_data import SourcePages
 from ..pages.documents import Metadata, metadata_of
 from ..pages.navigation import Section, read_navigation
 from ..pages.publication import Files, publish

@@ -1,10 +1,10 @@
 """A folder of the cache, which processes change in turn and check before they trust it."""
 
 import logging
-import mmap
 import os
 import shutil
 import zlib
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -13,6 +13,7 @@ from msgspec import msgpack
 
 from ..progress import Progress
 from ..sources.listing import Stamp
+from .documents import map_file
 
 log = logging.getLogger("fanlight.content")
 T = TypeVar("T")
@@ -60,14 +61,20 @@ class Directory:
                     return True
         return False
 
+    def map(self, name: str) -> memoryview:
+        """Return a file's bytes, which workers share."""
+        return map_file(self.path / name)
+
     def read(self, name: str, kind: type[T]) -> T:
-        """Decode a file. Any `Raw` value in it stays in the mapped file, which workers share."""
-        with (self.path / name).open("rb") as file:
-            return msgpack.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), type=kind)
+        return msgpack.decode(self.map(name), type=kind)
 
     def write(self, name: str, value: object) -> None:
+        self.write_bytes(name, [msgpack.encode(value)])
+
+    def write_bytes(self, name: str, parts: Iterable[bytes]) -> None:
         draft = self.path / f"{name}.draft"
-        draft.write_bytes(msgpack.encode(value))
+        with draft.open("wb") as file:
+            file.writelines(parts)
         draft.replace(self.path / name)
 
     def unseal(self) -> None:

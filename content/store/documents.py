@@ -2,21 +2,22 @@
 
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, Self
+from typing import Self
 
 from msgspec import Raw, Struct, msgpack
 
 from ..pages.documents import Document, Metadata
+from ..pages.page import Loaded, Location
 
 DOCUMENTS = "documents"
 
-_KEPT_DOCUMENTS = 1000
+KEPT_DOCUMENTS = 1000
 _HEADER_BYTES = {0xD9: 2, 0xDA: 3, 0xDB: 5}
 """Of a string in MessagePack, by its first byte."""
 
@@ -33,31 +34,42 @@ class _Start(Struct, array_like=True):
 _decode, _decode_start = msgpack.Decoder(Document).decode, msgpack.Decoder(_Start).decode
 
 
-def open_documents(folder: Path) -> Callable[[tuple[int, int]], tuple[Document, dict[object, Any]]]:
-    """Return the `load` function of a `PageContext`. It keeps the documents that were last read."""
-    descriptor = os.open(folder / DOCUMENTS, os.O_RDONLY)
-
-    @lru_cache(_KEPT_DOCUMENTS)
-    def load(location: tuple[int, int]) -> tuple[Document, dict[object, Any]]:
-        offset, length = location
-        return _decode(os.pread(descriptor, length, offset)), {}
-
-    weakref.finalize(load, os.close, descriptor)
-    return load
+def loaded(encoded: bytes) -> Loaded:
+    return _decode(encoded), {}
 
 
-def open_texts(folder: Path) -> Callable[[tuple[int, int]], memoryview]:
-    """Return the `load_text` function of a `PageContext`. It copies nothing."""
-    with (folder / DOCUMENTS).open("rb") as file:
+def text_in(encoded: bytes | memoryview) -> memoryview:
+    """Return a document's text in UTF-8, without a copy."""
+    text = memoryview(_decode_start(encoded).text)
+    return text[_HEADER_BYTES.get(text[0], 1) :]
+
+
+def map_file(path: Path) -> memoryview:
+    with path.open("rb") as file:
         is_empty = not os.fstat(file.fileno()).st_size
-        stored = memoryview(b"" if is_empty else mmap(file.fileno(), 0, access=ACCESS_READ))
+        return memoryview(b"" if is_empty else mmap(file.fileno(), 0, access=ACCESS_READ))
 
-    def load_text(location: tuple[int, int]) -> memoryview:
-        offset, length = location
-        text = memoryview(_decode_start(stored[offset : offset + length]).text)
-        return text[_HEADER_BYTES.get(text[0], 1) :]
 
-    return load_text
+class DocumentFile:
+    """The `Documents` in one file, which it can go on reading after that is deleted."""
+
+    is_remote = False
+
+    def __init__(self, path: Path) -> None:
+        descriptor, self._mapped = os.open(path, os.O_RDONLY), map_file(path)
+
+        def read(location: Location) -> bytes:
+            return os.pread(descriptor, location[1], location[0])
+
+        weakref.finalize(read, os.close, descriptor)
+        self.read = read
+        self.load = lru_cache(KEPT_DOCUMENTS)(lambda location: loaded(read(location)))
+
+    def preload(self, locations: Sequence[Location]) -> None:
+        pass
+
+    def texts(self, locations: Sequence[Location]) -> list[memoryview]:
+        return [text_in(self._mapped[offset : offset + length]) for offset, length in locations]
 
 
 class DocumentWriter(ExitStack):

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from fanlight.capabilities.errors import SetupError
 
-from ..pages.catalog import CatalogData, SourcePages, build_catalog
+from ..pages.catalog_data import CatalogData, SourcePages
+from ..pages.cataloguing import build_catalog
 from ..progress import Progress
 from ..search.retrievers.base import NoIndex, Retriever
+from .cached import CachedSource
 from .directory import Directory
 from .saving import INDEX
-from .snapshot import OpenSource, Snapshot
+from .snapshot import Snapshot
 from .store import Store
 
 _CATALOG, _BUILDS = "catalog", "builds"
@@ -17,7 +19,7 @@ _CATALOG, _BUILDS = "catalog", "builds"
 
 def join(
     site_name: str,
-    opened: Sequence[tuple[Store, OpenSource]],
+    opened: Sequence[tuple[Store, CachedSource]],
     directory: Directory,
     retriever: Retriever,
     progress: Progress,
@@ -29,24 +31,24 @@ def join(
     built = directory.read(_BUILDS, dict[str, str]) if directory.verify() else None
     if built != wanted:
         if built and built.keys() == wanted.keys():
-            last = directory.read(_CATALOG, CatalogData)
-        pages = [store.pages() for store in stores]
+            last = CatalogData.read(directory.map(_CATALOG))
+        pages = [source.pages() for source in sources]
         _require_apart(pages, sources)
         data = build_catalog(pages, contexts, last, progress)
         directory.unseal()
-        directory.write(_CATALOG, data)
+        directory.write_bytes(_CATALOG, data.encode())
         directory.write(_BUILDS, wanted)
         directory.seal()
     searcher = sources[0].searcher if sources else NoIndex()
     if stores[1:]:
         searcher = retriever.open([store.directory.path / INDEX for store in stores])
-    return Snapshot(site_name, directory.read(_CATALOG, CatalogData), sources, searcher)
+    return Snapshot(site_name, CatalogData.read(directory.map(_CATALOG)), sources, searcher)
 
 
-def _require_apart(pages: Sequence[SourcePages], opened: Sequence[OpenSource]) -> None:
+def _require_apart(pages: Sequence[SourcePages], opened: Sequence[CachedSource]) -> None:
     """Refuse a page of the source that has no name, if it lies in another source's folder."""
     mounts = tuple(source.mount for source in opened if source.mount)
     paths = [page.path for page in pages[0].pages] if mounts and not opened[0].mount else []
     if hidden := [path for path in paths if path.startswith(mounts)]:
-        label = opened[0].assets.folder.label
+        label = opened[0].folder.label
         raise SetupError(f"{min(hidden)} in {label} lies under the name of a source.")

@@ -16,7 +16,7 @@ from ..search.retrievers.base import Entry, Retriever
 from ..sources.listing import Stamp
 from .build import Build
 from .directory import Directory
-from .documents import DOCUMENTS, DocumentWriter, open_documents
+from .documents import DOCUMENTS, DocumentFile, DocumentWriter
 from .records import Freshness, Report, Summary
 
 INDEX, PAGES, STATE, SUMMARY = "index", "pages", "state", "summary"
@@ -67,7 +67,7 @@ def save(
 def _entries(
     pages: list[Page], directory: Directory, failures: dict[int, Problem], progress: Progress
 ) -> Iterator[Entry]:
-    load = open_documents(directory.path)
+    load = DocumentFile(directory.path / DOCUMENTS).load
     for page in pages:
         document, _ = load(page.location)
         with Attempt() as attempt:

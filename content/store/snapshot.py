@@ -2,40 +2,64 @@
 
 import hashlib
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from weakref import proxy
+
+from msgspec import Struct
 
 from ..failures import AmbiguousPage, ResourceNotFound, UnknownPage
 from ..formats.markdown.plain import shorten
-from ..pages.assets import Asset, Assets, asset_route
-from ..pages.catalog import Catalog, CatalogData
+from ..pages.assets import Asset, Assets
+from ..pages.catalog import Catalog, preloading
+from ..pages.catalog_data import CatalogData, SourcePages
 from ..pages.page import Page, PageContext
 from ..pages.prompts import Prompts
 from ..pages.skills import collect_skills
-from ..problems import Problem
+from ..pages.tables import Table
 from ..search.mentions import MentionFinder
 from ..search.retrievers.base import Searcher
 from ..search.scopes import Scopes
 from ..search.suggestions import closest_pages
-from ..sources.folder import LFS_POINTER, is_lfs_pointer
-from .records import Report, Summary
+from ..sources.packages.pages import Provenance
 
 _MAX_CANDIDATES = 25
 
 
-class OpenSource(NamedTuple):
-    """One source, as a snapshot has it."""
+class SourceFacts(Struct):
+    """What callers are told of one source, and who may see it."""
 
     name: str
-    mount: str
-    summary: Summary
+    scopes: tuple[str, ...]
+    version: str | None
+    """The release that it describes, if that is known."""
+    digest: str = ""
+    """A digest of all that is served, which is the same on every machine."""
+    titles_digest: str = ""
+    """A digest of the pages' routes, titles and descriptions."""
+    commit: str | None = None
+    package: Provenance | None = None
+
+    @property
+    def mount(self) -> str:
+        return f"{self.name}/" if self.name else ""
+
+
+@dataclass(frozen=True)
+class OpenSource:
+    """One source, as a snapshot has it."""
+
+    facts: SourceFacts
     assets: Assets
     context: PageContext
     searcher: Searcher
     """Searches it alone."""
+    pages: Callable[[], SourcePages]
+    """Reads what a new catalog needs of it."""
+
+    @property
+    def mount(self) -> str:
+        return self.facts.mount
 
 
 class Snapshot(Catalog):
@@ -48,17 +72,12 @@ class Snapshot(Catalog):
         self.sources, self.searcher = sources, searcher
         own = {source.mount: source.searcher for source in sources}
         self.scopes = Scopes(proxy(self), searcher, own)
-        self.sections = {
-            asset_route(source.mount + path).rstrip("/"): section
-            for source in sources
-            for path, section in source.summary.sections.items()
-        }
-        """What the author's navigation says of folders, by route."""
-        self.prompts = Prompts(map(self.page, data.prompts), self.names)
+        self._files = Table[str](data.used_files)
+        self.prompts = Prompts(preloading(map(self.page, data.overview.prompts)), self.names)
         assets = {source.mount: source.assets for source in sources}
         self.skills, self.skill_problems = collect_skills(self.prompts, assets)
         self.mentions = MentionFinder(proxy(self), searcher)  # A cycle would keep files open.
-        digests = " ".join([self.site_name, *(source.summary.digest for source in sources)])
+        digests = " ".join([self.site_name, *(source.facts.digest for source in sources)])
         self.digest = hashlib.sha256(digests.encode()).hexdigest()[:32]
 
     def find(
@@ -80,37 +99,25 @@ class Snapshot(Catalog):
         """List the pages that a wrong name most likely meant."""
         return closest_pages(self, self.searcher, name)
 
-    @cached_property
-    def versions_by_mount(self) -> dict[str, list[str]]:
-        """Return the names of the versions that each source holds, newest first."""
-        pages = defaultdict(list)
-        for page in self.pages if self.versions.most_copies > 1 else ():
-            pages[page.mount].append(page)
-        return {mount: self.versions.among(own) for mount, own in pages.items()}
+    def file_at(self, route: str) -> str | None:
+        """Return the path of an image or other file that some page refers to."""
+        files = self._files.get("route", unicodedata.normalize("NFC", route))
+        return files[-1] if files else None
 
-    @cached_property
-    def assets(self) -> dict[str, str]:
-        """Return the paths of the images and other files that pages refer to, by route."""
-        return {asset_route(file): file for file in self._data.graph.files}
+    def routes_of_stem(self, stem: str) -> Sequence[str]:
+        """Return the routes of those files that have this one, but for their suffixes."""
+        return self._files.get("stem", stem)
+
+    def files(self) -> Iterator[tuple[OpenSource, str]]:
+        """Yield all of them, each with its source and its path in that."""
+        return filter(None, map(self._holder, self._files.values("route")))
 
     def asset(self, route: str) -> Asset | None:
-        file = self.assets.get(unicodedata.normalize("NFC", route))
-        holders = [source for source in self.sources if file and file.startswith(source.mount)]
+        """Find such a file. It blocks."""
+        found = (file := self.file_at(route)) and self._holder(file)
+        return found[0].assets.find(found[1]) if found else None
+
+    def _holder(self, file: str) -> tuple[OpenSource, str] | None:
+        holders = [source for source in self.sources if file.startswith(source.mount)]
         source = max(holders, key=lambda source: len(source.mount), default=None)
-        return source.assets.find(file.removeprefix(source.mount)) if file and source else None
-
-    def report(self) -> Report:
-        """Gather what is wrong in all the sources."""
-        faults = [
-            Problem(self.page(n).source_path, None, f"its links cannot be followed ({error})")
-            for n, error in self.graph.errors.items()
-        ]
-        own = Report(faults=faults, clashes=self._data.clashes)
-        return Report.joined([*(source.summary.report for source in self.sources), own])
-
-    def missing_files(self) -> Iterator[Problem]:
-        """Yield the files that pages refer to, and whose content is not there."""
-        for source in self.sources:
-            for file in (file for file in self.assets.values() if file.startswith(source.mount)):
-                if is_lfs_pointer(source.assets.folder.root / file.removeprefix(source.mount)):
-                    yield Problem(file, None, f"skipped: {LFS_POINTER}")
+        return (source, file.removeprefix(source.mount)) if source else None

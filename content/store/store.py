@@ -9,7 +9,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ..generators.inputs import Inputs
 from ..generators.site import MARKERS
-from ..pages.catalog import SourcePages
+from ..pages.catalog_data import SourcePages
 from ..pages.reader import Reader, ReadingRules
 from ..progress import Progress
 from ..search.retrievers.base import Retriever

@@ -11,19 +11,25 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import msgpack
+from msgspec.structs import replace
+
 from fanlight.capabilities.errors import SetupError
 
-from ..pages.assets import Assets
+from ..pages.assets import FolderAssets
+from ..pages.catalog_data import SourcePages
 from ..pages.page import PageContext
 from ..progress import Progress
 from ..search.retrievers.base import Retriever
 from ..settings import DocsSettings
+from ..sources.packages.source import PackageFolder
 from ..sources.source import Source
+from .cached import CachedSource, cached_sources
 from .directory import Directory
-from .documents import open_documents, open_texts
+from .documents import DOCUMENTS, DocumentFile
 from .joining import join
-from .saving import INDEX
-from .snapshot import OpenSource, Snapshot
+from .saving import INDEX, PAGES
+from .snapshot import Snapshot, SourceFacts
 from .store import Store
 from .views import PUBLIC, Access, Views, access_to
 
@@ -55,12 +61,16 @@ class Stores:
         self._temporary: TemporaryDirectory[str] | None = None
         self._root = settings.cache_root / "docs"
         self._stores = list(map(self._store_of, sources))
-        self._opened: dict[Store, OpenSource] = {}
+        self._opened: dict[Store, CachedSource] = {}
         self._views: Views | None = None
 
     @property
     def sources(self) -> list[Source]:
         return [store.source for store in self._stores]
+
+    @property
+    def _full(self) -> Access:
+        return access_to(source.own for source in self.sources)
 
     def start(self) -> Views:
         """Bring every store up to date, and return the first snapshots."""
@@ -102,7 +112,7 @@ class Stores:
         last = self._views
         is_current = (
             last
-            and last.full == access_to(self.sources)
+            and last.full == self._full
             and all(self._kept(access) for access in self._accesses(wanted))
         )
         views = last if is_current and not changed else self._open_anywhere(changed, wanted)
@@ -140,21 +150,21 @@ class Stores:
         read = settings.drafts, settings.exclude, settings.formats, settings.max_file_bytes
         placed = settings.name, own.name, own.folder, own.exclude, own.site_url
         kinds = type(source), type(self._retriever)
-        name = _digest((_code_version(), kinds, source.identity, read, placed))
+        name = _digest((code_version(), kinds, source.identity, read, placed))
         return Store(source, self._root / name, self._retriever, self._progress)
 
     def _accesses(self, wanted: Collection[Access]) -> set[Access]:
-        full = access_to(self.sources)
+        full = self._full
         return {PUBLIC, full, *(access & full for access in wanted)}
 
     def _seen_by(self, access: Access) -> list[Store]:
-        return [store for store in self._stores if access_to([store.source]) <= access]
+        return [store for store in self._stores if access_to([store.source.own]) <= access]
 
     def _kept(self, access: Access) -> Snapshot | None:
         """Return the last snapshot for an access, if none of its sources has changed."""
         last = self._views and self._views.snapshots.get(access)
         builds = [store.summary and store.summary.build for store in self._seen_by(access)]
-        return last if last and builds == [s.summary.build for s in last.sources] else None
+        return last if last and builds == [s.summary.build for s in cached_sources(last)] else None
 
     def _open(self, sources: Collection[Source], wanted: Collection[Access]) -> Views:
         catalogs = {access: self._catalog_of(access) for access in self._accesses(wanted)}
@@ -172,12 +182,12 @@ class Stores:
                 access: self._kept(access) or self._join(access, directory)
                 for access, directory in catalogs.items()
             }
-        self._views = Views(access_to(self.sources), snapshots)
+        self._views = Views(self._full, snapshots)
         return self._views
 
     def _catalog_of(self, access: Access) -> Directory:
         names = [store.directory.path.name for store in self._seen_by(access)]
-        return Directory(self._root / f"catalog-{_digest((_code_version(), names))}")
+        return Directory(self._root / f"catalog-{_digest((code_version(), names))}")
 
     def _update(self, store: Store) -> None:
         try:
@@ -190,17 +200,28 @@ class Stores:
                 raise
             self.failures[store.source] = error
 
-    def _open_source(self, store: Store) -> OpenSource:
-        source, summary, path = store.source, store.summary, store.directory.path
+    def _open_source(self, store: Store) -> CachedSource:
+        summary, folder, path = store.summary, store.folder, store.directory.path
         assert summary
-        assert store.folder
+        assert folder
         if (last := self._opened.get(store)) and last.summary.build == summary.build:
             return last
-        assets = Assets(store.folder, summary.generators, summary.configs, summary.skills)
-        loaders = open_documents(path), open_texts(path)
-        context = PageContext(self._settings.name, self._is_reserved, *loaders)
-        searcher = self._retriever.open([path / INDEX])
-        return OpenSource(source.own.name, source.mount, summary, assets, context, searcher)
+        facts = facts_of(store.source)
+        facts.digest, facts.titles_digest = summary.digest, summary.titles_digest
+        if isinstance(folder, PackageFolder):
+            facts.package = folder.provenance
+        else:
+            facts.commit = summary.freshness.revision
+        encoded = store.directory.map(PAGES)
+        return CachedSource(
+            facts,
+            FolderAssets(folder, summary.generators, summary.configs, summary.skills),
+            PageContext(self._settings.name, self._is_reserved, DocumentFile(path / DOCUMENTS)),
+            self._retriever.open([path / INDEX]),
+            lambda: replace(msgpack.decode(encoded, type=SourcePages), sections=summary.sections),
+            summary,
+            folder,
+        )
 
     def _join(self, access: Access, directory: Directory) -> Snapshot:
         opened = [(store, self._opened[store]) for store in self._seen_by(access)]
@@ -213,12 +234,17 @@ class Stores:
                     shutil.rmtree(folder)
 
 
+def facts_of(source: Source) -> SourceFacts:
+    """Return what is known of a source before it is read."""
+    return SourceFacts(source.own.name, source.own.scopes, source.version)
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 @cache
-def _code_version() -> str:
+def code_version() -> str:
     """Digest the code that writes a store, so that a new format cannot go without a new name."""
     digest = hashlib.sha256()
     for library in _LIBRARIES:

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from fanlight.capabilities.calls.callers import Caller
 
-from ..sources.source import Source
-from .snapshot import Snapshot
+from ..settings import SourceSettings
+from .snapshot import Snapshot, SourceFacts
 
 Access: TypeAlias = frozenset[frozenset[str]]
 """The sources' sets of scopes that a caller holds. It alone decides which sources it sees."""
@@ -14,9 +14,9 @@ Access: TypeAlias = frozenset[frozenset[str]]
 PUBLIC: Access = frozenset()
 
 
-def access_to(sources: Iterable[Source]) -> Access:
+def access_to(sources: Iterable[SourceSettings | SourceFacts]) -> Access:
     """Return the access that sees all of these sources."""
-    return frozenset(frozenset(source.own.scopes) for source in sources if source.own.scopes)
+    return frozenset(frozenset(source.scopes) for source in sources if source.scopes)
 
 
 class Views(NamedTuple):

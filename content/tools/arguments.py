@@ -22,7 +22,8 @@ _MOST_PAGES, _MOST_CHARS = 5000, 500
 def is_quick(docs: Docs, **arguments: object) -> bool:
     """Return whether a call takes about a millisecond. That depends on its text and the docs."""
     chars = sum(len(value) for value in arguments.values() if isinstance(value, str))
-    return chars <= _MOST_CHARS and len(docs.views.whole.pages) <= _MOST_PAGES
+    whole = docs.views.whole
+    return chars <= _MOST_CHARS and len(whole.pages) <= _MOST_PAGES and not whole.is_remote
 
 
 def is_quick_search(docs: Docs, questions: QuestionLog, **arguments: object) -> bool:

@@ -94,8 +94,8 @@ class SourceEditor:
     ) -> list[SourceSettings]:
         if len(added) >= _MOST_SOURCES:
             raise TooLarge(f"At most {_MOST_SOURCES} sources can be added. Remove one first.")
-        served = (source.own for source in self._docs.sources)
-        is_taken = any(overlap(own.name, other.name) for other in (*added, *served))
+        names = [other.name for other in added] + [source.name for source in self._docs.sources]
+        is_taken = any(overlap(own.name, name) for name in names)
         if is_taken or self._docs.views.whole.under(f"/{own.name}/"):
             raise NameTaken(f"Something is served under /{own.name} already. Choose another name.")
         return added
@@ -148,11 +148,13 @@ async def add_source(
         raise InvalidInput.of([("scopes", "You must hold each of them yourself")])
     await editor.add(SourceSettings(name=name, location=location, scopes=scopes))
     snapshot = docs.views.whole
-    if not (opened := next((source for source in snapshot.sources if source.name == name), None)):
+    if not (
+        opened := next((source for source in snapshot.sources if source.facts.name == name), None)
+    ):
         raise SourceUnavailable(
             "It is stored, but cannot be served yet. The gateway's log says why."
         )
-    return await asyncio.to_thread(shapes.source_of, opened, snapshot)
+    return shapes.source_of(opened, snapshot)
 
 
 @capability(name=names.REMOVE_SOURCE, scopes=[SCOPE], raises=[ResourceNotFound], destructive=True)

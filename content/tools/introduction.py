@@ -7,8 +7,7 @@ from fanlight.capabilities import Busy
 from fanlight.capabilities.calls.callers import Caller
 
 from ..docs import Docs
-from ..sources.source import Source
-from ..store.snapshot import Snapshot
+from ..store.snapshot import Snapshot, SourceFacts
 
 _PATIENCE_SECONDS = 1
 _MOST_SOURCES, _MOST_VERSIONS = 100, 8
@@ -16,21 +15,22 @@ _MOST_SOURCES, _MOST_VERSIONS = 100, 8
 
 async def sources_sentence(docs: Docs, caller: Caller) -> str:
     """Return nothing for one plain folder. Versions within a source are known once it is read."""
-    seen = (s for s in docs.sources if not s.own.scopes or caller.holds(s.own.scopes))
-    if not (named := [source for source in seen if source.own.name]):
+    seen = (s for s in docs.sources if not s.scopes or caller.holds(s.scopes))
+    if not (named := [source for source in seen if source.name]):
         return ""
     snapshot = None
     with suppress(Busy, TimeoutError):
         await asyncio.wait_for(docs.wait_for(caller), _PATIENCE_SECONDS)
         snapshot = docs.snapshot_for(caller)
-    return await asyncio.to_thread(_sentence, named, snapshot)
+    return _sentence(named, snapshot)
 
 
-def _sentence(named: list[Source], snapshot: Snapshot | None) -> str:
-    within = snapshot.versions_by_mount if snapshot else {}
+def _sentence(named: list[SourceFacts], snapshot: Snapshot | None) -> str:
+    contents = snapshot.overview.contents if snapshot and snapshot.versions.most_copies > 1 else {}
+    within = {mount: own.versions for mount, own in contents.items()}
     versions: dict[str, list[str]] = {}
     for source in named:
-        name, _, version = source.own.name.partition("/")
+        name, _, version = source.name.partition("/")
         version = version or source.version or ""
         versions.setdefault(name, []).extend([version] if version else within.get(source.mount, ()))
     listed = [
@@ -40,5 +40,5 @@ def _sentence(named: list[Source], snapshot: Snapshot | None) -> str:
     more = f" and {len(versions) - len(listed)} more" * (len(versions) > len(listed))
     return (
         f"The sources are: {', '.join(listed)}{more}. To keep to one, name it in the question or "
-        f"pass its route as `prefix`, such as /{named[0].own.name}."
+        f"pass its route as `prefix`, such as /{named[0].name}."
     )

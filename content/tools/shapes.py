@@ -11,7 +11,6 @@ from ..pages import page as pages
 from ..pages.graph import EdgeKind
 from ..pages.prompts import Prompt
 from ..search.passages import heading_at
-from ..sources.packages.source import PackageFolder
 from ..store.snapshot import OpenSource, Snapshot
 
 
@@ -199,19 +198,17 @@ def cited(page: Page, section: Section, quote: str) -> Source:
 
 
 def source_of(source: OpenSource, snapshot: Snapshot) -> SourceInfo:
-    own = [page for page in snapshot.under(f"/{source.mount}") if page.mount == source.mount]
-    languages = {page.language for page in own}
+    facts, contents = source.facts, snapshot.overview.contents[source.mount]
     shape: SourceInfo = {
-        "name": source.name,
-        "routePath": f"/{source.name}",
-        "pages": len(own),
-        "versions": snapshot.versions.among(own),
-        "languages": [tag for tag in snapshot.languages if tag in languages],
-        "commit": source.summary.freshness.revision,
+        "name": facts.name,
+        "routePath": f"/{facts.name}",
+        "pages": contents.pages,
+        "versions": contents.versions,
+        "languages": contents.languages,
+        "commit": facts.commit,
     }
-    if isinstance(folder := source.assets.folder, PackageFolder):
-        package = folder.provenance
-        shape["commit"], shape["version"] = None, package.version
+    if package := facts.package:
+        shape["version"] = package.version
         shape["parts"], shape["missing"] = package.parts, package.missing
     return shape
 

@@ -7,9 +7,8 @@ from html import escape
 from .. import routes
 from ..view import SiteView
 
-# The sitemap protocol's limits for one file, less room for its first and last lines.
-MAX_URLS = 50_000
-MAX_BYTES = 50 * 1024 * 1024 - 1024
+# The sitemap protocol allows five times as many, but only 50 MiB.
+MAX_URLS = 10_000
 
 
 def robots(view: SiteView) -> str:
@@ -26,30 +25,21 @@ def robots(view: SiteView) -> str:
 
 def sitemap(view: SiteView) -> str | None:
     """Write the sitemap. If one file cannot hold all pages, write an index or one of its parts."""
-    parts = _parts(view)
-    if match := routes.SITEMAP_PART.fullmatch(view.path):
-        number = int(match["part"])
-        return _xml("urlset", parts[number - 1]) if number <= len(parts) else None
-    if len(parts) == 1:
-        return _xml("urlset", parts[0])
-    urls = (view.url(f"/sitemap-{n + 1}.xml") for n in range(len(parts)))
-    return _xml("sitemapindex", (f"<sitemap><loc>{escape(url)}</loc></sitemap>\n" for url in urls))
-
-
-def _parts(view: SiteView) -> list[list[str]]:
     pages = view.snapshot.pages if view.snapshot else ()
+    starts = range(0, len(pages) or 1, MAX_URLS)
+    match = routes.SITEMAP_PART.fullmatch(view.path)
+    if starts[1:] and not match:
+        urls = (escape(view.url(f"/sitemap-{n + 1}.xml")) for n in range(len(starts)))
+        return _xml("sitemapindex", (f"<sitemap><loc>{url}</loc></sitemap>\n" for url in urls))
+    if (number := int(match["part"]) if match else 1) > len(starts):
+        return None
     # A sitemap may not be empty.
-    dates = {page.url_path: page.modified for page in pages} or {"/": 0}
-    parts: list[list[str]] = [[]]
-    size = 0
-    for path, modified in dates.items():
-        entry = f"<url><loc>{escape(view.url(path))}</loc>{_last_modified(modified)}</url>\n"
-        size += len(entry)
-        if len(parts[-1]) == MAX_URLS or size > MAX_BYTES:
-            parts.append([])
-            size = len(entry)
-        parts[-1].append(entry)
-    return parts
+    dates = {p.url_path: p.modified for p in pages[starts[number - 1] :][:MAX_URLS]} or {"/": 0}
+    entries = (
+        f"<url><loc>{escape(view.url(path))}</loc>{_last_modified(modified)}</url>\n"
+        for path, modified in dates.items()
+    )
+    return _xml("urlset", entries)
 
 
 def _last_modified(seconds: float) -> str:

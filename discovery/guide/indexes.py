@@ -1,13 +1,14 @@
 """Lists of pages for agents, in the `llms.txt` form, each small enough to read in one fetch."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from urllib.parse import quote
 
 from fanlight.content.formats.markdown.plain import counted
 from fanlight.content.pages.page import Page
+from fanlight.content.tree.nodes import Node
 
 from .. import routes
-from ..navigation import Node
 from ..text import markdown_link, markdown_text
 from ..view import SiteView
 
@@ -73,10 +74,11 @@ def _each_section(view: SiteView, root: Node) -> Iterator[str]:
 
 
 def _loose_pages(view: SiteView, root: Node) -> Iterator[str]:
-    nodes = [root, *(node for node in root.children if not node.children)]
-    if pages := [node.page for node in nodes if node.page and node.page.is_listed]:
-        yield "## Pages\n"
-        yield from (page_link(view, page) for page in pages)
+    nodes = chain([root], (node for node in root.children if not node.children))
+    for number, page in enumerate(p for node in nodes if (p := node.page) and p.is_listed):
+        if not number:
+            yield "## Pages\n"
+        yield page_link(view, page)
 
 
 def _part_links(view: SiteView, section: Node) -> Iterator[str]:

@@ -23,7 +23,7 @@ def guide_or_index(view: SiteView) -> str | None:
     """Return the guide, or a part of one folder's list of pages."""
     if view.path == routes.GUIDE or not (match := routes.INDEX_PART.fullmatch(view.path)):
         return guide(view)
-    section = view.tree.nodes.get(match["folder"] or "/")
+    section = view.tree.at(match["folder"] or "/")
     return section_index(view, section, int(match["part"] or 1)) if section else None
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fanlight.content.pages.page import Page
 from fanlight.content.search.mentions import UnlinkedMention
 from fanlight.content.store.snapshot import Snapshot
-
-from ..navigation import Tree
+from fanlight.content.tree.editions import Edition
+from fanlight.content.tree.nodes import Tree
 
 _MOST_LINKS, _MOST_BACKLINKS, _MOST_MENTIONS = 6, 40, 6
 
@@ -25,28 +25,32 @@ class Connections(NamedTuple):
 
 
 def connections_of(page: Page, snapshot: Snapshot, tree: Tree) -> Connections:
-    editions = tree.editions
+    editions, node = tree.editions, tree.of(page)
 
     def is_near(other: Page) -> bool:
-        return other not in tree.unlisted and editions.belongs(editions.of[other], edition)
+        own = tree.of(other)
+        return not own.unlisted and editions.belongs(edition_of(other), node.edition)
+
+    def edition_of(other: Page) -> Edition:
+        edition = tree.of(other).edition
+        assert edition, "each page has one"
+        return edition
 
     def one_of_each(pages: Iterable[Page]) -> list[Page]:
         """Keep one copy of each page, preferring that of the reader's own edition."""
-        listed = [other for other in pages if other not in tree.unlisted]
-        near = list(filter(is_near, listed))
-        seen = {editions.keys[other] for other in near}
-        far = {}
-        for other in sorted(listed, key=lambda other: editions.preference(editions.of[other])):
-            if editions.keys[other] not in seen:
-                far[editions.keys[other]] = other
-        return near + list(far.values())
+        keys = {other: own.key for other in pages if not (own := tree.of(other)).unlisted}
+        near = list(filter(is_near, keys))
+        seen = {keys[other] for other in near}
+        far = [other for other, key in keys.items() if key not in seen]
+        far.sort(key=lambda other: editions.preference(edition_of(other)))
+        return near + list({keys[other]: other for other in far}.values())
 
-    edition, around = editions.of[page], tree.around(page)
+    around = node.around
     links = one_of_each(snapshot.graph.outgoing(page))[:_MOST_LINKS]
     backlinks = one_of_each(snapshot.graph.incoming(page))
     backlinks, more = backlinks[:_MOST_BACKLINKS], max(0, len(backlinks) - _MOST_BACKLINKS)
     # Every page names the home page, since its title is the product's name.
-    is_home = page.route_path.strip("/") == page.mount.strip("/") or not editions.keys[page]
+    is_home = page.route_path.strip("/") == page.mount.strip("/") or not node.key
     mentions = [] if is_home else [*islice(snapshot.mentions.of(page, is_near), _MOST_MENTIONS)]
     shown = [page, *filter(None, around), *links, *backlinks, *(m.page for m in mentions)]
     return Connections(around, links, backlinks, more, mentions, _places(shown, tree))
@@ -62,7 +66,7 @@ def _places(pages: Iterable[Page], tree: Tree) -> dict[Page, str]:
 
 def _tell_apart(pages: Sequence[Page], tree: Tree) -> list[str]:
     """Label pages of one title by the fewest folders that differ, or else by their routes."""
-    trails = [[step.title for step in tree.nodes[page.route_path].trail[:-1]] for page in pages]
+    trails = [[step.title for step in tree.of(page).trail[:-1]] for page in pages]
     while all(len(trail) > 1 for trail in trails) and len({trail[-1] for trail in trails}) == 1:
         trails = [trail[:-1] for trail in trails]
     for depth in range(1, max(map(len, trails)) + 1):

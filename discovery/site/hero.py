@@ -28,7 +28,7 @@ def hero_of(snapshot: Snapshot, page: Page, prefix: str) -> Hero | None:
             anchor = anchors_of(target).find(fragment)
             return prefix + target.html_path + (f"#{quote(anchor)}" if anchor else "")
         route = asset_route(target or "")
-        return prefix + quote(route) if route in snapshot.assets else ""
+        return prefix + quote(route) if snapshot.file_at(route) else ""
 
     def shown(written: HeroItem) -> HeroItem:
         # An icon is an emoji, or else the name of one that only its own theme has.

@@ -11,9 +11,9 @@ from fanlight.content.formats.markdown.headings import Heading
 from fanlight.content.pages.page import Page
 from fanlight.content.pages.rendering import portable_text
 from fanlight.content.store.snapshot import Snapshot
+from fanlight.content.tree.nodes import Node
 
 from ..guide.examples import Examples
-from ..navigation import Node
 from ..resources import HTML, Resource, json_resource, resource
 from ..sidebar import SIBLINGS
 from ..templating import render
@@ -82,7 +82,7 @@ def findings(view: SiteView, search: Search) -> Resource:
 
 def not_found(view: SiteView, path: str, closest: Sequence[Page]) -> Resource:
     """Render the 404 page in the edition that the path starts in."""
-    above = (view.tree.nodes.get(folder.as_posix()) for folder in PurePosixPath(path).parents)
+    above = (view.tree.at(folder.as_posix()) for folder in PurePosixPath(path).parents)
     edition = view.tree.edition_at(next(filter(None, above), view.tree.root))
     search = Search(scope_of(view, edition))
     return html_page("not_found.html", view, status=404, search=search, path=path, closest=closest)
@@ -161,7 +161,7 @@ def _without_owners(headings: list[Heading], top: int) -> Iterator[Heading]:
         yield replace(heading, text=name) if name.isidentifier() else heading
 
 
-def _introduces(children: list[Node], page: Page, snapshot: Snapshot) -> bool:
+def _introduces(children: Sequence[Node], page: Page, snapshot: Snapshot) -> bool:
     """Return whether a listing would add nothing to an index page."""
     hero = page.document.front.hero
     if len(children) <= SIBLINGS and (hero or page.route_path == "/"):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from fanlight.content.failures import ResourceNotFound
 from fanlight.content.formats.markdown.plain import one_line
 from fanlight.content.pages.page import Page
+from fanlight.content.tree.nodes import Node, Tree
 
 from .. import routes
 from ..guide.indexes import section_index
 from ..guide.markdown_pages import not_found_text, page_text
 from ..guide.prose import guide
-from ..navigation import Node, Tree
 from ..resources import HTML, JSON, MARKDOWN, Resource, json_resource, redirect, resource
 from ..view import SiteView
 from . import html_pages
@@ -49,7 +49,7 @@ def missing(view: SiteView, path: str, wanted: str) -> Resource:
 
 
 def _node(tree: Tree, route: str) -> Node | None:
-    return tree.nodes.get(route) or (tree.root if route == "/index" else None)
+    return tree.at(route) or (tree.root if route == "/index" else None)
 
 
 def _render(view: SiteView, node: Node, media_type: str, part: int) -> Resource | None:

@@ -164,12 +164,8 @@ class Site:
                 return _response(found, document.vary)
             if document.is_never_private:
                 return Response(status_code=404)  # The usual page would name the site's pages.
-        if path not in view.tree.nodes and view.snapshot and (asset := view.snapshot.asset(path)):
-            if not asset.is_filtered:
-                return asset_response(asset.file)
-            key = path, asset.file.stat().st_mtime_ns
-            if found := await state.cache.get(key, partial(asset_resource, asset), caller):
-                return _response(found)
+        if response := await self._file(view, state):
+            return response
         accept = request.headers.get("accept", "")
         wanted, part = negotiate(accept, MARKDOWN, HTML), _part(request)
         render = partial(lookup.page, view, path, wanted, part)
@@ -178,6 +174,18 @@ class Site:
             wanted = negotiate(accept, MARKDOWN, HTML, JSON)
             found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
         return _response(found, vary="Accept")
+
+    async def _file(self, view: SiteView, state: _SiteState) -> Response | None:
+        path, caller, snapshot = view.path, view.context.caller, view.snapshot
+        if not (snapshot and snapshot.file_at(path)) or view.tree.at(path):
+            return None
+        if not (asset := await self._threads.run(partial(snapshot.asset, path), caller)):
+            return None
+        if not asset.filtered:
+            return asset_response(asset.file)
+        key = path, asset.file.stat().st_mtime_ns
+        found = await state.cache.get(key, partial(asset_resource, asset), caller)
+        return _response(found) if found else None
 
     async def _search(self, request: Request, view: SiteView) -> Response:
         """Render the search page, or with `only`, just the part that its script replaces."""

@@ -14,8 +14,8 @@ from fanlight.content.formats.markdown.portable import make_portable
 from fanlight.content.search.quotes import standalone
 from fanlight.content.tools import names
 from fanlight.content.tools.lookups import reference_to
+from fanlight.content.tree.editions import Edition
 
-from ..editions import Edition
 from ..view import SiteView
 from .markup import to_html
 
@@ -39,7 +39,7 @@ class Scope(NamedTuple):
 def scope_of(view: SiteView, edition: Edition | None) -> Scope:
     """Search shows the newest version and the original language unless it is told otherwise."""
     editions, everything = view.tree.editions, view.tree.root.editions
-    first = everything.get(edition) if edition else None
+    first = view.tree.root.first_in(edition)
     if not edition or not first or not first.page:
         return Scope(edition)
     prefix = name = ""
@@ -76,7 +76,7 @@ class Search:
 
     @classmethod
     def read(cls, fields: Mapping[str, str], view: SiteView) -> Self:
-        node = view.tree.nodes.get(fields.get("in", "/"))
+        node = view.tree.at(fields.get("in", "/"))
         edition = view.tree.edition_at(node or view.tree.root)
         return cls(
             query=fields.get("q", "").strip(),

@@ -71,5 +71,13 @@ class RelaySlot:
     relay: Relay | None = None
 
 
-def completion(values: list[str], most: int = 100) -> Json:
-    return {"values": values[:most], "total": len(values), "hasMore": len(values) > most}
+MOST_COMPLETIONS = 100
+
+
+def completion(values: list[str], total: int = 0) -> Json:
+    total = total or len(values)
+    return {
+        "values": values[:MOST_COMPLETIONS],
+        "total": total,
+        "hasMore": total > MOST_COMPLETIONS,
+    }

@@ -26,7 +26,7 @@ class Docs:
         self.tree = self.navigation.tree
 
     def _at(self, route):
-        return self.tree.nodes[route], self.tree.edition_at(self.tree.nodes[route])
+        return self.tree.at(route), self.tree.edition_at(self.tree.at(route))
 
     def sidebar(self, route):
         def pages(branch):
@@ -47,13 +47,13 @@ class Docs:
         return found and (found.standing, found.latest.target.route, found.latest.is_same_page)
 
     def listing(self, route):
-        return [node.route for node in self.navigation.sidebars.listing(self.tree.nodes[route])]
+        return [node.route for node in self.navigation.sidebars.listing(self.tree.at(route))]
 
     def around(self, route):
-        return [p and p.route_path for p in self.tree.around(self.tree.nodes[route].page)]
+        return [p and p.route_path for p in self.tree.at(route).around]
 
     def connections(self, route):
-        return connections_of(self.tree.nodes[route].page, self.snapshot, self.tree)
+        return connections_of(self.tree.at(route).page, self.snapshot, self.tree)
 
 
 @pytest.fixture
@@ -129,7 +129,7 @@ def test_translations_by_suffix_have_their_own_sidebar_in_the_originals_order(do
     assert site.switches("/use") == {
         "Language": [("English", "/use"), ("Deutsch", "/use/index.de")]
     }
-    assert site.tree.nodes["/use/a"].title == "a"
+    assert site.tree.at("/use/a").title == "a"
 
 
 def test_sources_that_end_in_a_version_are_one_source(docs):
@@ -223,8 +223,8 @@ def test_a_sidebar_title_names_its_page_but_overview_names_no_folder(docs):
         "auth/index.md": "---\ntitle: Signing in\nsidebarTitle: Overview\n---",
         "auth/a.md": "---\ntitle: All about tokens\nsidebarTitle: Tokens\n---",
     }
-    nodes = docs(files).tree.nodes
-    assert (nodes["/auth"].title, nodes["/auth/a"].title) == ("Signing in", "Tokens")
+    tree = docs(files).tree
+    assert (tree.at("/auth").title, tree.at("/auth/a").title) == ("Signing in", "Tokens")
 
 
 def test_namesakes_are_told_apart_and_copies_are_shown_once(docs):
@@ -238,5 +238,5 @@ def test_namesakes_are_told_apart_and_copies_are_shown_once(docs):
 def test_a_books_sections_are_nested_under_their_chapters(tmp_path):
     summary = "# Summary\n\n- [One](1.md)\n  - [Wicks](1-1.md)\n- [Two](2.md)\n"
     files = {"SUMMARY.md": summary, "1.md": "# One", "1-1.md": "# Wicks", "2.md": "# Two"}
-    nodes = Docs(tmp_path, files).tree.nodes
-    assert [route for route, node in nodes.items() if node.is_nested] == ["/1-1"]
+    tree = Docs(tmp_path, files).tree
+    assert [node.route for node in tree.root.children if node.is_nested] == ["/1-1"]

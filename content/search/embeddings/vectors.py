@@ -71,8 +71,7 @@ class Nearby:
 
     def __init__(self, vectors: Vectors, catalog: Catalog) -> None:
         self._vectors, self._catalog = vectors, catalog
-        keys = {number: key for key, number in catalog.numbers.items()}
-        self._keys = [keys[number] for number in catalog.pages.numbers]
+        self._keys = [page.key for page in catalog.pages]
         # A snapshot that has just been replaced may have a page that is no longer embedded.
         counts = [len(own.spans) if (own := vectors.by_key.get(key)) else 0 for key in self._keys]
         self._starts = [0, *accumulate(counts)]

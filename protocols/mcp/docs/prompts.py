@@ -1,5 +1,6 @@
 """Prompts and skills as MCP prompts."""
 
+import asyncio
 import base64
 from contextlib import suppress
 
@@ -53,7 +54,9 @@ class Prompts:
         snapshot = await self._docs.seen_by(context.caller)
         if (page := snapshot.by_route(route)) is None:
             return []
-        targets = (snapshot.resolver.resolve(page, link) for link in page.document.links)
+        targets = await asyncio.to_thread(
+            lambda: [snapshot.resolver.resolve(page, link) for link in page.document.links]
+        )
         files = dict.fromkeys(asset_route(file) for file in targets if isinstance(file, str))
         images = []
         for file in [file for file in files if media_type_of(file) in _IMAGE_TYPES][:_MOST_IMAGES]:

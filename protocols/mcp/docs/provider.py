@@ -1,5 +1,6 @@
 """The docs as a provider of resources and prompts."""
 
+import asyncio
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -10,7 +11,7 @@ from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
 from fanlight.content.store.snapshot import Snapshot
 
-from ..providers import Json, Kind, Provider, Typed, completion
+from ..providers import Json, Kind, Provider, Typed
 from .completion import suggestions
 from .prompts import Prompts
 from .resources import Resources
@@ -44,7 +45,7 @@ class DocsProvider(Provider):
         if not context.caller.sees_public:
             return None
         snapshot = await self._docs.seen_by(context.caller)
-        return completion(suggestions(snapshot, self._resources, typed))
+        return await asyncio.to_thread(suggestions, snapshot, self._resources, typed)
 
     async def edition(self, context: Context) -> Hashable:
         return (snapshot := await self._snapshot(context)) and snapshot.digest
@@ -53,7 +54,7 @@ class DocsProvider(Provider):
         if (snapshot := await self._snapshot(context)) is None:
             return None
         if snapshot not in self._states:
-            pages = tuple(source.summary.titles_digest for source in snapshot.sources)
+            pages = tuple(source.facts.titles_digest for source in snapshot.sources)
             prompts = tuple(
                 (prompt.name, prompt.page.title, prompt.description, repr(prompt.arguments))
                 for prompt in snapshot.prompts

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import posixpath
 import sys
 from urllib.parse import quote, unquote
 
@@ -90,7 +89,7 @@ class Resources:
         """Return whether a URI may be a page's. Images and a skill's files are not watched."""
         if len(uri) > _LONGEST_URI or skill_file(snapshot, uri):
             return False
-        return "/" + unquote(uri.removeprefix(self.scheme)) not in snapshot.assets
+        return not snapshot.file_at("/" + unquote(uri.removeprefix(self.scheme)))
 
     def version_of(self, snapshot: Snapshot, uri: str) -> list[str]:
         return [page.digest for page in snapshot.names.find(self._page_id(uri))]
@@ -103,10 +102,8 @@ class Resources:
         """Return the route of the file at a URI, whose extension may be left out if one fits."""
         if not uri.startswith(self.scheme):
             return None
-        route, files = "/" + unquote(uri.removeprefix(self.scheme)), snapshot.assets
-        if route in files:
-            return route
-        fitting = [file for file in files if posixpath.splitext(file)[0] == route]
+        route = "/" + unquote(uri.removeprefix(self.scheme))
+        fitting = [route] if snapshot.file_at(route) else snapshot.routes_of_stem(route)
         return fitting[0] if len(fitting) == 1 else None
 
 

@@ -39,7 +39,7 @@ def test_the_navigation_files_give_the_order_and_the_titles(load):
     snapshot = load(KILN).snapshot
     pages = sorted(snapshot.pages, key=lambda page: page.position)
     assert [page.label for page in pages] == ["Kiln", "Zinc first", "Start", "Alum"]
-    assert snapshot.sections["/fire"].title == "Firing it"
+    assert snapshot.sections()["/fire"].title == "Firing it"
 
 
 def test_a_reference_leads_into_another_component(load):

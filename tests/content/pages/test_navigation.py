@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fanlight.content.check import check_docs
-from fanlight.discovery.navigation import Tree
+from fanlight.content.tree.nodes import Tree
 
 PAGES = {"docs/a.md": "# A", "docs/use/b.md": "# B", "docs/z.md": "# Z", "docs/stray.md": ""}
 MINTLIFY = {"navigation": [{"group": "All", "pages": ["z", {"pages": ["use/b"]}, "a"]}]}

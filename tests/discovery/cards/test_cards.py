@@ -6,7 +6,6 @@ import re
 import zipfile
 from xml.etree import ElementTree
 
-import pytest
 from utcp.utcp_client import UtcpClient
 
 from fanlight.discovery import routes
@@ -146,15 +145,14 @@ def test_robots_welcome_search_and_name_the_sitemap(site, base):
     assert f"Sitemap: {base}/sitemap.xml" in lines
 
 
-@pytest.mark.parametrize("limit", [("MAX_URLS", 4), ("MAX_BYTES", 400)])
-def test_a_sitemap_over_a_limit_splits_and_loses_nothing(site, monkeypatch, limit):
+def test_a_sitemap_over_a_limit_splits_and_loses_nothing(site, monkeypatch):
     def read(path, host):
         root = ElementTree.fromstring(site.get(path, headers={"host": host}).content)
         return root.tag, [loc.text.partition(host)[2] for loc in root.iter(f"{SITEMAP}loc")]
 
     _, whole = read("/sitemap.xml", "localhost")
-    monkeypatch.setattr(crawlers, *limit)
-    host = f"localhost:{limit[1]}"  # Not yet cached.
+    monkeypatch.setattr(crawlers, "MAX_URLS", 4)
+    host = "localhost:4"  # Not yet cached.
     tag, parts = read("/sitemap.xml", host)
     assert (tag, parts) == (f"{SITEMAP}sitemapindex", [f"/sitemap-{n}.xml" for n in (1, 2, 3)])
     assert [path for part in parts for path in read(part, host)[1]] == whole

@@ -2,27 +2,27 @@
 
 import re
 
-from fanlight.content.generators.base import Listed
-from fanlight.content.pages.page import Page
-from fanlight.content.store.snapshot import Snapshot
+from ..generators.base import Listed
+from ..pages.catalog import Catalog
+from ..pages.page import Page
 
 _NAMED_AS_A_PART = re.compile(r"(?:^|/)(?:_(?!index\.)|(?:snippets|partials|includes|reusables)/)")
 
 
-def unlisted_pages(snapshot: Snapshot) -> dict[Page, Listed]:
+def unlisted_pages(catalog: Catalog) -> dict[Page, Listed]:
     found: dict[Page, Listed] = {}
-    for page in snapshot.all_pages:
+    for page in catalog.all_pages:
         if page.listed != "always":
             found[page] = page.listed
-        elif _is_part(page, snapshot) or _is_error_page(page):
+        elif _is_part(page, catalog) or _is_error_page(page):
             found[page] = "never"
     return found
 
 
-def _is_part(page: Page, snapshot: Snapshot) -> bool:
+def _is_part(page: Page, catalog: Catalog) -> bool:
     """Return whether a page is only a snippet for other pages. That takes two signs of three."""
     signs = (
-        snapshot.graph.is_partial(page),
+        catalog.graph.is_partial(page),
         bool(_NAMED_AS_A_PART.search(page.path)),
         not page.has_title,
     )

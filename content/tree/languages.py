@@ -1,6 +1,6 @@
 """What a reader calls a language, and which way it is written."""
 
-from fanlight.content.text.languages import base_of
+from ..text.languages import base_of
 
 _NAMES = {
     "ar": "العربية", "bg": "Български", "bn": "বাংলা", "ca": "Català", "cs": "Čeština",
