@@ -2,7 +2,7 @@
 # docker run --init --publish 8000:8000 --volume "$PWD/docs:/docs:ro" fanlight
 
 FROM python:3.11-slim AS build
-ARG EXTRAS=diagrams,formats,interest,model,oauth,otel,upstreams
+ARG EXTRAS=diagrams,formats,interest,model,oauth,opensearch,otel,upstreams
 COPY . /source
 RUN python -m venv /opt/fanlight \
     && /opt/fanlight/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[$EXTRAS]"

@@ -13,6 +13,7 @@ from fanlight.capabilities.definition.services import SlowService
 from fanlight.capabilities.features.declarations import OneShot
 from fanlight.capabilities.features.manifest import Manifest
 
+from .index.following import Follower
 from .progress import Progress
 from .search.embeddings.embedder import Embedder
 from .search.ranking import Ranking, rank
@@ -54,10 +55,12 @@ class Docs(SlowService):
     ) -> None:
         """Set up the sources. With `one_shot`, loading waits for embeddings and watches nothing."""
         self.settings, self.progress, self._one_shot = settings, Progress(), one_shot
-        retriever = retriever or TantivyRetriever()
-        self.updater = Updater(
-            settings, is_reserved, kinds, retriever, self.progress, self._publish
-        )
+        self.updater: Updater | Follower
+        if settings.index:
+            self.updater = Follower(settings, is_reserved, self.progress, self._publish)
+        else:
+            parts = kinds, retriever or TantivyRetriever(), self.progress
+            self.updater = Updater(settings, is_reserved, *parts, self._publish)
         self._views: Views | None = None
         self._last_used: dict[Access, float] = {}
         self._opening: dict[Access, asyncio.Future[None]] = {}
@@ -197,7 +200,7 @@ class Docs(SlowService):
         if is_news and last:
             log.info("The docs changed; serving %d pages.", len(views.whole.pages))
         if is_news and self.semantic:
-            self.semantic.follow(views.whole)
+            self.semantic.follow(views.whole, views.vectors)
 
 
 def _semantic(embedder: Embedder, settings: DocsSettings, one_shot: bool) -> "Semantic":

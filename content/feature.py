@@ -31,7 +31,7 @@ from .writing.writer import ModelWriter, open_writer
 
 def _plugin(settings: DocsSettings) -> Plugin:
     has_packages = settings.deps or PublishedSource.accepts(settings.docs or "")
-    has_parts = settings.sources or settings.editable_sources
+    has_parts = settings.sources or settings.editable_sources or settings.index
     return Plugin(
         capabilities=[
             search_capability(settings.max_query_chars),
@@ -79,6 +79,12 @@ def _health(services: Mapping[Any, Any]) -> Health:
     return Health(fields, " ".join(filter(None, problems)) or None)
 
 
+def _index(command: CommandLine) -> int:
+    from .index.command import index  # A gateway's start should not wait for it.
+
+    return index(command)
+
+
 def _gaps(command: CommandLine) -> int:
     own: dict[str, dict[str, Any]] = {
         "file": {"type": Path, "metavar": "FILE", "help": "The file that --question-log named."},
@@ -101,6 +107,6 @@ FEATURE = Feature(
         ("project", "formats", "exclude", "drafts", "max_file_bytes", "cache_dir", "package_docs"),
         lambda settings, manifest: check_docs(settings, manifest.is_reserved),
     ),
-    spare_commands={"gaps": _gaps},
+    spare_commands={"index": _index, "gaps": _gaps},
     spare_names=[names.GREP],
 )

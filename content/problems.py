@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Self
 
+from fanlight.capabilities import Busy
+
 from .progress import Stopped
 
 NEEDS_PROJECT = "needs --project"
@@ -54,7 +56,7 @@ class Attempt:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> bool:
         # A panic in a library that is written in Rust is no `Exception`.
-        if kind is None or issubclass(kind, KeyboardInterrupt | SystemExit | Stopped):
+        if kind is None or issubclass(kind, KeyboardInterrupt | SystemExit | Stopped | Busy):
             return False
         self.error = " ".join(f"{kind.__name__}: {error}"[:_MESSAGE_CHARS].split()).rstrip(":")
         return True

@@ -1,5 +1,6 @@
 """How far long work has come: for health, for a bar on the terminal, and to stop it early."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -11,13 +12,21 @@ _BAR_AFTER_SECONDS = 0.3
 _WITH_TOTAL = "{desc} {percentage:3.0f}% {bar} {n:,}/{total:,} [{elapsed}<{remaining}]"
 _WITHOUT_TOTAL = "{desc} [{elapsed}]"
 
-_draws_bars = False
+_FIRST_LINE_SECONDS, _LINE_SECONDS = 1, 10
+
+_draws_bars = _prints_stages = False
 
 
 def draw_bars() -> None:
     """Draw progress bars from now on, if standard error is a terminal. Only the command does."""
     global _draws_bars
     _draws_bars = sys.stderr.isatty()
+
+
+def print_stages() -> None:
+    """Where no bar can be drawn, as in a CI log, print a line now and then instead."""
+    global _prints_stages
+    _prints_stages = not _draws_bars
 
 
 class Stopped(BaseException):
@@ -46,6 +55,7 @@ class Progress:
         self.has_bars = _draws_bars
         self._is_stopped = False
         self._bar: _Bar | None = None
+        self._line_due = time.monotonic() + (_FIRST_LINE_SECONDS if _prints_stages else math.inf)
 
     @contextmanager
     def stage(self, name: str, total: int = 0) -> Iterator[None]:
@@ -65,6 +75,9 @@ class Progress:
         self.now = Stage(self.now.name, done, total)
         if bar := self._bar:
             bar.show(self.now)
+        elif time.monotonic() > self._line_due:
+            self._line_due = time.monotonic() + _LINE_SECONDS
+            print(str(self.now).capitalize(), file=sys.stderr)
 
     def lock(self, file: Path) -> AbstractContextManager[object]:
         """Wait for a lock that other processes share, unless the work is stopped meanwhile."""

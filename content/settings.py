@@ -44,6 +44,15 @@ def _location(value: Path | str) -> Path | str:
     return value
 
 
+def index_location(value: Path | str) -> Path | str:
+    """Keep a cluster's URL as text, and make anything else a path."""
+    if isinstance(value, str) and re.match(r"opensearch\+https?://", value):
+        return value
+    if not value or re.match(r"[\w+]{2,}:/", str(value)):
+        raise ValueError("write a folder, or opensearch+http(s)://HOST:PORT/NAME")
+    return Path(value)
+
+
 def _source_name(name: str) -> str:
     if not _SOURCE_NAME.fullmatch(name):
         raise ValueError("a name has letters, digits, dots, _ and -, with / before a version")
@@ -130,6 +139,10 @@ class SemanticSettings(CommonSettings):
     semantic_queries_per_day: PositiveInt = 100_000
     """The queries sent to semantic_url in any 24 hours. Past them, search is lexical."""
 
+    @property
+    def is_semantic(self) -> bool:
+        return self.semantic or bool(self.semantic_url)
+
     @model_validator(mode="after")
     def _names_its_embedder(self) -> Self:
         if self.semantic_url and not self.semantic_model:
@@ -183,6 +196,16 @@ class DocsSettings(ModelSettings, SemanticSettings):
     """How far to look for a package's docs: installed, registry or repository."""
     editable_sources: Annotated[bool, Mark.SOURCE] = False
     """Let callers with the scope `sources` add and remove public sources while it runs."""
+    index: Annotated[Annotated[Path | str, AfterValidator(index_location)] | None, Mark.SOURCE] = (
+        None
+    )
+    """The folder or cluster that `fanlight index` built, to serve in place of any sources."""
+    index_password: Annotated[SecretStr | None, Mark.NO_FLAG] = None
+    """The password of the user that the cluster's URL names."""
+    index_ca_file: Path | None = None
+    """The certificates that the cluster's own is checked against, in place of the public ones."""
+    index_seconds: PositiveFloat = 5
+    """How long the cluster has to answer a gateway."""
     project: Path | None = None
     """The project that holds the docs folder, for includes and API source. It adds no pages."""
     formats: Annotated[tuple[_Format, ...], COMMA_SEPARATED] = ()
@@ -208,7 +231,16 @@ class DocsSettings(ModelSettings, SemanticSettings):
 
     @property
     def has_docs(self) -> bool:
-        return bool(self.docs is not None or self.sources or self.deps or self.editable_sources)
+        others = self.sources or self.deps or self.editable_sources or self.index
+        return bool(self.docs is not None or others)
+
+    @model_validator(mode="after")
+    def _keeps_an_index_as_built(self) -> Self:
+        if self.index and self.editable_sources:
+            raise ValueError(
+                "an index is served as it was built, so editable_sources cannot be set"
+            )
+        return self
 
 
 @contextmanager

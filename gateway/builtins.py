@@ -17,7 +17,10 @@ MODULES = {
     "protocols.a2a.feature": "",
     "protocols.rpc": "",
     "discovery.cards.feature": "",
-    "content.feature": "gaps FILE        report the logged questions that the docs did not answer",
+    "content.feature": (
+        "index DOCS       build once, --to a folder or a cluster, what --index serves\n"
+        "gaps FILE        report the logged questions that the docs did not answer"
+    ),
     "protocols.upstreams.feature": "",
     "protocols.approvals.feature": "",
     "gateway.interest.feature": "interest export  write the confirmed sign-ups as CSV",

@@ -10,8 +10,8 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import IO, Protocol, TypeVar, overload
-from weakref import WeakValueDictionary
+from typing import Protocol, TypeVar, overload
+from weakref import WeakValueDictionary, finalize
 
 T = TypeVar("T")
 
@@ -30,10 +30,22 @@ class Buffer(Protocol):
 EMPTY: Buffer = memoryview(b"")
 
 
+class OpenFile:
+    """A descriptor, which is closed once nothing refers to it."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        finalize(self, os.close, descriptor)
+
+    def read(self, span: tuple[int, int]) -> bytes:
+        """Return the bytes at an offset, of a length."""
+        return os.pread(self.descriptor, span[1], span[0])
+
+
 class FileRange:
     """A part of an open file. Unlike a mapped one, it never counts as the process's memory."""
 
-    def __init__(self, file: IO[bytes], span: range) -> None:
+    def __init__(self, file: OpenFile, span: range) -> None:
         self._file, self._span = file, span
 
     def __len__(self) -> int:
@@ -43,7 +55,7 @@ class FileRange:
         return FileRange(self._file, self._span[span])
 
     def tobytes(self) -> bytes:
-        return os.pread(self._file.fileno(), len(self._span), self._span.start)
+        return self._file.read((self._span.start, len(self._span)))
 
 
 def encode_numbers(numbers: Iterable[int]) -> memoryview:

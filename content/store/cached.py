@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..problems import Problem
 from ..sources.folder import LFS_POINTER, Folder, is_lfs_pointer
+from .documents import DocumentFile
 from .records import Report, Summary
 from .snapshot import OpenSource, Snapshot
 
@@ -13,6 +14,7 @@ from .snapshot import OpenSource, Snapshot
 class CachedSource(OpenSource):
     summary: Summary
     folder: Folder
+    documents: DocumentFile
 
 
 def cached_sources(snapshot: Snapshot) -> list[CachedSource]:

@@ -105,9 +105,9 @@ class Directory:
                 continue
             stamp, (before, checksum) = Stamp.of(file), self._checksums.get(name, (None, 0))
             if before and name == extended:
-                checksum = _checksum(file, before.size, checksum)
+                checksum = checksum_of(file, before.size, checksum)
             elif stamp != before:
-                checksum = _checksum(file)
+                checksum = checksum_of(file)
             found[name] = stamp, checksum
         return found
 
@@ -116,7 +116,7 @@ def _sums(checksums: _Checksums) -> dict[str, int]:
     return {name: checksum for name, (_, checksum) in checksums.items()}
 
 
-def _checksum(file: Path, start: int = 0, checksum: int = 0) -> int:
+def checksum_of(file: Path, start: int = 0, checksum: int = 0) -> int:
     with file.open("rb") as opened:
         opened.seek(start)
         while block := opened.read(1 << 20):

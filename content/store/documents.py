@@ -1,7 +1,6 @@
 """The file that holds a source's parsed documents, one after another."""
 
 import os
-import weakref
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
@@ -14,6 +13,7 @@ from msgspec import Raw, Struct, msgpack
 
 from ..pages.documents import Document, Metadata
 from ..pages.page import Loaded, Location
+from ..pages.records import OpenFile
 
 DOCUMENTS = "documents"
 
@@ -56,13 +56,8 @@ class DocumentFile:
     is_remote = False
 
     def __init__(self, path: Path) -> None:
-        descriptor, self._mapped = os.open(path, os.O_RDONLY), map_file(path)
-
-        def read(location: Location) -> bytes:
-            return os.pread(descriptor, location[1], location[0])
-
-        weakref.finalize(read, os.close, descriptor)
-        self.read = read
+        self.read = read = OpenFile(os.open(path, os.O_RDONLY)).read
+        self._mapped = map_file(path)
         self.load = lru_cache(KEPT_DOCUMENTS)(lambda location: loaded(read(location)))
 
     def preload(self, locations: Sequence[Location]) -> None:

@@ -212,15 +212,16 @@ class Stores:
             facts.package = folder.provenance
         else:
             facts.commit = summary.freshness.revision
-        encoded = store.directory.map(PAGES)
+        encoded, documents = store.directory.map(PAGES), DocumentFile(path / DOCUMENTS)
         return CachedSource(
             facts,
             FolderAssets(folder, summary.generators, summary.configs, summary.skills),
-            PageContext(self._settings.name, self._is_reserved, DocumentFile(path / DOCUMENTS)),
+            PageContext(self._settings.name, self._is_reserved, documents),
             self._retriever.open([path / INDEX]),
             lambda: replace(msgpack.decode(encoded, type=SourcePages), sections=summary.sections),
             summary,
             folder,
+            documents,
         )
 
     def _join(self, access: Access, directory: Directory) -> Snapshot:

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from fanlight.capabilities.calls.callers import Caller
 
+from ..pages.records import EMPTY, Buffer
 from ..settings import SourceSettings
 from .snapshot import Snapshot, SourceFacts
 
@@ -25,6 +26,8 @@ class Views(NamedTuple):
     full: Access
     snapshots: Mapping[Access, Snapshot]
     """Always that of `PUBLIC`, and that of `full`."""
+    vectors: Buffer = EMPTY
+    """The pages' embeddings, if they were worked out ahead of time."""
 
     @property
     def whole(self) -> Snapshot:

@@ -21,6 +21,7 @@ from ..settings import Scope, SourceName, SourceSettings, overlap
 from ..sources.added import ADDABLE, AddedSources
 from ..store.store import Store
 from ..threads import in_background
+from ..updates import Updater
 from . import names, shapes
 
 log = logging.getLogger("fanlight.content")
@@ -39,7 +40,8 @@ class SourceEditor:
     """Changes the stored list of added sources, and keeps this process's docs in step with it."""
 
     def __init__(self, docs: Docs, stored: AddedSources) -> None:
-        self._docs, self._stored = docs, stored
+        assert isinstance(docs.updater, Updater), "the settings refuse to edit an index"
+        self._docs, self._updater, self._stored = docs, docs.updater, stored
         # Otherwise a list that was read before a change could be applied after it.
         self._in_turn = asyncio.Lock()
 
@@ -47,7 +49,7 @@ class SourceEditor:
         """Build a source, and only then store it, so that one that fails leaves nothing behind."""
         self._require_room(own, await self._stored.read())
         try:
-            built = await _in_thread(partial(self._docs.updater.changes.build, own, afresh=True))
+            built = await _in_thread(partial(self._updater.changes.build, own, afresh=True))
         except SetupError as error:
             raise SourceUnavailable(str(error)) from None
         await self._change(lambda added: [*self._require_room(own, added), own], built)
@@ -68,7 +70,7 @@ class SourceEditor:
         """Take in the stored list. While the store is away, the last one stands."""
         async with self._in_turn:
             with suppress(Busy):
-                self._docs.updater.changes.added = await self._stored.read()
+                self._updater.changes.added = await self._stored.read()
 
     async def follow(self) -> None:
         last_error = ""
@@ -87,7 +89,7 @@ class SourceEditor:
     ) -> None:
         async with self._in_turn:
             added = await self._stored.change(edit)
-            await _in_thread(partial(self._docs.updater.set_added, added, built))
+            await _in_thread(partial(self._updater.set_added, added, built))
 
     def _require_room(
         self, own: SourceSettings, added: list[SourceSettings]

@@ -15,6 +15,9 @@ _MOST_SOURCES, _MOST_VERSIONS = 100, 8
 
 async def sources_sentence(docs: Docs, caller: Caller) -> str:
     """Return nothing for one plain folder. Versions within a source are known once it is read."""
+    if docs.settings.index:  # Only the index knows its sources.
+        with suppress(Busy, TimeoutError):
+            await asyncio.wait_for(docs.wait(), _PATIENCE_SECONDS)
     seen = (s for s in docs.sources if not s.scopes or caller.holds(s.scopes))
     if not (named := [source for source in seen if source.name]):
         return ""

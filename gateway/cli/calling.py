@@ -26,11 +26,12 @@ from .usage import USAGE
 KEY_VARIABLE = "FANLIGHT_CLIENT_KEY"
 _SOURCES = ("docs", "deps", "app", "upstreams", "semantic")
 # These are settings only where the capability has no parameter of the same name.
+_SPARE_SOURCES = {"source": "sources", "index": "index"}
 _OTHERS = (
     *("name", "public_url", "redis_url", "exclude", "cache_dir", "no_rate_limits"),
     *("project", "formats", "site_url", "semantic_model", "question_log", "audit_log"),
     *("semantic_url", "model", "model_url", "model_tokens_per_day", "model_seconds"),
-    *("model_chars", "model_lookups", "package_docs"),
+    *("model_chars", "model_lookups", "package_docs", "index_ca_file", "index_seconds"),
 )
 
 
@@ -76,10 +77,11 @@ class _QuietLocal(Local):
 async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
     gateway = load_gateway(flags)
     name = words[0] if words else None
-    if "source" not in (_parameters(gateway, name) or ()):
-        sources, words = _take(Parser("", "", ["sources"], add_help=False), words)
-        gateway = gateway.with_settings(sources) if sources else gateway
-        name = words[0] if words else None
+    taken = _parameters(gateway, name) or ()
+    free = [setting for flag, setting in _SPARE_SOURCES.items() if flag not in taken]
+    sources, words = _take(Parser("", "", free, add_help=False), words)
+    gateway = gateway.with_settings(sources) if sources else gateway
+    name = words[0] if words else None
     added = gateway.definition.plugin_fields
     parameters = _parameters(gateway, name)
     names = set(added) if parameters is None else {*_OTHERS, *added} - parameters
@@ -88,7 +90,7 @@ async def _call_local(flags: dict[str, Any], words: list[str]) -> int:
     if parameters is None and not has_source(gateway):
         raise SetupError(
             f"{name!r} is not a command. If it is a capability, say where from, with "
-            "--docs, --app, --upstreams or --url; see `fanlight --help`."
+            "--docs, --index, --app, --upstreams or --url; see `fanlight --help`."
         )
     configure_logs(gateway.settings, quiet=True)
     async with without_http(gateway, one_shot=True) as services:

@@ -2,7 +2,7 @@
 
 from ..builtins import MODULES
 
-_COMMANDS = "".join(f"  {line}\n" for line in MODULES.values() if line)
+_COMMANDS = "".join(f"  {line}\n" for lines in MODULES.values() for line in lines.splitlines())
 
 USAGE = f"""\
 usage: fanlight COMMAND [ARGUMENTS]
@@ -15,7 +15,8 @@ commands:
 {_COMMANDS}\
   CAPABILITY ...   call a capability, such as search, read, ask or execute
 
-Capabilities come from --docs DOCS, --app MODULE:ATTRIBUTE, --upstreams FILE or --url URL.
+Capabilities come from --docs DOCS, --index LOCATION, --app MODULE:ATTRIBUTE, --upstreams FILE
+or --url URL.
 DOCS is a folder or a git URL; for several, repeat --source NAME=DOCS.
 Add one of those to this command to list them, and --help to any command for its flags.
 

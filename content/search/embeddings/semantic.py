@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from ...endpoints import EndpointError
-from ...pages.catalog import Catalog
+from ...pages.catalog import Catalog, preloading
 from ...pages.page import Page
+from ...pages.records import EMPTY, Buffer
 from ...progress import Progress
 from ..passages import passage_spans
 from .cache import RETRY_SECONDS, Embeddings, Matrix
 from .embedder import Embedder
-from .vectors import PageVectors, Vectors, centred, passage_texts
+from .vectors import PageVectors, Vectors, centred, decode_vectors, passage_texts
 
 log = logging.getLogger("fanlight.content")
 
@@ -36,7 +37,7 @@ class Semantic:
         self._changed = threading.Condition()
         self._wanted: Catalog | None = None
         self._ready: Vectors | None = None
-        self._stopped = False
+        self._stored, self._stopped = EMPTY, False
         self._thread = threading.Thread(target=self._work, name="fanlight-embed", daemon=True)
 
     @property
@@ -46,10 +47,10 @@ class Semantic:
         cause = failure.summary if failure else embeddings.problem if embeddings else None
         return cause and f"{cause} Search is lexical."
 
-    def follow(self, catalog: Catalog) -> None:
-        """Start on this catalog, and drop any work on an earlier one."""
+    def follow(self, catalog: Catalog, stored: Buffer = EMPTY) -> None:
+        """Start on this catalog, and drop any work on an earlier one. `stored` may have it done."""
         with self._changed:
-            self._wanted = catalog
+            self._wanted, self._stored = catalog, stored
             self._changed.notify_all()
         if self._thread.ident is None:
             self._thread.start()
@@ -110,13 +111,14 @@ class Semantic:
 
     def _embed(self, catalog: Catalog, embeddings: Embeddings) -> Vectors | None:
         by_key, progress = dict(self._ready.by_key) if self._ready else {}, Progress()
+        by_key |= decode_vectors(self._stored, self._embedder.identity)
         lacking = [page for page in catalog.pages if page.key not in by_key]
         # Each worker starts at a place of its own, so that they share the work through the cache.
         start = os.getpid() * 7919 % max(len(lacking), 1)
         pages, reported = lacking[start:] + lacking[:start], time.monotonic()
         rows = _rows(pages, embeddings)
         with progress.stage("embedding", len(pages)):
-            for page in pages:
+            for page in preloading(pages):
                 spans, own = passage_spans(page.document), []
                 for row in islice(rows, len(spans)):
                     if self._stopped or self._wanted is not catalog:

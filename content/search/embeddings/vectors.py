@@ -1,5 +1,6 @@
 """The passages of a catalog as vectors, and those nearest to a query."""
 
+import logging
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -7,13 +8,17 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
+from msgspec import Struct, msgpack
 
 from ...formats.markdown.syntax import Span
 from ...pages.catalog import Catalog
 from ...pages.page import Page
+from ...pages.records import Buffer
 from ..passages import Passage, heading_at, passage_spans, trails, words_of
 from ..query import ParsedQuery
 from .cache import Embeddings, Matrix
+
+log = logging.getLogger("fanlight.content")
 
 
 class PageVectors(NamedTuple):
@@ -21,6 +26,23 @@ class PageVectors(NamedTuple):
 
     spans: list[Span]
     rows: Matrix
+
+
+class _Stored(Struct):
+    embedder: str
+    pages: dict[int, tuple[list[Span], bytes]]
+
+
+def decode_vectors(encoded: Buffer, embedder: str) -> dict[int, PageVectors]:
+    """Return each page's by its key, or nothing if another model made them."""
+    stored = msgpack.decode(encoded.tobytes(), type=_Stored) if encoded else _Stored(embedder, {})
+    if stored.embedder != embedder:
+        log.warning("The index was embedded by another model, so its pages are embedded again.")
+        return {}
+    return {
+        key: PageVectors(spans, np.frombuffer(rows, np.float32).reshape(len(spans), -1))
+        for key, (spans, rows) in stored.pages.items()
+    }
 
 
 def passage_texts(page: Page) -> Iterator[str]:
@@ -58,6 +80,10 @@ class Vectors:
             for key, start in self.first_rows.items()
         }
         self._parts: WeakKeyDictionary[Catalog, Nearby] = WeakKeyDictionary()
+
+    def encode(self, embedder: str) -> bytes:
+        pages = {key: (own.spans, own.rows.tobytes()) for key, own in self.by_key.items()}
+        return msgpack.encode(_Stored(embedder, pages))
 
     def within(self, catalog: Catalog) -> "Nearby":
         """Return the search of one catalog's pages, which may be only some of these."""

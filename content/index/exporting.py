@@ -1,0 +1,154 @@
+"""Copy what callers can be given of the docs, and nothing else, from the cache to an index."""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from ..pages.assets import Asset
+from ..pages.catalog import decode_page
+from ..pages.links import file_entries
+from ..pages.page import Location, Page
+from ..pages.records import Buffer, Records
+from ..pages.tables import Key, encode_each, encode_table
+from ..problems import Attempt
+from ..progress import Progress
+from ..search.entries import entry_of
+from ..search.retrievers.base import Entry
+from ..sources.listing import SKILL_FILE
+from ..store.cached import CachedSource, cached_sources
+from ..store.snapshot import Snapshot
+from ..store.stores import code_version
+from ..store.views import PUBLIC, Views
+from ..tree.encoding import encode_tree
+from .manifest import FORMAT, Blob, Manifest, StoredFile, StoredSource
+from .storage import Draft
+
+log = logging.getLogger("fanlight.content")
+
+_PART_BYTES = 1 << 20
+
+
+class Export:
+    """Writes one build."""
+
+    def __init__(self, views: Views, draft: Draft, progress: Progress) -> None:
+        self.indexed = 0
+        """How many pages the last build had not made searchable."""
+        self._views, self._draft, self._progress = views, draft, progress
+        self._locations: dict[tuple[str, str], Location] = {}
+
+    def run(self, vectors: Iterable[bytes]) -> None:
+        whole, public = self._views.whole, self._views.snapshots[PUBLIC]
+        files = _served_files(self._views.snapshots.values())
+        sources = [self._source(s, files[s.mount], whole) for s in cached_sources(whole)]
+        with self._progress.stage("storing the catalog"):
+            catalog = self._catalog(whole)
+            for_anyone = catalog if public is whole else self._catalog(public)
+        manifest = Manifest(
+            FORMAT, code_version(), sources, catalog, for_anyone, self._blob(vectors)
+        )
+        with self._progress.stage("publishing"):
+            self._draft.publish(manifest)
+
+    def _source(self, source: CachedSource, files: set[str], whole: Snapshot) -> StoredSource:
+        own, name = source.pages(), f" {source.facts.name}".rstrip()
+        with self._progress.stage(f"storing{name}", len(own.pages)):
+            for page in own.pages:
+                encoded = source.documents.read(page.location)
+                self._locations[page.mount, page.path] = self._draft.put(encoded)
+                self._progress.advance()
+        listed = [page for page in own.pages if page.is_listed]
+        self._draft.index(source.facts, listed, partial(self._entries, source, f"indexing{name}"))
+        table = encode_table(self._file_entries(source, files, whole))
+        pages = []
+        if len(self._views.full) > 1:
+            moved, used = list(map(self._moved, own.pages)), [f for f in own.files if f in files]
+            pages.append(msgpack.encode(replace(own, pages=moved, files=used)))
+        return StoredSource(source.facts, self._blob([table.tobytes()]), self._blob(pages))
+
+    def _entries(self, source: CachedSource, stage: str, pages: Sequence[Page]) -> Iterator[Entry]:
+        self.indexed += len(pages)
+        with self._progress.stage(stage, len(pages)):
+            for page in pages:
+                document, _ = source.documents.load(page.location)
+                with Attempt() as attempt:
+                    entry = entry_of(page, document)
+                if attempt.error:
+                    log.warning("%s is left out of search: %s", page.source_path, attempt.error)
+                else:
+                    yield entry
+                self._progress.advance()
+
+    def _file_entries(
+        self, source: CachedSource, paths: set[str], whole: Snapshot
+    ) -> Iterator[tuple[Key, object]]:
+        stored = {}
+        for path in sorted(paths):
+            if (asset := source.assets.find(path)) and (file := self._file(asset)):
+                stored[path] = file
+                yield ("file", path), file
+        skills = (s for s in whole.skills.values() if s.prompt.page.mount == source.mount)
+        for skill in skills:
+            own = (skill.folder + name for name in skill.files)
+            yield from ((("skill", skill.folder), path) for path in own if path in stored)
+
+    def _file(self, asset: Asset) -> StoredFile | None:
+        digest, size = hashlib.sha256(), 0
+
+        def measured(parts: Iterable[bytes]) -> Iterator[bytes]:
+            nonlocal size
+            for part in parts:
+                digest.update(part)
+                size += len(part)
+                yield part
+
+        if not asset.filtered:
+            with asset.file.open("rb") as file:
+                blob = self._blob(measured(iter(partial(file.read, _PART_BYTES), b"")))
+        elif (data := asset.filtered()) is not None:
+            blob = self._blob(measured([data]))
+        else:
+            return None
+        return StoredFile(blob, size, digest.hexdigest()[:32])
+
+    def _catalog(self, snapshot: Snapshot) -> Blob:
+        data = snapshot.data
+        pages = encode_each(self._moved(decode_page(page)) for page in Records(data.pages))
+        overview = replace(data.overview, clashes=[], link_errors={})
+        # The names of files that no page refers to are not published.
+        files = _used_files(snapshot)
+        stored = replace(
+            data, overview=overview, pages=pages, files=files, tree=encode_tree(snapshot)
+        )
+        return self._blob(stored.encode())
+
+    def _moved(self, page: Page) -> Page:
+        return replace(page, location=self._locations[page.mount, page.path])
+
+    def _blob(self, parts: Iterable[bytes]) -> Blob:
+        return [
+            self._draft.put(part[start : start + _PART_BYTES])
+            for part in parts
+            for start in range(0, len(part), _PART_BYTES)
+        ]
+
+
+def _used_files(snapshot: Snapshot) -> Buffer:
+    return encode_table(file_entries(source.mount + path for source, path in snapshot.files()))
+
+
+def _served_files(snapshots: Iterable[Snapshot]) -> Mapping[str, set[str]]:
+    """Return the paths of the files that pages refer to, and of skills' files, by mount."""
+    paths = defaultdict(set)
+    for snapshot in snapshots:
+        for source, path in snapshot.files():
+            paths[source.mount].add(path)
+        for skill in snapshot.skills.values():
+            own = (skill.folder + name for name in skill.files if name != SKILL_FILE)
+            paths[skill.prompt.page.mount].update(own)
+    return paths

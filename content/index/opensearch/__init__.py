@@ -1,0 +1,1 @@
+"""An index in OpenSearch. Only this package imports its client."""
