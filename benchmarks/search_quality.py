@@ -25,6 +25,7 @@ from search_baseline import Fts5
 
 from fanlight.capabilities import capability, inject
 from fanlight.content.docs import Docs
+from fanlight.content.index.building import build_index
 from fanlight.gateway import Gateway, Settings
 
 Scores = dict[str, list[float]]
@@ -49,7 +50,10 @@ async def measure(asked: QuestionSet, options: dict[str, Any]) -> Scores:
     scores: Scores = defaultdict(list)
     baseline = Fts5(asked.docs)
     settings = Settings(project=asked.project, no_watch=True, no_rate_limits=True, **options)
-    async with Gateway(content=asked.docs, capabilities=[embedded], settings=settings) as gateway:
+    if settings.index:
+        build_index(settings.model_copy(update={"docs": asked.docs}), settings.index)
+    docs = None if settings.index else asked.docs
+    async with Gateway(content=docs, capabilities=[embedded], settings=settings) as gateway:
         await gateway.call("embedded", {})
         for question in asked.questions:
             kind, quoting = "answerable" if question.relevant else "uncovered", {"write": False}
@@ -106,10 +110,11 @@ async def main() -> None:
     parser.add_argument("pairs", nargs="*", type=Path, metavar="DOCS QUESTIONS")
     parser.add_argument("--clones", type=Path, metavar="FOLDER")
     parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--index", metavar="LOCATION", help="Index each set there, and serve that.")
     parser.add_argument("--model", metavar="NAME")
     parser.add_argument("--model-url", metavar="URL")
     arguments = parser.parse_args()
-    given = {name: getattr(arguments, name) for name in ("semantic", "model", "model_url")}
+    given = {name: getattr(arguments, name) for name in ("semantic", "index", "model", "model_url")}
     options = {name: value for name, value in given.items() if value}
     if len(arguments.pairs) % 2 or not (arguments.pairs or arguments.clones):
         parser.error("give --clones, or each folder with its file of questions")

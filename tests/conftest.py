@@ -67,6 +67,15 @@ def redis_url(_shared_redis):
     return _shared_redis.url
 
 
+@pytest.fixture(scope="session")
+def cluster_url(tmp_path_factory):
+    """An OpenSearch node that all workers share. Give each index a name of its own."""
+    from support.opensearch import shared_node
+
+    base, is_worker = tmp_path_factory.getbasetemp(), "PYTEST_XDIST_WORKER" in os.environ
+    return shared_node(base.parent, os.getppid()) if is_worker else shared_node(base, os.getpid())
+
+
 @pytest.fixture(scope="module")
 def browser():
     """For one module, since Playwright keeps an event loop running in this thread."""

@@ -9,11 +9,13 @@ from functools import partial
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ..pages.assets import Asset
+from ..pages.assets import Asset, asset_route
 from ..pages.catalog import decode_page
+from ..pages.catalog_data import SourcePages
 from ..pages.links import file_entries
+from ..pages.navigation import Section
 from ..pages.page import Location, Page
-from ..pages.records import Buffer, Records
+from ..pages.records import EMPTY, Buffer, Records
 from ..pages.tables import Key, encode_each, encode_table
 from ..problems import Attempt
 from ..progress import Progress
@@ -24,7 +26,7 @@ from ..store.cached import CachedSource, cached_sources
 from ..store.snapshot import Snapshot
 from ..store.stores import code_version
 from ..store.views import PUBLIC, Views
-from ..tree.encoding import encode_tree
+from ..tree.encoding import encode_tree, upwards
 from .manifest import FORMAT, Blob, Manifest, StoredFile, StoredSource
 from .storage import Draft
 
@@ -68,7 +70,8 @@ class Export:
         pages = []
         if len(self._views.full) > 1:
             moved, used = list(map(self._moved, own.pages)), [f for f in own.files if f in files]
-            pages.append(msgpack.encode(replace(own, pages=moved, files=used)))
+            own = replace(own, pages=moved, files=used, sections=_used_sections(own))
+            pages.append(msgpack.encode(own))
         return StoredSource(source.facts, self._blob([table.tobytes()]), self._blob(pages))
 
     def _entries(self, source: CachedSource, stage: str, pages: Sequence[Page]) -> Iterator[Entry]:
@@ -117,15 +120,15 @@ class Export:
         return StoredFile(blob, size, digest.hexdigest()[:32])
 
     def _catalog(self, snapshot: Snapshot) -> Blob:
-        data = snapshot.data
-        pages = encode_each(self._moved(decode_page(page)) for page in Records(data.pages))
-        overview = replace(data.overview, clashes=[], link_errors={})
-        # The names of files that no page refers to are not published.
-        files = _used_files(snapshot)
-        stored = replace(
-            data, overview=overview, pages=pages, files=files, tree=encode_tree(snapshot)
+        data = replace(
+            snapshot.data,
+            overview=replace(snapshot.overview, clashes=[], link_errors={}),
+            pages=encode_each(self._moved(decode_page(p)) for p in Records(snapshot.data.pages)),
+            files=_used_files(snapshot),
+            sections=EMPTY,
+            tree=encode_tree(snapshot),
         )
-        return self._blob(stored.encode())
+        return self._blob(data.encode())
 
     def _moved(self, page: Page) -> Page:
         return replace(page, location=self._locations[page.mount, page.path])
@@ -139,7 +142,16 @@ class Export:
 
 
 def _used_files(snapshot: Snapshot) -> Buffer:
-    return encode_table(file_entries(source.mount + path for source, path in snapshot.files()))
+    """Leave out the names of the files that no page refers to, which nobody is told."""
+    files = snapshot.resolver.files.values("route")
+    return encode_table(file_entries(f for f in files if snapshot.file_at(asset_route(f))))
+
+
+def _used_sections(source: SourcePages) -> dict[str, Section]:
+    """Leave out the folders that hold only withheld pages."""
+    routes = {folder for page in source.pages for folder in upwards(page.route_path)}
+    own = source.sections.items()
+    return {p: s for p, s in own if asset_route(source.mount + p).rstrip("/") in routes}
 
 
 def _served_files(snapshots: Iterable[Snapshot]) -> Mapping[str, set[str]]:

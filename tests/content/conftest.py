@@ -9,6 +9,18 @@ from fanlight.gateway import Gateway, Settings
 from support.paths import write_files
 
 
+@pytest.fixture(scope="module", params=["embedded", "opensearch"])
+def retriever(request):
+    """Runs a test on each search engine, and with each place that pages are read from."""
+    if request.param == "embedded":
+        yield
+        return
+    from support.indexes import through_cluster
+
+    with through_cluster(request.getfixturevalue("cluster_url")):
+        yield
+
+
 @pytest.fixture
 def options_for(tmp_path):
     """Write files into a new folder, and give the settings that serve it."""

@@ -29,10 +29,18 @@ class Served(ExitStack):
     def call(self, name, **arguments):
         return self._portal.call(self.gateway.call, name, arguments)
 
+    def call_as(self, caller, name, arguments):
+        return self._portal.call(partial(self.gateway.call, name, arguments, caller=caller))
+
     def get(self, path, **headers):
+        return self._portal.call(partial(self._client().get, path, headers=headers))
+
+    def post(self, path, body):
+        return self._portal.call(partial(self._client().post, path, json=body))
+
+    def _client(self):
         transport = httpx.ASGITransport(self.gateway)
-        client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
-        return self._portal.call(partial(client.get, path, headers=headers))
+        return httpx.AsyncClient(transport=transport, base_url="http://localhost")
 
     def find(self, name):
         """What `read` gives of a whole page, with its keys as attributes."""

@@ -1,20 +1,26 @@
-"""A real OpenSearch node on a free port. The benchmark of large indexes starts it too."""
+"""A real OpenSearch node on a free port."""
 
 import os
 import shutil
 import signal
 import subprocess
+import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+import psutil
+from filelock import FileLock
 
+from .paths import TESTS
 from .programs import program
 from .waiting import free_port, wait_until
 
+_holders = []
 _NOBODY = 65534
-_MODULES = ("analysis-common", "lang-painless", "reindex", "transport-netty4")
+_MODULES = ("reindex", "transport-netty4")
 
 
 @contextmanager
@@ -70,8 +76,33 @@ def opensearch(heap="512m", *, starts_quickly=True):
             process.wait()
 
 
+def shared_node(folder, owner):
+    """Return the URL of one node for all of a run's processes, which ends with the `owner`."""
+    program("opensearch")
+    note = folder / "opensearch-url"
+    with FileLock(folder / "opensearch.lock"):
+        if not note.exists():
+            command = [sys.executable, "-m", __name__, str(owner)]
+            with (folder / "opensearch-errors").open("w+") as errors:
+                holder = subprocess.Popen(command, cwd=TESTS, stdout=subprocess.PIPE, stderr=errors)
+                url = holder.stdout.readline()
+                assert url, Path(errors.name).read_text()
+            note.write_bytes(url.strip())
+            _holders.append(holder)
+    return note.read_text()
+
+
 def _link(source, target):
     try:
         os.link(Path(source).resolve(), target)
     except OSError:
         shutil.copy(source, target)
+
+
+if __name__ == "__main__":
+    with opensearch() as url:
+        print(url, flush=True)
+        with suppress(psutil.NoSuchProcess):
+            owner = psutil.Process(int(sys.argv[1]))
+            while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 TRANSLATED = {
     "boil.md": "# Boiling\n\nSet `boilTemp` to the heat that you want for the water in it.",
     "de/boil.md": "# Kochen\n\nMit `boilTemp` wird die Hitze für das Wasser und den Tee gewählt.",

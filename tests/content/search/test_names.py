@@ -4,6 +4,8 @@ import pytest
 
 from fanlight.content.failures import AmbiguousPage, ResourceNotFound
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 SOURCE = """
 class Pot:
     "A pot."

@@ -7,6 +7,8 @@ from fanlight.content.settings import DocsSettings
 from support.docs import Served
 from support.paths import write_files
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 FILLER = "Nothing here matters much to anyone at all. " * 12
 FILES = {
     "certificates.md": f"# Certificates\n\n## Proxies\n\n{FILLER}Pass **`--system-certs`** "
@@ -30,7 +32,7 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def docs(tmp_path_factory):
+def docs(tmp_path_factory, retriever):
     with Served(DocsSettings(docs=write_files(tmp_path_factory.mktemp("docs"), FILES))) as site:
         yield site
 

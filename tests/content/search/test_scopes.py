@@ -9,6 +9,8 @@ from support.docs import Served
 from support.paths import write_files
 from support.servers import serve
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 FILES = {
     "kiln/index.md": "# Kiln\n\n## Timeouts\n\nSet a timeout with `Kiln(timeout=5)`.",
     "kiln/door.md": "# Door\n\nTurn the wheel to make the door shut. It works with Celsius.",
@@ -28,7 +30,7 @@ def sources(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(sources):
+def site(sources, retriever):
     with Served(DocsSettings(sources=sources)) as served:
         yield served
 

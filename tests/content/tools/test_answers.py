@@ -1,6 +1,8 @@
 import pyromark
 import pytest
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 ANSWER = "To trust a private certificate, pass the [flag](x.md):\n\n```sh\ntool --system-certs\n```"
 FILES = {
     "tls.md": f"# TLS\n\nAbout security.\n\n## Private roots\n\n{ANSWER}\n\n## Ciphers\n\nNone.",

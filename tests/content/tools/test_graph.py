@@ -3,6 +3,8 @@ import pytest
 from fanlight.capabilities import InvalidInput
 from fanlight.content.failures import NoPath, UnknownPage
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 FILES = {
     "a.md": "[b](b.md) and [b again](b.md#x) and [myself](a.md)",
     "b.md": "",

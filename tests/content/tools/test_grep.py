@@ -7,6 +7,8 @@ from fanlight.content.search import grep as engine
 from fanlight.content.tools import grep as tool
 from fanlight.gateway import Gateway, Settings
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 FILES = {
     "a.md": "---\ntitle: Front valve\n---\n# Ä\n\nÖl the Valve.\n\n## Care\n\n"
     "one\nshut valve, valve\nthree",

@@ -4,6 +4,8 @@ import pytest
 
 from fanlight.content.search.questions import read_message, subject_after
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 FILES = {
     "cache.md": "# Cache\n\nTo clear the cache, run `tool cache clean`. The cache holds builds.",
     "proxy.md": "# Proxy\n\nSet the proxy in a variable.\n\n## Windows\n\nUse `setx` for it.",

@@ -5,6 +5,8 @@ import pytest
 from fanlight.capabilities import InvalidInput
 from fanlight.content.failures import ResourceNotFound
 
+pytestmark = pytest.mark.usefixtures("retriever")
+
 SETUP = "## Set up\n\nFirst 😀.\n\n### Linux\n\n```\none\n\n# two\n```\n\n"
 TEXT = f"# Guide\n\nIntro.\n\n{SETUP}## Use\n\nLast.\n"
 
