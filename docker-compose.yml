@@ -12,6 +12,7 @@ x-gateway: &gateway
     # The proxy alone. The whole subnet would include the address that Docker gives the host.
     FANLIGHT_TRUSTED_PROXIES: 172.29.71.10
     # These come from your shell or from .env, and may be left unset.
+    FANLIGHT_INDEX: ${FANLIGHT_INDEX:-}
     FANLIGHT_NAME: ${FANLIGHT_NAME:-}
     FANLIGHT_PUBLIC_URL: ${FANLIGHT_PUBLIC_URL:-}
     FANLIGHT_API_KEYS: ${FANLIGHT_API_KEYS:-}
@@ -87,7 +88,42 @@ services:
       timeout: 5s
     restart: unless-stopped
 
+  # See docs/large-docs.md. Only the other services can reach it, so it has no password.
+  opensearch:
+    profiles: [opensearch]
+    image: opensearchproject/opensearch:3.5.0
+    environment:
+      discovery.type: single-node
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      DISABLE_SECURITY_PLUGIN: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms2g -Xmx2g
+    volumes:
+      - search:/usr/share/opensearch/data
+    networks:
+      store:
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health"]
+      interval: 5s
+      timeout: 5s
+      start_period: 120s
+    restart: unless-stopped
+
+  # docker compose run --rm --build indexer
+  indexer:
+    profiles: [indexer]
+    build: .
+    command: [index, /docs, --to, "opensearch+http://opensearch:9200/docs"]
+    volumes:
+      - ${DOCS:-./docs}:/docs:ro
+    networks:
+      store:
+    healthcheck:
+      disable: true
+    init: true
+    cap_drop: [ALL]
+
 volumes:
+  search:
   state:
 
 networks:

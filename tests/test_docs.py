@@ -20,6 +20,7 @@ from support.servers import serve
 
 PAGES = ["docs/quick-start.md", "docs/add-a-capability.md", "docs/capabilities.md"]
 PAGES += ["docs/approvals.md", "docs/long-calls.md", "docs/extending.md", "README.md"]
+PAGES += ["docs/large-docs.md"]
 ADDRESS = "http://127.0.0.1:8000"
 SOURCES = ["capabilities", "content", "discovery", "gateway", "protocols"]
 

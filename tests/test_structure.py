@@ -56,7 +56,8 @@ def test_the_name_of_a_built_in_capability_is_spelled_in_one_file():
     names = [c.name for c in Gateway(content=ROOT / "docs").definition.assemble()[0]]
     # These are also keys of other things.
     names = set(names) - {"backlinks", "execute", "mentions", "neighbors", "path"}
-    homes = {name: [path for path in TREES if name in STRINGS[path]] for name in names}
+    own = [path for path in TREES if "/opensearch/" not in path]  # It has a `search` of its own.
+    homes = {name: [path for path in own if name in STRINGS[path]] for name in names}
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 

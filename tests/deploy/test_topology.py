@@ -49,11 +49,12 @@ def stack():
 
 
 def test_compose_accepts_the_file():
-    command = [program("docker-compose"), "--file", ROOT / "docker-compose.yml", "config"]
+    command = [program("docker-compose"), "--file", ROOT / "docker-compose.yml"]
+    command += ["--profile", "*", "config"]
     written = subprocess.check_output(command, env=os.environ | {"FANLIGHT_API_KEYS": "k"})
     services = yaml.safe_load(written)["services"]
     assert {name for name in services if "healthcheck" in services[name]} == {
-        *("proxy", "redis", *REPLICAS)
+        *("proxy", "redis", "opensearch", "indexer", *REPLICAS)
     }
     assert [name for name in services if "ports" in services[name]] == ["proxy"]
     assert [services[name]["environment"]["FANLIGHT_API_KEYS"] for name in REPLICAS] == ["k", "k"]

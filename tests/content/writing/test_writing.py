@@ -10,6 +10,8 @@ from starlette.testclient import TestClient
 
 from fanlight.capabilities import Failure, capability
 from fanlight.capabilities.errors import SetupError
+from fanlight.content.index.building import build_index
+from fanlight.content.settings import DocsSettings
 from fanlight.gateway import Gateway, Settings
 from support.models import BREAK, HANG, UNFINISHED
 from support.waiting import free_port, wait_until
@@ -221,6 +223,17 @@ def test_pages_are_embedded_at_an_address_in_batches(embedding, model):
     assert {headers["authorization"] for headers in model.headers} == {"Bearer sk-embed"}
     assert finds_the_dog(site, query="puppy " * 300)
     assert site.reasons == []
+
+
+def test_an_index_brings_its_embeddings(start, folder, model, tmp_path):
+    options = {"semantic_url": model.url, "semantic_model": uuid.uuid4().hex}
+    build_index(
+        DocsSettings(docs=folder, cache_dir=tmp_path / "own", **options), tmp_path / "index"
+    )
+    model.reset()
+    site = start(model=None, index=tmp_path / "index", no_rate_limits=True, **options)
+    wait_until(lambda: finds_the_dog(site))
+    assert "vinegar" not in str(model.requests)
 
 
 def test_search_is_lexical_while_the_embedder_is_away(embedding, model):
