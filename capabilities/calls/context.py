@@ -4,7 +4,8 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Generator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from pydantic_core import to_jsonable_python
@@ -53,19 +54,17 @@ class Context:
 
     def for_handler(self, call: CallState, call_path: "CallPath") -> "Context":
         """Return the context that a call's hooks and handler get."""
-        return replace(self, current=call, loop=asyncio.get_running_loop(), call_path=call_path)
+        inner = self._copy()
+        inner.current, inner.loop, inner.call_path = call, asyncio.get_running_loop(), call_path
+        return inner
 
     def for_program(self, *listeners: Listener, consent: Consent | None = None) -> "Context":
         """Return the context of a call from inside a program: the same caller, and no token."""
-        return replace(
-            self,
-            surface=PROGRAM,
-            approval_token=None,
-            input_responses=None,
-            peer=self.peer if consent else _CANNOT_PAUSE,
-            listeners=listeners,
-            consent=consent,
-        )
+        inner = self._copy()
+        inner.surface, inner.listeners, inner.consent = PROGRAM, listeners, consent
+        inner.approval_token = inner.input_responses = None
+        inner.peer = self.peer if consent else _CANNOT_PAUSE
+        return inner
 
     async def call(self, name: str, input: Mapping[str, Any] | None = None) -> Any:
         """Call another capability as this caller. It returns JSON data, or raises a `Failure`."""
@@ -73,7 +72,8 @@ class Context:
             raise RuntimeError("Await context.call in an async handler, a hook or a route.")
         # Only the program itself is kept to the capabilities that are marked for the sandbox.
         surface = "python" if self.surface == PROGRAM else self.surface
-        inner = replace(self, surface=surface, consent=None)
+        inner = self._copy()
+        inner.surface, inner.consent = surface, None
         return await self.call_path(name, dict(input or {}), inner)
 
     @property
@@ -113,6 +113,9 @@ class Context:
         progress = Progress.of(done, total, message)
         return self._tell(lambda listener, call: listener.on_progress(call, progress))
 
+    def _copy(self) -> "Context":
+        return Context(*_values_of(self))  # `replace` takes five times as long.
+
     def _tell(self, tell: Callable[[Listener, CallState], None]) -> Awaitable[None]:
         def tell_all() -> None:
             if call := self.current:
@@ -128,6 +131,7 @@ class Context:
 
 
 CallPath: TypeAlias = Callable[[str, object, Context], Awaitable[Any]]
+_values_of = attrgetter(*(each.name for each in fields(Context)))
 
 
 class _Yield:

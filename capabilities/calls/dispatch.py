@@ -5,15 +5,15 @@ import contextvars
 import inspect
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 from ..definition.contracts import AnyCapability, AnyContract
 from ..definition.failure import Failure
-from ..definition.rates import Window, refusal
+from ..definition.rates import Quota, Window, refusal
 from ..definition.services import SlowService
 from ..definition.standard_failures import (
     STANDARD_FAILURES,
@@ -22,6 +22,7 @@ from ..definition.standard_failures import (
     Busy,
     InternalError,
     InvalidInput,
+    RateLimited,
     TimedOut,
 )
 from ..schemas import decode_json, decoded, encode_json
@@ -40,6 +41,8 @@ from .threads import Threads
 logger = logging.getLogger("fanlight.calls")
 
 _MOST_NESTED_CALLS = 16
+_CONCEALED = (Exception, SystemExit, asyncio.CancelledError)
+"""What becomes an `InternalError`, unless the caller may see it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,18 +159,22 @@ class Dispatcher:
     async def _admit(self, capability: AnyCapability, call: CallState, context: Context) -> Any:
         """Apply the limits and then the hooks, so that a hook's own result cannot skip a limit."""
         contract = capability.contract
-        with _concealing(call, lambda failure: True):
+        try:
             is_answered = context.approval_token or context.consent or contract.may_pause
             if is_answered and not call.is_inner:
                 await self.approvals.take_answer(contract, call, context)
-            await self._limit(contract, call)
-            run = partial(self._run, capability, call, context)
+            quotas, refused = await self._limit(contract, call) if self.limiter else ((), None)
+            for listener in call.listeners:
+                listener.on_limit(call, quotas, refused)
+            if refused:
+                raise refused
             try:
                 # Input that is no object never passes validation, so no hook need check for it.
                 if not self.hooks or not isinstance(call.arguments, dict):
-                    return await run(call.arguments)
+                    return await self._run(capability, call, context, call.arguments)
                 arguments = self._charged(call.caller, _copied, call.arguments)
                 hooked = Call(call.name, arguments, context.for_handler(call, self.call_inner))
+                run = partial(self._run, capability, call, context)
                 return await run_hooks(self.hooks, hooked, run)
             except ApprovalRequired as question:
                 await self.approvals.pass_on(question, call)
@@ -175,12 +182,16 @@ class Dispatcher:
             except ApprovalPending as pending:
                 await self.approvals.pass_on_pending(pending, call)
                 raise
+        except _CONCEALED as error:
+            if isinstance(error, Failure) or _is_own_cancellation(error):
+                raise
+            raise _conceal(error, call) from None
 
     async def _run(
         self, capability: AnyCapability, call: CallState, context: Context, arguments: object
     ) -> Any:
         contract = capability.contract
-        with _concealing(call, partial(_is_declared, contract, call)):
+        try:
             values = self._charged(call.caller, contract.input.parse, arguments)
             for kind in capability.needs.values():
                 service = self.services.get(kind)
@@ -209,6 +220,10 @@ class Dispatcher:
                 if call.restore_approval:
                     await call.restore_approval()
                 raise
+        except _CONCEALED as error:
+            if _is_declared(contract, call, error) or _is_own_cancellation(error):
+                raise
+            raise _conceal(error, call) from None
 
     def _charged(
         self, caller: Caller, read: Callable[[object], dict[str, Any]], arguments: object
@@ -220,8 +235,11 @@ class Dispatcher:
         finally:
             self.stalls.charge(caller, started)
 
-    async def _limit(self, contract: AnyContract, call: CallState) -> None:
-        windows, quotas, refused = [], [], None
+    async def _limit(
+        self, contract: AnyContract, call: CallState
+    ) -> tuple[Sequence[Quota], RateLimited | None]:
+        """Count a call against its capability's own limits. Return their state, and any refusal."""
+        windows = []
         own_rate = call.caller.limits.get(contract.name) or call.caller.limits.get(
             contract.old_name
         )
@@ -236,13 +254,10 @@ class Dispatcher:
         is_free = call.resumed or (contract.runs_programs and call.caller is OPERATOR)
         if windows and contract.approvers:  # It was counted when it was asked.
             is_free = is_free or await self.approvals.queue.has(contract, call)
-        if windows and self.limiter and not is_free:
-            verdict = await self.limiter.take(windows)
-            quotas, refused = verdict.quotas, None if verdict.allowed else refusal(verdict)
-        for listener in call.listeners:
-            listener.on_limit(call, quotas, refused)
-        if refused:
-            raise refused
+        if is_free or not (windows and self.limiter):
+            return (), None
+        verdict = await self.limiter.take(windows)
+        return verdict.quotas, None if verdict.allowed else refusal(verdict)
 
     async def _handle(
         self, capability: AnyCapability, values: dict[str, Any], call: CallState
@@ -296,31 +311,19 @@ def _copied(arguments: object) -> dict[str, Any]:
         raise InvalidInput.of([("", "The input is not valid JSON data")]) from None
 
 
-def _is_declared(contract: AnyContract, call: CallState, failure: Failure) -> bool:
+def _is_declared(contract: AnyContract, call: CallState, error: BaseException) -> bool:
     declared = (*STANDARD_FAILURES, *contract.raises)
-    return isinstance(failure, declared) or failure in call.inner_failures
+    return isinstance(error, declared) or error in call.inner_failures
 
 
-@contextmanager
-def _concealing(call: CallState, may_send: Callable[[Failure], bool]) -> Iterator[None]:
-    """Turn each error that the caller must not see into an `InternalError`, and log it."""
-    try:
-        yield
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if isinstance(error, Failure) and may_send(error):
-            raise
-        if isinstance(error, asyncio.CancelledError) and _is_cancelling():
-            raise
-        raise _conceal(error, call) from None
-
-
-def _is_cancelling() -> bool:
+def _is_own_cancellation(error: BaseException) -> bool:
     """Tell this task's own cancellation from one that leaked out of a handler."""
     task = asyncio.current_task()
-    return task is None or task.cancelling() > 0
+    return isinstance(error, asyncio.CancelledError) and (task is None or task.cancelling() > 0)
 
 
 def _conceal(error: BaseException, call: CallState) -> InternalError:
+    """Log an error that the caller must not see, and return what is sent in its place."""
     advice = " Add it to raises= to send it to callers." if isinstance(error, Failure) else ""
     logger.error(
         "%s raised an undeclared %s.%s",

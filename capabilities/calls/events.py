@@ -16,6 +16,8 @@ from .dialogues import Dialogue
 from .peers import Json
 from .progress import Progress, ProgressCallback
 
+_NOTHING = nullcontext()
+
 
 class Resumed(NamedTuple):
     """The pause that a call goes on from, and how it was answered."""
@@ -69,7 +71,7 @@ class CallState:
 
     def excusing_questions(self, deadline: asyncio.Timeout) -> AbstractContextManager[None]:
         """Stop a deadline's clock for as long as a question to the caller is open."""
-        return self.dialogue.excusing(deadline) if self.dialogue else nullcontext()
+        return self.dialogue.excusing(deadline) if self.dialogue else _NOTHING
 
     @property
     def id(self) -> str:
@@ -136,7 +138,7 @@ class Tracker(Listener):
 
     def on_end(self, call: CallState, error: BaseException | None) -> None:
         self.ended.append((call.name, outcome_of(error)))
-        if isinstance(error, Unauthorized | Forbidden):
+        if error and isinstance(error, Unauthorized | Forbidden):
             self.denial = error
 
 

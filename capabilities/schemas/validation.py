@@ -43,17 +43,17 @@ class Validator:
         self._model = model
         self._variant = cache(self._build)
 
-    @budget.time_limit()
     def validate(self, text: bytes) -> Any:
         traits = _traits_of(text)
-        if not self._is_recursive:
-            return self._variant(traits, brief=False).validate_json(text)
-        # In a recursive type, faults multiply and each is copied at every level above it.
-        with suppress(effort.OutOfTries):
-            effort.allow(tries=300, seconds=0.25)
-            return self._variant(traits, brief=False).validate_json(text)
-        effort.allow(tries=20_000 + len(text) // 16, seconds=1)
-        return self._variant(traits, brief=True).validate_json(text)
+        with budget.time_limit():
+            if not self._is_recursive:
+                return self._variant(traits, brief=False).validate_json(text)
+            # In a recursive type, faults multiply and each is copied at every level above it.
+            with suppress(effort.OutOfTries):
+                effort.allow(tries=300, seconds=0.25)
+                return self._variant(traits, brief=False).validate_json(text)
+            effort.allow(tries=20_000 + len(text) // 16, seconds=1)
+            return self._variant(traits, brief=True).validate_json(text)
 
     @cached_property
     def _is_recursive(self) -> bool:
