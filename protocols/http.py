@@ -60,7 +60,8 @@ class Exchange:
 
     @property
     def method(self) -> str:
-        return str(self.scope["method"])
+        method: str = self.scope["method"]
+        return method
 
     @property
     def is_same_origin(self) -> bool:
@@ -102,8 +103,19 @@ def is_same_origin(headers: Mapping[str, str], base_url: str) -> bool:
     return "origin" not in headers or headers["origin"].partition("://")[2] in own
 
 
+class _JsonResponse(Response):
+    """A response whose headers are known, and so need not be worked out."""
+
+    media_type, background = "application/json", None
+
+    def __init__(self, body: bytes, status: int) -> None:
+        self.status_code, self.body = status, body
+        length = b"%d" % len(body)
+        self.raw_headers = [(b"content-length", length), (b"content-type", b"application/json")]
+
+
 def json_response(data: object, status: int = 200) -> Response:
-    return Response(encode_json(data), status, media_type="application/json")
+    return _JsonResponse(encode_json(data), status)
 
 
 def failure_response(failure: Failure, body: object = None) -> Response:

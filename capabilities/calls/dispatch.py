@@ -147,6 +147,11 @@ class Dispatcher:
         has_context = Context in capability.needs.values() and not is_builtin
         return has_context or bool(self.hooks) or capability.contract.runs_programs
 
+    def may_report(self, name: str, context: Context) -> bool:
+        """Return whether a call could report its progress, which only a context can do."""
+        capability = self.registry.find(name, context)
+        return not capability or bool(self.hooks) or Context in capability.needs.values()
+
     async def _resume(self, contract: AnyContract, call: CallState, context: Context) -> Any:
         """Answer a call that is being held. It passed its limits and its approval as it began."""
         for listener in call.listeners:

@@ -15,7 +15,7 @@ from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.features.manifest import HEALTH_PATH
 from fanlight.protocols.http import Endpoint, Exchange
 
-from ..observability.logs import log_request
+from ..observability.logs import log_request, logs_requests
 from ..observability.traces import continue_trace
 from ..runtime import Runtime
 from .addresses import Proxies
@@ -74,7 +74,7 @@ class Edge:
             # 499 is the usual name for a client that left before any answer.
             status, seconds = outgoing.status or 499, time.perf_counter() - started
             self._runtime.metrics.count_request(surface, status)
-            if path != HEALTH_PATH:
+            if logs_requests() and path != HEALTH_PATH:
                 logged = endpoint.logged_path(path[:200])
                 log_request(scope["method"], logged, status, seconds, context, tracker.ended)
 

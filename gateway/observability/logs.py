@@ -26,6 +26,10 @@ _FIELDS = (
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
+def logs_requests() -> bool:
+    return _requests.isEnabledFor(logging.INFO)
+
+
 def log_request(
     method: str,
     path: str,
@@ -35,8 +39,6 @@ def log_request(
     calls: Sequence[tuple[str, str]],
 ) -> None:
     """Log one request. `calls` has the capability and the outcome of each call that it made."""
-    if not _requests.isEnabledFor(logging.INFO):
-        return
     message = f"{method} {path!r} {status}"
     fields = {
         "request_id": context.request_id,

@@ -27,20 +27,24 @@ class RestEndpoint(Endpoint):
         return method != "POST" and path.removeprefix(API) not in self._dispatcher.registry
 
     async def respond(self, exchange: Exchange) -> ASGIApp:
-        if sse.is_wanted(exchange) and exchange.method != "HEAD":
-            return sse.with_progress(exchange, partial(self._outcome, exchange))
-        return await self._call(exchange)
+        name = exchange.path.removeprefix(API)
+        if (
+            sse.is_wanted(exchange)
+            and self._dispatcher.may_report(name, exchange.context)
+            and exchange.method != "HEAD"
+        ):
+            return sse.with_progress(exchange, partial(self._outcome, name, exchange))
+        return await self._call(name, exchange)
 
-    async def _outcome(self, exchange: Exchange) -> Response:
+    async def _outcome(self, name: str, exchange: Exchange) -> Response:
         try:
-            return await self._call(exchange)
+            return await self._call(name, exchange)
         except Failure as failure:
             response = failure_response(failure)
             response.headers["cache-control"] = "no-store"
             return response
 
-    async def _call(self, exchange: Exchange) -> Response:
-        name = exchange.path.removeprefix(API)
+    async def _call(self, name: str, exchange: Exchange) -> Response:
         arguments = exchange.payload
         if exchange.method != "POST" or not exchange.body:
             await self._dispatcher.discover(name, exchange.context)
