@@ -34,7 +34,7 @@ from .fair_queue import FairQueue
 from .hooks import Call, Hook, run_hooks
 from .ports import Limiter
 from .registry import Registry
-from .stalls import Stalls
+from .stalls import HARMLESS_SECONDS, Stalls
 from .suspensions import Suspensions
 from .threads import Threads
 
@@ -143,9 +143,10 @@ class Dispatcher:
 
     def may_ask(self, capability: AnyCapability) -> bool:
         """Return whether any code that a call runs could ask its caller something, or log."""
-        is_builtin = self.registry.builtins.get(capability.name) is capability
-        has_context = Context in capability.needs.values() and not is_builtin
-        return has_context or bool(self.hooks) or capability.contract.runs_programs
+        if self.hooks or capability.contract.runs_programs:
+            return True
+        has_context = Context in capability.needs.values()
+        return has_context and self.registry.builtins.get(capability.name) is not capability
 
     def may_report(self, name: str, context: Context) -> bool:
         """Return whether a call could report its progress, which only a context can do."""
@@ -234,11 +235,13 @@ class Dispatcher:
         self, caller: Caller, read: Callable[[object], dict[str, Any]], arguments: object
     ) -> dict[str, Any]:
         """Read a call's input, and charge the time that it takes to its caller."""
-        started = time.thread_time()
+        began, started = time.perf_counter(), time.thread_time()
         try:
             return read(arguments)
         finally:
-            self.stalls.charge(caller, started)
+            # Reading the CPU time is a system call, and it cannot exceed the time that has passed.
+            if time.perf_counter() - began > HARMLESS_SECONDS:
+                self.stalls.charge(caller, started)
 
     async def _limit(
         self, contract: AnyContract, call: CallState

@@ -15,8 +15,9 @@ from .fair_queue import RecentCallers
 
 LARGE_BYTES = 16 * 1024
 """Data over this size can stall the loop, so it is decoded inside `Stalls.take`."""
+HARMLESS_SECONDS = 0.004
+"""Work that takes no longer than this is charged to nobody."""
 
-_HARMLESS_SECONDS = 0.004
 # A caller may stall the loop this long before it has to rest, since a schema's first check is slow.
 # Decoding has no such excuse, so there only a key holder has this credit.
 _CREDIT_SECONDS = 0.05
@@ -46,7 +47,7 @@ class Stalls:
 
     def charge(self, caller: Caller, started: float, *, has_credit: bool = True) -> None:
         """Count the work done since `started`, which is a `time.thread_time()`."""
-        excess = time.thread_time() - started - _HARMLESS_SECONDS
+        excess = time.thread_time() - started - HARMLESS_SECONDS
         if excess <= 0:
             return
         account, now = self._account_of(caller), time.monotonic()
@@ -73,8 +74,8 @@ class Stalls:
             finally:
                 self.charge(caller, started, has_credit=caller.authenticated)
             # Checking the data comes next, so serve those who waited for its decoding first.
-            if time.thread_time() - started > _HARMLESS_SECONDS:
-                await asyncio.sleep(_HARMLESS_SECONDS)
+            if time.thread_time() - started > HARMLESS_SECONDS:
+                await asyncio.sleep(HARMLESS_SECONDS)
 
     def _account_of(self, caller: Caller) -> _Account:
         return self._accounts.get(caller.id) or self._accounts.setdefault(caller.id, _Account())

@@ -33,7 +33,8 @@ def _traits_of(text: bytes) -> tuple[bool, bool, bool]:
     """Return whether JSON text is large, may hold a whole float, and may hold a huge number."""
     digits = text.translate(_DIGITS_TO_ZERO)
     large = len(text) > _LARGE or text.count(b",") > _MANY_VALUES
-    return large, b".0" in text or b"0e" in digits, b"0" * 309 in digits
+    # On bytes, `in` first raises and clears a TypeError, which costs more than the search.
+    return large, text.find(b".0") >= 0 or digits.find(b"0e") >= 0, digits.find(b"0" * 309) >= 0
 
 
 class Validator:

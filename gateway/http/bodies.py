@@ -3,6 +3,7 @@
 import codecs
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from fanlight.capabilities import InvalidInput
@@ -14,10 +15,15 @@ _DIGITS_TO_ZERO = bytes.maketrans(b"123456789E", b"000000000e")
 
 
 def check_media_type(headers: Mapping[str, str]) -> None:
-    media_type = headers.get("content-type", "application/json").partition(";")[0].strip().lower()
-    is_json = media_type == "application/json" or media_type.endswith("+json")
+    is_json = _is_json(headers.get("content-type", "application/json"))
     if not is_json or headers.get("content-encoding", "identity") != "identity":
         raise UnsupportedMediaType
+
+
+@lru_cache(maxsize=32)
+def _is_json(content_type: str) -> bool:
+    media_type = content_type.partition(";")[0].strip().lower()
+    return media_type == "application/json" or media_type.endswith("+json")
 
 
 def decode_body(body: bytes, max_depth: int) -> Any:
@@ -38,7 +44,7 @@ def decode_body(body: bytes, max_depth: int) -> Any:
 def _may_overflow(body: bytes) -> bool:
     """Return whether JSON text may hold a number such as 1e999, which decodes to infinity."""
     digits = body.translate(_DIGITS_TO_ZERO, b"+")
-    return b"0e00" in digits or b"0" * 290 in digits
+    return digits.find(b"0e00") >= 0 or digits.find(b"0" * 290) >= 0
 
 
 def _holds_infinity(values: list[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 import resource
 from asyncio import Transport
-from collections import Counter, OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 
 from starlette.types import Scope
@@ -25,48 +25,45 @@ class Capacity:
         # The other half is for upstreams, files, Redis and the sandbox.
         self._most = _raise_descriptor_limit() // 2
         self._idle: OrderedDict[Transport, str] = OrderedDict()
-        self._idle_by_address: dict[str, OrderedDict[Transport, None]] = {}
+        self._idle_by_address: dict[str, OrderedDict[Transport, None]] = defaultdict(OrderedDict)
         self._active: dict[Transport, str] = {}
-        self._active_by_address: Counter[str] = Counter()
+        self._active_by_address: dict[str, int] = {}
 
     def add_idle(self, connection: Transport, peer: str) -> None:
         """Count a connection that is new, or whose request has been answered."""
         self.remove(connection)
         address = self._idle[connection] = caller_at(peer).id
-        own = self._idle_by_address.setdefault(address, OrderedDict())
+        own = self._idle_by_address[address]
         own[connection] = None
         if len(own) > self._most // 2 and not self._proxies.trusts(peer):
             self._close(next(iter(own)))
         elif len(self._idle) + len(self._active) > self._most:
             self._close(next(iter(self._idle)))
 
-    def activate(self, connection: Transport, scope: Scope) -> bool:
+    def activate(self, connection: Transport, peer: str, scope: Scope) -> bool:
         """Count a request against its sender, or return False if that one has its share."""
-        address = self._sender(scope)
-        if self._active_by_address[address] >= self._most - len(self._active):
+        address = self._forwarded(scope) if self._proxies.trusts(peer) else caller_at(peer).id
+        own = self._active_by_address.get(address, 0)
+        if own >= self._most - len(self._active):
             return False
         self.remove(connection)
-        self._active[connection] = address
-        self._active_by_address[address] += 1
+        self._active[connection], self._active_by_address[address] = address, own + 1
         return True
 
     def remove(self, connection: Transport) -> None:
-        if address := self._idle.pop(connection, None):
-            del self._idle_by_address[address][connection]
-            if not self._idle_by_address[address]:
+        if address := self._active.pop(connection, None):
+            if others := self._active_by_address.pop(address) - 1:
+                self._active_by_address[address] = others
+        elif address := self._idle.pop(connection, None):
+            own = self._idle_by_address[address]
+            del own[connection]
+            if not own:
                 del self._idle_by_address[address]
-        elif address := self._active.pop(connection, None):
-            self._active_by_address[address] -= 1
-            if not self._active_by_address[address]:
-                del self._active_by_address[address]
 
-    def _sender(self, scope: Scope) -> str:
-        """Return the request's address. Behind a trusted proxy, that is the forwarded one."""
-        headers = {}
-        if scope["client"] and self._proxies.trusts(scope["client"][0]):
-            hops = (value for name, value in scope["headers"] if name == b"x-forwarded-for")
-            headers["x-forwarded-for"] = b",".join(hops).decode("latin-1")
-        return self._proxies.caller(scope, headers).id
+    def _forwarded(self, scope: Scope) -> str:
+        """Return the address of a request that a trusted proxy has passed on."""
+        hops = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+        return self._proxies.caller(scope, {"x-forwarded-for": hops.decode("latin-1")}).id
 
     def _close(self, connection: Transport) -> None:
         self.remove(connection)

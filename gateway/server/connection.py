@@ -33,8 +33,9 @@ class HttpConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._peer = self.client[0] if self.client else ""
         self._close_in(self._head_seconds)
-        self._become_idle()
+        self._capacity.add_idle(self.transport, self._peer)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
@@ -86,7 +87,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         if self in self.connections:
-            self._become_idle()
+            self._capacity.add_idle(self.transport, self._peer)
         super().on_response_complete()
 
     def shutdown(self) -> None:
@@ -100,13 +101,10 @@ class HttpConnection(HttpToolsProtocol):
                 self._close_in(_IDLE_GRACE_SECONDS)
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
-        if not self._capacity.activate(self.transport, cast(Scope, cycle.scope)):
+        if not self._capacity.activate(self.transport, self._peer, cast(Scope, cycle.scope)):
             message = "Too many of your requests are in flight. Try again in 1 s."
             cycle.keep_alive, app = False, failure_response(Busy(message, retry_after=1))
         super()._start_asgi_task(cycle, app)
-
-    def _become_idle(self) -> None:
-        self._capacity.add_idle(self.transport, self.client[0] if self.client else "")
 
     def _head_without_upgrade(self) -> bytes:
         method = self.parser.get_method()
