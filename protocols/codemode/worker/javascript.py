@@ -123,7 +123,7 @@ class _Run:
     def _turn(self, message: bytes) -> _Thrown | None:
         """Run until the program waits for a tool or a timer. A syntax error is returned."""
         # A program that uses a zone has this word in its code, or in options that a tool gave it.
-        if not self._has_zones and b"timeZone" in message:
+        if not self._has_zones and message.find(b"timeZone") >= 0:
             self._has_zones = True
             self._deliver(zones_message())
         refusal = self._deliver(message)
@@ -236,7 +236,7 @@ def _message_of(event: Event, host: Host) -> bytes:
     """Encode an event for the engine. One with a long integer goes as a string, to stay exact."""
     times = b"" if host.date is None else b",%f,%f" % (host.now * 1000, host.date * 1000)
     message = b'["%b",%d,%b%b]' % (*event, times)
-    if b"," + b"0" * 16 in message.translate(_NUMBERS):
+    if message.translate(_NUMBERS).find(b"," + b"0" * 16) >= 0:
         return json.dumps(message.decode(), ensure_ascii=False).encode()
     return message
 

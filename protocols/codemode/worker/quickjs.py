@@ -3,6 +3,7 @@
 `guest/bridge.wat` is the other half of this module.
 """
 
+import ctypes
 import importlib.util
 import struct
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast
 
 import wasmtime
+from wasmtime import _ffi
 
 from .compiled import compile_module
 from .engine import GUEST
@@ -23,6 +25,7 @@ _NATIVE_STACK = 2_000_000
 _STRIP_TYPESCRIPT = 1 | 1 << 8
 _U32 = struct.Struct("<I")
 _HEADER = struct.Struct("<III")
+_TrapPointer = ctypes.POINTER(_ffi.wasm_trap_t)
 
 Stop: TypeAlias = Literal["interrupted", "stack", "memory", "halted"]
 
@@ -133,7 +136,7 @@ class Instance:
         exports = bridge.exports(store)
         self.heap = cast(wasmtime.Memory, exports["heap"])
         self._mailbox = cast(wasmtime.Memory, exports["mailbox"])
-        self._turn = cast(wasmtime.Func, exports["turn"])
+        self._turn = _Procedure(store, cast(wasmtime.Func, exports["turn"]))
         self._store, self._receive, self._memory_bytes = store, receive, memory_bytes
         self._view = _view(store, self._mailbox, _PAGE)
 
@@ -145,7 +148,7 @@ class Instance:
             return "memory"
         self._reach(end)[start:end] = message
         try:
-            self._turn(self._store)
+            self._turn.call()
         except wasmtime.Trap as trap:
             return self._stop_of(trap)
         except wasmtime.WasmtimeError:  # The engine called `exit`.
@@ -190,6 +193,20 @@ class Instance:
             full = self._mailbox.data_len(self._store) > self._memory_bytes // 2
             return "memory" if full or self.is_full() else "stack"
         return "halted"
+
+
+class _Procedure:
+    """A function with no parameters or results. wasmtime's own call looks up its type each time."""
+
+    def __init__(self, store: wasmtime.Store, function: wasmtime.Func) -> None:
+        self._store, self._function = store, ctypes.byref(function._func)
+
+    def call(self) -> None:
+        context, trap = self._store._context(), _TrapPointer()
+        if error := _ffi.wasmtime_func_call(context, self._function, None, 0, None, 0, trap):
+            raise wasmtime.WasmtimeError._from_ptr(error)
+        if trap:
+            raise wasmtime.Trap._from_ptr(trap)
 
 
 class _Exports:
