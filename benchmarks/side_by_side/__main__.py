@@ -1,12 +1,14 @@
 import argparse
 import os
 import platform
+import shutil
 from pathlib import Path
 
-from . import docs, footprint, programs, relay, tasks, throughput
+from . import docs, docs_server, footprint, programs, relay, tasks, throughput
 
 SUITES = {
     "docs": docs,
+    docs_server.NAME: docs_server,
     "throughput": throughput,
     "relay": relay,
     "programs": programs,
@@ -25,6 +27,13 @@ parser.add_argument(
     help="the folder to search, and for start-up and tasks",
 )
 parser.add_argument("--topic", default="limit", help="a word that those docs cover")
+parser.add_argument(
+    f"--{docs_server.NAME}",
+    type=lambda text: Path(shutil.which(text) or text).absolute(),
+    default=shutil.which(docs_server.NAME),
+    metavar="COMMAND",
+    help="that peer's command, if it is not on PATH",
+)
 options = parser.parse_args()
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

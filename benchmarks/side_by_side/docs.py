@@ -24,6 +24,14 @@ def keywords(pages: list[Path], count: int = 5000) -> list[str]:
     return list(dict.fromkeys(" ".join(words[n : n + chance.randint(2, 4)]) for n in starts))
 
 
+def questions() -> list[str]:
+    sets = (read_questions(QUESTIONS / f"{name}.jsonl") for name in _QUESTION_FILES)
+    texts = [question.for_search for each in sets for question in each]
+    # A round ends before the list does, so its start must stand for all of it.
+    random.Random(1).shuffle(texts)
+    return texts
+
+
 def _round(
     target: Server, tool: str, inputs: list[object], answer: str, seconds: int
 ) -> dict[str, float]:
@@ -33,13 +41,9 @@ def _round(
 
 def run(options: Namespace) -> None:
     pages = sorted(options.docs.rglob("*.md"))
-    sets = (read_questions(QUESTIONS / f"{name}.jsonl") for name in _QUESTION_FILES)
-    questions = [question.for_search for questions in sets for question in questions]
-    # A round ends before the list does, so its start must stand for all of it.
-    random.Random(1).shuffle(questions)
     by_keywords = [{"query": query} for query in keywords(pages)]
-    by_question = [{"query": question} for question in questions]
-    asked = [{"question": question} for question in questions]
+    by_question = [{"query": question} for question in questions()]
+    asked = [{"question": question} for question in questions()]
     paths = [{"id": page.relative_to(options.docs).as_posix()} for page in pages]
     with (
         fanlight(options.docs, "--no-rate-limits") as ours,
@@ -47,9 +51,9 @@ def run(options: Namespace) -> None:
     ):
         header(f"On {len(pages)} pages", *COLUMNS[1:])
         for work, tool, inputs, answer, target in (
-            ("search, keywords", "search", by_keywords, '"matches": ?%[{', ">= 2.5"),
-            ("search, questions", "search", by_question, '"matches": ?%[', ">= 2.5"),
-            ("ask", "ask", asked, '"sources": ?%[', ""),
+            ("search, keywords", "search", by_keywords, '"matches": ?%[{', ">= 3"),
+            ("search, questions", "search", by_question, '"matches": ?%[', ">= 3"),
+            ("ask", "ask", asked, '"sources": ?%[', ">= 2"),
             ("read", "read", paths, '"structuredContent":.*"text"', ""),
         ):
             loads = [

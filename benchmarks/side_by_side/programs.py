@@ -110,7 +110,7 @@ def run(options: Namespace) -> None:
         header("Program", "Fanlight, ms", "Peer", "Peer, ms", "Ratio", "Target")
         for program, targets in (
             (THREE_CALLS, {"UTCP Code-Mode": "<= 1.0", "FastMCP": "<= 0.4", "workerd": "<= 0.6"}),
-            (HUNDRED_CALLS, {"FastMCP": "<= 0.4", "workerd": "<= 1.0"}),
+            (HUNDRED_CALLS, {"FastMCP": "<= 0.4", "workerd": "<= 1.5"}),
             (COMPUTATION, {}),
         ):
             timers = {

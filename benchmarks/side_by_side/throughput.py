@@ -18,6 +18,7 @@ from .rounds import alternate, header, row, verdict
 
 COLUMNS = ("Work", "Fanlight, req/s", "Peer", "Peer, req/s", "Ratio", "Target", "p99, ms")
 SUM = {"a": 1200, "b": 34}
+HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
 class Request(NamedTuple):
@@ -64,10 +65,7 @@ def load(
     keys: Sequence[str] = ("",),
 ) -> dict[str, float]:
     """`bodies` are sent in turn, in place of the request's own, and each with every key."""
-    headers = request.headers | {
-        "Content-Type": "application/json",
-        "Accept": "application/json, text/event-stream",
-    }
+    headers = request.headers | HEADERS
     command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "--timeout", "30s"]
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     command += ["--script", str(Path(__file__).with_name("checked.lua")), target.url + request.path]
@@ -117,7 +115,7 @@ def run(options: Namespace) -> None:
         for work, request, ours, name, theirs, target in (
             ("MCP 2026-07-28", MCP, plain, "FastMCP", fastmcp, ">= 4.2"),
             ("MCP 2025-11-25", OLDER_MCP, plain, "FastMCP", fastmcp, ">= 1.7"),
-            ("REST", REST, plain, "bare Starlette", starlette, ">= 0.6"),
+            ("REST", REST, plain, "bare Starlette", starlette, ">= 0.7"),
             ("A2A", A2A, plain, "a2a-sdk", sdk, ">= 2"),
             ("MCP 2026-07-28, Redis limits", MCP, limited, "FastMCP, none", fastmcp, ">= 1.8"),
             ("REST, request log and limits", REST, logged, "bare Starlette", starlette, ""),
