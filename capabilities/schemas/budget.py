@@ -1,8 +1,10 @@
 """Bound the checks whose time can grow faster than their input: backtracking, and hashing."""
 
 import time
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -18,20 +20,12 @@ class OverBudget(Exception):
     """A check took too long. It is no `ValueError`, after which a union would try again."""
 
 
+@dataclass(slots=True)
 class _Budget:
-    def __init__(self) -> None:
-        self.seconds, self.refusal = _FIRST_SECONDS, ""
-        self.keys: set[Any] = set()
-        self.untried: list[Any] = []
-
-    def __enter__(self) -> None:
-        self._token = _budget.set(self)
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        _budget.reset(self._token)
-        # A validator may have taken the error for a mismatch, which `not` turns into a match.
-        if self.refusal and error is None:
-            raise OverBudget(self.refusal)
+    seconds: float = _FIRST_SECONDS
+    refusal: str = ""
+    keys: set[Any] = field(default_factory=set)
+    untried: list[Any] = field(default_factory=list)
 
     def refuse(self, reason: str) -> NoReturn:
         self.refusal = self.refusal or reason
@@ -42,9 +36,18 @@ _budget: ContextVar[_Budget] = ContextVar("budget")
 _compile = lru_cache(maxsize=4096)(regex.compile)
 
 
-def time_limit() -> AbstractContextManager[None]:
+@contextmanager
+def time_limit() -> Iterator[None]:
     """Give a block's checks one budget of time, and raise `OverBudget` if they use it up."""
-    return _Budget()
+    budget = _Budget()
+    token = _budget.set(budget)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+    # A validator may have taken the error for a mismatch, which `not` turns into a match.
+    if budget.refusal:
+        raise OverBudget(budget.refusal)
 
 
 def search(pattern: str, text: str) -> bool:

@@ -37,6 +37,12 @@ def _traits_of(text: bytes) -> tuple[bool, bool, bool]:
     return large, text.find(b".0") >= 0 or digits.find(b"0e") >= 0, digits.find(b"0" * 309) >= 0
 
 
+class _Variant(NamedTuple):
+    validator: SchemaValidator
+    is_timed: bool
+    """Whether any of its checks may draw on a budget of time."""
+
+
 class Validator:
     """Validates input against a type, and stops where its unions would multiply the work."""
 
@@ -46,21 +52,24 @@ class Validator:
 
     def validate(self, text: bytes) -> Any:
         traits = _traits_of(text)
+        validator, is_timed = self._variant(traits, brief=False)
+        if not (is_timed or self._is_recursive):
+            return validator.validate_json(text)
         with budget.time_limit():
             if not self._is_recursive:
-                return self._variant(traits, brief=False).validate_json(text)
+                return validator.validate_json(text)
             # In a recursive type, faults multiply and each is copied at every level above it.
             with suppress(effort.OutOfTries):
                 effort.allow(tries=300, seconds=0.25)
-                return self._variant(traits, brief=False).validate_json(text)
+                return validator.validate_json(text)
             effort.allow(tries=20_000 + len(text) // 16, seconds=1)
-            return self._variant(traits, brief=True).validate_json(text)
+            return self._variant(traits, brief=True).validator.validate_json(text)
 
     @cached_property
     def _is_recursive(self) -> bool:
         return bool(recursive(_definitions_in(self._model.__pydantic_core_schema__)))
 
-    def _build(self, traits: tuple[bool, bool, bool], *, brief: bool) -> SchemaValidator:
+    def _build(self, traits: tuple[bool, bool, bool], *, brief: bool) -> _Variant:
         return _Builder(self._model.__pydantic_core_schema__, _Traits(*traits), brief).build()
 
 
@@ -96,10 +105,12 @@ class _Builder:
         self._schema, self._traits, self._brief = schema, traits, brief
         self._definitions = _definitions_in(schema)
         self._recursive = recursive(self._definitions)
+        self._is_timed = traits.large
 
-    def build(self) -> SchemaValidator:
+    def build(self) -> _Variant:
         # By default each model is read by its class's own validator, whatever the schema says.
-        return SchemaValidator(self._visit(self._schema, {}), _use_prebuilt=False)
+        validator = SchemaValidator(self._visit(self._schema, {}), _use_prebuilt=False)
+        return _Variant(validator, self._is_timed)
 
     def _visit(self, original: Node, config: dict[str, Any]) -> Node:
         config = original.get("config", config)
@@ -119,6 +130,7 @@ class _Builder:
         if traits.large and kind in ("set", "frozenset"):
             node["items_schema"] = checks.timed_key(node.get("items_schema"))
         if _backtracks(node, config):
+            self._is_timed = True
             return checks.timed_pattern(node)
         if traits.large and kind in _OBJECTS:
             extra = node.get("extra_behavior") or config.get("extra_fields_behavior")
@@ -140,7 +152,7 @@ class _Builder:
         choices = target.get("members") or target.get("expected")
         if choices:
             return checks.spelled_key(node, choices)
-        node = _with_timed_patterns(node, config)
+        node, self._is_timed = _with_timed_patterns(node, config), True
         return checks.timed_key(node) if self._traits.large else node
 
     def _choices(self, originals: list[Any], changed: list[Any]) -> list[Any]:

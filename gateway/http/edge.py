@@ -137,7 +137,7 @@ class Edge:
 
     def _check_origin(self, exchange: Exchange, outgoing: Outgoing, is_protocol: bool) -> None:
         scope, headers = exchange.scope, exchange.headers
-        host = headers.get("host", "")
+        host, is_card = headers.get("host", ""), self._runtime.manifest.is_card
         # With a public URL, pages hold nothing of the caller's Host and are public anyway.
         if is_protocol or not self._settings.public_url:
             self._origins.check_host(scope, host)
@@ -150,9 +150,8 @@ class Edge:
         elif self._settings.private:
             # Preflights and 401s never reach the site, which allows every origin.
             outgoing.headers[b"access-control-allow-origin"] = b"*"
-        elif "origin" in headers and scope["method"] == "GET":
-            if not self._runtime.manifest.is_card(exchange.path):
-                self._origins.check_reader(headers)
+        elif "origin" in headers and scope["method"] == "GET" and not is_card(exchange.path):
+            self._origins.check_reader(headers)
 
 
 def _headers_of(scope: Scope) -> dict[str, str]:

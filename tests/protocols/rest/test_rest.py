@@ -110,3 +110,19 @@ def test_openapi_keeps_apart_two_types_of_one_name():
         "$ref": "#/components/schemas/Node"
     }
     assert list(schemas["second.Node"]["properties"]) == ["weight"]
+
+
+def test_a_hooks_progress_is_streamed_though_the_handler_takes_no_context():
+    @capability(read_only=True)
+    async def one() -> int:
+        """Return one."""
+        return 1
+
+    async def announce(call, proceed):
+        await call.context.progress(0, 1)
+        return await proceed(call)
+
+    with serve_app(Gateway(capabilities=[one], hooks=[announce])) as url:
+        response = httpx.get(f"{url}/api/one", headers={"accept": "text/event-stream"})
+    assert response.text.startswith("event: progress\n")
+    assert response.text.endswith("event: result\ndata: 1\n\n")
