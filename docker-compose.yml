@@ -115,14 +115,17 @@ services:
     command: [index, /docs, --to, "opensearch+http://opensearch:9200/docs"]
     volumes:
       - ${DOCS:-./docs}:/docs:ro
+      - indexer:/var/lib/fanlight
     networks:
       store:
     healthcheck:
       disable: true
     init: true
     cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
 
 volumes:
+  indexer:
   search:
   state:
 

@@ -19,7 +19,7 @@ from ..settings import DocsSettings
 from ..sources.kinds import SourceList, fetch_all
 from ..sources.source import Source
 from ..store.cached import cached_sources
-from ..store.stores import Stores
+from ..store.stores import Stores, facts_of
 from ..store.views import Views
 from .exporting import Export
 from .locations import storage_at
@@ -41,10 +41,10 @@ def build_index(settings: DocsSettings, location: Path | str) -> Built:
     stores = Stores(sources, settings, lambda path: False, _NoRetriever(), progress)
     with closing(storage_at(location, settings, progress)) as storage, closing(stores):
         try:
-            with storage.draft() as draft:
+            with storage.draft(list(map(facts_of, sources))) as draft:
                 views = _read(sources, stores, progress)
                 export = Export(views, draft, progress)
-                export.run(_vectors(views.whole, settings))
+                export.run(_vectors(views.whole, settings), settings.exclude)
         except Busy as busy:
             raise SetupError(f"Cannot reach {storage.label}: {busy.__cause__ or busy}") from None
     return Built(storage.label, len(views.whole.all_pages), export.indexed)

@@ -5,9 +5,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec import msgpack
 from msgspec.structs import replace
+
+from fanlight.capabilities.errors import SetupError
 
 from ..pages.assets import Asset, asset_route
 from ..pages.catalog import decode_page
@@ -27,7 +30,7 @@ from ..store.snapshot import Snapshot
 from ..store.stores import code_version
 from ..store.views import PUBLIC, Views
 from ..tree.encoding import encode_tree, upwards
-from .manifest import FORMAT, Blob, Manifest, StoredFile, StoredSource
+from .manifest import FORMAT, Blob, Manifest, StoredFile, StoredSource, digest_of
 from .storage import Draft
 
 log = logging.getLogger("fanlight.content")
@@ -44,16 +47,15 @@ class Export:
         self._views, self._draft, self._progress = views, draft, progress
         self._locations: dict[tuple[str, str], Location] = {}
 
-    def run(self, vectors: Iterable[bytes]) -> None:
+    def run(self, vectors: Iterable[bytes], exclude: Iterable[str]) -> None:
         whole, public = self._views.whole, self._views.snapshots[PUBLIC]
         files = _served_files(self._views.snapshots.values())
         sources = [self._source(s, files[s.mount], whole) for s in cached_sources(whole)]
         with self._progress.stage("storing the catalog"):
             catalog = self._catalog(whole)
             for_anyone = catalog if public is whole else self._catalog(public)
-        manifest = Manifest(
-            FORMAT, code_version(), sources, catalog, for_anyone, self._blob(vectors)
-        )
+        rest = self._blob(vectors), list(map(digest_of, exclude))
+        manifest = Manifest(FORMAT, code_version(), sources, catalog, for_anyone, *rest)
         with self._progress.stage("publishing"):
             self._draft.publish(manifest)
 
@@ -111,8 +113,7 @@ class Export:
                 yield part
 
         if not asset.filtered:
-            with asset.file.open("rb") as file:
-                blob = self._blob(measured(iter(partial(file.read, _PART_BYTES), b"")))
+            blob = self._blob(measured(_parts_of(asset.file)))
         elif (data := asset.filtered()) is not None:
             blob = self._blob(measured([data]))
         else:
@@ -139,6 +140,14 @@ class Export:
             for part in parts
             for start in range(0, len(part), _PART_BYTES)
         ]
+
+
+def _parts_of(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, _PART_BYTES), b"")
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _used_files(snapshot: Snapshot) -> Buffer:

@@ -59,7 +59,7 @@ class FolderStorage:
                     raise SetupError(f"The index in {self.label} {cause}") from None
 
     @contextmanager
-    def draft(self) -> Iterator["_Draft"]:
+    def draft(self, sources: Sequence[SourceFacts]) -> Iterator["_Draft"]:
         try:
             self._path.mkdir(parents=True, exist_ok=True)
             self._require_own()

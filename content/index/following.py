@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from fanlight.capabilities import Busy
@@ -19,6 +17,7 @@ from ..store.views import Access, Views
 from ..threads import in_background
 from .locations import storage_at
 from .opening import OpenBuild
+from .scratch import Scratch
 
 log = logging.getLogger("fanlight.content")
 
@@ -38,13 +37,13 @@ class Follower:
         publish: Callable[[Views], None],
     ) -> None:
         assert settings.index
-        if settings.docs or settings.sources or settings.deps:
-            log.warning("The index is served as it was built, and no other docs are read.")
+        if settings.docs or settings.sources or settings.deps or settings.site_url:
+            log.warning("The index is served as it was built, whatever sources the settings name.")
         self.wanted: Collection[Access] = ()
         self._settings, self._is_reserved = settings, is_reserved
         self._progress, self._publish = progress, publish
-        self._scratch = _scratch_folder(settings.cache_root)
-        self._storage = storage_at(settings.index, settings, progress, Path(self._scratch.name))
+        self._scratch = Scratch(settings.cache_root)
+        self._storage = storage_at(settings.index, settings, progress, self._scratch.path)
         self._open: OpenBuild | None = None
         self._jobs: list[Future[Any]] = []
         self._closed, self._opening = threading.Event(), threading.Lock()
@@ -84,7 +83,8 @@ class Follower:
         return not self._failure
 
     def open_views(self) -> None:
-        self.refresh()
+        if not self._outage:
+            self.refresh()
 
     def follow(self) -> None:
         self._jobs = [in_background(self._check)]
@@ -101,10 +101,10 @@ class Follower:
     def close(self) -> None:
         self.join()
         self._storage.close()
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def _take(self, opened: OpenBuild | None) -> None:
-        scratch = Path(self._scratch.name)
+        scratch = self._scratch.path
         opened = opened or OpenBuild(
             self._storage.open(), self._settings, self._is_reserved, scratch
         )
@@ -127,14 +127,3 @@ class Follower:
         """Apart from `_watch`, so that it goes on while a new build is being opened."""
         while self._open and not self._closed.wait(POLL_SECONDS):
             self._outage = self._open.build.check()
-
-
-def _scratch_folder(cache: Path) -> TemporaryDirectory[str]:
-    """Make a folder for copies of files: in the cache, since the system's may lie in memory."""
-    with suppress(OSError):
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return TemporaryDirectory(prefix="index-", dir=cache, ignore_cleanup_errors=True)
-    try:
-        return TemporaryDirectory(prefix="fanlight-index-", ignore_cleanup_errors=True)
-    except OSError as error:
-        raise SetupError(f"Serving an index needs a cache_dir to write to: {error}") from None

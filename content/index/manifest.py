@@ -1,5 +1,6 @@
 """The manifest of an index, which names all else that one build holds."""
 
+import hashlib
 from typing import NamedTuple, TypeAlias
 
 import msgspec
@@ -42,6 +43,12 @@ class Manifest(Struct):
     public: Blob
     """The catalogs of all sources, and of those that need no scope."""
     vectors: Blob
+    excluded: list[str]
+    """The `digest_of` each pattern in `exclude`, which may name what is not published."""
+
+
+def digest_of(pattern: str) -> str:
+    return hashlib.sha256(pattern.encode()).hexdigest()[:32]
 
 
 class _Versioned(Struct):

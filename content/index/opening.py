@@ -1,12 +1,17 @@
 """Make snapshots of one build of an index."""
 
+import shutil
 import threading
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
 from typing import Any
+from weakref import finalize
 
 from msgspec import convert, msgpack
+
+from fanlight.capabilities.errors import SetupError
 
 from ..pages.assets import Asset, SkillFile
 from ..pages.catalog_data import CatalogData, SourcePages
@@ -19,7 +24,7 @@ from ..search.retrievers.base import NoIndex
 from ..settings import DocsSettings
 from ..store.snapshot import OpenSource, Snapshot
 from ..store.views import PUBLIC, Access, Views, access_to
-from .manifest import Blob, StoredFile
+from .manifest import Blob, StoredFile, digest_of
 from .storage import Build
 
 
@@ -35,6 +40,13 @@ class OpenBuild:
     ) -> None:
         self.build, self._name = build, settings.name
         manifest, context = build.manifest, PageContext(settings.name, is_reserved, build.documents)
+        if unknown := [
+            each for each in settings.exclude if digest_of(each) not in manifest.excluded
+        ]:
+            advice = "Give `exclude` to `fanlight index`."
+            raise SetupError(f"The index was built without excluding {unknown[0]}. {advice}")
+        scratch = Path(mkdtemp(dir=scratch))
+        finalize(build, shutil.rmtree, scratch, ignore_errors=True)
         self._sources = [
             OpenSource(
                 stored.facts,

@@ -59,7 +59,7 @@ class Storage(Protocol):
     def open(self) -> Build:
         """Open that build."""
 
-    def draft(self) -> AbstractContextManager[Draft]:
+    def draft(self, sources: Sequence[SourceFacts]) -> AbstractContextManager[Draft]:
         """Begin a build, which is thrown away unless it is published within the block."""
 
     def close(self) -> None: ...

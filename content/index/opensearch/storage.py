@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ...progress import Progress
 from ...settings import DocsSettings
+from ...store.snapshot import SourceFacts
 from ..manifest import check_format
 from .bulk import WRITE_SECONDS
 from .cluster import Cluster
@@ -54,22 +55,24 @@ class ClusterStorage:
         return ClusterBuild(self._cluster, name, json.decode(encoded, type=Head), self._scratch)
 
     @contextmanager
-    def draft(self) -> Iterator[ClusterDraft]:
+    def draft(self, sources: Sequence[SourceFacts]) -> Iterator[ClusterDraft]:
         replaced = None
         with suppress(_NoIndex):
             replaced = self.newest()
         try:
-            draft = ClusterDraft(self._cluster, replaced, self.open() if replaced else None)
+            if (last := self.open() if replaced else None) and (problem := last.check()):
+                raise SetupError(problem)
+            draft = ClusterDraft(self._cluster, sources, replaced, last)
         except (SetupError, Busy) as error:
             log.warning("All is indexed anew, since the last build cannot be read: %s", error)
-            draft = ClusterDraft(self._cluster, replaced, None)
+            draft = ClusterDraft(self._cluster, sources, replaced, None)
         try:
             with self._cluster.setting_up(), closing(draft.bulk):
                 yield draft
-        except BaseException:
-            with suppress(exceptions.OpenSearchException, SetupError, Busy):
-                if draft.indexes and not (draft.is_published and self.newest() == draft.name):
-                    self._delete(draft.name)
+        except BaseException as error:
+            if self._discard(draft) not in (replaced, draft.name, None):
+                cause = "another build has ended meanwhile"
+                raise SetupError(f"{self.label} was not replaced: {cause}.") from error
             raise
         try:
             self._delete_before(draft.name)
@@ -94,6 +97,16 @@ class ClusterStorage:
                 f"{self.label} is an index that Fanlight did not build. Use another name."
             )
         return own[1], reply.get("_source", {})
+
+    def _discard(self, draft: ClusterDraft) -> str | None:
+        """Delete a build that has failed, unless it is served after all. Return the one that is."""
+        newest = None
+        with suppress(exceptions.OpenSearchException, SetupError, Busy):
+            with suppress(_NoIndex):
+                newest = self.newest()
+            if newest != draft.name:
+                self._delete(draft.name)
+        return newest
 
     def _delete_before(self, newest: str) -> None:
         """Delete each older build once no gateway uses it, and what killed builds have left."""

@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import msgpack, to_builtins
-from opensearchpy import exceptions
-
-from fanlight.capabilities.errors import SetupError
 
 from ...pages.page import Location, Page
 from ...store.snapshot import SourceFacts
@@ -32,16 +29,28 @@ _WRITABLE = {"index.blocks.write": False, "index.refresh_interval": "-1"}
 class ClusterDraft:
     """`replaced` names the build that is being served, and `last` is it if it can be read."""
 
-    def __init__(self, cluster: Cluster, replaced: str | None, last: ClusterBuild | None) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        sources: Sequence[SourceFacts],
+        replaced: str | None,
+        last: ClusterBuild | None,
+    ) -> None:
         # Names sort by age, so that a build deletes none that began after it.
         self.name = f"{cluster.alias}-{time.time_ns() // 10**6:013d}{secrets.token_hex(2)}"
-        self.indexes: list[str] = []
-        self.is_published = False
+        self._indexes: list[str] = []
         self.bulk, self._cluster, self._client = Bulk(cluster), cluster, cluster.client
         self._replaced, self._had = replaced, Contents()
         if last and last.manifest.writer == code_version():
             self._had = msgpack.decode(b"".join(last.parts(last.head.contents)), type=Contents)
             self._had.data += last.head.contents
+            # A deleted page's words still count for a while, so they must not be secret ones.
+            parts = {source.name: layout.part_of(source) for source in sources}
+            for name, part in (
+                (s.facts.name, layout.part_of(s.facts)) for s in last.manifest.sources
+            ):
+                if parts.get(name, part) != part:
+                    self._had.keys.pop(part, None)
         self._old_data, self._data = set(self._had.data), set[Location]()
         self._old_keys = {part: set(keys) for part, keys in self._had.keys.items()}
         self._keys: dict[str, set[int]] = defaultdict(set)
@@ -80,9 +89,9 @@ class ClusterDraft:
 
     def _index(self, part: str) -> str:
         """Return the name of one of its indexes, which is made when it is first needed."""
-        if (name := index_name(self.name, part)) in self.indexes:
+        if (name := index_name(self.name, part)) in self._indexes:
             return name
-        self.indexes.append(name)
+        self._indexes.append(name)
         indices, is_data = self._client.indices, part == DATA
         if self._replaced and (self._old_data if is_data else part in self._old_keys):
             source = index_name(self._replaced, part)
@@ -103,7 +112,7 @@ class ClusterDraft:
 
     def _seal(self) -> None:
         """Make it searchable and read-only, as a clone's source must be."""
-        names, indices = ",".join(self.indexes), self._client.indices
+        names, indices = ",".join(self._indexes), self._client.indices
         indices.refresh(index=names, **_PATIENT)
         indices.put_settings(index=names, body={"index.blocks.write": True}, **_PATIENT)
         health = {"wait_for_status": "yellow", "wait_for_no_initializing_shards": True}
@@ -117,11 +126,4 @@ class ClusterDraft:
             actions.insert(
                 0, {"remove": {"index": index_name(self._replaced, DATA), "alias": alias}}
             )
-        self.is_published = True  # It may be, even if the reply is lost.
-        try:
-            self._client.indices.update_aliases(body={"actions": actions}, **_PATIENT)
-        except exceptions.ConnectionError:
-            raise
-        except exceptions.TransportError as error:
-            cause = f"Another build may have ended meanwhile: {error}"
-            raise SetupError(f"{self._cluster.label} was not replaced. {cause}") from None
+        self._client.indices.update_aliases(body={"actions": actions}, **_PATIENT)

@@ -1,6 +1,8 @@
 """A new build takes over whole, and one that fails or is damaged changes nothing."""
 
+import errno
 import json
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -16,6 +18,7 @@ from fanlight.gateway import Gateway, Settings
 from support.indexes import location_in
 from support.paths import write_files
 from support.servers import FANLIGHT, environment, run_fanlight, serve_app
+from support.waiting import wait_until
 
 KILLED = """
 import os, signal, sys
@@ -129,3 +132,37 @@ def test_a_build_leaves_other_files_and_the_last_build_alone(options_for, served
     with pytest.raises(SetupError, match="is withheld"):
         build_index(settings, tmp_path / "index")
     assert len(served(DocsSettings(index=tmp_path / "index")).search("old")) == 3
+
+
+def test_a_folder_that_cannot_be_read_stops_a_build(options_for, tmp_path, monkeypatch):
+    settings, scandir = options_for(edition("old") | {"guide/d.md": "# D"}), os.scandir
+
+    def denying(path):
+        if str(path).rstrip("/").endswith("guide"):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", denying)
+    with pytest.raises(SetupError, match="Cannot read guide"):
+        build_index(settings, tmp_path / "index")
+
+
+def test_a_gateway_refuses_to_serve_what_it_is_told_to_exclude(options_for, served, tmp_path):
+    build_index(options_for(edition("old"), exclude=["a.md"]), tmp_path / "index")
+    assert served(DocsSettings(index=tmp_path / "index", exclude=["a.md"])).search("old")
+    with pytest.raises(SetupError, match=r"built without excluding b\.md"):
+        served(DocsSettings(index=tmp_path / "index", exclude=["b.md"]))
+
+
+def test_copies_of_files_go_with_their_build_or_their_killed_gateway(options_for, served, tmp_path):
+    settings, cache = options_for({"a.md": "![A](a.png)", "a.png": "old"}), tmp_path / "own"
+    left = write_files(cache / "fanlight-copies-killed", {"b.png": "left"})
+    os.utime(left, (0, 0))
+    build_index(settings, tmp_path / "index")
+    site = served(DocsSettings(index=tmp_path / "index", cache_dir=cache))
+    assert site.file("/a.png") == b"old"
+    write_files(settings.docs, {"a.png": "new"})
+    build_index(settings, tmp_path / "index")
+    site.refresh()
+    assert site.file("/a.png") == b"new"
+    wait_until(lambda: [file.read_text() for file in cache.rglob("*.png")] == ["new"])

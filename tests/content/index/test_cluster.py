@@ -107,16 +107,32 @@ def test_a_cluster_that_is_slow_or_away_gives_busy_and_degrades_health(
 def test_of_two_builds_at_once_the_later_to_end_is_refused(options_for, served, relay, monkeypatch):
     first, second, run = options_for(FILES), options_for({"new.md": "# New"}), Export.run
 
-    def overtaken(self, vectors):
+    def overtaken(self, *arguments):
         monkeypatch.setattr(Export, "run", run)
         build_index(second, relay.location)
-        run(self, vectors)
+        run(self, *arguments)
 
     monkeypatch.setattr(Export, "run", overtaken)
-    with pytest.raises(SetupError, match="Another build may have ended meanwhile"):
+    with pytest.raises(SetupError, match="another build has ended meanwhile"):
         build_index(first, relay.location)
     assert served(DocsSettings(index=relay.location)).call("listPages")["total"] == 1
     assert len(httpx.get(f"{relay.location.removeprefix('opensearch+')}-*").json()) == 2
+
+
+def test_a_build_starts_afresh_after_a_change_of_scopes_or_a_lost_index(options_for, relay):
+    def indexed(*scopes):
+        sources = [
+            {"name": "a", "location": docs},
+            {"name": "b", "location": docs, "scopes": scopes},
+        ]
+        return build_index(DocsSettings(sources=sources), relay.location).indexed
+
+    docs, url = options_for(FILES).docs, relay.location.removeprefix("opensearch+")
+    assert [indexed(), indexed("staff")] == [6, 6]
+    [public] = httpx.get(f"{url}-*-public/_stats/docs").json()["indices"].values()
+    assert public["primaries"]["docs"]["deleted"] == 0
+    httpx.delete(f"{url}-*-public").raise_for_status()
+    assert [indexed("staff"), indexed("staff")] == [6, 0]
 
 
 def test_tls_and_a_password_work_and_their_faults_are_named(

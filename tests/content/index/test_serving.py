@@ -157,11 +157,11 @@ def test_a_folder_holds_nothing_withheld_and_serves_alone_from_anywhere(
     def contents():
         return {file: file.read_bytes() for file in moved.rglob("*") if file.is_file()}
 
-    before = contents()
+    before, modified = contents(), moved.stat().st_mtime_ns
     assert not re.search(rb"(?i)unpub|" + re.escape(bytes(tmp_path)), b"".join(before.values()))
     assert all(file.stat().st_mode & 0o004 for file in before)
     assert served(DocsSettings(index=moved)).search("wood") == ["open/v1/firing.md"]
-    assert contents() == before
+    assert (contents(), moved.stat().st_mtime_ns) == (before, modified)
 
 
 def test_an_index_of_the_first_format_opens_whole(served, tmp_path):
