@@ -77,10 +77,9 @@ class _Joined:
         segments = [segment for meta in metas for segment in meta["segments"]]
         self.has_deletions = any(segment["deletes"] for segment in segments)
         # An open index has mapped all of its files, so the links are needed only for a moment.
-        # A thread of tantivy's may put a lock file there while it is being deleted.
-        with TemporaryDirectory(dir=folders[0].parents[2], ignore_cleanup_errors=True) as joined:
+        with _scratch_folder(folders[0]) as joined:
             for file in (file for folder in folders for file in folder.glob("[0-9a-f]*.*")):
-                Path(joined, file.name).symlink_to(file)
+                Path(joined, file.name).symlink_to(file.absolute())
             Path(joined, "meta.json").write_text(json.dumps(metas[0] | {"segments": segments}))
             self.searcher: Any = _index(Path(joined)).searcher()
 
@@ -134,6 +133,15 @@ class TantivySearcher:
         if prefix.endswith("/"):
             return [prefix]
         return [route for route, _ in self._pages.searcher.terms_with_prefix("routes", prefix)]
+
+
+def _scratch_folder(index: Path) -> TemporaryDirectory[str]:
+    """Make a temporary folder: the system's, or one in the cache if only that can be written."""
+    # A thread of tantivy's may put a lock file there while it is being deleted.
+    try:
+        return TemporaryDirectory(prefix="fanlight-index-", ignore_cleanup_errors=True)
+    except OSError:
+        return TemporaryDirectory(dir=index.parents[2], ignore_cleanup_errors=True)
 
 
 def _index(folder: Path) -> tantivy.Index:
