@@ -1,7 +1,8 @@
 """Measure starts, memory, edits and embedding on generated docs, beside an earlier commit.
 
-    python benchmarks/loading.py COMMIT [--only start large edit embed]
+    python benchmarks/loading.py COMMIT [--only start large edit embed] [--docs FOLDER ...]
 
+With --docs, the starts are on the Markdown files of those folders, repeated if they are too few.
 Each measurement is a process of its own, with an empty cache unless it is a restart. The two
 versions take turns, and a figure is the median of its rounds. It takes about five minutes.
 """
@@ -14,8 +15,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
@@ -29,8 +31,8 @@ Figures = dict[str, float]
 
 
 class Bench:
-    def __init__(self, commit: str, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, commit: str, scratch: Path, real: Sequence[Path]) -> None:
+        self._scratch, self._real = scratch, real
         self._versions = earlier, now = scratch / "earlier", scratch / "now"
         (earlier / "fanlight").mkdir(parents=True)
         archive = subprocess.check_output(["git", "archive", commit], cwd=HERE.parent)
@@ -40,9 +42,14 @@ class Bench:
         for version in self._versions:
             subprocess.run([sys.executable, "-m", "compileall", "-qq", version], check=False)
 
-    def docs(self, pages: int) -> Path:
-        if not (folder := self._scratch / f"docs-{pages}").exists():
-            generate(folder, pages)
+    def docs(self, name: str, pages: int) -> Path:
+        """The pages for a measurement. Edits need the generated ones, whose paths are known."""
+        is_real = bool(self._real) and name == "start"
+        if not (folder := self._scratch / f"{'real' if is_real else 'docs'}-{pages}").exists():
+            if is_real:
+                copy_pages(self._real, folder, pages)
+            else:
+                generate(folder, pages)
         return folder
 
     def compare(
@@ -63,7 +70,7 @@ class Bench:
         if not warm:
             shutil.rmtree(cache, ignore_errors=True)
         script = HERE / "loading_subject.py"
-        command = [sys.executable, script, name, version, self.docs(pages), cache]
+        command = [sys.executable, script, name, version, self.docs(name, pages), cache]
         environment = os.environ | {"PYTHONPATH": str(version)}
         together = helpers = 0.0
         with psutil.Popen(command, env=environment, stdout=subprocess.PIPE) as subject:
@@ -77,6 +84,22 @@ class Bench:
                 sys.exit(f"Measuring {name} failed.")
             figures = json.load(subject.stdout)
         return figures | {"together": max(together, figures.get("peak", 0)), "helpers": helpers}
+
+
+def copy_pages(sources: Sequence[Path], folder: Path, pages: int) -> None:
+    """Copy so many Markdown files, without the other files that only one commit may read."""
+    files = [
+        (source / path, Path(f"{number}-{source.name}", path))
+        for number, source in enumerate(sources)
+        for path in sorted(file.relative_to(source) for file in source.rglob("*.md*"))
+        if path.suffix in (".md", ".mdx") and not any(part[0] == "." for part in path.parts)
+    ]
+    if not files:
+        sys.exit("Those folders hold no Markdown.")
+    for number, (file, path) in enumerate(islice(cycle(files), pages)):
+        copy = folder / f"copy-{number // len(files)}" / path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def megabytes(process: psutil.Process) -> float:
@@ -104,7 +127,7 @@ def large(bench: Bench) -> None:
     row("  restart", again, "seconds", "s")
     row("  its peak memory", again, "together", "MB")
     row("  median search, with excerpts", again, "search", "ms")
-    baseline, writer, times = Fts5(bench.docs(30_000)), Writer(), []
+    baseline, writer, times = Fts5(bench.docs("start", 30_000)), Writer(), []
     for _ in range(100):
         query, began = writer.query(), time.perf_counter()
         baseline.search(query)
@@ -137,9 +160,10 @@ def main() -> None:
     )
     parser.add_argument("commit", help="the commit to compare with")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--docs", nargs="+", type=Path, default=[], metavar="FOLDER")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.commit, Path(scratch))
+        bench = Bench(arguments.commit, Path(scratch), arguments.docs)
         print(f"{'':46}{arguments.commit[:10]:>13}{'now':>13}{'ratio':>9}", flush=True)
         for name in arguments.only:
             PARTS[name](bench)
