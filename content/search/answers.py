@@ -1,17 +1,20 @@
 """Answer a question by quoting the passages that search finds."""
 
+from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Span
+from ..pages.catalog import Catalog
+from ..pages.documents import Document
 from ..pages.page import Page
 from ..pages.versions import version_of
 from .excerpts import best_blocks
-from .passages import Passage, heading_at, words_of
+from .passages import Passage, heading_at, per_passage, words_of
 from .quotes import body_of, completed, opened, standalone
 from .ranking import Ranking
 
@@ -30,40 +33,37 @@ _MOST_MISSES = 8
 _NUMBER_CHARS = len("\n\n[100] ")
 _MOST_SHRINKAGE = 2
 """How much longer a span may be than its quote, which has no padding and no hidden parts."""
+_KEPT_CHARS = 2_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Quote:
+class _Wording(NamedTuple):
+    """What tells whether one text repeats others."""
+
+    text: str
+    """Its words, on one line."""
+    pairs: "array[int]"
+    """The hash of each different pair of neighbouring words."""
+
+    @classmethod
+    def of(cls, document: Document, span: Span) -> "_Wording":
+        words = words_of(document, *span).split()
+        return cls(" ".join(words), array("q", {*map(hash, pairwise(words))}))
+
+
+class Quote(NamedTuple):
     """A span of a page, within one section."""
 
     page: Page
     span: Span
-    base_url: str
-    shown: str
-    """As it reads away from the page."""
-    newer: str | None
-    """The newest version of the docs, if this is from an older one."""
+    heading: Heading | None
+    cited: str
+    """As it reads away from the page, with its page, section and URL above it."""
+    wording: _Wording
 
     @property
     def text(self) -> str:
         """Return the quote exactly as it is in the page's text."""
         return self.page.text[self.span[0] : self.span[1]]
-
-    @cached_property
-    def heading(self) -> Heading | None:
-        return heading_at(self.page.document, self.span[0])
-
-    @cached_property
-    def cited(self) -> str:
-        """Return the quote with its page, section and URL above it."""
-        page, heading = self.page, self.heading
-        age = f" [old version {version_of(page)}; the newest is {self.newer}]" * bool(self.newer)
-        url = (page.published_url or self.base_url + page.url_path) + (
-            f"#{heading.anchor}" if heading else ""
-        )
-        return (
-            f"{label_of(page.title, heading.text if heading else '')} ({url}){age}\n\n{self.shown}"
-        )
 
     def overlaps(self, passage: Passage) -> bool:
         start, end = self.span
@@ -113,6 +113,55 @@ def _best_first(results: Ranking) -> Iterator[Passage]:
     return (passage for score, passage in scored if score >= _WORTH_QUOTING * min(scored[0][0], 2))
 
 
+class _Candidate(NamedTuple):
+    """A passage without its heading, and the spans that may be quoted for it, the longest first."""
+
+    body: Span
+    wording: _Wording
+    spans: list[Span]
+
+
+@per_passage
+def _candidate(passage: Passage) -> _Candidate:
+    document = passage.page.document
+    body = body_of(document, passage.start, passage.end)
+    whole = completed(document, body)
+    spans = list(dict.fromkeys((opened(document, whole), whole)))
+    return _Candidate(body, _Wording.of(document, body), spans)
+
+
+class _Written:
+    """Keeps the spans that were last quoted. Their links depend on the whole of one catalog."""
+
+    def __init__(self) -> None:
+        # It holds no page, since that could keep its catalog alive.
+        self._known: dict[tuple[int, Span, str], tuple[Heading | None, str, _Wording]] = {}
+        self._chars = 0
+
+    def quote(self, catalog: Catalog, page: Page, span: Span, base_url: str) -> Quote:
+        if not (known := self._known.get(key := (page.key, span, base_url))):
+            heading = heading_at(page.document, span[0])
+            cited = _citation(catalog, page, heading, base_url)
+            cited += f"\n\n{standalone(catalog, page, span, base_url)}"
+            if self._chars > _KEPT_CHARS:
+                self._known, self._chars = {}, 0
+            known = self._known[key] = heading, cited, _Wording.of(page.document, span)
+            self._chars += len(cited) + len(base_url) + _SHORTEST_QUOTE
+        return Quote(page, span, *known)
+
+
+_written: WeakKeyDictionary[Catalog, _Written] = WeakKeyDictionary()
+
+
+def _citation(catalog: Catalog, page: Page, heading: Heading | None, base_url: str) -> str:
+    newer = catalog.versions.newer_than(page)
+    age = f" [old version {version_of(page)}; the newest is {newer}]" if newer else ""
+    url = (page.published_url or base_url + page.url_path) + (
+        f"#{heading.anchor}" if heading else ""
+    )
+    return f"{label_of(page.title, heading.text if heading else '')} ({url}){age}"
+
+
 class _Selection:
     """Gathers quotes while they fit. Those that touch are joined, and a repeat is left out."""
 
@@ -120,54 +169,51 @@ class _Selection:
         self.quotes: dict[Page, list[Quote]] = {}
         self.room = room
         self._results, self._base_url = results, base_url
-        self._pairs: set[tuple[str, str]] = set()
+        self._written = _written.setdefault(results.catalog, _Written())
+        self._pairs: set[int] = set()
         """The neighbouring words in all that is quoted."""
         self._texts: set[str] = set()
 
     def add(self, passage: Passage) -> bool:
         """Add a passage, unless it says nothing new. Return False if it is too long."""
-        page, document = passage.page, passage.page.document
-        start, end = body_of(document, passage.start, passage.end)
+        page, ((start, end), wording, spans) = passage.page, _candidate(passage)
         if any(q.span[0] <= start and end <= q.span[1] for q in self.quotes.get(page, ())):
             return True
-        words = words_of(document, start, end).split()
-        if not words or self._repeats(words):
+        if not wording.text or self._repeats(wording):
             return True
-        whole = completed(document, (start, end))
-        if any(self._fits(page, span) for span in dict.fromkeys((opened(document, whole), whole))):
+        if any(self._fits(page, span) for span in spans):
             return True
         # Better a part of the best passage than none of it.
         limit = 0 if self.quotes else self.room
         while limit >= _SHORTEST_QUOTE // 2:
-            if self._fits(
-                page, best_blocks(self._results.query, document, (start, whole[1]), limit)
-            ):
+            part = best_blocks(self._results.query, page.document, (start, spans[-1][1]), limit)
+            if self._fits(page, part):
                 return True
             limit = limit * 7 // 8
         return False
 
-    def _repeats(self, words: list[str]) -> bool:
+    def _repeats(self, wording: _Wording) -> bool:
         """Return whether a passage mostly repeats others, as an included one does."""
-        pairs = {*pairwise(words)}
-        if len(text := " ".join(words)) < _SHORTEST_QUOTE or not pairs:
+        text, pairs = wording
+        if len(text) < _SHORTEST_QUOTE or not pairs:
             return text in self._texts
-        return len(pairs & self._pairs) > _REPEATED_SHARE * len(pairs)
+        return len(self._pairs.intersection(pairs)) > _REPEATED_SHARE * len(pairs)
 
     def _fits(self, page: Page, span: Span) -> bool:
         """Add a span if there is room for it, and return whether there was."""
-        own, catalog = self.quotes.get(page, []), self._results.catalog
-        met = [quote for quote in own if quote.meets(page, span)]
-        starts, ends = zip(span, *(quote.span for quote in met), strict=True)
-        span = min(starts), max(ends)
-        room = self.room + sum(len(quote.cited) + _NUMBER_CHARS for quote in met)
+        room, apart, asked = self.room, [], span
+        for quote in self.quotes.get(page, ()):
+            if quote.meets(page, asked):
+                span = min(span[0], quote.span[0]), max(span[1], quote.span[1])
+                room += len(quote.cited) + _NUMBER_CHARS
+            else:
+                apart.append(quote)
         if span[1] - span[0] > _MOST_SHRINKAGE * room:
             return False
-        shown = standalone(catalog, page, span, self._base_url)
-        quote = Quote(page, span, self._base_url, shown, catalog.versions.newer_than(page))
+        quote = self._written.quote(self._results.catalog, page, span, self._base_url)
         if (room := room - len(quote.cited) - _NUMBER_CHARS) < 0:
             return False
-        self.room, self.quotes[page] = room, [*(q for q in own if q not in met), quote]
-        words = words_of(page.document, *span).split()
-        self._texts.add(" ".join(words))
-        self._pairs.update(pairwise(words))
+        self.room, self.quotes[page] = room, [*apart, quote]
+        self._texts.add(quote.wording.text)
+        self._pairs.update(quote.wording.pairs)
         return True

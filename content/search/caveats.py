@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..text.terms import STEMS, folded
 from .passages import words_of
-from .query import clause
+from .query import clause, searchable
 from .ranking import Ranking
 from .retrievers.base import Query
 from .scopes import PRODUCT, Scopes
@@ -65,7 +65,7 @@ def _is_covered(name: str, results: Ranking) -> bool:
     if is_subject and searcher.count([("passage", own.stems[0])])[0] < _MORE_THAN_PASSING:
         return False
     best = (passage for hit in results.hits[:_BEST_PAGES] for _, passage in hit.passages[:2])
-    held = (query.matched(words_of(p.page.document, p.start, p.end)) for p in best)
+    held = (query.matched(searchable(words_of(p.page.document, p.start, p.end))) for p in best)
     return any(own in terms and (terms[1:] or not query.terms[1:]) for terms in held)
 
 

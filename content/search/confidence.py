@@ -8,11 +8,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from msgspec.structs import astuple
-
 from ..text.terms import folded
-from .passages import Passage, words_of
-from .query import ParsedQuery, Term
+from .passages import Passage, per_passage, words_of
+from .query import ParsedQuery, Term, searchable
 from .vocabulary import Vocabulary
 
 Confidence: TypeAlias = Literal["high", "low", "none"]
@@ -89,8 +87,13 @@ def _has_most(query: ParsedQuery, passage: Passage) -> bool:
 
 
 def _matched(query: ParsedQuery, passage: Passage) -> list[Term]:
-    page, start, end = astuple(passage)
-    return query.matched(f"{page.title} {words_of(page.document, start, end)}")
+    return query.matched(_text_of(passage))
+
+
+@per_passage
+def _text_of(passage: Passage) -> str:
+    page = passage.page
+    return searchable(f"{page.title} {words_of(page.document, passage.start, passage.end)}")
 
 
 def _weight_of_missing(missing: str, query: ParsedQuery) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 from ..text.english import is_everyday, synonyms
-from ..text.terms import STEMS, STOP_WORDS, WORD, camel_parts, folded
+from ..text.terms import STOP_WORDS, WORD, camel_parts, folded, stems_of
 from .questions import Part
 from .vocabulary import Vocabulary
 
@@ -32,9 +32,9 @@ def corrected(
         written, word = found[0], folded(found[0])
         if tries == _MOST_TRIES or word != written.lower() or word in STOP_WORDS:
             return written
-        is_name = bool(found.start()) and not written.islower() and not found.string.isupper()
         if is_known(word, vocabulary) or natives.get(word) or _is_english(word):
             return written
+        is_name = bool(found.start()) and not written.islower() and not found.string.isupper()
         if is_name and is_prose and written.istitle():
             return written
         tries += 1
@@ -48,11 +48,11 @@ def corrected(
 
 
 def _is_english(word: str) -> bool:
-    return is_everyday("".join(STEMS.analyze(word))) or bool(synonyms(word))
+    return is_everyday("".join(stems_of(word))) or bool(synonyms(word))
 
 
 def is_known(word: str, vocabulary: Vocabulary) -> bool:
-    return all(map(vocabulary.pages_with_stem, STEMS.analyze(word)))
+    return all(map(vocabulary.pages_with_stem, stems_of(word)))
 
 
 def _guess(written: str, vocabulary: Vocabulary, *, last: bool, is_name: bool) -> str | None:

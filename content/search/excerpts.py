@@ -1,16 +1,20 @@
 """Pick the part of a passage that answers a query."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..formats.markdown.syntax import Span
 from ..pages.documents import Document
-from ..pages.page import Page, per_page
-from .passages import SENTENCE_END, Passage, blocks, by_length, words_of
-from .query import ParsedQuery, Term, occurring, searchable
+from .passages import SENTENCE_END, Passage, blocks, by_length, per_passage, words_of
+from .query import ParsedQuery, Term, searchable
 from .quotes import body_of
 
 EXCERPT_CHARS = 400
+
+_END = itemgetter(1)
 
 
 class _Sentences(NamedTuple):
@@ -23,23 +27,14 @@ class _Sentences(NamedTuple):
 
 def excerpt(query: ParsedQuery, passage: Passage) -> str:
     """Return the best sentences of a passage, as plain text on one line."""
-    known = _known_sentences(passage.page)
-    if passage.start not in known:
-        known[passage.start] = _sentences(passage)
-    text, spans, sentences = known[passage.start]
+    text, spans, sentences = _sentences(passage)
     if len(text) <= EXCERPT_CHARS:
         return text
-    terms = occurring(query.sought, "\n".join(sentences))
-    start, end = _best_run(spans, [occurring(terms, part) for part in sentences], EXCERPT_CHARS)
+    start, end = _best_run(query.sought, spans, sentences, EXCERPT_CHARS)
     return text[start:end].strip()
 
 
-@per_page
-def _known_sentences(page: Page) -> dict[int, _Sentences]:
-    """Return the page's cache of sentences, by where their passage starts."""
-    return {}
-
-
+@per_passage
 def _sentences(passage: Passage) -> _Sentences:
     page = passage.page
     text = words_of(page.document, *body_of(page.document, passage.start, passage.end))
@@ -52,22 +47,28 @@ def _sentences(passage: Passage) -> _Sentences:
 def best_blocks(query: ParsedQuery, document: Document, span: Span, limit: int) -> Span:
     """Return the best run of whole blocks in a span, as they are written."""
     spans = list(blocks(document, *span, limit)) or [(span[0], span[0])]
-    return _best_run(spans, [query.matched(words_of(document, *block)) for block in spans], limit)
+    texts = [searchable(words_of(document, *block)) for block in spans]
+    return _best_run(query.sought, spans, texts, limit)
 
 
-def _best_run(spans: list[Span], matches: list[list[Term]], limit: int) -> Span:
+def _best_run(terms: Sequence[Term], spans: list[Span], texts: list[str], limit: int) -> Span:
     """Return the run of spans, at most `limit` long, that holds most of the query's rare words."""
-    best, best_score, last = spans[0], -1.0, 0
-    worth = {term: term.worth for terms in matches for term in terms}.__getitem__
-    for first, (start, _) in enumerate(spans):
-        # What follows a match explains it, so a run opens on one, or at the very start.
-        if first and not matches[first]:
-            continue
-        last = max(first, last)
-        while last + 1 < len(spans) and spans[last + 1][1] - start <= limit:
-            last += 1
-        found = set().union(*matches[first : last + 1])
-        score = sum(map(worth, found)) + 0.1 * sum(map(worth, matches[first]))
+    whole, held = "\n".join(texts), []
+    # What follows a match explains it, so a run opens on one, or at the very start.
+    openings = {0}
+    for term in terms:
+        if term.needle in whole and (places := term.places_in(texts)):
+            held.append((term.worth, places))
+            openings.update(places)
+    best, best_score = spans[0], -1.0
+    for first in sorted(openings):
+        start, score = spans[first][0], 0.0
+        after = bisect_right(spans, start + limit, first + 1, key=_END)
+        for worth, places in held:
+            if first in places:
+                score += 1.1 * worth
+            elif places[-1] > first and places[bisect_right(places, first)] < after:
+                score += worth
         if score > best_score + 1e-9:
-            best, best_score = (start, spans[last][1]), score
+            best, best_score = (start, spans[after - 1][1]), score
     return best

@@ -20,6 +20,8 @@ _PERSONAL = re.compile(
 
 def missing_words(query: ParsedQuery, vocabulary: Vocabulary) -> list[str]:
     """Return the question's words that no page has, leaving out the asker's own story."""
+    if not query.guesses and all(term.known for term in query.terms):
+        return []
     story = " ".join(part.text for part in query.parts if part.role == "story")
     asked = [*_unknown(query.question, query, vocabulary)]
     if is_error(query.question):

@@ -8,14 +8,14 @@ from ..pages.catalog import Catalog
 from ..pages.page import per_page
 from ..text.terms import STEMS, STOP_WORDS, WORDS, prepare
 from .definitions import Defined, is_code_like, is_member, look_up, name_alone, names_in
-from .passages import Passage, heading_at, passage_spans
+from .passages import Passage, heading_at, passage_spans, per_passage
 from .query import ParsedQuery
 from .scopes import Scope
 
 _ALONE = (6.0, 4.0, 2.0)
 """For the best fit, the next and the third. No match by words alone scores as much as a step."""
 _IN_A_QUESTION = 0.4
-_HEADED, _MOST_HEADINGS = 0.2, 10
+_HEADED = 0.2
 _MOST_DEFINITIONS = 50
 _FEW_DEFINITIONS = 3
 
@@ -46,16 +46,19 @@ def headed_passages(query: ParsedQuery, best: Sequence[Passage]) -> list[tuple[f
     """Return the gains of those whose heading says nothing that the question does not."""
     worth = {term.stems[0]: term.worth for term in query.asked if term.known}
     gains = []
-    for passage in best[:_MOST_HEADINGS] if worth else ():
-        heading = heading_at(passage.page.document, passage.start)
-        stems = _key_stems(heading.text) if heading and heading.start == passage.start else set()
+    for passage in best if worth else ():
+        stems = _heading_stems(passage)
         if stems and stems <= worth.keys():
             share = sum(map(worth.__getitem__, stems)) / sum(worth.values())
             gains.append((_HEADED * share, passage))
     return gains
 
 
-def _key_stems(text: str) -> set[str]:
+@per_passage
+def _heading_stems(passage: Passage) -> set[str]:
+    """Return the key stems of the heading that opens a passage, if one does."""
+    heading = heading_at(passage.page.document, passage.start)
+    text = heading.text if heading and heading.start == passage.start else ""
     words = (word for word in WORDS.analyze(prepare(text)) if word not in STOP_WORDS)
     return set(STEMS.analyze(" ".join(words)))
 

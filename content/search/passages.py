@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
+from operator import attrgetter
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -11,13 +13,16 @@ from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import code_text, visible_text
 from ..formats.markdown.syntax import Span, covers, splits
 from ..pages.documents import Document
-from ..pages.page import Page
+from ..pages.page import Page, per_page
+
+T = TypeVar("T")
 
 PASSAGE_CHARS = 1200
 """About the 256 tokens that the embedding model reads."""
 
 SENTENCE_END = re.compile(r"[.!?。！？](?:\s+|(?<![.!?]))")
 
+_START = attrgetter("start")
 _BLANK_LINES = re.compile(r"\n(?:[ \t>]*\n)+")
 _BREAKS = (
     re.compile(r"\n(?=[ \t]*(?:[-*+|]|\d+\.) )|\n\n"),
@@ -32,6 +37,19 @@ class Passage(Struct, frozen=True):
     page: Page
     start: int
     end: int
+
+
+def per_passage(compute: Callable[[Passage], T]) -> Callable[[Passage], T]:
+    """Keep a function's result for as long as its passage's document stays in memory."""
+    by_start: Callable[[Page], dict[int, T]] = per_page(lambda _: {})
+
+    def kept(passage: Passage) -> T:
+        known = by_start(passage.page)
+        if passage.start not in known:
+            known[passage.start] = compute(passage)
+        return known[passage.start]
+
+    return kept
 
 
 def passage_spans(document: Document) -> list[Span]:
@@ -67,7 +85,7 @@ def words_of(document: Document, start: int, end: int) -> str:
 
 
 def heading_at(document: Document, offset: int) -> Heading | None:
-    n = bisect_right(document.headings, offset, key=lambda heading: heading.start)
+    n = bisect_right(document.headings, offset, key=_START)
     return document.headings[n - 1] if n else None
 
 

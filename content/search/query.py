@@ -5,9 +5,9 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice, pairwise
+
+from msgspec import Struct
 
 from ..text.english import is_everyday, synonyms
 from ..text.languages import ENGLISH, detect, has_stemmer, is_stop_word
@@ -23,6 +23,7 @@ from ..text.terms import (
     is_cjk,
     native,
     prepare,
+    stems_of,
     unfolded,
 )
 from .corrections import corrected, is_known
@@ -50,8 +51,7 @@ _EXACT = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Term:
+class Term(Struct, eq=False):
     """A word or phrase of a query."""
 
     word: str
@@ -73,41 +73,36 @@ class Term:
     def worth(self) -> float:
         return self.weight * self.rarity
 
+    def places_in(self, texts: Sequence[str]) -> list[int]:
+        """Return the numbers of the searchable texts in which it occurs."""
+        needle = self.needle
+        places = [n for n, text in enumerate(texts) if needle in text]
+        return places if len(needle) > 3 else [n for n in places if _opens_word(needle, texts[n])]
 
-@dataclass(frozen=True)
-class ParsedQuery:
+
+class ParsedQuery(Struct, frozen=True):
     text: str
     """With its typos corrected."""
     terms: tuple[Term, ...]
     phrases: tuple[Term, ...]
     """Identifiers and quoted text, whose words count for more when they come together."""
-    related: tuple[Term, ...]
-    """Synonyms, and the long forms of short ones."""
     pairs: tuple[tuple[tuple[str, ...], float], ...]
     """The stems of neighbouring words, with their weight."""
     parts: tuple[Part, ...]
     guesses: Mapping[str, str]
     """The words that were corrected or completed, each with how it was written."""
-    language: str | None = None
+    language: str | None
     """Of those of the docs, if its words show which."""
-
-    @cached_property
-    def question(self) -> str:
-        """Return the question as it was written, without the context around it."""
-        return " ".join(part.text for part in self.parts if part.role == "question")
-
-    @cached_property
-    def asked(self) -> list[Term]:
-        """Return the terms of the question itself."""
-        return [term for term in self.terms if term.is_asked]
-
-    @cached_property
-    def sought(self) -> list[Term]:
-        return [term for term in (*self.terms, *self.phrases, *self.related) if term.known]
+    question: str
+    """As it was written, without the context around it."""
+    asked: list[Term]
+    """The terms of the question itself."""
+    sought: list[Term]
+    """The terms, phrases, synonyms and long forms of short words that some page has."""
 
     def matched(self, text: str) -> list[Term]:
-        """Return the terms and phrases that occur in some text."""
-        return occurring(self.sought, searchable(text))
+        """Return the terms and phrases that occur in a searchable text."""
+        return [term for term in self.sought if term.needle in text and term.places_in([text])]
 
 
 def clause(field: Field, term: Term, weight: float = 1) -> Clause:
@@ -119,15 +114,6 @@ def searchable(text: str) -> str:
     return prepare(text).lower()
 
 
-def occurring(terms: Sequence[Term], text: str) -> list[Term]:
-    """Return the terms that occur in a searchable text."""
-    return [
-        term
-        for term in terms
-        if term.needle in text and (len(term.needle) > 3 or _starts_a_word(term.needle, text))
-    ]
-
-
 def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> ParsedQuery:
     text, previous = (unfolded(t.encode(errors="replace").decode()) for t in (text, previous))
     written = read_message(text, previous)
@@ -137,7 +123,8 @@ def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> Parsed
     parts = sorted(written, key=lambda part: -_WEIGHTS[part.role])
     natives = _natives(" ".join(part.text for part in parts), language, vocabulary)
     parts, guesses = corrected(parts, vocabulary, natives)
-    vocabulary.fetch(WORDS.analyze(prepare(" ".join(guesses))))
+    if guesses:
+        vocabulary.fetch(WORDS.analyze(prepare(" ".join(guesses))))
     words, exact, pairs = _Weights(), _Weights(), _Weights()
     asked: set[str] = set()
     for part in parts:
@@ -159,20 +146,22 @@ def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> Parsed
         term = _term(word, vocabulary, weight, natives.get(word, ()))
         if not term.stems:
             continue
-        weight *= _topic_weight(term.stems[0], vocabulary) if len(words) > 2 else 1
-        terms.setdefault(
-            term.stems, replace(term, weight=weight, is_asked=word in asked or not asked)
-        )
+        term.weight *= _topic_weight(term.stems[0], vocabulary) if len(words) > 2 else 1
+        term.is_asked = word in asked or not asked
+        terms.setdefault(term.stems, term)
     phrases = [_term(found, vocabulary, weight) for found, weight in exact.first(_MAX_PHRASES)]
+    phrases, related = [*_affordable(phrases)], [*_related(terms, vocabulary)]
     return ParsedQuery(
         text=" ".join(part.text for part in parts if part.role != "aside"),
         parts=tuple(written),
         terms=tuple(terms.values()),
-        phrases=tuple(_affordable(phrases)),
-        related=tuple(_related(terms, vocabulary)),
+        phrases=tuple(phrases),
         pairs=tuple((tuple(STEMS.analyze(two)), w) for two, w in pairs.first(_MAX_PAIRS)),
         guesses=guesses,
         language=language,
+        question=" ".join(part.text for part in written if part.role == "question"),
+        asked=[term for term in terms.values() if term.is_asked],
+        sought=[term for term in (*terms.values(), *phrases, *related) if term.known],
     )
 
 
@@ -205,12 +194,13 @@ def _related(terms: Mapping[tuple[str, ...], Term], vocabulary: Vocabulary) -> I
     seen = set(terms)
     for term in terms.values():
         for stem, is_spelled_out in synonyms(term.word).items():
-            other = _term(stem, vocabulary, term.weight, stems=(stem,))
-            if other.known and other.stems not in seen:
+            if (stem,) not in seen and vocabulary.passages_with_stem(stem):
+                other = _term(stem, vocabulary, term.weight, stems=(stem,))
                 seen.add(other.stems)
                 # A rare synonym must not outweigh the word that was used.
-                share = 1 if is_spelled_out else _SYNONYM * min(1, term.rarity / other.rarity)
-                yield replace(other, weight=term.weight * share)
+                if not is_spelled_out:
+                    other.weight *= _SYNONYM * min(1, term.rarity / other.rarity)
+                yield other
 
 
 def _affordable(phrases: list[Term]) -> Iterator[Term]:
@@ -248,20 +238,22 @@ def _term(
     natives: tuple[str, ...] = (),
     stems: tuple[str, ...] = (),
 ) -> Term:
-    stems = stems or tuple(STEMS.analyze(words)[:_PHRASE_STEMS])
+    stems = stems or stems_of(words)[:_PHRASE_STEMS]
     count = min(map(vocabulary.passages_with_stem, stems), default=0)
-    count = max([count, *map(vocabulary.passages_with_stem, natives)])
+    if natives:
+        count = max(count, *map(vocabulary.passages_with_stem, natives))
     rarity = math.log(1 + (max(vocabulary.passage_count - count, 0) + 0.5) / (count + 0.5))
     # The stemmer can change a last letter: "proxy" and "proxies" both give "proxi".
     needle = stems[0] if len(stems) == 1 else words
     if needle not in words or (len(stems) == 1 and needle.endswith("i") and len(needle) > 4):
         needle = needle[:-1]
-    starts = (os.path.commonprefix([needle, stem.partition("0")[2]]) for stem in natives)  # noqa: RUF071
-    needle = min((start for start in starts if len(start) > 2), key=len, default=needle)
+    if natives:
+        starts = (os.path.commonprefix([needle, stem.partition("0")[2]]) for stem in natives)  # noqa: RUF071
+        needle = min((start for start in starts if len(start) > 2), key=len, default=needle)
     return Term(words, stems, weight, rarity, count > 0, needle, natives)
 
 
-def _starts_a_word(needle: str, text: str) -> bool:
+def _opens_word(needle: str, text: str) -> bool:
     at = text.find(needle)
     while at > 0 and text[at - 1].isalnum():
         at = text.find(needle, at + 1)
@@ -269,6 +261,8 @@ def _starts_a_word(needle: str, text: str) -> bool:
 
 
 def _bigrams(text: str) -> Iterator[str]:
+    if text.isascii():
+        return
     runs = CJK_RUN.findall(unicodedata.normalize("NFKC", text))
     # A short run is a word, whatever its characters would mean in a sentence.
     parts = (CJK_STOP_WORDS.split(run) if len(run) > 3 else [run] for run in runs)

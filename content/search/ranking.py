@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar
+
+from msgspec import Struct
 
 from ..pages.catalog import Catalog
 from ..pages.page import Page
@@ -15,7 +16,7 @@ from .missing import missing_words
 from .named import defining_passages, headed_passages
 from .passages import Passage, passage_spans
 from .query import ParsedQuery, clause, parse_query
-from .retrievers.base import Clause, Query, Results, Searcher
+from .retrievers.base import Clause, Found, Query, Searcher
 from .scopes import Scope
 from .vocabulary import Vocabulary
 
@@ -28,6 +29,7 @@ _BACKLINK_WEIGHT = 0.03
 _PAGE_SHARE = 0.5
 _MEANING_SHARE = 0.6
 _NAMED_BONUS, _MAX_NAMED = 0.5, 50
+_MOST_HEADINGS = 10
 _SECONDARY_FACTOR = 0.75
 _MOST_VERSIONS, _MOST_COPIES = 8, 12
 """A search looks deeper by the number of copies that a page can have, up to these."""
@@ -43,8 +45,7 @@ class Meaning(Protocol):
         """Return the passages nearest to a query, best first, each with its cosine."""
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(Struct, frozen=True):
     """A page that matches a query, with its matching passages."""
 
     page: Page
@@ -53,8 +54,7 @@ class Hit:
     """Best first, and never empty."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(Struct, frozen=True):
     query: ParsedQuery
     hits: list[Hit]
     total: int
@@ -84,37 +84,42 @@ def rank(
     page_query = Query(_page_clauses(query), depth, prefixes)
     passage_query = Query(_passage_clauses(query), 2 * depth, prefixes)
     pages, passages = searcher.search([page_query, passage_query])
-    by_page = [(found.score, catalog.by_key(found.key)) for found in pages.found]
-    by_passage = _passages(passages, catalog)
+    keys = {found.key for found in pages.found + passages.found}
+    by_key = {key: catalog.by_key(key) for key in keys}
+    best = _passages(passages.found[:_MOST_HEADINGS], by_key)
     by_meaning = meaning.nearest(query, prefixes, 4 * depth) if meaning and query.terms else []
     by_name = defining_passages(catalog, scope, query)
-    by_heading = headed_passages(query, [passage for _, passage in by_passage])
+    by_heading = headed_passages(query, [passage for _, passage in best])
 
     lexical = 1 - _MEANING_SHARE if by_meaning else 1.0
     scores: dict[Page, float] = defaultdict(float)
-    _add_best(scores, by_page, lexical * _PAGE_SHARE)
-    _add_best(scores, _of_pages(by_passage), lexical * (1 - _PAGE_SHARE))
-    _add_best(scores, _of_pages(by_meaning), 1 - lexical)
-    for gains in by_name, by_heading:
-        _add_best(scores, _of_pages(gains), 1, top=1)
+    for results, share in (pages, _PAGE_SHARE), (passages, 1 - _PAGE_SHARE):
+        for key, score in {found.key: found.score for found in reversed(results.found)}.items():
+            scores[by_key[key]] += lexical * share * score / results.found[0].score
+    for ranking, share, top in (by_meaning, 1 - lexical, 0), (by_name, 1, 1), (by_heading, 1, 1):
+        if ranking:
+            _add_best(scores, [(score, passage.page) for score, passage in ranking], share, top)
     _adjust(scores, catalog, query, prefixes)
     ranked = in_one_version(scores, catalog, query)
     ranked = in_one_language(ranked, limit, catalog, searcher, query, prefixes, language)
 
     chosen = dict(ranked[:limit])
+    shown = {page.key: page for page in chosen}
+    by_passage = _passages(passages.found, shown)
     # A page can rank high as a whole while none of its passages does.
     if bare := chosen.keys() - {passage.page for _, passage in by_passage + by_meaning}:
         within = passage_query._replace(limit=5 * len(bare), keys=[page.key for page in bare])
-        by_passage += _passages(searcher.search([within])[0], catalog)
+        by_passage += _passages(searcher.search([within])[0].found, shown)
     passage_scores: dict[Passage, float] = defaultdict(float)
-    for ranking, share in (by_passage, lexical), (by_meaning, 1 - lexical):
-        if kept := [pair for pair in ranking if pair[1].page in chosen]:
-            _add_best(passage_scores, kept, share, top=ranking[0][0])
+    if by_passage:
+        _add_best(passage_scores, by_passage, lexical, top=best[0][0])
+    if kept := [pair for pair in by_meaning if pair[1].page in chosen]:
+        _add_best(passage_scores, kept, 1 - lexical, top=by_meaning[0][0])
     for gains in by_name, by_heading:
         _add_best(passage_scores, gains, 1, top=1)
 
     if any(part.role == "earlier" for part in query.parts):
-        _prefer_new(passage_scores, catalog, searcher, query, chosen.keys())
+        _prefer_new(passage_scores, searcher, query, shown)
 
     hits, missing = _hits(chosen, passage_scores), missing_words(query, vocabulary)
     total = len(ranked) + max(0, pages.total - len(scores))
@@ -123,13 +128,9 @@ def rank(
         missing = []
     elif hits:
         similarity = by_meaning[0][0] if by_meaning else None
-        confidence = judge(query, by_passage, vocabulary, similarity, missing)
+        confidence = judge(query, best, vocabulary, similarity, missing)
     definitions = [passage for _, passage in by_name]
     return Ranking(query, hits, total, confidence, missing, definitions, catalog, scope)
-
-
-def _of_pages(ranking: list[tuple[float, Passage]]) -> list[tuple[float, Page]]:
-    return [(score, passage.page) for score, passage in ranking]
 
 
 def _page_clauses(query: ParsedQuery) -> list[Clause]:
@@ -150,8 +151,9 @@ def _passage_clauses(query: ParsedQuery) -> list[Clause]:
     ]
 
 
-def _passages(results: Results, catalog: Catalog) -> list[tuple[float, Passage]]:
-    return [(f.score, Passage(catalog.by_key(f.key), f.start, f.end)) for f in results.found]
+def _passages(found: Iterable[Found], pages: Mapping[int, Page]) -> list[tuple[float, Passage]]:
+    """Return those of the passages that lie in these pages, which are given by their keys."""
+    return [(f.score, Passage(pages[f.key], f.start, f.end)) for f in found if f.key in pages]
 
 
 def _add_best(
@@ -179,16 +181,12 @@ def _adjust(
 
 
 def _prefer_new(
-    scores: dict[Passage, float],
-    catalog: Catalog,
-    searcher: Searcher,
-    query: ParsedQuery,
-    pages: Collection[Page],
+    scores: dict[Passage, float], searcher: Searcher, query: ParsedQuery, pages: Mapping[int, Page]
 ) -> None:
     """Lower the score of each passage that has none of a follow-up's own words."""
     clauses = [clause("passage", term) for term in query.asked]
-    [results] = searcher.search([Query(clauses, _MOST_NEW, keys=[page.key for page in pages])])
-    if new := {passage for _, passage in _passages(results, catalog)}:
+    [results] = searcher.search([Query(clauses, _MOST_NEW, keys=list(pages))])
+    if new := {passage for _, passage in _passages(results.found, pages)}:
         for passage in scores.keys() - new:
             scores[passage] *= _STALE_FACTOR
         # Quotes keep their page's order, and what was said before must not open the answer.

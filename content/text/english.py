@@ -1,10 +1,11 @@
 """What is known of English apart from any docs: its everyday words, and words for one thing."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from .terms import STEMS
+from .terms import STEMS, stems_of
 
 _HERE = Path(__file__).parent
 
@@ -14,12 +15,9 @@ def is_everyday(stem: str) -> bool:
     return stem in _everyday()
 
 
-def synonyms(word: str) -> dict[str, bool]:
+def synonyms(word: str) -> Mapping[str, bool]:
     """Return the stems of a word's synonyms, each with whether the word is its short form."""
-    stem = "".join(STEMS.analyze(word))
-    return {
-        other: is_short for other, is_short in _synonyms().get(stem, {}).items() if other != stem
-    }
+    return _synonyms().get("".join(stems_of(word)), {})
 
 
 @cache
@@ -36,4 +34,6 @@ def _synonyms() -> dict[str, dict[str, bool]]:
             found[stem] |= dict.fromkeys([*words, *short[:1]], False)
         for stem in short:
             found[stem] |= dict.fromkeys([*words, *short[:1]], False) | {words[0]: True}
+    for stem, others in found.items():
+        others.pop(stem, None)
     return found

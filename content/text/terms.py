@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .languages import analyzer, has_stemmer, stems
 
@@ -32,6 +33,8 @@ _ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _MOST_GROWTH = 200
+_KEPT_WORDS = 1024
+"""Each step of a search looks at the same few words again."""
 
 
 WORDS = analyzer(fold=True)
@@ -77,6 +80,12 @@ def is_cjk(word: str) -> bool:
     return CJK_RUN.match(word) is not None
 
 
+@lru_cache(_KEPT_WORDS)
+def stems_of(word: str) -> tuple[str, ...]:
+    return tuple(STEMS.analyze(word))
+
+
+@lru_cache(_KEPT_WORDS)
 def folded(word: str) -> str:
     """Return a word as the index has it before stemming: in lower case, with no accents."""
     return "".join(WORDS.analyze(prepare(word)))

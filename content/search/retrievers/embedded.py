@@ -121,13 +121,15 @@ class TantivySearcher:
         of_pages = query.clauses[0].field != "passage"
         searcher = (self._pages if of_pages else self._passages).searcher
         result = searcher.search(whole, max(query.limit, 1), count=of_pages)
-        scores, addresses = [hit[0] for hit in result.hits], [hit[1] for hit in result.hits]
+        if not (hits := result.hits):
+            return Results([], 0)
+        scores, addresses = zip(*hits, strict=True)
         keys = searcher.fast_field_values("key", addresses)
         if of_pages:
             return Results(list(map(Found, scores, keys)), result.count)
         spans = searcher.fast_field_values("span", addresses)
-        hits = zip(scores, keys, spans, strict=True)
-        return Results([Found(score, key, *divmod(span, 1 << 32)) for score, key, span in hits], 0)
+        starts, ends = [span >> 32 for span in spans], [span & 0xFFFF_FFFF for span in spans]
+        return Results(list(map(Found, scores, keys, starts, ends)), 0)
 
     def _routes(self, prefix: str) -> list[str]:
         if prefix.endswith("/"):
@@ -165,14 +167,18 @@ def _finish(writer: tantivy.IndexWriter) -> None:
 
 
 def _clause(clause: Clause) -> tantivy.Query:
-    phrases = [
-        tantivy.Query.term_query(_SCHEMA, clause.field, terms[0], "freq")
-        if len(terms) == 1
-        else tantivy.Query.phrase_query(_SCHEMA, clause.field, list(terms), clause.slop)
-        for terms in clause.phrases
-    ]
-    best = tantivy.Query.disjunction_max_query(phrases) if phrases[1:] else phrases[0]
-    return tantivy.Query.boost_query(best, clause.weight)
+    field, phrases, weight, slop = clause
+    if len(phrases) == 1:
+        best = _phrase(field, phrases[0], slop)
+    else:
+        best = tantivy.Query.disjunction_max_query([_phrase(field, p, slop) for p in phrases])
+    return tantivy.Query.boost_query(best, weight)
+
+
+def _phrase(field: Field, terms: Sequence[str], slop: int) -> tantivy.Query:
+    if len(terms) == 1:
+        return tantivy.Query.term_query(_SCHEMA, field, terms[0], "freq")
+    return tantivy.Query.phrase_query(_SCHEMA, field, list(terms), slop)
 
 
 def _any_term(field: str, values: Collection[object]) -> tantivy.Query:
