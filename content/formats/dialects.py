@@ -36,7 +36,7 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = rewrite(text, partial(docblock_edits, reading=reading))
     if ":::" in text and not mdx:
         text = rewrite(text, partial(api_edits, reading=reading, rst=docstring_reader(reading)))
-    if myst.HINT.search(text) and not mdx:
+    if not mdx and myst.may_be_in(text):
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.
     text = published(text, reading, None if has_liquid else header)

@@ -1,9 +1,11 @@
 """Bytes to text, and names to media types."""
 
+import codecs
 import io
 import mimetypes
 import re
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 # Python 3.11 lacks these, and a small container has no mime.types.
@@ -11,7 +13,8 @@ mimetypes.add_type("image/webp", ".webp")
 mimetypes.add_type("image/avif", ".avif")
 
 _MOST_MARKS = 1000
-_LONG_RUN = re.compile(rf"(?<![^\w\x00-\u02ff])[^\w\x00-\u02ff]{{{_MOST_MARKS},}}")
+_MARK = r"[^\x00-\u02ff\w]"
+_LONG_RUN = re.compile(rf"{_MARK}(?<!{_MARK}{{2}}){_MARK}{{{_MOST_MARKS - 1},}}")
 # As browsers read these declarations.
 _SUPERSETS = {"iso-8859-1": "cp1252", "iso-8859-9": "cp1254", "tis-620": "cp874"}
 
@@ -32,7 +35,13 @@ def decode(data: bytes) -> str:
 
 
 def decoded(data: bytes, *, newline: str | None = None) -> Decoded:
-    import chardet  # A start from the cache decodes nothing.
+    # UTF-16 and ISO-2022 can pass for UTF-8, but hold zero bytes or escapes.
+    if not (b"\0" in data or b"\x1b" in data or data.startswith(codecs.BOM_UTF8)):
+        with suppress(UnicodeDecodeError):
+            return Decoded(
+                io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=newline).read(), None
+            )
+    import chardet  # Its models take 30 MB.
 
     found = chardet.detect(
         data,
@@ -61,7 +70,8 @@ def decoded(data: bytes, *, newline: str | None = None) -> Decoded:
 def composed(text: str) -> str:
     """Return text in Unicode's composed form, or raise `Unreadable`."""
     # Normalising sorts each run of combining marks, in quadratic time.
-    for run in () if text.isascii() else _LONG_RUN.findall(text):
+    wide = len(text) - len(text.encode("ascii", "ignore"))
+    for run in _LONG_RUN.findall(text) if wide > _MOST_MARKS else ():
         if sum(map(bool, map(unicodedata.combining, run))) > _MOST_MARKS:
             raise Unreadable(f"it stacks over {_MOST_MARKS:,} combining marks")
     return unicodedata.normalize("NFC", text)

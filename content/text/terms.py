@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 
 from .languages import analyzer, has_stemmer, stems
 
@@ -61,7 +62,8 @@ def camel_parts(text: str) -> str:
     """Return the parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
     if not _ANY_HUMP.search(text):
         return ""
-    parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(text))
+    capitalised = " ".join(filterfalse(str.islower, text.split()))
+    parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(capitalised))
     return " ".join(words for words in parts if " " in words)
 
 

@@ -29,9 +29,11 @@ _DIRECTIVE = re.compile(
     rf"|<(?P<component>[A-Z]\w*+(?:\s{TAG_BODY})?)(?:/>|>\s*+\{{\w++\}}\s*+</[A-Z]\w*+>)",
     re.MULTILINE,
 )
-_HINTS = ("8<", "include", "<<<", "eadfile", "eadFile", "<Snippet", "import ", " file=", "{#", "{!")
+_HINTS = ("8<", "<<<", "<Snippet", " file=", "@include:")
+_BRACED_HINT = re.compile(r"\{(?:!|\{ ?#|\{[<%]\s*+(?i:include|readfile)|%-?\s*+include)")
 _IMPORT = re.compile(
-    r"""^import\s+(\w+)\s+from\s+["'](?:!!?raw-loader!([^"'\n]+)|([^"'\n?]+)\?raw"""
+    r"""import(?<![^\n]import)\s+(\w+)\s+from\s+["']"""
+    r"""(?:!!?raw-loader!([^"'\n]+)|([^"'\n?]+)\?raw"""
     r"""|([^"'\n]+\.mdx?))["'];?[ \t]*$""",
     re.MULTILINE,
 )
@@ -54,7 +56,9 @@ class Include:
 
 
 def find_includes(text: str, *, mdx: bool) -> Iterator[Include]:
-    if not any(hint in text for hint in _HINTS):
+    if not (
+        any(hint in text for hint in _HINTS) or _BRACED_HINT.search(text) or _IMPORT.search(text)
+    ):
         return
     structure: Structure | None = None
     imports: dict[str, re.Match[str]] = {}

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import pyromark
@@ -30,7 +31,9 @@ _DIALECT = re.compile(
     r"|<\w[^>\n]*(?:markdown|alert-)|\{\{[<%]|import )"
 )
 _DESTINATION = re.compile(r"\s*(<[^<>\n]*>|\S*)")
-_WIDE = re.compile(r"[^\x00-\x7f]+")
+_LONG_LEAD = re.compile(r"\n[-*+:>0-9.) \t]{500}")
+_IS_CONTINUATION = bytes(0x80 <= byte < 0xC0 for byte in range(256))
+_BLOCK_BYTES = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +66,10 @@ class Structure:
     formulas: list[Formula] = field(default_factory=list)
 
 
+# Each step of reading a page asks, and most leave its text as it was.
+@lru_cache(1)
 def read_structure(text: str, *, mdx: bool) -> Structure:
+    """Return a text's structure, which the caller must not change."""
     found = _Reader(text, mdx).read()
     if "$" not in text and "\\" not in text:
         return found
@@ -87,7 +93,9 @@ class _Reader:
         self._contained: list[Span] = []
         self._starts, self._shifts = [0], [0]
         flat = self._flatten() if mdx or _DIALECT.search("\n" + text) else text
-        self._flat = TOO_DEEP.sub(r"\g<lead>x", FALSE_DEFINITION.sub("x", flat))
+        self._flat = FALSE_DEFINITION.sub("x", flat)
+        if _LONG_LEAD.search("\n" + self._flat):
+            self._flat = TOO_DEEP.sub(r"\g<lead>x", self._flat)
         self._to_character = character_offsets(self._flat)
 
     def read(self) -> Structure:
@@ -170,7 +178,7 @@ class _Reader:
             parts.append(part + "\n")
             length += len(part) + 1
 
-        for piece in scan(self._text, mdx=self._mdx):
+        for piece in scan(self._text, mdx=self._mdx, joined=True):
             match piece:
                 case Line(offset, line):
                     add(line, offset)
@@ -209,16 +217,12 @@ def character_offsets(text: str) -> Callable[[int], int]:
     """Make the function that turns the parser's UTF-8 offsets into offsets in the string."""
     if text.isascii():
         return int
-    starts, surplus, runs = [], [0], []
-    for run in _WIDE.finditer(text):
-        runs.append(run[0].encode())
-        starts.append(run.start() + surplus[-1])
-        surplus.append(surplus[-1] + len(runs[-1]) - len(run[0]))
+    count = (continued := text.encode().translate(_IS_CONTINUATION)).count
+    starts = range(0, len(continued), _BLOCK_BYTES)
+    before = [0, *accumulate(count(1, start, start + _BLOCK_BYTES) for start in starts)]
 
     def convert(offset: int) -> int:
-        n = bisect_right(starts, offset) - 1
-        if n < 0 or offset >= starts[n] + len(runs[n]):
-            return offset - surplus[n + 1]
-        return starts[n] - surplus[n] + len(runs[n][: offset - starts[n]].decode(errors="ignore"))
+        block, within = divmod(offset, _BLOCK_BYTES)
+        return offset - before[block] - count(1, offset - within, offset + 1)
 
     return convert

@@ -21,8 +21,9 @@ from .context import Context, Directive, take_options
 from .directives import directive_text, is_known, label_anchor, normal_name
 from .roles import require_few_roles, role_text
 
-HINT = re.compile(r"(?:```|~~~|:::)[ \t]*+\{|\}`|\)=[ \t]*$|^[ \t>*+-]*+%|^\+\+\+", re.MULTILINE)
-
+_HINT = re.compile(
+    r"```[ \t]*+\{|~~~[ \t]*+\{|:::[ \t]*+\{|\}`|\)=[ \t]*$|\n(?:[ \t>*+-]*+%|\+\+\+)", re.MULTILINE
+)
 _FENCE = re.compile(
     r"^(?P<lead>(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+)"
     r"(?P<mark>`{3,}+(?=[ \t]*+\{|[^`\n]*$)|~{3,}+|:{3,}+)"
@@ -44,6 +45,10 @@ class _Block(NamedTuple):
     end: int
 
 
+def may_be_in(text: str) -> bool:
+    return _HINT.search("\n" + text) is not None
+
+
 def convert(text: str, context: Context) -> str:
     return published(rewrite(context.reading.at(context.place) + text, context), context.reading)
 
@@ -53,7 +58,7 @@ def rewrite(marked: str, context: Context) -> str:
 
 
 def _edits(text: str, locate: Locate, context: Context) -> Iterator[Edit]:
-    if not HINT.search(text):
+    if not may_be_in(text):
         return
     require_few_roles(text)
     structure, marks = read_structure(text, mdx=False), context.reading.marks

@@ -23,7 +23,7 @@ _BRACE = re.compile(r"\{|(?P<close>\})")
 
 def quarto_parts(text: str, is_live: Callable[[int], bool]) -> Iterator[Part]:
     """Yield what `.content-hidden` and `.content-visible` keep out of an HTML site."""
-    if not _CONDITIONAL.search(text):
+    if "content-" not in text or not _CONDITIONAL.search(text):
         return
     opened: list[re.Match[str]] = []
     for div in _DIV.finditer(text):

@@ -14,7 +14,7 @@ from .parts import Part, removals
 
 _MAX_PASSES = 10
 _HINT = re.compile(
-    r"<!--|%%|\{[%#]|/\*|comment|[\s;{]//|\]:[ \t]*+[#<]|\[//\]|hidden|display:|content-visible"
+    r"<!--|%%|\{[%#]|/\*|comment|//(?<=[\s;{]//)|\]:[ \t]*+[#<]|\[//\]|hidden|display:|content-visible"
     r"|&&\s*+[(<]|\?\s*+[(<]"
 )
 _UNCLOSED = re.compile(r"(?s)<!(?!.*-->)|%%(?!.*%%)")
@@ -30,7 +30,7 @@ def published(marked: str, reading: Reading, header: str | None = "") -> str:
         before = marked
         if _HINT.search(marked):
             marked = reading.marks.rewrite(marked, partial(_edits, reading=reading, header=header))
-        if _fences(marked) == _fences(before):
+        if marked is before or _fences(marked) == _fences(before):
             return marked
     raise Malformed(f"more than {_MAX_PASSES} of its comments leave a code block open")
 
