@@ -44,7 +44,7 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = rewrite(text, partial(templates.variable_edits, reading=reading, header=header))
     if "{:" in text:
         text = rewrite(text, lambda bare, _: note_edits(bare))
-    if templates.HINT.search(text):
+    if any(hint in text for hint in templates.HINTS):
         text = rewrite(text, partial(templates.template_edits, reading=reading, mdx=mdx))
     return with_operation(Markdown(text, front, header), reading)
 

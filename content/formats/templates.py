@@ -15,10 +15,10 @@ from .marks import Locate
 from .reading import Reading
 from .withholding.liquid import ASSIGNED, engine_of
 
-HINT = re.compile(r"\{[{%]|/>")
+HINTS = ("{{", "{%", "/>")
 _TAG = re.compile(r"\{%-? *(?P<closes>end|/)?(?P<name>[a-z][\w-]*+)(?P<body>[^{}\n]*?)/?-?%\}")
 _GENERATED = re.compile(
-    rf"^[ \t]*+(?:<(?P<component>[A-Z][a-z][\w.]*+)(?P<body>(?:\s{TAG_BODY})?)/>"
+    rf"\n[ \t]*+(?:<(?P<component>[A-Z][a-z][\w.]*+)(?P<body>(?:\s{TAG_BODY})?)/>"
     r"|\{\{ *(?P<variable>[#\w][\w.]*+)[^{}\n]*+\}\})[ \t]*$",
     re.MULTILINE,
 )
@@ -96,6 +96,8 @@ def _markdown(tag: re.Match[str]) -> str | None:
 
 def _code_components(text: str) -> Iterator[Edit]:
     """Yield edits that turn Starlight's `<Code>` into a code block, if its code is in the page."""
+    if "<Code" not in text:
+        return
     exported = dict(_EXPORT.findall(text))
     for match in _CODE.finditer(text):
         if literal := match["literal"] or exported.get(match["name"]):
@@ -111,12 +113,12 @@ def _code_components(text: str) -> Iterator[Edit]:
 
 def _generated(text: str) -> Iterator[tuple[int, str]]:
     """Yield the components, variables and shortcodes whose output the page does not hold."""
-    for match in _GENERATED.finditer(text):
+    for match in _GENERATED.finditer("\n" + text):
         if name := match["variable"]:
             if not name.endswith("include"):
-                yield match.end() - 1, f"{{{{ {name} }}}}"
+                yield match.end() - 2, f"{{{{ {name} }}}}"
         elif (name := match["component"]) not in _DECORATION and named(name).role == "plain":
-            yield match.start("component"), f"<{name} />"
+            yield match.start("component") - 1, f"<{name} />"
     for match in SHORTCODE.finditer(text):
         name = match["name"]
         is_known = name in KNOWN_SHORTCODES | CODE_SHORTCODES or named(name).role != "plain"

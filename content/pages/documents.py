@@ -26,7 +26,7 @@ _SAMPLE_CHARS = 1500
 _NOT_PROSE = re.compile(r"\[\[|\{|<[A-Z]|:::|!\[|\[!\[|-+8<|<<<")
 # mkdocstrings' `[words][package.Name]` and ``[`package.Name`][]``.
 _AUTOREF = re.compile(
-    r"(?<![\w\]\\])\[(?P<words>(?:[^\[\]]|\[[^\[\]]*+\]){1,200}+)\]\[(?P<name>[\w.-]*+)\]"
+    r"\[(?<![\w\]\\]\[)(?P<words>(?:[^\[\]]|\[[^\[\]]*+\]){1,200}+)\]\[(?P<name>[\w.-]*+)\]"
 )
 
 

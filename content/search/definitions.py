@@ -26,9 +26,8 @@ _DECLARED = re.compile(
 )
 _ERROR_CODE = re.compile(r"(?<=[(\[])[A-Z]{1,8}-?\d{3,}(?=[)\]])")
 _ENTRY = re.compile(
-    r"^[ \t>]*+(?:[-*+] ++|\| *+|(?=[^\n]{1,200}+\n\n?: ))(?:<a [^<>\n]*+></a>)?[*\[]{0,3}+"
-    r"`(?P<code>[^`\n]{1,200}+)`",
-    re.MULTILINE,
+    r"\n[ \t>]*+(?:[-*+] ++|\| *+|(?=[^\n]{1,200}+\n\n?: ))(?:<a [^<>\n]*+></a>)?[*\[]{0,3}+"
+    r"`(?P<code>[^`\n]{1,200}+)`"
 )
 """A list item, a table's row or a defined term that opens with code."""
 
@@ -80,8 +79,8 @@ def definitions_in(page: Page, document: Document) -> Iterator[Definition]:
     if not document.opens_with_title or page.title != document.heading:
         for name in _declared(page.title, is_code=False):
             yield Definition(name, 0, Kind.TITLE)
-    for entry in _ENTRY.finditer(text):
-        if not covers(document.code_blocks, entry.end()):
+    for entry in _ENTRY.finditer("\n" + text):
+        if not covers(document.code_blocks, entry.end() - 1):
             for name in _declared(entry["code"], is_code=True):
                 yield Definition(name, entry.start(), Kind.ENTRY)
 
@@ -99,8 +98,8 @@ def name_alone(text: str) -> str | None:
 
 def names_in(text: str) -> list[str]:
     """Return the words of a question that are written as code is."""
-    found = _IN_A_QUERY.finditer(text)
-    names = (m["name"] for m in found if m["quoted"] or m["called"] or is_code_like(m["name"]))
+    found = _IN_A_QUERY.findall(text)
+    names = [name for quoted, name, called in found if quoted or called or is_code_like(name)]
     return list(dict.fromkeys(names))[:_MOST_NAMES]
 
 
@@ -172,7 +171,7 @@ def _declared(text: str, *, is_code: bool) -> Iterator[str]:
     """Yield the names that a heading or an entry declares. Ordinary words declare none."""
     yield from _ERROR_CODE.findall(text)
     position = 0
-    while (found := _DECLARED.search(text, position)) and (position or not found.start()):
+    while found := _DECLARED.search(text, position) if position else _DECLARED.match(text):
         name, position = found["name"], found.end()
         is_whole = name == text and (name.islower() or name.isupper())
         if is_code or is_whole or found["called"] or is_code_like(name):

@@ -51,6 +51,7 @@ _SCRIPTS = [
         ("th", "\u0e00-\u0e7f", ""),
     )
 ]
+_ANY_SCRIPT = re.compile("|".join(script.pattern for _, script, _ in _SCRIPTS))
 _ENGLISH_WORDS = frozenset(
     """a an and are as at be but by can do does for from has have how i if in is it my not of on or
     that the this to use was what when which will with you your""".split()  # noqa: SIM905
@@ -89,7 +90,7 @@ def base_of(tag: str) -> str:
 
 def detect(text: str, among: Collection[str] | None = None) -> str | None:
     """Guess a text's language by its script or commonest words. With `among`, one is enough."""
-    if not text.isascii():
+    if not text.isascii() and _ANY_SCRIPT.search(text):
         letters = sum(map(str.isalpha, text))
         for code, script, own in _SCRIPTS:
             is_possible = among is None or code in among
@@ -107,7 +108,8 @@ def detect(text: str, among: Collection[str] | None = None) -> str | None:
     ordinary = _ENGLISH_WORDS.union(analyzer(stop=tuple(_WITH_STOP_WORDS.values())).analyze(text))
     others = [word for word in words if word not in ordinary]
     counts = {ENGLISH: english}
-    for code in _WITH_STOP_WORDS.keys() & (_WITH_STOP_WORDS.keys() if among is None else among):
+    codes = _WITH_STOP_WORDS.keys() & (_WITH_STOP_WORDS.keys() if among is None else among)
+    for code in codes if len(others) > english else ():
         kept = analyzer(stop=(_WITH_STOP_WORDS[code],)).analyze(" ".join(others))
         counts[code] = len(others) - len(kept)
     best = max(sorted(counts), key=lambda code: (counts[code], code == ENGLISH))

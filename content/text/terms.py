@@ -27,7 +27,7 @@ CJK_STOP_WORDS = re.compile(
 """The words that make a Chinese question, and hiragana, which carries Japanese grammar."""
 
 WORD = re.compile(rf"[^\W_{CJK}]+")
-CJK_RUN = re.compile(f"[{CJK}]+")
+CJK_RUN = re.compile(f"[{CJK}][{CJK}]*")  # `re` skips ahead to a set, but not to a repeat.
 _SYMBOLIC = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?![a-z+])|#(?<=\b[A-Za-z]#)(?![\w#])")
 _CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
 _ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")

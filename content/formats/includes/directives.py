@@ -56,13 +56,14 @@ class Include:
 
 
 def find_includes(text: str, *, mdx: bool) -> Iterator[Include]:
-    if not (
-        any(hint in text for hint in _HINTS) or _BRACED_HINT.search(text) or _IMPORT.search(text)
-    ):
+    has_imports = _IMPORT.search(text) is not None
+    if not (has_imports or _BRACED_HINT.search(text) or any(hint in text for hint in _HINTS)):
         return
     structure: Structure | None = None
     imports: dict[str, re.Match[str]] = {}
     for match in _DIRECTIVE.finditer(text):
+        if match.lastgroup == "component" and not has_imports:
+            continue
         if structure is None:
             # Some includes are written as comments, and must still be expanded.
             structure = read_structure(re.sub(r"<!--(?=\s*@include:)", "xxxx", text), mdx=mdx)

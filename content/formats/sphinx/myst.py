@@ -30,6 +30,7 @@ _FENCE = re.compile(
     r"(?:[ \t]*+\{(?P<name>[A-Za-z][\w:-]*+)\})?(?P<rest>.*)",
     re.MULTILINE,
 )
+_DIRECTIVE = re.compile(r"\{(?<=[`~: \t]\{)[A-Za-z][\w:-]*+\}")
 _ROLE_START = re.compile(r"\{(?P<name>[a-z][\w:+-]{0,60}+)\}(?P<ticks>`++)")
 _ROLE = re.compile(_ROLE_START.pattern + r"(?P<text>[^`]{1,1000}+)(?P=ticks)")
 _LABEL = re.compile(r"^[ \t]*+(?P<label>\((?P<name>[^\s()][^()\n]*+)\)=[ \t]*$\n*+)", re.MULTILINE)
@@ -61,13 +62,14 @@ def _edits(text: str, locate: Locate, context: Context) -> Iterator[Edit]:
     if not may_be_in(text):
         return
     require_few_roles(text)
+    page, found = context.page, list(_blocks(text)) if _DIRECTIVE.search(text) else []
+    page.is_myst |= page.reading.generator in _GENERATORS
+    if not (found or page.is_myst or ")=" in text or _ROLE_START.search(text)):
+        return
     structure, marks = read_structure(text, mdx=False), context.reading.marks
-    found = [
-        block for block in _blocks(text) if not covers(structure.hidden, block.opening.start())
-    ]
+    found = [block for block in found if not covers(structure.hidden, block.opening.start())]
     inside = boundaries((block.opening.start(), block.end) for block in found)
-    page = context.page
-    page.is_myst |= bool(found) or page.reading.generator in _GENERATORS
+    page.is_myst |= bool(found)
     headings = [
         (start, level) for level, (start, _) in structure.headings if not covers(inside, start)
     ]
@@ -94,7 +96,7 @@ def _edits(text: str, locate: Locate, context: Context) -> Iterator[Edit]:
             yield *part.span(), written
         elif context.page.config or found:
             at(part.start()).omit(f"unknown role: {part['name']}")
-    for label in _LABEL.finditer(text):
+    for label in _LABEL.finditer(text) if ")=" in text else ():
         if is_prose(label.start("label")):
             page.is_myst = True
             if _BEFORE_HEADING.match(text, label.end()):
