@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ..formats.markdown.headings import skeleton
@@ -22,6 +22,7 @@ from .versions import Versions
 
 _STATIC_FOLDERS = ("/public", "/static", "/assets")
 _MAX_BASE_DEPTH = 3
+_KEPT_PATHS = 4096
 
 
 def glossary_entries(pages: Sequence[Page]) -> Iterator[tuple[Key, Page]]:
@@ -50,6 +51,8 @@ class Resolver:
     """For each source's mount, where its docs folder lies in its project."""
     bases: Mapping[str, list[str]]
     """For each source's mount, the prefixes under which its site is published."""
+    _known: dict[tuple[str, bool], Page | str | None] = field(default_factory=dict)
+    """The paths that were last looked up. Neighbouring pages link to much the same ones."""
 
     def resolve(self, page: Page, link: Link) -> Page | str | None:
         """Return the page, or the path of the other file, that a link leads to."""
@@ -62,12 +65,20 @@ class Resolver:
         by_name = link.form in ("wiki", "ref")
         # Text that was included may have been written for either of its two places.
         files = dict.fromkeys((page.path, page.document.origin(link.start).file))
-        for look_up in (self._at,) if by_name else (self._at, self._near):
+        for is_exact in (True,) if by_name else (True, False):
             for file in files:
                 for candidate in self._candidates(page.mount, file, path, by_name=by_name):
-                    if found := look_up(candidate):
+                    if found := self._look_up(candidate, is_exact):
                         return found
         return self._called(page, path) if by_name else None
+
+    def _look_up(self, path: str, is_exact: bool) -> Page | str | None:
+        if (known := self._known.get((path, is_exact), "")) != "":
+            return known
+        if len(self._known) >= _KEPT_PATHS:
+            self._known.clear()
+        found = self._known[path, is_exact] = self._at(path) if is_exact else self._near(path)
+        return found
 
     def _near(self, path: str) -> Page | str | None:
         """Return the page for an address that is nobody's: a copy, or a folder's first page."""

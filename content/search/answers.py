@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import shorten
@@ -14,6 +13,7 @@ from ..pages.documents import Document
 from ..pages.page import Page
 from ..pages.versions import version_of
 from .excerpts import best_blocks
+from .kept import per_catalog
 from .passages import Passage, heading_at, per_passage, words_of
 from .quotes import body_of, completed, opened, standalone
 from .ranking import Ranking
@@ -130,27 +130,27 @@ def _candidate(passage: Passage) -> _Candidate:
     return _Candidate(body, _Wording.of(document, body), spans)
 
 
-class _Written:
+class _Quoter:
     """Keeps the spans that were last quoted. Their links depend on the whole of one catalog."""
 
-    def __init__(self) -> None:
-        # It holds no page, since that could keep its catalog alive.
-        self._known: dict[tuple[int, Span, str], tuple[Heading | None, str, _Wording]] = {}
-        self._chars = 0
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._chars = catalog, 0
+        self._known: dict[tuple[Page, Span, str], Quote] = {}
 
-    def quote(self, catalog: Catalog, page: Page, span: Span, base_url: str) -> Quote:
-        if not (known := self._known.get(key := (page.key, span, base_url))):
+    def quote(self, page: Page, span: Span, base_url: str, wording: _Wording | None) -> Quote:
+        if not (quote := self._known.get(key := (page, span, base_url))):
             heading = heading_at(page.document, span[0])
-            cited = _citation(catalog, page, heading, base_url)
-            cited += f"\n\n{standalone(catalog, page, span, base_url)}"
+            cited = _citation(self._catalog, page, heading, base_url)
+            cited += f"\n\n{standalone(self._catalog, page, span, base_url)}"
+            quote = Quote(page, span, heading, cited, wording or _Wording.of(page.document, span))
             if self._chars > _KEPT_CHARS:
                 self._known, self._chars = {}, 0
-            known = self._known[key] = heading, cited, _Wording.of(page.document, span)
+            self._known[key] = quote
             self._chars += len(cited) + len(base_url) + _SHORTEST_QUOTE
-        return Quote(page, span, *known)
+        return quote
 
 
-_written: WeakKeyDictionary[Catalog, _Written] = WeakKeyDictionary()
+_quoter_of = per_catalog(_Quoter)
 
 
 def _citation(catalog: Catalog, page: Page, heading: Heading | None, base_url: str) -> str:
@@ -169,25 +169,26 @@ class _Selection:
         self.quotes: dict[Page, list[Quote]] = {}
         self.room = room
         self._results, self._base_url = results, base_url
-        self._written = _written.setdefault(results.catalog, _Written())
+        self._quoter = _quoter_of(results.catalog)
         self._pairs: set[int] = set()
         """The neighbouring words in all that is quoted."""
         self._texts: set[str] = set()
 
     def add(self, passage: Passage) -> bool:
         """Add a passage, unless it says nothing new. Return False if it is too long."""
-        page, ((start, end), wording, spans) = passage.page, _candidate(passage)
+        page, candidate = passage.page, _candidate(passage)
+        (start, end), wording, spans = candidate
         if any(q.span[0] <= start and end <= q.span[1] for q in self.quotes.get(page, ())):
             return True
         if not wording.text or self._repeats(wording):
             return True
-        if any(self._fits(page, span) for span in spans):
+        if any(self._fits(page, span, candidate) for span in spans):
             return True
         # Better a part of the best passage than none of it.
         limit = 0 if self.quotes else self.room
         while limit >= _SHORTEST_QUOTE // 2:
             part = best_blocks(self._results.query, page.document, (start, spans[-1][1]), limit)
-            if self._fits(page, part):
+            if self._fits(page, part, candidate):
                 return True
             limit = limit * 7 // 8
         return False
@@ -199,7 +200,7 @@ class _Selection:
             return text in self._texts
         return len(self._pairs.intersection(pairs)) > _REPEATED_SHARE * len(pairs)
 
-    def _fits(self, page: Page, span: Span) -> bool:
+    def _fits(self, page: Page, span: Span, candidate: _Candidate) -> bool:
         """Add a span if there is room for it, and return whether there was."""
         room, apart, asked = self.room, [], span
         for quote in self.quotes.get(page, ()):
@@ -210,7 +211,8 @@ class _Selection:
                 apart.append(quote)
         if span[1] - span[0] > _MOST_SHRINKAGE * room:
             return False
-        quote = self._written.quote(self._results.catalog, page, span, self._base_url)
+        wording = candidate.wording if span == candidate.body else None
+        quote = self._quoter.quote(page, span, self._base_url, wording)
         if (room := room - len(quote.cited) - _NUMBER_CHARS) < 0:
             return False
         self.room, self.quotes[page] = room, [*apart, quote]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import TypeAlias
 
 from ..pages.catalog import Catalog
@@ -13,15 +14,20 @@ from .retrievers.base import Query, Searcher
 
 Ranked: TypeAlias = list[tuple[Page, float]]
 
+_ROUTE = attrgetter("route_path")
 _STALE_MATCH = 0.5
 """The newest copy stands for a page unless it scores under this share of an older one."""
 
 
 def in_one_version(scores: Mapping[Page, float], catalog: Catalog, query: ParsedQuery) -> Ranked:
     """Rank pages, keeping one copy of each: the version that the query names, or the newest."""
+    # Of pages that score alike, the first by route leads.
+    pages = sorted(sorted(scores, key=_ROUTE), key=scores.__getitem__, reverse=True)
+    if catalog.versions.most_copies == 1:
+        return [(page, scores[page]) for page in pages]
     ranked: dict[Page, tuple[Page, float]] = {}
-    for page, score in sorted(scores.items(), key=lambda item: (-item[1], item[0].route_path)):
-        copies = catalog.versions.copies(page)
+    for page in pages:
+        copies, score = catalog.versions.copies(page), scores[page]
         if len(copies) == 1:
             ranked[page] = page, score
         elif copies[0] not in ranked:

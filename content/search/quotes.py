@@ -76,7 +76,7 @@ def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
         edits = [*quoted_links(catalog, page, (start, end), base_url)]
         edits += [*_hidden(document, start, end), *_padding(document, start, end)]
         # Each link now carries its own address.
-        defined = _LINK_DEFINITION.finditer(text, start, end)
+        defined = _LINK_DEFINITION.finditer(text, start, end) if "]:" in text[start:end] else ()
         edits += [(*d.span(), "") for d in defined if not covers(document.code, d.start() + 1)]
         return apply_edits(text[start:end], [(a - start, b - start, new) for a, b, new in edits])
 
@@ -110,7 +110,8 @@ def _hidden(document: Document, start: int, end: int) -> list[Edit]:
 
 def _padding(document: Document, start: int, end: int) -> Iterator[Edit]:
     """Yield edits that drop the spaces and dashes which only line up a table's columns."""
-    for row in _ROW.finditer(document.text, start, end):
+    has_rows = document.text.find("|", start, end) >= 0
+    for row in _ROW.finditer(document.text, start, end) if has_rows else ():
         for run in _PADDING.finditer(document.text, *row.span("cells")):
             if not covers(document.code, run.start()):
                 yield *run.span(), run[0][:1] if run[0].isspace() else "---"
@@ -167,6 +168,8 @@ def _introduction(document: Document, offset: int) -> Span | None:
 
 def _dedent(text: str) -> str:
     """Take the first lines out of the list or tab that they lay in, or they would read as code."""
+    if text[:1].strip():
+        return text
     lines = text.split("\n")
     margin = len(lines[0])
     for n, line in enumerate(lines):

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from ..pages.page import Page
 from ..pages.versions import is_changelog, is_named
 from .confidence import Confidence, judge
 from .copies import in_one_language, in_one_version
+from .kept import per_catalog
 from .missing import missing_words
 from .named import defining_passages, headed_passages
 from .passages import Passage, passage_spans
@@ -30,6 +32,7 @@ _PAGE_SHARE = 0.5
 _MEANING_SHARE = 0.6
 _NAMED_BONUS, _MAX_NAMED = 0.5, 50
 _MOST_HEADINGS = 10
+_KEPT_STANDINGS = 4096
 _SECONDARY_FACTOR = 0.75
 _MOST_VERSIONS, _MOST_COPIES = 8, 12
 """A search looks deeper by the number of copies that a page can have, up to these."""
@@ -169,15 +172,29 @@ def _adjust(
     scores: dict[Page, float], catalog: Catalog, query: ParsedQuery, prefixes: tuple[str, ...]
 ) -> None:
     """Raise a page that is named or much linked; lower snippets, changelogs and outdated pages."""
-    for page in scores:
-        scores[page] *= 1 + _BACKLINK_WEIGHT * math.log1p(catalog.graph.backlink_count(page))
-    for page in catalog.names.called(query.text)[:_MAX_NAMED] if scores else []:
-        if (page.route_path + "/").startswith(prefixes):
-            scores[page] += _NAMED_BONUS
-    for page in scores:
-        is_old = catalog.versions.is_outdated(page) and not is_named(page, query.text)
-        if is_old or catalog.graph.is_partial(page) or is_changelog(page):
-            scores[page] *= _SECONDARY_FACTOR
+    named = catalog.names.called(query.text)[:_MAX_NAMED] if scores else []
+    named = [page for page in named if (page.route_path + "/").startswith(prefixes)]
+    for page in named:
+        scores.setdefault(page, 0)
+    standing_of = _standings(catalog)
+    for page, score in scores.items():
+        popularity, is_secondary, is_outdated = standing_of(page)
+        score = score * popularity + (_NAMED_BONUS if page in named else 0)
+        if is_secondary or (is_outdated and not is_named(page, query.text)):
+            score *= _SECONDARY_FACTOR
+        scores[page] = score
+
+
+def _standing(catalog: Catalog, page: Page) -> tuple[float, bool, bool]:
+    """Return what holds of a page whatever the query: see `_adjust`."""
+    return (
+        1 + _BACKLINK_WEIGHT * math.log1p(catalog.graph.backlink_count(page)),
+        catalog.graph.is_partial(page) or is_changelog(page),
+        catalog.versions.is_outdated(page),
+    )
+
+
+_standings = per_catalog(lambda catalog: lru_cache(_KEPT_STANDINGS)(partial(_standing, catalog)))
 
 
 def _prefer_new(

@@ -100,10 +100,14 @@ def known_keys(data: dict[str, Any], fault: str) -> FrontMatter:
         values |= {"sidebar_position": sidebar.get("order"), "sidebar_label": sidebar.get("label")}
 
     def text(*keys: str) -> str:
-        return next(filter(None, (_text(values.get(key)) for key in keys)), "")
+        for key in keys:
+            if key in values and (found := _text(values[key])):
+                return found
+        return ""
 
     def texts(*keys: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(item for key in keys for item in _texts(values.get(key))))
+        found = (item for key in keys if key in values for item in _texts(values[key]))
+        return tuple(dict.fromkeys(found))
 
     fields = fields_of(values)
     return FrontMatter(

@@ -100,6 +100,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def _visible(match: re.Match[str]) -> str:
+    if match.lastgroup in ("code", "wiki"):
+        return match[match.lastgroup]
     if match["tag"]:
         if match["tag"].islower():
             return "" if match["tag"] in ("a", "b", "i", "em", "strong", "span", "code") else " "
@@ -109,7 +111,7 @@ def _visible(match: re.Match[str]) -> str:
         return " ".join(re.findall(r'"([^"/]*)"', match["shortcode"]))
     if inner := match["label"] or match["strong"] or match["stress"] or match["slant"]:
         return _MARKUP.sub(_visible, inner)
-    return match["code"] or match["wiki"] or ""
+    return ""
 
 
 @lru_cache(1024)

@@ -50,11 +50,15 @@ class TantivyRetriever:
             if (queued := queued + len(words)) > _QUEUED_CHARS:
                 pages.commit()
                 queued = 0
-            pages.add_document(
-                _document(key, routes=routes, title=title, text=text, words=words, names=names)
-            )
+            document = _document(key, routes)
+            for field, value in ("title", title), ("text", text), ("words", words):
+                document.add_text(field, value)
+            for name in names:
+                document.add_text("names", name)
+            pages.add_document(document)
             for start, end, passage in own_passages:
-                document = _document(key, routes=routes, passage=passage)
+                document = _document(key, routes)
+                document.add_text("passage", passage)
                 document.add_integer("span", start << 32 | end)
                 passages.add_document(document)
         beside = in_background(partial(_finish, passages))
@@ -155,9 +159,12 @@ def _index(folder: Path) -> tantivy.Index:
     return index
 
 
-def _document(key: int, **fields: object) -> tantivy.Document:
-    document = tantivy.Document(**fields)
+def _document(key: int, routes: list[str]) -> tantivy.Document:
+    # Given the fields as arguments, it would try each value as every other type first.
+    document = tantivy.Document()
     document.add_integer("key", key)
+    for route in routes:
+        document.add_text("routes", route)
     return document
 
 
