@@ -129,14 +129,15 @@ def parse_query(text: str, vocabulary: Vocabulary, previous: str = "") -> Parsed
     asked: set[str] = set()
     for part in parts:
         weight = _WEIGHTS[part.role]
-        every = [word for word in WORDS.analyze(prepare(part.text)) if not is_cjk(word)]
+        every = [
+            word for word in WORDS.analyze(prepare(part.text)) if word.isascii() or not is_cjk(word)
+        ]
         words.add([*_key_words(every, part.text, language), *_bigrams(part.text)], weight)
         if part.role == "question":
             asked.update(words)
-        exact.add(
-            (prepare(e.strip('"`')).lower().strip() for e in _EXACT.findall(part.text)), weight
-        )
-        pairs.add((" ".join(two) for two in pairwise(every) if STOP_WORDS.isdisjoint(two)), weight)
+        if quoted := _EXACT.findall(part.text):
+            exact.add([prepare(each.strip('"`')).lower().strip() for each in quoted], weight)
+        pairs.add([" ".join(two) for two in pairwise(every) if STOP_WORDS.isdisjoint(two)], weight)
     if not words:
         every = WORDS.analyze(prepare(whole))
         words.add(every, 1)
@@ -221,6 +222,8 @@ def _natives(text: str, language: str | None, vocabulary: Vocabulary) -> dict[st
     }
     words = list(dict.fromkeys(WORDS.analyze(prepare(text))))[: 2 * _MAX_TERMS]
     vocabulary.fetch([word for word in words if word not in STOP_WORDS], chain(*stems.values()))
+    if not stems:
+        return {}
     found = {word: tuple(filter(vocabulary.pages_with_stem, own)) for word, own in stems.items()}
     # A stemmer leaves some endings on, as the German one does with "entkalkt".
     unknown = (w for w in stems if not (found[w] or w in STOP_WORDS or is_known(w, vocabulary)))

@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -21,8 +21,6 @@ from .query import ParsedQuery, clause, parse_query
 from .retrievers.base import Clause, Found, Query, Searcher
 from .scopes import Scope
 from .vocabulary import Vocabulary
-
-T = TypeVar("T")
 
 _TITLE_WEIGHT = 0.5
 _WORD_WEIGHT = 0.3
@@ -87,44 +85,44 @@ def rank(
     page_query = Query(_page_clauses(query), depth, prefixes)
     passage_query = Query(_passage_clauses(query), 2 * depth, prefixes)
     pages, passages = searcher.search([page_query, passage_query])
-    keys = {found.key for found in pages.found + passages.found}
-    by_key = {key: catalog.by_key(key) for key in keys}
-    best = _passages(passages.found[:_MOST_HEADINGS], by_key)
+    best = [(found.score, _passage(found, catalog)) for found in passages.found[:_MOST_HEADINGS]]
     by_meaning = meaning.nearest(query, prefixes, 4 * depth) if meaning and query.terms else []
     by_name = defining_passages(catalog, scope, query)
     by_heading = headed_passages(query, [passage for _, passage in best])
 
     lexical = 1 - _MEANING_SHARE if by_meaning else 1.0
     scores: dict[Page, float] = defaultdict(float)
-    for results, share in (pages, _PAGE_SHARE), (passages, 1 - _PAGE_SHARE):
-        for key, score in {found.key: found.score for found in reversed(results.found)}.items():
-            scores[by_key[key]] += lexical * share * score / results.found[0].score
-    for ranking, share, top in (by_meaning, 1 - lexical, 0), (by_name, 1, 1), (by_heading, 1, 1):
-        if ranking:
-            _add_best(scores, [(score, passage.page) for score, passage in ranking], share, top)
+    for found, share in (pages.found, _PAGE_SHARE), (passages.found, 1 - _PAGE_SHARE):
+        share, top = lexical * share, found[0].score if found else 1
+        for key, score in {each.key: each.score for each in reversed(found)}.items():
+            scores[catalog.by_key(key)] += share * score / top
+    gains = [_scaled(by_meaning, 1 - lexical), by_name, by_heading]
+    for some in filter(None, gains):
+        for page, gain in {passage.page: gain for gain, passage in reversed(some)}.items():
+            scores[page] += gain
     _adjust(scores, catalog, query, prefixes)
     ranked = in_one_version(scores, catalog, query)
     ranked = in_one_language(ranked, limit, catalog, searcher, query, prefixes, language)
 
-    chosen = dict(ranked[:limit])
-    shown = {page.key: page for page in chosen}
-    by_passage = _passages(passages.found, shown)
+    hits = {page.key: Hit(page, score, []) for page, score in ranked[:limit]}
+    top = passages.found[0].score if passages.found else 1
+    _add_passages(hits, passages.found, lexical, top)
     # A page can rank high as a whole while none of its passages does.
-    if bare := chosen.keys() - {passage.page for _, passage in by_passage + by_meaning}:
-        within = passage_query._replace(limit=5 * len(bare), keys=[page.key for page in bare])
-        by_passage += _passages(searcher.search([within])[0].found, shown)
-    passage_scores: dict[Passage, float] = defaultdict(float)
-    if by_passage:
-        _add_best(passage_scores, by_passage, lexical, top=best[0][0])
-    if kept := [pair for pair in by_meaning if pair[1].page in chosen]:
-        _add_best(passage_scores, kept, 1 - lexical, top=by_meaning[0][0])
-    for gains in by_name, by_heading:
-        _add_best(passage_scores, gains, 1, top=1)
-
+    near = {passage.page.key for _, passage in by_meaning}
+    if bare := [key for key, hit in hits.items() if not hit.passages and key not in near]:
+        [within] = searcher.search([passage_query._replace(limit=5 * len(bare), keys=bare)])
+        _add_passages(hits, within.found, lexical, top)
+    for some in filter(None, gains):
+        _raise_passages(hits, some)
     if any(part.role == "earlier" for part in query.parts):
-        _prefer_new(passage_scores, searcher, query, shown)
+        _prefer_new(hits, searcher, query)
+    for hit in hits.values():
+        if len(hit.passages) > 1:
+            hit.passages.sort(key=lambda pair: (-pair[0], pair[1].start))
+        elif not hit.passages:
+            hit.passages.append((0.0, Passage(hit.page, *passage_spans(hit.page.document)[0])))
 
-    hits, missing = _hits(chosen, passage_scores), missing_words(query, vocabulary)
+    missing = missing_words(query, vocabulary)
     total = len(ranked) + max(0, pages.total - len(scores))
     confidence: Confidence = "high" if hits else "none"
     if by_name and by_name[0][0] > 1:
@@ -133,7 +131,7 @@ def rank(
         similarity = by_meaning[0][0] if by_meaning else None
         confidence = judge(query, best, vocabulary, similarity, missing)
     definitions = [passage for _, passage in by_name]
-    return Ranking(query, hits, total, confidence, missing, definitions, catalog, scope)
+    return Ranking(query, [*hits.values()], total, confidence, missing, definitions, catalog, scope)
 
 
 def _page_clauses(query: ParsedQuery) -> list[Clause]:
@@ -154,18 +152,29 @@ def _passage_clauses(query: ParsedQuery) -> list[Clause]:
     ]
 
 
-def _passages(found: Iterable[Found], pages: Mapping[int, Page]) -> list[tuple[float, Passage]]:
-    """Return those of the passages that lie in these pages, which are given by their keys."""
-    return [(f.score, Passage(pages[f.key], f.start, f.end)) for f in found if f.key in pages]
+def _passage(found: Found, catalog: Catalog) -> Passage:
+    return Passage(catalog.by_key(found.key), found.start, found.end)
 
 
-def _add_best(
-    scores: dict[T, float], ranking: list[tuple[float, T]], share: float, top: float = 0
-) -> None:
-    """Add each item's best score, scaled so that `top`, or else the first, gets `share`."""
-    top = top or (ranking[0][0] if ranking else 1)
-    for item, score in {item: score for score, item in reversed(ranking)}.items():
-        scores[item] += share * score / top
+def _scaled(ranking: list[tuple[float, Passage]], share: float) -> list[tuple[float, Passage]]:
+    """Scale scores so that the first gets `share`."""
+    return [(share * score / ranking[0][0], passage) for score, passage in ranking]
+
+
+def _add_passages(hits: Mapping[int, Hit], found: list[Found], share: float, top: float) -> None:
+    """Give the hits their passages, scaled so that a score of `top` gets `share`."""
+    for each in found:
+        if hit := hits.get(each.key):
+            hit.passages.append((share * each.score / top, Passage(hit.page, each.start, each.end)))
+
+
+def _raise_passages(hits: Mapping[int, Hit], gains: list[tuple[float, Passage]]) -> None:
+    """Add each passage's first gain to its score, if its page is among the hits."""
+    for passage, gain in {passage: gain for gain, passage in reversed(gains)}.items():
+        if hit := hits.get(passage.page.key):
+            scores = {own: score for score, own in hit.passages}
+            scores[passage] = scores.get(passage, 0) + gain
+            hit.passages[:] = [(score, own) for own, score in scores.items()]
 
 
 def _adjust(
@@ -197,29 +206,15 @@ def _standing(catalog: Catalog, page: Page) -> tuple[float, bool, bool]:
 _standings = per_catalog(lambda catalog: lru_cache(_KEPT_STANDINGS)(partial(_standing, catalog)))
 
 
-def _prefer_new(
-    scores: dict[Passage, float], searcher: Searcher, query: ParsedQuery, pages: Mapping[int, Page]
-) -> None:
+def _prefer_new(hits: Mapping[int, Hit], searcher: Searcher, query: ParsedQuery) -> None:
     """Lower the score of each passage that has none of a follow-up's own words."""
     clauses = [clause("passage", term) for term in query.asked]
-    [results] = searcher.search([Query(clauses, _MOST_NEW, keys=list(pages))])
-    if new := {passage for _, passage in _passages(results.found, pages)}:
-        for passage in scores.keys() - new:
-            scores[passage] *= _STALE_FACTOR
-        # Quotes keep their page's order, and what was said before must not open the answer.
-        best = max(scores, key=scores.__getitem__)
-        for passage in scores.keys() - new:
-            if passage.page is best.page and passage.start < best.start:
-                del scores[passage]
-
-
-def _hits(chosen: dict[Page, float], passage_scores: dict[Passage, float]) -> list[Hit]:
-    parts: dict[Page, list[tuple[float, Passage]]] = defaultdict(list)
-    for passage, score in sorted(
-        passage_scores.items(), key=lambda item: (-item[1], item[0].start)
-    ):
-        parts[passage.page].append((score, passage))
-    return [
-        Hit(page, score, parts[page] or [(0.0, Passage(page, *passage_spans(page.document)[0]))])
-        for page, score in chosen.items()
-    ]
+    [results] = searcher.search([Query(clauses, _MOST_NEW, keys=list(hits))])
+    if not (new := {Passage(hits[f.key].page, f.start, f.end) for f in results.found}):
+        return
+    for hit in hits.values():
+        hit.passages[:] = [(s if p in new else s * _STALE_FACTOR, p) for s, p in hit.passages]
+    _, best = max((pair for hit in hits.values() for pair in hit.passages), key=lambda p: p[0])
+    # Quotes keep their page's order, and what was said before must not open the answer.
+    own = hits[best.page.key].passages
+    own[:] = [(s, p) for s, p in own if p in new or p.start >= best.start]

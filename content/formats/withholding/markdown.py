@@ -14,8 +14,8 @@ from .parts import Part, removals
 
 _MAX_PASSES = 10
 _HINT = re.compile(
-    r"<!--|%%|\{[%#]|/\*|comment|//(?<=[\s;{]//)|\]:[ \t]*+[#<]|\[//\]|hidden|display:|content-visible"
-    r"|&&\s*+[(<]|\?\s*+[(<]"
+    r"<!--|%%|\{[%#]|/\*|comment|//(?<=[\s;{]//)|\]:[ \t]*+[#<]|\[//\]|hidden"
+    r"|display:|content-visible|&&\s*+[(<]|\?\s*+[(<]"
 )
 _UNCLOSED = re.compile(r"(?s)<!(?!.*-->)|%%(?!.*%%)")
 
