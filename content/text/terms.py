@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import filterfalse
 
 from .languages import analyzer, has_stemmer, stems
 
@@ -25,13 +27,15 @@ CJK_STOP_WORDS = re.compile(
 """The words that make a Chinese question, and hiragana, which carries Japanese grammar."""
 
 WORD = re.compile(rf"[^\W_{CJK}]+")
-CJK_RUN = re.compile(f"[{CJK}]+")
+CJK_RUN = re.compile(f"[{CJK}][{CJK}]*")  # `re` skips ahead to a set, but not to a repeat.
 _SYMBOLIC = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?![a-z+])|#(?<=\b[A-Za-z]#)(?![\w#])")
 _CAMEL_WORD = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z]\w*")
 _ANY_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _MOST_GROWTH = 200
+_KEPT_WORDS = 1024
+"""Each step of a search looks at the same few words again."""
 
 
 WORDS = analyzer(fold=True)
@@ -58,7 +62,8 @@ def camel_parts(text: str) -> str:
     """Return the parts of each camelCase word, so that "dead links" finds `ignoreDeadLinks`."""
     if not _ANY_HUMP.search(text):
         return ""
-    parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(text))
+    capitalised = " ".join(filterfalse(str.islower, text.split()))
+    parts = (_HUMP.sub(" ", word) for word in _CAMEL_WORD.findall(capitalised))
     return " ".join(words for words in parts if " " in words)
 
 
@@ -77,6 +82,12 @@ def is_cjk(word: str) -> bool:
     return CJK_RUN.match(word) is not None
 
 
+@lru_cache(_KEPT_WORDS)
+def stems_of(word: str) -> tuple[str, ...]:
+    return tuple(STEMS.analyze(word))
+
+
+@lru_cache(_KEPT_WORDS)
 def folded(word: str) -> str:
     """Return a word as the index has it before stemming: in lower case, with no accents."""
     return "".join(WORDS.analyze(prepare(word)))

@@ -29,9 +29,11 @@ _DIRECTIVE = re.compile(
     rf"|<(?P<component>[A-Z]\w*+(?:\s{TAG_BODY})?)(?:/>|>\s*+\{{\w++\}}\s*+</[A-Z]\w*+>)",
     re.MULTILINE,
 )
-_HINTS = ("8<", "include", "<<<", "eadfile", "eadFile", "<Snippet", "import ", " file=", "{#", "{!")
+_HINTS = ("8<", "<<<", "<Snippet", " file=", "@include:")
+_BRACED_HINT = re.compile(r"\{(?:!|\{ ?#|\{[<%]\s*+(?i:include|readfile)|%-?\s*+include)")
 _IMPORT = re.compile(
-    r"""^import\s+(\w+)\s+from\s+["'](?:!!?raw-loader!([^"'\n]+)|([^"'\n?]+)\?raw"""
+    r"""import(?<![^\n]import)\s+(\w+)\s+from\s+["']"""
+    r"""(?:!!?raw-loader!([^"'\n]+)|([^"'\n?]+)\?raw"""
     r"""|([^"'\n]+\.mdx?))["'];?[ \t]*$""",
     re.MULTILINE,
 )
@@ -54,11 +56,14 @@ class Include:
 
 
 def find_includes(text: str, *, mdx: bool) -> Iterator[Include]:
-    if not any(hint in text for hint in _HINTS):
+    has_imports = _IMPORT.search(text) is not None
+    if not (has_imports or _BRACED_HINT.search(text) or any(hint in text for hint in _HINTS)):
         return
     structure: Structure | None = None
     imports: dict[str, re.Match[str]] = {}
     for match in _DIRECTIVE.finditer(text):
+        if match.lastgroup == "component" and not has_imports:
+            continue
         if structure is None:
             # Some includes are written as comments, and must still be expanded.
             structure = read_structure(re.sub(r"<!--(?=\s*@include:)", "xxxx", text), mdx=mdx)

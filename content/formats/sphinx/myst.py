@@ -21,14 +21,16 @@ from .context import Context, Directive, take_options
 from .directives import directive_text, is_known, label_anchor, normal_name
 from .roles import require_few_roles, role_text
 
-HINT = re.compile(r"(?:```|~~~|:::)[ \t]*+\{|\}`|\)=[ \t]*$|^[ \t>*+-]*+%|^\+\+\+", re.MULTILINE)
-
+_HINT = re.compile(
+    r"```[ \t]*+\{|~~~[ \t]*+\{|:::[ \t]*+\{|\}`|\)=[ \t]*$|\n(?:[ \t>*+-]*+%|\+\+\+)", re.MULTILINE
+)
 _FENCE = re.compile(
     r"^(?P<lead>(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+)"
     r"(?P<mark>`{3,}+(?=[ \t]*+\{|[^`\n]*$)|~{3,}+|:{3,}+)"
     r"(?:[ \t]*+\{(?P<name>[A-Za-z][\w:-]*+)\})?(?P<rest>.*)",
     re.MULTILINE,
 )
+_DIRECTIVE = re.compile(r"\{(?<=[`~: \t]\{)[A-Za-z][\w:-]*+\}")
 _ROLE_START = re.compile(r"\{(?P<name>[a-z][\w:+-]{0,60}+)\}(?P<ticks>`++)")
 _ROLE = re.compile(_ROLE_START.pattern + r"(?P<text>[^`]{1,1000}+)(?P=ticks)")
 _LABEL = re.compile(r"^[ \t]*+(?P<label>\((?P<name>[^\s()][^()\n]*+)\)=[ \t]*$\n*+)", re.MULTILINE)
@@ -44,6 +46,10 @@ class _Block(NamedTuple):
     end: int
 
 
+def may_be_in(text: str) -> bool:
+    return _HINT.search("\n" + text) is not None
+
+
 def convert(text: str, context: Context) -> str:
     return published(rewrite(context.reading.at(context.place) + text, context), context.reading)
 
@@ -53,16 +59,17 @@ def rewrite(marked: str, context: Context) -> str:
 
 
 def _edits(text: str, locate: Locate, context: Context) -> Iterator[Edit]:
-    if not HINT.search(text):
+    if not may_be_in(text):
         return
     require_few_roles(text)
+    page, found = context.page, list(_blocks(text)) if _DIRECTIVE.search(text) else []
+    page.is_myst |= page.reading.generator in _GENERATORS
+    if not (found or page.is_myst or ")=" in text or _ROLE_START.search(text)):
+        return
     structure, marks = read_structure(text, mdx=False), context.reading.marks
-    found = [
-        block for block in _blocks(text) if not covers(structure.hidden, block.opening.start())
-    ]
+    found = [block for block in found if not covers(structure.hidden, block.opening.start())]
     inside = boundaries((block.opening.start(), block.end) for block in found)
-    page = context.page
-    page.is_myst |= bool(found) or page.reading.generator in _GENERATORS
+    page.is_myst |= bool(found)
     headings = [
         (start, level) for level, (start, _) in structure.headings if not covers(inside, start)
     ]
@@ -89,7 +96,7 @@ def _edits(text: str, locate: Locate, context: Context) -> Iterator[Edit]:
             yield *part.span(), written
         elif context.page.config or found:
             at(part.start()).omit(f"unknown role: {part['name']}")
-    for label in _LABEL.finditer(text):
+    for label in _LABEL.finditer(text) if ")=" in text else ():
         if is_prose(label.start("label")):
             page.is_myst = True
             if _BEFORE_HEADING.match(text, label.end()):

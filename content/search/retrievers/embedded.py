@@ -50,11 +50,15 @@ class TantivyRetriever:
             if (queued := queued + len(words)) > _QUEUED_CHARS:
                 pages.commit()
                 queued = 0
-            pages.add_document(
-                _document(key, routes=routes, title=title, text=text, words=words, names=names)
-            )
+            document = _document(key, routes)
+            for field, value in ("title", title), ("text", text), ("words", words):
+                document.add_text(field, value)
+            for name in names:
+                document.add_text("names", name)
+            pages.add_document(document)
             for start, end, passage in own_passages:
-                document = _document(key, routes=routes, passage=passage)
+                document = _document(key, routes)
+                document.add_text("passage", passage)
                 document.add_integer("span", start << 32 | end)
                 passages.add_document(document)
         beside = in_background(partial(_finish, passages))
@@ -77,10 +81,9 @@ class _Joined:
         segments = [segment for meta in metas for segment in meta["segments"]]
         self.has_deletions = any(segment["deletes"] for segment in segments)
         # An open index has mapped all of its files, so the links are needed only for a moment.
-        # A thread of tantivy's may put a lock file there while it is being deleted.
-        with TemporaryDirectory(dir=folders[0].parents[2], ignore_cleanup_errors=True) as joined:
+        with _scratch_folder(folders[0]) as joined:
             for file in (file for folder in folders for file in folder.glob("[0-9a-f]*.*")):
-                Path(joined, file.name).symlink_to(file)
+                Path(joined, file.name).symlink_to(file.absolute())
             Path(joined, "meta.json").write_text(json.dumps(metas[0] | {"segments": segments}))
             self.searcher: Any = _index(Path(joined)).searcher()
 
@@ -122,18 +125,29 @@ class TantivySearcher:
         of_pages = query.clauses[0].field != "passage"
         searcher = (self._pages if of_pages else self._passages).searcher
         result = searcher.search(whole, max(query.limit, 1), count=of_pages)
-        scores, addresses = [hit[0] for hit in result.hits], [hit[1] for hit in result.hits]
+        if not (hits := result.hits):
+            return Results([], 0)
+        scores, addresses = zip(*hits, strict=True)
         keys = searcher.fast_field_values("key", addresses)
         if of_pages:
             return Results(list(map(Found, scores, keys)), result.count)
         spans = searcher.fast_field_values("span", addresses)
-        hits = zip(scores, keys, spans, strict=True)
-        return Results([Found(score, key, *divmod(span, 1 << 32)) for score, key, span in hits], 0)
+        starts, ends = [span >> 32 for span in spans], [span & 0xFFFF_FFFF for span in spans]
+        return Results(list(map(Found, scores, keys, starts, ends)), 0)
 
     def _routes(self, prefix: str) -> list[str]:
         if prefix.endswith("/"):
             return [prefix]
         return [route for route, _ in self._pages.searcher.terms_with_prefix("routes", prefix)]
+
+
+def _scratch_folder(index: Path) -> TemporaryDirectory[str]:
+    """Make a temporary folder: the system's, or one in the cache if only that can be written."""
+    # A thread of tantivy's may put a lock file there while it is being deleted.
+    try:
+        return TemporaryDirectory(prefix="fanlight-index-", ignore_cleanup_errors=True)
+    except OSError:
+        return TemporaryDirectory(dir=index.parents[2], ignore_cleanup_errors=True)
 
 
 def _index(folder: Path) -> tantivy.Index:
@@ -145,9 +159,12 @@ def _index(folder: Path) -> tantivy.Index:
     return index
 
 
-def _document(key: int, **fields: object) -> tantivy.Document:
-    document = tantivy.Document(**fields)
+def _document(key: int, routes: list[str]) -> tantivy.Document:
+    # Given the fields as arguments, it would try each value as every other type first.
+    document = tantivy.Document()
     document.add_integer("key", key)
+    for route in routes:
+        document.add_text("routes", route)
     return document
 
 
@@ -157,14 +174,18 @@ def _finish(writer: tantivy.IndexWriter) -> None:
 
 
 def _clause(clause: Clause) -> tantivy.Query:
-    phrases = [
-        tantivy.Query.term_query(_SCHEMA, clause.field, terms[0], "freq")
-        if len(terms) == 1
-        else tantivy.Query.phrase_query(_SCHEMA, clause.field, list(terms), clause.slop)
-        for terms in clause.phrases
-    ]
-    best = tantivy.Query.disjunction_max_query(phrases) if phrases[1:] else phrases[0]
-    return tantivy.Query.boost_query(best, clause.weight)
+    field, phrases, weight, slop = clause
+    if len(phrases) == 1:
+        best = _phrase(field, phrases[0], slop)
+    else:
+        best = tantivy.Query.disjunction_max_query([_phrase(field, p, slop) for p in phrases])
+    return tantivy.Query.boost_query(best, weight)
+
+
+def _phrase(field: Field, terms: Sequence[str], slop: int) -> tantivy.Query:
+    if len(terms) == 1:
+        return tantivy.Query.term_query(_SCHEMA, field, terms[0], "freq")
+    return tantivy.Query.phrase_query(_SCHEMA, field, list(terms), slop)
 
 
 def _any_term(field: str, values: Collection[object]) -> tantivy.Query:
