@@ -62,8 +62,9 @@ def _read(sources: Sequence[Source], stores: Stores, progress: Progress) -> View
     Notices().log(views.whole)
     for source, opened in zip(sources, cached_sources(views.whole), strict=True):
         require_pages(source, opened.summary, opened.folder.label)
-        if not opened.summary.is_complete:
-            raise SetupError(f"Some files in {opened.folder.label} cannot be read.")
+        if unread := opened.summary.unread:
+            advice = "Let this user read it, or name it in `exclude`."
+            raise SetupError(f"Cannot read {unread[0]} in {opened.folder.label}. {advice}")
         if opened.summary.freshness.rules.next_change < float("inf"):
             log.warning("A page is due to be published or to expire. Only a later build does that.")
     return views

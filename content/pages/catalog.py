@@ -68,6 +68,18 @@ class Catalog:
     def number_of(self, key: int) -> int:
         return _number_of(self._keys, key)
 
+    def preload(self, pages: Iterable[Page]) -> None:
+        """Fetch the documents of pages that are about to be read, if each would be a request."""
+        if self.is_remote and (some := list(pages)):
+            some[0].context.documents.preload([page.location for page in some])
+
+    def preloading(self, pages: Iterable[Page]) -> Iterator[Page]:
+        """Yield pages, and do that for a few at a time."""
+        pages = iter(pages)
+        while some := list(islice(pages, _PRELOADED if self.is_remote else 1)):
+            self.preload(some)
+            yield from some
+
     def by_route(self, route: str) -> Page | None:
         route = unicodedata.normalize("NFC", route)
         return self.names.by_route("/" if route == "/index" else route)
@@ -120,20 +132,6 @@ class Catalog:
 
         first = route_order(start)
         return self.pages[position(first) : position(first + "\U0010ffff")]
-
-
-def preload(pages: Iterable[Page]) -> None:
-    """Fetch the documents of pages that are about to be read, if each would be a request."""
-    if remote := [page for page in pages if page.context.documents.is_remote]:
-        remote[0].context.documents.preload([page.location for page in remote])
-
-
-def preloading(pages: Iterable[Page]) -> Iterator[Page]:
-    """Yield pages, and do that for a few at a time."""
-    pages = iter(pages)
-    while some := list(islice(pages, _PRELOADED)):
-        preload(some)
-        yield from some
 
 
 def _read_page(records: Records, contexts: Mapping[str, PageContext], number: int) -> Page:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..progress import Progress
 from .assets import asset_route
-from .catalog import Catalog, preloading
+from .catalog import Catalog
 from .catalog_data import CatalogData, Contents, Overview, SourcePages
 from .graph import GraphData, Links, decode_links, follow_links
 from .links import file_entries, glossary_entries
@@ -48,7 +48,7 @@ def build_catalog(
     # Links lead anywhere, so every page is held rather than decoded for each link to it.
     unread = [catalog.page(n) for n in range(len(pages)) if n not in outgoing]
     with progress.stage("linking", len(unread)):
-        for page in preloading(unread):
+        for page in catalog.preloading(unread):
             outgoing[page.number] = follow_links(page, catalog.resolver)
             progress.advance()
     links = [outgoing[number] for number in range(len(pages))]

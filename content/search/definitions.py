@@ -120,7 +120,7 @@ def look_up(
     for name, results in zip(names, searcher.search(queries) if queries else (), strict=True):
         fitting = [
             Defined(page, definition, fit)
-            for page in (catalog.by_key(each.key) for each in results.found)
+            for page in catalog.preloading(catalog.by_key(each.key) for each in results.found)
             for definition in _by_last_part(page).get(terms_of(name)[0], ())
             if (fit := _fit(name, definition))
         ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Span, boundaries
-from ..pages.catalog import Catalog, preloading
+from ..pages.catalog import Catalog
 from ..pages.cursors import cursor_after, position_after
 from ..pages.page import Page, per_page
 from ..pages.records import Numbered
@@ -43,6 +43,7 @@ class MentionFinder:
     """Finds pages that name another without a link, and remembers what it found in each."""
 
     def __init__(self, catalog: Catalog, searcher: Searcher) -> None:
+        self._catalog = catalog
         self._candidates = lru_cache(_KEPT_CANDIDATE_LISTS)(partial(_candidates, catalog, searcher))
         self._excerpt = lru_cache(_KEPT_EXCERPTS)(
             lambda names, number: _excerpt(names, catalog.page(number))
@@ -69,7 +70,7 @@ class MentionFinder:
 
     def _among(self, page: Page, others: Iterable[Page]) -> Iterator[UnlinkedMention]:
         names = _names(page)
-        for other in preloading(others):
+        for other in self._catalog.preloading(others):
             if (excerpt := self._excerpt(names, other.number)) is not None:
                 yield UnlinkedMention(other, excerpt)
 

@@ -86,6 +86,7 @@ def rank(
     passage_query = Query(_passage_clauses(query), 2 * depth, prefixes)
     pages, passages = searcher.search([page_query, passage_query])
     best = [(found.score, _passage(found, catalog)) for found in passages.found[:_MOST_HEADINGS]]
+    catalog.preload((passage.page for _, passage in best))
     by_meaning = meaning.nearest(query, prefixes, 4 * depth) if meaning and query.terms else []
     by_name = defining_passages(catalog, scope, query)
     by_heading = headed_passages(query, [passage for _, passage in best])
@@ -105,6 +106,7 @@ def rank(
     ranked = in_one_language(ranked, limit, catalog, searcher, query, prefixes, language)
 
     hits = {page.key: Hit(page, score, []) for page, score in ranked[:limit]}
+    catalog.preload(hit.page for hit in hits.values())
     top = passages.found[0].score if passages.found else 1
     _add_passages(hits, passages.found, lexical, top)
     # A page can rank high as a whole while none of its passages does.

@@ -64,6 +64,8 @@ class Summary(Struct):
     report: Report
     is_complete: bool
     """Whether no file is left out because the system failed to read it."""
+    unread: list[str]
+    """The files and folders that the system would not read, for whatever reason."""
     page_count: int
     sections: dict[str, Section]
     generators: dict[str, str | None]

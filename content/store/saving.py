@@ -116,6 +116,7 @@ def _summary(build: Build, revision: str | None) -> Summary:
         ),
         report=Report.joined([Report.joined([own], build.pages.mount), state.report, unindexed]),
         is_complete=all(blocked.is_denied for blocked in build.blocked),
+        unread=[blocked.path for blocked in build.blocked],
         page_count=len(pages),
         sections=build.sections,
         generators=state.publication.generators,

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..failures import AmbiguousPage, ResourceNotFound, UnknownPage
 from ..formats.markdown.plain import shorten
 from ..pages.assets import Asset, Assets
-from ..pages.catalog import Catalog, preloading
+from ..pages.catalog import Catalog
 from ..pages.catalog_data import CatalogData, SourcePages
 from ..pages.page import Page, PageContext
 from ..pages.prompts import Prompts
@@ -73,7 +73,7 @@ class Snapshot(Catalog):
         own = {source.mount: source.searcher for source in sources}
         self.scopes = Scopes(proxy(self), searcher, own)
         self._files = Table[str](data.used_files)
-        self.prompts = Prompts(preloading(map(self.page, data.overview.prompts)), self.names)
+        self.prompts = Prompts(self.preloading(map(self.page, data.overview.prompts)), self.names)
         assets = {source.mount: source.assets for source in sources}
         self.skills, self.skill_problems = collect_skills(self.prompts, assets)
         self.mentions = MentionFinder(proxy(self), searcher)  # A cycle would keep files open.

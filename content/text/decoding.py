@@ -1,11 +1,9 @@
 """Bytes to text, and names to media types."""
 
-import codecs
 import io
 import mimetypes
 import re
 import unicodedata
-from contextlib import suppress
 from typing import NamedTuple
 
 # Python 3.11 lacks these, and a small container has no mime.types.
@@ -35,13 +33,7 @@ def decode(data: bytes) -> str:
 
 
 def decoded(data: bytes, *, newline: str | None = None) -> Decoded:
-    # UTF-16 and ISO-2022 can pass for UTF-8, but hold zero bytes or escapes.
-    if not (b"\0" in data or b"\x1b" in data or data.startswith(codecs.BOM_UTF8)):
-        with suppress(UnicodeDecodeError):
-            return Decoded(
-                io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=newline).read(), None
-            )
-    import chardet  # Its models take 30 MB.
+    import chardet  # A start from the cache decodes nothing.
 
     found = chardet.detect(
         data,

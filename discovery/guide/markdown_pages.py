@@ -5,7 +5,6 @@ import secrets
 from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
-from fanlight.content.pages.catalog import preloading
 from fanlight.content.pages.page import Page
 from fanlight.content.pages.rendering import linked_text
 from fanlight.content.store.snapshot import Snapshot
@@ -66,7 +65,8 @@ def _chunks(pages: Sequence[Page]) -> Iterator[list[Page]]:
 def _render_chunk(snapshot: Snapshot, pages: list[Page]) -> Resource:
     base = _ANY_BASE_URL
     texts = (
-        _with_note(snapshot, p, base, f"Source: {base}{p.url_path}") for p in preloading(pages)
+        _with_note(snapshot, p, base, f"Source: {base}{p.url_path}")
+        for p in snapshot.preloading(pages)
     )
     return resource("".join(f"\n---\n\n{text}" for text in texts), PLAIN)
 

@@ -16,7 +16,7 @@ from .syntax import SHORTCODE, attributes, first_of, skip_space
 class Line(NamedTuple):
     offset: int
     text: str
-    """With no line end after it."""
+    """With no line end."""
     code: bool = False
 
 
@@ -48,13 +48,7 @@ class Script(NamedTuple):
 
 Piece: TypeAlias = Line | Fence | Open | Close | Script
 
-_LEAD = r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+"
-_FENCE = re.compile(_LEAD + r"(?P<mark>`{3,}+(?=[^`]*$)|~{3,}+)")
-# Runs of lines that can neither open nor close anything.
-_PROSE_LINES = re.compile(
-    rf"(?:\n|(?!{_LEAD}(?:```|~~~)|import|export) *+[^\s!?=:/<{{].*+(?<![\s>}}])(?<![:/]{{3}})\n)++"
-)
-_CODE_LINES = re.compile(r"(?:\n|[ \t>]*+[^\s`~{].*+\n)++")
+_FENCE = re.compile(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(?P<mark>`{3,}+(?=[^`]*$)|~{3,}+)")
 _MODULE_LINE = re.compile(
     r"""import\s(?:.*\sfrom\s*)?["'].*|import\s*\{[^}]*$|export\s+(?:const|default|function)\b"""
 )
@@ -78,15 +72,14 @@ class _Frame:
     content_indent: int | None = None
 
 
-def scan(text: str, *, mdx: bool, joined: bool = False) -> Iterator[Piece]:
-    """Yield a page's pieces. With `joined`, lines that stay as they are may come as one `Line`."""
-    return _Scanner(text, mdx).pieces(joined=joined)
+def scan(text: str, *, mdx: bool) -> Iterator[Piece]:
+    return _Scanner(text, mdx).pieces()
 
 
 def open_fence(text: str) -> str:
     """Return the mark that would close a code block which the text leaves open, or nothing."""
     scanner = _Scanner(text, False)
-    for _ in scanner.pieces(joined=True):
+    for _ in scanner.pieces():
         pass
     return "" if scanner.fence.startswith("{") else scanner.fence
 
@@ -99,14 +92,9 @@ class _Scanner:
         self.fence = ""
         """The open code block's fence, or the shortcode that will close it."""
 
-    def pieces(self, *, joined: bool) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Piece]:
         position = 0
         while position < len(self._text):
-            plain = _CODE_LINES if self.fence else _PROSE_LINES
-            if joined and self._keeps_margins() and (run := plain.match(self._text, position)):
-                yield Line(position, run[0][:-1], bool(self.fence))
-                if (position := run.end()) == len(self._text):
-                    break
             end = self._line_end(position)
             line = self._text[position:end]
             content = line.lstrip(" \t")
@@ -123,13 +111,6 @@ class _Scanner:
                     yield from pieces
             position = end + 1
         yield from self._close(0)
-
-    def _keeps_margins(self) -> bool:
-        """Return whether no open container moves its lines, or is closed by their indentation."""
-        for frame in self._frames:
-            if frame.closer is None or frame.margin or frame.content_indent != 0:
-                return False
-        return True
 
     def _content(self, start: int, end: int, indent: int) -> tuple[list[Piece], int]:
         """Return the pieces of a line outside code, and where the last line that they took ends."""

@@ -3,7 +3,6 @@
 import json
 import re
 import tomllib
-from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -25,7 +24,6 @@ _JSON = re.compile(
 )
 _PAIR = re.compile(r"""^[ \t]*["']?([\w-]+)["']?[ \t]*[:=](.*)$""", re.MULTILINE)
 _KEY = re.compile(r"""(?:^|[{,\[])[ \t-]*+["']?([\w-]++)["']?[ \t]*+[:=\].]""", re.MULTILINE)
-_SAFE_DEPTH = 200
 _MOST_MERGED_KEYS = 100_000
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
@@ -72,10 +70,6 @@ def _parse(data: str, *, toml: bool) -> object:
         if _DEEP_KEY.search(data):
             raise ValueError("a key has more than 50 parts")
         return tomllib.loads(data)
-    # The loader in C is ten times as fast, but crashes on deep nesting and words its errors badly.
-    if yaml.__with_libyaml__ and sum(map(data.count, "[{-:?")) < _SAFE_DEPTH:
-        with suppress(yaml.YAMLError, ValueError):
-            return load_yaml(data, yaml.CBaseLoader)
     return load_yaml(data)
 
 
@@ -84,11 +78,9 @@ def fenced_data(header: str) -> str:
     return block["data"] if (block := _FENCED.match(header)) else ""
 
 
-def load_yaml(
-    data: str, loader: "type[yaml.BaseLoader | yaml.CBaseLoader]" = yaml.BaseLoader
-) -> object:
+def load_yaml(data: str, loader: type[yaml.BaseLoader] = yaml.BaseLoader) -> object:
     """Parse YAML with every value as a string. A tag such as `!!python/name` has no effect."""
-    # The base loader keeps `1.10` and `No` as written.
+    # The base loader keeps `1.10` and `No` as written. The one in C crashes on deep nesting.
     tree = yaml.load(data, loader) or {}
     if "<<" in data:
         _apply_merge_keys(tree)

@@ -178,7 +178,7 @@ class _Reader:
             parts.append(part + "\n")
             length += len(part) + 1
 
-        for piece in scan(self._text, mdx=self._mdx, joined=True):
+        for piece in scan(self._text, mdx=self._mdx):
             match piece:
                 case Line(offset, line):
                     add(line, offset)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...endpoints import EndpointError
-from ...pages.catalog import Catalog, preloading
+from ...pages.catalog import Catalog
 from ...pages.page import Page
 from ...pages.records import EMPTY, Buffer
 from ...progress import Progress
@@ -118,7 +118,7 @@ class Semantic:
         pages, reported = lacking[start:] + lacking[:start], time.monotonic()
         rows = _rows(pages, embeddings)
         with progress.stage("embedding", len(pages)):
-            for page in preloading(pages):
+            for page in catalog.preloading(pages):
                 spans, own = passage_spans(page.document), []
                 for row in islice(rows, len(spans)):
                     if self._stopped or self._wanted is not catalog:
