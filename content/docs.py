@@ -19,7 +19,7 @@ from .search.embeddings.embedder import Embedder
 from .search.ranking import Ranking, rank
 from .search.retrievers.base import Retriever
 from .search.retrievers.embedded import TantivyRetriever
-from .settings import DocsSettings, needing_extra
+from .settings import DocsSettings, SourceSettings, needing_extra
 from .sources.kinds import SourceKinds
 from .sources.source import Source
 from .store.snapshot import Snapshot, SourceFacts
@@ -68,7 +68,7 @@ class Docs(SlowService):
         self.semantic = _semantic(embedder, settings, one_shot) if embedder else None
 
     @property
-    def sources(self) -> list[SourceFacts]:
+    def sources(self) -> Sequence[SourceSettings | SourceFacts]:
         """Return all the sources, whoever may see them."""
         return self.updater.sources
 

@@ -73,7 +73,11 @@ class Updater:
         return self._stale or (_UNFETCHED if self._unfetched else self.changes.problem or lack)
 
     @property
-    def sources(self) -> list[SourceFacts]:
+    def sources(self) -> list[SourceSettings]:
+        return [source.own for source in self._stores.sources]
+
+    def facts(self) -> list[SourceFacts]:
+        """Return more of each, for which a package's files are read."""
         return list(map(facts_of, self._stores.sources))
 
     def start(self, *, waits_for_all: bool) -> None:

@@ -54,6 +54,9 @@ class Follower:
     def sources(self) -> list[SourceFacts]:
         return [stored.facts for stored in self._open.build.manifest.sources] if self._open else []
 
+    def facts(self) -> list[SourceFacts]:
+        return self.sources
+
     @property
     def problem(self) -> str | None:
         return self._outage or (_UNREADABLE if self._failure else None)

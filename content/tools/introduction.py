@@ -19,16 +19,19 @@ async def sources_sentence(docs: Docs, caller: Caller) -> str:
         with suppress(Busy, TimeoutError):
             await asyncio.wait_for(docs.wait(), _PATIENCE_SECONDS)
     seen = (s for s in docs.sources if not s.scopes or caller.holds(s.scopes))
-    if not (named := [source for source in seen if source.name]):
+    if not (named := {source.name for source in seen if source.name}):
         return ""
     snapshot = None
     with suppress(Busy, TimeoutError):
         await asyncio.wait_for(docs.wait_for(caller), _PATIENCE_SECONDS)
         snapshot = docs.snapshot_for(caller)
-    return _sentence(named, snapshot)
+    facts = await asyncio.to_thread(docs.updater.facts)
+    return _sentence([source for source in facts if source.name in named], snapshot)
 
 
 def _sentence(named: list[SourceFacts], snapshot: Snapshot | None) -> str:
+    if not named:  # They have just been removed.
+        return ""
     contents = snapshot.overview.contents if snapshot and snapshot.versions.most_copies > 1 else {}
     within = {mount: own.versions for mount, own in contents.items()}
     versions: dict[str, list[str]] = {}
