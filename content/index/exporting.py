@@ -20,9 +20,8 @@ from ..pages.navigation import Section
 from ..pages.page import Location, Page
 from ..pages.records import EMPTY, Buffer, Records
 from ..pages.tables import Key, encode_each, encode_table
-from ..problems import Attempt
 from ..progress import Progress
-from ..search.entries import entry_of
+from ..search.entries import entries_of
 from ..search.retrievers.base import Entry
 from ..sources.listing import SKILL_FILE
 from ..store.cached import CachedSource, cached_sources
@@ -30,12 +29,10 @@ from ..store.snapshot import Snapshot
 from ..store.stores import code_version
 from ..store.views import PUBLIC, Views
 from ..tree.encoding import encode_tree, upwards
-from .manifest import FORMAT, Blob, Manifest, StoredFile, StoredSource, digest_of
-from .storage import Draft
+from .manifest import Blob, Manifest, StoredFile, StoredSource, digest_of
+from .storage import PART_BYTES, Draft, put_blob
 
 log = logging.getLogger("fanlight.content")
-
-_PART_BYTES = 1 << 20
 
 
 class Export:
@@ -45,6 +42,7 @@ class Export:
         self.indexed = 0
         """How many pages the last build had not made searchable."""
         self._views, self._draft, self._progress = views, draft, progress
+        self._blob = partial(put_blob, draft)
         self._locations: dict[tuple[str, str], Location] = {}
 
     def run(self, vectors: Iterable[bytes], exclude: Iterable[str]) -> None:
@@ -55,7 +53,7 @@ class Export:
             catalog = self._catalog(whole)
             for_anyone = catalog if public is whole else self._catalog(public)
         rest = self._blob(vectors), list(map(digest_of, exclude))
-        manifest = Manifest(FORMAT, code_version(), sources, catalog, for_anyone, *rest)
+        manifest = Manifest(code_version(), sources, catalog, for_anyone, *rest)
         with self._progress.stage("publishing"):
             self._draft.publish(manifest)
 
@@ -79,15 +77,7 @@ class Export:
     def _entries(self, source: CachedSource, stage: str, pages: Sequence[Page]) -> Iterator[Entry]:
         self.indexed += len(pages)
         with self._progress.stage(stage, len(pages)):
-            for page in pages:
-                document, _ = source.documents.load(page.location)
-                with Attempt() as attempt:
-                    entry = entry_of(page, document)
-                if attempt.error:
-                    log.warning("%s is left out of search: %s", page.source_path, attempt.error)
-                else:
-                    yield entry
-                self._progress.advance()
+            yield from entries_of(pages, source.documents.load, _warn_unindexed, self._progress)
 
     def _file_entries(
         self, source: CachedSource, paths: set[str], whole: Snapshot
@@ -103,21 +93,18 @@ class Export:
             yield from ((("skill", skill.folder), path) for path in own if path in stored)
 
     def _file(self, asset: Asset) -> StoredFile | None:
-        digest, size = hashlib.sha256(), 0
-
-        def measured(parts: Iterable[bytes]) -> Iterator[bytes]:
-            nonlocal size
-            for part in parts:
-                digest.update(part)
-                size += len(part)
-                yield part
-
+        parts: Iterable[bytes]
         if not asset.filtered:
-            blob = self._blob(measured(_parts_of(asset.file)))
+            parts = _parts_of(asset.file)
         elif (data := asset.filtered()) is not None:
-            blob = self._blob(measured([data]))
+            parts = [data]
         else:
             return None
+        blob, digest, size = [], hashlib.sha256(), 0
+        for part in parts:
+            blob += self._blob([part])
+            digest.update(part)
+            size += len(part)
         return StoredFile(blob, size, digest.hexdigest()[:32])
 
     def _catalog(self, snapshot: Snapshot) -> Blob:
@@ -134,18 +121,15 @@ class Export:
     def _moved(self, page: Page) -> Page:
         return replace(page, location=self._locations[page.mount, page.path])
 
-    def _blob(self, parts: Iterable[bytes]) -> Blob:
-        return [
-            self._draft.put(part[start : start + _PART_BYTES])
-            for part in parts
-            for start in range(0, len(part), _PART_BYTES)
-        ]
+
+def _warn_unindexed(page: Page, error: str) -> None:
+    log.warning("%s is left out of search: %s", page.source_path, error)
 
 
 def _parts_of(path: Path) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
-            yield from iter(partial(file.read, _PART_BYTES), b"")
+            yield from iter(partial(file.read, PART_BYTES), b"")
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
 

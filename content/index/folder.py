@@ -1,6 +1,5 @@
 """An index in a folder. `index.json` names a folder beside it, which holds the newest build."""
 
-import hashlib
 import os
 import re
 import secrets
@@ -24,7 +23,7 @@ from ..store.directory import checksum_of
 from ..store.documents import DocumentFile, map_file
 from ..store.snapshot import SourceFacts
 from ..store.stores import code_version
-from .manifest import FORMAT, Blob, Manifest, check_format
+from .manifest import FORMAT, Blob, Manifest, check_format, digest_of
 from .storage import Entries
 
 _HEAD, _LOCK, _DATA = "index.json", "index.lock", "data"
@@ -175,7 +174,7 @@ class _Build:
 
 
 def _search_folder(source: SourceFacts) -> str:
-    return hashlib.sha256(f"{source.name} {source.digest}".encode()).hexdigest()[:32]
+    return digest_of(f"{source.name} {source.digest}")
 
 
 def _flush(path: Path) -> None:

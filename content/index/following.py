@@ -47,7 +47,7 @@ class Follower:
         self._open: OpenBuild | None = None
         self._jobs: list[Future[Any]] = []
         self._closed, self._opening = threading.Event(), threading.Lock()
-        self._failure = ""
+        self._is_failing = False
         self._outage: str | None = None
 
     @property
@@ -59,7 +59,7 @@ class Follower:
 
     @property
     def problem(self) -> str | None:
-        return self._outage or (_UNREADABLE if self._failure else None)
+        return self._outage or (_UNREADABLE if self._is_failing else None)
 
     def start(self, *, waits_for_all: bool) -> None:
         """Open the index. A server waits for a cluster that is away, and a command does not."""
@@ -83,7 +83,7 @@ class Follower:
         except Exception as error:
             cause = error.__cause__ if isinstance(error, Busy) and error.__cause__ else error
             self._note(str(cause), "Still serving the last index. %s")
-        return not self._failure
+        return not self._is_failing
 
     def open_views(self) -> None:
         if not self._outage:
@@ -112,13 +112,13 @@ class Follower:
             self._storage.open(), self._settings, self._is_reserved, scratch
         )
         views = opened.views(self.wanted, self._progress)
-        self._open, self._failure = opened, ""
+        self._open, self._is_failing = opened, False
         self._publish(views)
 
     def _note(self, failure: str, line: str) -> None:
-        if not self._failure:
+        if not self._is_failing:
             log.warning(line, failure)
-        self._failure = failure
+        self._is_failing = True
 
     def _watch(self) -> None:
         pause: float = POLL_SECONDS

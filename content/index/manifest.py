@@ -35,7 +35,6 @@ class StoredSource(Struct):
 
 
 class Manifest(Struct):
-    format: int
     writer: str
     """A digest of the code that wrote it. Only the same code reuses its parts."""
     sources: list[StoredSource]
@@ -47,8 +46,8 @@ class Manifest(Struct):
     """The `digest_of` each pattern in `exclude`, which may name what is not published."""
 
 
-def digest_of(pattern: str) -> str:
-    return hashlib.sha256(pattern.encode()).hexdigest()[:32]
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class _Versioned(Struct):

@@ -10,6 +10,8 @@ from ..search.retrievers.base import Entry, Searcher
 from ..store.snapshot import SourceFacts
 from .manifest import Blob, Manifest
 
+PART_BYTES = 1 << 20
+
 Entries: TypeAlias = Callable[[Sequence[Page]], Iterable[Entry]]
 """Works out what is indexed of some pages."""
 
@@ -25,6 +27,15 @@ class Draft(Protocol):
 
     def publish(self, manifest: Manifest) -> None:
         """Put this build in the place of the last."""
+
+
+def put_blob(draft: Draft, parts: Iterable[bytes]) -> Blob:
+    """Store something that may be large, in parts that one request can carry."""
+    return [
+        draft.put(part[start : start + PART_BYTES])
+        for part in parts
+        for start in range(0, len(part), PART_BYTES)
+    ]
 
 
 class Build(Protocol):

@@ -1,9 +1,12 @@
 """Turn a page into the texts that are indexed."""
 
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from ..pages.documents import Document
-from ..pages.page import Page
+from ..pages.page import Loaded, Location, Page
+from ..problems import Attempt
+from ..progress import Progress
 from ..text.languages import base_of
 from ..text.terms import indexed, native
 from .definitions import definitions_in, terms_of
@@ -11,6 +14,24 @@ from .passages import heading_at, passage_spans, trails, words_of
 from .retrievers.base import Entry
 
 _LINK_CHARS = 500
+
+
+def entries_of(
+    pages: Iterable[Page],
+    load: Callable[[Location], Loaded],
+    on_error: Callable[[Page, str], object],
+    progress: Progress,
+) -> Iterator[Entry]:
+    """Yield each page's entry. A page that cannot be indexed stops no other."""
+    for page in pages:
+        document, _ = load(page.location)
+        with Attempt() as attempt:
+            entry = entry_of(page, document)
+        if attempt.error:
+            on_error(page, attempt.error)
+        else:
+            yield entry
+        progress.advance()
 
 
 def entry_of(page: Page, document: Document) -> Entry:

@@ -3,16 +3,17 @@
 import hashlib
 import secrets
 import shutil
-from collections.abc import Iterator, Set
+from collections.abc import Set
+from functools import partial
 
 from msgspec import msgpack
 
 from ..formats.markdown.syntax import is_markdown
 from ..pages.page import Page
-from ..problems import Attempt, Problem
+from ..problems import Problem
 from ..progress import Progress
-from ..search.entries import entry_of
-from ..search.retrievers.base import Entry, Retriever
+from ..search.entries import entries_of
+from ..search.retrievers.base import Retriever
 from ..sources.listing import Stamp
 from .build import Build
 from .directory import Directory
@@ -54,7 +55,8 @@ def save(
     state.unindexed = {key: problem for key, problem in state.unindexed.items() if key in keys}
     added = [page for page in pages if page.is_listed and page.key not in indexed]
     with progress.stage("indexing", len(added)):
-        entries = _entries(added, directory, state.unindexed, progress)
+        load = DocumentFile(directory.path / DOCUMENTS).load
+        entries = entries_of(added, load, partial(_note_unindexed, state.unindexed), progress)
         retriever.write(directory.path / INDEX, entries, indexed - keys)
 
     summary = _summary(build, revision)
@@ -64,20 +66,9 @@ def save(
     return summary
 
 
-def _entries(
-    pages: list[Page], directory: Directory, failures: dict[int, Problem], progress: Progress
-) -> Iterator[Entry]:
-    load = DocumentFile(directory.path / DOCUMENTS).load
-    for page in pages:
-        document, _ = load(page.location)
-        with Attempt() as attempt:
-            entry = entry_of(page, document)
-        if attempt.error:
-            message = f"left out of search: it cannot be indexed ({attempt.error})"
-            failures[page.key] = Problem(page.source_path, None, message)
-        else:
-            yield entry
-        progress.advance()
+def _note_unindexed(failures: dict[int, Problem], page: Page, error: str) -> None:
+    message = f"left out of search: it cannot be indexed ({error})"
+    failures[page.key] = Problem(page.source_path, None, message)
 
 
 def _summary(build: Build, revision: str | None) -> Summary:

@@ -12,14 +12,14 @@ from ...pages.page import Location, Page
 from ...store.snapshot import SourceFacts
 from ...store.stores import code_version
 from ..manifest import FORMAT, Manifest
-from ..storage import Entries
+from ..storage import Entries, put_blob
 from . import layout
 from .bulk import WRITE_SECONDS, Bulk
 from .cluster import Cluster, Incomplete
 from .layout import DATA, HEAD, Contents, Head, Json, id_of, index_name
 from .reading import ClusterBuild
 
-_PART_BYTES, _KEYS_AT_ONCE = 1 << 20, 10_000
+_KEYS_AT_ONCE = 10_000
 _BM25_FACTOR = 2.2
 """The `k1 + 1` that OpenSearch leaves out since version 3."""
 _PATIENT: dict[str, Any] = {"request_timeout": WRITE_SECONDS}
@@ -40,19 +40,9 @@ class ClusterDraft:
         self.name = f"{cluster.alias}-{time.time_ns() // 10**6:013d}{secrets.token_hex(2)}"
         self._indexes: list[str] = []
         self.bulk, self._cluster, self._client = Bulk(cluster), cluster, cluster.client
-        self._replaced, self._had = replaced, Contents()
-        if last and last.manifest.writer == code_version():
-            self._had = msgpack.decode(b"".join(last.parts(last.head.contents)), type=Contents)
-            self._had.data += last.head.contents
-            # A deleted page's words still count for a while, so they must not be secret ones.
-            parts = {source.name: layout.part_of(source) for source in sources}
-            for name, part in (
-                (s.facts.name, layout.part_of(s.facts)) for s in last.manifest.sources
-            ):
-                if parts.get(name, part) != part:
-                    self._had.keys.pop(part, None)
-        self._old_data, self._data = set(self._had.data), set[Location]()
-        self._old_keys = {part: set(keys) for part, keys in self._had.keys.items()}
+        self._replaced, had = replaced, _reusable(last, sources)
+        self._old_data, self._data = set(had.data), set[Location]()
+        self._old_keys = {part: set(keys) for part, keys in had.keys.items()}
         self._keys: dict[str, set[int]] = defaultdict(set)
 
     def put(self, data: bytes) -> Location:
@@ -72,10 +62,8 @@ class ClusterDraft:
 
     def publish(self, manifest: Manifest) -> None:
         keys = {part: list(own) for part, own in self._keys.items()}
-        encoded, data = msgpack.encode(Contents(list(self._data), keys)), self._index(DATA)
-        contents = [
-            self.put(encoded[n : n + _PART_BYTES]) for n in range(0, len(encoded), _PART_BYTES)
-        ]
+        contents = put_blob(self, [msgpack.encode(Contents(list(self._data), keys))])
+        data = self._index(DATA)
         for location in self._old_data - self._data:
             self.bulk.add(data, id_of(location), None)
         is_scaled = int(self._client.info()["version"]["number"].partition(".")[0]) < 3
@@ -127,3 +115,18 @@ class ClusterDraft:
                 0, {"remove": {"index": index_name(self._replaced, DATA), "alias": alias}}
             )
         self._client.indices.update_aliases(body={"actions": actions}, **_PATIENT)
+
+
+def _reusable(last: ClusterBuild | None, sources: Sequence[SourceFacts]) -> Contents:
+    """Return what the next build can keep of the last, by cloning its indexes."""
+    if not last or last.manifest.writer != code_version():
+        return Contents()
+    had = msgpack.decode(b"".join(last.parts(last.head.contents)), type=Contents)
+    had.data += last.head.contents
+    # A deleted page's words still count for a while, so they must not be secret ones.
+    parts = {source.name: layout.part_of(source) for source in sources}
+    for stored in last.manifest.sources:
+        part = layout.part_of(stored.facts)
+        if parts.get(stored.facts.name, part) != part:
+            had.keys.pop(part, None)
+    return had
