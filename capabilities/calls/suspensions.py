@@ -45,6 +45,10 @@ class _Held(NamedTuple):
     answer: "asyncio.Future[bytes]"
     holder: "asyncio.Task[None]"
 
+    def abandon(self) -> None:
+        if not self.answer.done():
+            self.answer.set_result(_WITHDRAWN)
+
 
 class Suspensions:
     """Runs the calls that may ask. A question stays open for `seconds`."""
@@ -95,8 +99,8 @@ class Suspensions:
     def abandon(self, token: str) -> None:
         """Do that for a call that this process holds, without waiting."""
         for held in self._held.values():
-            if held.token == token and not held.answer.done():
-                held.answer.set_result(_WITHDRAWN)
+            if held.token == token:
+                held.abandon()
 
     async def drain(self, seconds: float) -> None:
         """End the calls that wait for an answer, and give those that have one time to finish."""
@@ -104,7 +108,7 @@ class Suspensions:
             async with asyncio.timeout(seconds):
                 while self._held:
                     for held in self._held.values():
-                        self.abandon(held.token)
+                        held.abandon()
                     await asyncio.wait([held.holder for held in self._held.values()])
         holders = [held.holder for held in self._held.values()]
         for holder in holders:

@@ -8,11 +8,12 @@ from mcp.shared.uri_template import InvalidUriTemplate
 
 from fanlight.capabilities import Context, DefinitionError
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.peers import Json
 from fanlight.capabilities.definition.contracts import AnyCapability
 from fanlight.capabilities.schemas import inline
 
 from ..arguments import from_pairs
-from .providers import Json, Kind, Provider, Typed, completion
+from .providers import Kind, Provider, Typed, completion
 from .templates import parsed
 
 # A handler may well join a variable to a folder's path.

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from fanlight.capabilities import Context
+from fanlight.capabilities.calls.peers import Json
 
 Kind: TypeAlias = Literal["resource", "template", "prompt"]
-Json: TypeAlias = dict[str, Any]
 
 
 class Typed(NamedTuple):

@@ -26,6 +26,7 @@ from fanlight.capabilities import (
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.mailbox import Mailbox
+from fanlight.capabilities.calls.peers import Json
 from fanlight.capabilities.tasks.service import Tasks
 
 from .. import jsonrpc
@@ -35,7 +36,7 @@ from . import calls, progress, revisions
 from .instructions import METHODS, instructions
 from .lean import LeanTools
 from .peers import McpPeer, send_logs
-from .providers import Json, RelaySlot
+from .providers import RelaySlot
 from .server import McpServer
 from .sessions import Session, is_id, new_id
 from .tools import Tools

@@ -94,7 +94,8 @@ class ToolResult:
     """Whether those are all that was asked for."""
 
 
-class UpstreamCall(NamedTuple):
+@dataclass(slots=True, eq=False)
+class UpstreamCall:
     """One call of an upstream's tool, with the caller who makes it."""
 
     tool: Tool

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from fanlight.capabilities import InvalidInput
+from fanlight.capabilities.calls.peers import Json
 from fanlight.content.store.snapshot import Snapshot
 
-from ..providers import MOST_COMPLETIONS, Json, Typed, completion
+from ..providers import MOST_COMPLETIONS, Typed, completion
 from .resources import Resources
 
 

@@ -7,11 +7,12 @@ from weakref import WeakKeyDictionary
 
 from fanlight.capabilities import Busy, Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.peers import Json
 from fanlight.capabilities.features.identity import Identity
 from fanlight.content.docs import Docs
 from fanlight.content.store.snapshot import Snapshot
 
-from ..providers import Json, Kind, Provider, Typed
+from ..providers import Kind, Provider, Typed
 from .completion import suggestions
 from .prompts import Prompts
 from .resources import Resources

@@ -54,7 +54,7 @@ class Callbacks:
             yield
         finally:
             _sent_by.reset(reset)
-            self._running = _without(self._running, call)
+            self._running.remove(call)
             self._changed.set()
 
     async def elicit(self, context: ClientRequestContext, params: Any) -> Any:
@@ -64,7 +64,7 @@ class Callbacks:
         return await self._ask(context, SAMPLE, params)
 
     async def list_roots(self, context: ClientRequestContext) -> Any:
-        """An older server was promised roots before any client was known, so it may get none."""
+        """An older server may have been promised roots by another client, so it may get none."""
         has_roots = any("roots" in call.downstream.peer.capabilities for call in self._calls())
         if has_roots or is_modern(context.session.protocol_version or ""):
             return await self._ask(context, LIST_ROOTS, None)
@@ -97,7 +97,7 @@ class Callbacks:
         except ValidationError:
             return _refusal(f"The client's answer to {method} is not valid MCP.")
         finally:
-            self._asking = _without(self._asking, call)
+            self._asking.remove(call)
 
     async def _asker(self) -> UpstreamCall | None:
         """Wait until a question's call is known: those that did not ask will end in time."""
@@ -105,7 +105,7 @@ class Callbacks:
         self._changed.set()
         try:
             while calls := self._calls():
-                free = [call for call in calls if not any(call is each for each in self._asking)]
+                free = [call for call in calls if call not in self._asking]
                 if len(free) <= self._unplaced:
                     return (free or calls)[0]
                 self._changed.clear()
@@ -117,13 +117,9 @@ class Callbacks:
     def _calls(self) -> list[UpstreamCall]:
         """List the calls that a message may belong to. On stdio nothing names one."""
         if known := current_call():
-            return [each for each in self._running if each is known]
+            return [known] if known in self._running else []
         # A message may come from work that an earlier caller's call has left running.
         return self._running if len(self._callers) == 1 else []
-
-
-def _without(calls: list[UpstreamCall], call: UpstreamCall) -> list[UpstreamCall]:
-    return [each for each in calls if each is not call]
 
 
 def _refusal(message: str) -> types.ErrorData:

@@ -12,13 +12,14 @@ from pydantic_core import from_json
 
 from fanlight.capabilities import Busy, Context
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.peers import Json
 from fanlight.capabilities.definition.contracts import app_in
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.schemas import encode_json
 from fanlight.capabilities.tasks.service import Tasks
 from fanlight.content.settings import DocsSettings
 
-from ...mcp.providers import Json, Kind, Relay, Typed
+from ...mcp.providers import Kind, Relay, Typed
 from ..config.entries import Entry
 from ..config.names import Naming
 from ..config.rules import Rules
