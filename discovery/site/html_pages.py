@@ -2,12 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from fanlight.content.formats.markdown.headings import Heading
 from fanlight.content.pages.page import Page
 from fanlight.content.pages.rendering import portable_text
 from fanlight.content.store.snapshot import Snapshot
@@ -23,7 +22,9 @@ from .connections import connections_of
 from .files import static_path
 from .hero import hero_of
 from .markup import to_html
-from .searching import Search, quote_html, scope_of
+from .outline import outline_of
+from .quotes import quote_html
+from .searching import Search, scope_of
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -31,7 +32,6 @@ POLICY = (
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 ENTRIES_IN_A_LISTING = 120
-_MOST_HEADINGS = 80
 # A README often has a logo and then a title, both in HTML.
 _OPENS_WITH_H1 = re.compile(r"(?:\s|<(?!h1)[^<>]*+>)*+<h1")
 
@@ -59,7 +59,7 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
         body=body,
         has_title=page.document.opens_with_title or bool(_OPENS_WITH_H1.match(body)),
         lead=_lead(page),
-        outline=_outline(page),
+        outline=outline_of(page),
         hero=hero_of(snapshot, page, view.prefix),
         connections=connections_of(page, snapshot, view.tree),
         **paging,
@@ -139,26 +139,6 @@ def _lead(page: Page) -> str:
 
     lead = page.document.front.description
     return "" if letters(lead)[:24] in letters(page.text[:20_000]) else lead
-
-
-def _outline(page: Page) -> list[Heading]:
-    """Return the top two levels of headings under the title, or one if two would be too long."""
-    headings = page.outline[1:] if page.document.opens_with_title else page.outline
-    top = min((heading.level for heading in headings), default=0)
-    shown = [heading for heading in headings if heading.level <= top + 1]
-    if len(shown) > _MOST_HEADINGS:
-        shown = [heading for heading in shown if heading.level == top]
-    return list(_without_owners(shown[: _MOST_HEADINGS * 3], top))
-
-
-def _without_owners(headings: list[Heading], top: int) -> Iterator[Heading]:
-    """Yield headings without their parent's name: `BaseModel.copy` becomes `copy`."""
-    owner = ""
-    for heading in headings:
-        if heading.level == top:
-            owner = heading.text.rpartition(".")[2] + "."
-        name = heading.text.removeprefix(owner)
-        yield replace(heading, text=name) if name.isidentifier() else heading
 
 
 def _introduces(children: Sequence[Node], page: Page, snapshot: Snapshot) -> bool:

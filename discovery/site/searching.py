@@ -1,7 +1,6 @@
 """Search or ask for a reader, through the call path, within the docs that they are reading."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -10,18 +9,16 @@ from fanlight.capabilities import Failure
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState, Listener
 from fanlight.capabilities.schemas import encode_json
-from fanlight.content.formats.markdown.portable import make_portable
-from fanlight.content.search.quotes import standalone
 from fanlight.content.tools import names
 from fanlight.content.tools.lookups import reference_to
 from fanlight.content.tree.editions import Edition
 
 from ..view import SiteView
 from .markup import to_html
+from .quotes import fragment_html
 
 _ON_THE_PAGE, _IN_THE_DIALOG = 20, 10
 _DRAFT_SECONDS = 0.1
-_ID = re.compile(r'(<(?:h[1-6]|a|div|details|p|span|section)\b[^<>]*?) id="[^"]*"')
 
 
 class Scope(NamedTuple):
@@ -141,7 +138,7 @@ class Search:
         if self.outcome.get("written") and self.outcome["sources"]:
             first = f"\n\n[1] {reference_to(self.outcome['sources'][0])}"
             text = self.outcome["answer"].rsplit(first, 1)[0]
-        return _ID.sub(r"\1", to_html(text)) if text else ""
+        return fragment_html(text) if text else ""
 
     def _is_good(self, outcome: Mapping[str, Any]) -> bool:
         return bool(outcome["found"]) if self.asks else not outcome["weak"]
@@ -173,16 +170,3 @@ def _is_search_result(outcome: object, view: SiteView) -> bool:
 def _as_markdown(outcome: object) -> str:
     text = outcome.get("answer") if isinstance(outcome, dict) else outcome
     return text if isinstance(text, str) else f"```json\n{encode_json(outcome).decode()}\n```"
-
-
-def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:
-    """Render one of an answer's quotes as its page would show it, sanitised."""
-    text, page = source["quote"], view.snapshot and view.snapshot.by_route(source["routePath"])
-    if page and view.snapshot:
-        anchor = source["section"]["anchor"]
-        section = next((heading.start for heading in page.outline if heading.anchor == anchor), 0)
-        # It is not there if the page has been edited since the call.
-        if (start := page.text.find(text, section)) >= 0:
-            text = standalone(view.snapshot, page, (start, start + len(text)), view.prefix)
-    html = to_html(make_portable(text, (), mdx=bool(page and page.document.mdx)))
-    return _ID.sub(r"\1", html)  # The page behind the dialog may have the same ones.
