@@ -52,3 +52,9 @@ class LastingStore(Store, Protocol):
 
     async def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
         """Keep `new` for good if the key still has `old`, and return whether it did."""
+
+    async def append(self, key: str, value: bytes, most: int) -> None:
+        """Add a value to a list that never expires, and keep only its last `most`."""
+
+    async def read_list(self, key: str) -> list[bytes]:
+        """Return what `append` has kept, the oldest first."""

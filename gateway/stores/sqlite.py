@@ -30,6 +30,7 @@ _SCHEMA = (
     "CREATE INDEX by_holder ON entries (holder, size)",
     f"PRAGMA user_version = {VERSION}",
 )
+_BETWEEN = "FROM entries WHERE key BETWEEN ? AND ?"
 _LOCK_SECONDS = 5
 _UNUSABLE = "The gateway cannot use its state folder. Its operator can set --state-dir."
 
@@ -87,6 +88,24 @@ class SqliteStore:
             return is_unchanged
 
         return await self._run(write)
+
+    async def append(self, key: str, value: bytes, most: int) -> None:
+        def write(db: sqlite3.Connection) -> None:
+            (last,) = db.execute(f"SELECT max(key) {_BETWEEN}", _list_bounds(key)).fetchone()
+            number = int(last.rpartition("#")[2]) + 1 if last else 1
+            db.execute(
+                "INSERT INTO entries (key, value) VALUES (?, ?)", (_item(key, number), value)
+            )
+            db.execute(f"DELETE {_BETWEEN}", (_item(key, 0), _item(key, max(number - most, 0))))
+
+        await self._run(write)
+
+    async def read_list(self, key: str) -> list[bytes]:
+        def read(db: sqlite3.Connection) -> list[bytes]:
+            rows = db.execute(f"SELECT value {_BETWEEN} ORDER BY key", _list_bounds(key))
+            return [value for (value,) in rows]
+
+        return await self._if_created(read) or []
 
     async def pop(self, key: str) -> bytes | None:
         def take(db: sqlite3.Connection) -> bytes | None:
@@ -155,6 +174,15 @@ def _check_version(db: sqlite3.Connection) -> None:
 def _value(db: sqlite3.Connection, key: str) -> bytes | None:
     row = db.execute("SELECT value FROM entries WHERE key = ?", [key]).fetchone()
     return row[0] if row else None
+
+
+def _item(key: str, number: int) -> str:
+    """Return the key of one value of a list. They sort in the order of their numbers."""
+    return f"{key}#{number:015}"
+
+
+def _list_bounds(key: str) -> tuple[str, str]:
+    return _item(key, 0), _item(key, 10**15 - 1)
 
 
 def _make_room(db: sqlite3.Connection, room: Room, share: Share) -> None:

@@ -78,11 +78,21 @@ if redis.call('pttl', accounts) < expiry - now then
 end
 return dropped
 """)
-# Runs one command, and names the server that ran it. `run_id` differs between servers and changes
-# with a restart. `master_replid2` changes when the same process is promoted, as in a failback.
 _SWAP = LuaScript("""
 return (redis.call('get', KEYS[1]) or '') == ARGV[1] and redis.call('set', KEYS[1], ARGV[2]) and 1
 """)
+_APPEND = LuaScript("""
+redis.call('lpush', KEYS[1], ARGV[1])
+redis.call('ltrim', KEYS[1], 0, ARGV[2] - 1)
+""")
+# LRANGE would need one more permission than the limiter's lists do.
+_READ_LIST = LuaScript("""
+local values, count = {}, redis.call('llen', KEYS[1])
+for n = 1, count do values[n] = redis.call('lindex', KEYS[1], count - n) end
+return values
+""")
+# Runs one command, and names the server that ran it. `run_id` differs between servers and changes
+# with a restart. `master_replid2` changes when the same process is promoted, as in a failback.
 _WITH_SERVER = LuaScript(r"""
 local run = assert(redis.call('info', 'server'):match('run_id:(%w+)'), 'INFO has no run_id')
 local promotion = redis.call('info', 'replication'):match('master_replid2:(%w+)') or ''
@@ -98,9 +108,8 @@ class RedisStore:
     """Keeps values in Redis, with its own client so that large ones never delay the limiter."""
 
     def __init__(self, url: str, gateway_name: str, limiter_client: RedisClient) -> None:
-        self.client = RedisClient(
-            url, gateway_name, "store", [_ACCOUNT, _SWAP, _WITH_SERVER], _NEEDS
-        )
+        scripts = [_ACCOUNT, _SWAP, _APPEND, _READ_LIST, _WITH_SERVER]
+        self.client = RedisClient(url, gateway_name, "store", scripts, _NEEDS)
         self._limiter_client = limiter_client
         # The limiter is busier, so it is the first to learn that a server has failed.
         limiter_client.on_problem = self.client.check_soon
@@ -128,6 +137,14 @@ class RedisStore:
             return bool(
                 await self.client.run_script(_SWAP, [self.client.key(key)], old or b"", new)
             )
+
+    async def append(self, key: str, value: bytes, most: int) -> None:
+        with self._or_busy():
+            await self.client.run_script(_APPEND, [self.client.key(key)], value, most)
+
+    async def read_list(self, key: str) -> list[bytes]:
+        with self._or_busy():
+            return list(await self.client.run_script(_READ_LIST, [self.client.key(key)]))
 
     async def pop(self, key: str) -> bytes | None:
         value = await self.run("GETDEL", key)

@@ -42,6 +42,14 @@ async def fits(store, key, size, share, seconds=60):
     return True
 
 
+async def test_a_list_keeps_its_last_values_in_order(backend):
+    store = backend.approvals
+    assert await store.read_list("notes") == []
+    await store.append("notes:other", b"apart", 10)
+    await asyncio.gather(*(store.append("notes", b"%d" % n, 10) for n in range(12)))
+    assert await store.read_list("notes") == [b"%d" % n for n in range(2, 12)]
+
+
 async def test_a_burst_admits_exactly_the_limit(backend):
     verdicts = await asyncio.gather(*(backend.limiter.take([window(120)]) for _ in range(500)))
     left = sorted(verdict.quotas[0].remaining for verdict in verdicts if verdict.allowed)
