@@ -1,27 +1,18 @@
 """The list as CSV that a spreadsheet can open safely."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+
+from fanlight.content.text.spreadsheets import to_csv
 
 from .signups import Signup
 
 COLUMNS = ("email", "name", "contact", "share", "answers", "signed_up_at", "confirmed_at")
 
-# Spreadsheets skip leading blanks, and some take the full-width signs too.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\u200b\ufeff]*[-=+@－＝＋＠]")
-
 
 def as_csv(signups: Iterable[Signup]) -> str:
-    output = io.StringIO()
-    csv.writer(output).writerow(COLUMNS)
-    # Quoted, a semicolon or a tab in someone's text does not start a new cell.
-    writer = csv.writer(output, quoting=csv.QUOTE_ALL)
-    writer.writerows(map(_as_text, _cells(signup)) for signup in signups)
-    return output.getvalue()
+    return to_csv(COLUMNS, map(_cells, signups))
 
 
 def _cells(signup: Signup) -> tuple[str, ...]:
@@ -36,10 +27,6 @@ def _cells(signup: Signup) -> tuple[str, ...]:
         _time(signup.signed_up_at),
         _time(signup.confirmed_at),
     )
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def _time(seconds: float | None) -> str:
