@@ -21,11 +21,14 @@ from .sources.packages.published import PublishedSource
 from .store.views import access_to
 from .tools import editing, graph, lists, names
 from .tools.ask import ask_capability
+from .tools.feedback import feedback_capability
 from .tools.gaps import find_gaps
 from .tools.grep import grep
+from .tools.insights import insights
 from .tools.question_log import QuestionLog
 from .tools.read import read
 from .tools.search import search_capability
+from .tools.votes import Votes
 from .writing.writer import ModelWriter, open_writer
 
 
@@ -42,6 +45,8 @@ def _plugin(settings: DocsSettings) -> Plugin:
             *(lists.list_pages, lists.list_prompts, lists.get_prompt),
             *([lists.list_sources] if has_parts or has_packages else []),
             *(editing.CAPABILITIES if settings.editable_sources else []),
+            *([feedback_capability(settings.max_query_chars)] if settings.feedback else []),
+            *([insights] if settings.feedback or settings.question_log else []),
         ],
         # An operator's own service takes the place of any of these.
         services={
@@ -51,6 +56,7 @@ def _plugin(settings: DocsSettings) -> Plugin:
             Allowance: Allowance,
             ModelWriter: open_writer,
             QuestionLog: QuestionLog,
+            Votes: Votes,
             Docs: open_docs,
             **({editing.SourceEditor: editing.open_editor} if settings.editable_sources else {}),
         },
@@ -108,5 +114,5 @@ FEATURE = Feature(
         lambda settings, manifest: check_docs(settings, manifest.is_reserved),
     ),
     spare_commands={"index": _index, "gaps": _gaps},
-    spare_names=[names.GREP],
+    spare_names=[names.GREP, names.INSIGHTS],
 )

@@ -219,7 +219,9 @@ class DocsSettings(ModelSettings, SemanticSettings):
     drafts: bool = False
     """Also serve what the site generator withholds, for an author's preview."""
     question_log: Path | None = None
-    """A file in which to keep the questions that are asked, for `fanlight gaps`."""
+    """A file in which to keep the questions that are asked, for the insights and `gaps`."""
+    feedback: bool = False
+    """Let readers and agents say whether a page or an answer helped, for the insights."""
     no_watch: bool = False
     """Do not pick up edits to the docs folder."""
     max_query_chars: PositiveInt = 2000

@@ -1,5 +1,6 @@
 """The `ask` capability. Its docstring is what a model reads."""
 
+import asyncio
 from collections.abc import Awaitable
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ from ..writing.writer import ModelWriter
 from . import names, shapes
 from .answering import Answering
 from .arguments import Language, OptionalText, is_quick_search, language_tag
-from .question_log import QuestionLog
+from .question_log import Outcome, QuestionLog
 
 _USUAL_CHARS = 8000
 _SPARE_SECONDS = 30
@@ -83,12 +84,28 @@ def _answer(
     scope = prefix or "", language_tag(language), previous or ""
     snapshot = docs.snapshot_for(context.caller)
     results = docs.search(snapshot, question, PAGES, *scope, by_meaning=allowance.take(context))
-    questions.record(names.ASK, results)
     answering = Answering(results, caveats_of(results, snapshot.scopes), max_chars, context)
+
+    def logged(answer: shapes.Answer) -> shapes.Answer:
+        # The site asks again, in all the docs, what one part of them does not answer.
+        provisional = bool(prefix) and context.surface == "site" and not answer["found"]
+        questions.record(names.ASK, results, _outcome_of(answer), provisional=provisional)
+        return answer
+
     if not (writer and write and results.query.terms):
-        return answering.quoted()
+        return logged(answering.quoted())
     asked = f"Earlier question: {previous}\n\n" * bool(previous) + f"Question: {question}"
     assignment = answering.assignment(
         asked, writer.settings.model_chars, dispatcher, prefix=prefix, language=language
     )
-    return answering.written(writer, assignment, answering.quoted())
+
+    async def written(quoted: shapes.Answer) -> shapes.Answer:
+        return await asyncio.to_thread(logged, await answering.written(writer, assignment, quoted))
+
+    return written(answering.quoted())
+
+
+def _outcome_of(answer: shapes.Answer) -> Outcome:
+    if not answer["found"]:
+        return "declined"
+    return "incomplete" if answer["weak"] else "answered"

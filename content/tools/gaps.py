@@ -10,7 +10,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ..formats.markdown.plain import counted, one_line
 from ..text.terms import STEMS, prepare
-from .question_log import Entry, files_of, read_entries
+from .question_log import Entry, read_log
 
 _SHOWN_QUESTIONS = 3
 
@@ -52,20 +52,24 @@ class Report:
 
 def find_gaps(path: Path) -> Report:
     try:
-        files = files_of(path) or [path]
-        entries = [entry for file in files for entry in read_entries(file)]
+        entries = read_log(path)
     except OSError as error:
         raise SetupError(f"Cannot read the question log {path}: {error.strerror}.") from error
-    unanswered = [entry for entry in entries if entry and entry.outcome != "answered"]
+    whole = [entry for entry in entries if entry]
+    gaps = gaps_in(whole)
+    return Report(len(whole), sum(gap.count for gap in gaps), len(entries) - len(whole), gaps)
+
+
+def gaps_in(entries: Iterable[Entry]) -> list[Gap]:
+    """Return the topics of the unanswered questions, the commonest first."""
+    unanswered = [entry for entry in entries if entry.outcome != "answered"]
     topics = [{_stem(word): word for word in entry.topic} or {"": "other"} for entry in unanswered]
     counts = Counter(stem for topic in topics for stem in topic)
     groups: dict[str, list[tuple[str, Entry]]] = defaultdict(list)
     for entry, topic in zip(unanswered, topics, strict=True):
         stem = max(topic, key=lambda stem: (counts[stem], stem))
         groups[stem].append((topic[stem], entry))
-    gaps = sorted(map(_gap, groups.values()), key=lambda gap: (-gap.count, gap.topic.lower()))
-    damaged = sum(entry is None for entry in entries)
-    return Report(len(entries) - damaged, len(unanswered), damaged, gaps)
+    return sorted(map(_gap, groups.values()), key=lambda gap: (-gap.count, gap.topic.lower()))
 
 
 def _gap(group: list[tuple[str, Entry]]) -> Gap:

@@ -4,12 +4,12 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, TypeAlias
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, PlainSerializer, ValidationError
 
 from fanlight.capabilities import inject
 from fanlight.capabilities.errors import SetupError
@@ -17,34 +17,39 @@ from fanlight.capabilities.errors import SetupError
 from ..formats.markdown.plain import one_line
 from ..search.ranking import Ranking
 from ..settings import DocsSettings
+from ..text.addresses import ADDRESS, masked
 from ..text.english import is_everyday
 
 log = logging.getLogger("fanlight.content")
 
 VERSION = 1
 FILE_BYTES = 8 * 1024 * 1024
-_QUESTION_CHARS, _TOPIC_WORDS, _LOCK_SECONDS = 300, 2, 1
+QUESTION_CHARS = 300
+_TOPIC_WORDS, _LOCK_SECONDS = 2, 1
+_AHEAD = 40
+"""How many later entries are searched for the end of a provisional one."""
 _LONGEST_LINE = 64 * 1024
 _VERSIONED = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{.*?"version":\s*(\d{1,9})')
-_ADDRESS = re.compile(
-    r"(?<![\w.+-])[\w.+-]++@[A-Za-z][\w-]*+(?:\.[\w-]++)+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
-    r"|(?<![\w:])(?=[a-fA-F:]{0,30}\d)(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F]{1,4}\b"
-)
+
+Outcome: TypeAlias = Literal["answered", "incomplete", "declined"]
+_Minute: TypeAlias = Annotated[AwareDatetime, PlainSerializer("{:%Y-%m-%dT%H:%MZ}".format)]
 
 
 class Entry(BaseModel):
     """One question. Nothing in it tells who asked."""
 
     version: int = VERSION
-    time: str
+    time: _Minute
     capability: str
     question: str
     """Without its story and pasted output."""
-    outcome: Literal["answered", "incomplete", "declined"]
+    outcome: Outcome
     missing: list[str]
     topic: list[str]
     nearest: str | None
     """A page's route."""
+    provisional: bool = False
+    """Whether a later entry may finish it, as with a search that is still being typed."""
 
 
 class QuestionLog:
@@ -67,10 +72,25 @@ class QuestionLog:
                 f"Cannot write the question log {path}: {error.strerror or error}."
             ) from error
 
-    def record(self, capability: str, results: Ranking) -> None:
+    def entries(self) -> list[Entry]:
+        is_there = self.is_kept and files_of(self._path)  # Someone may have deleted it.
+        return [entry for entry in read_log(self._path) if entry] if is_there else []
+
+    def record(
+        self,
+        capability: str,
+        results: Ranking,
+        outcome: Outcome | None = None,
+        *,
+        provisional: bool = False,
+    ) -> None:
+        """Log a question. With no `outcome`, the ranking's confidence decides it."""
         if not (self.is_kept and results.query.terms):
             return
-        line = _entry(capability, results).model_dump_json().encode() + b"\n"
+        outcome = outcome or ("declined" if results.confidence == "none" else "answered")
+        entry = _entry(capability, results, outcome, provisional)
+        left_out = None if provisional else {"provisional"}
+        line = entry.model_dump_json(exclude=left_out).encode() + b"\n"
         try:
             with self._locked():
                 if self._append(line) >= FILE_BYTES:
@@ -101,8 +121,25 @@ def files_of(path: Path) -> list[Path]:
     return [file for file in (_older(path), path) if file.exists()]
 
 
-def read_entries(file: Path) -> Iterator[Entry | None]:
-    """Yield each entry of a log, and None for a damaged line such as a full disk leaves."""
+def read_log(path: Path) -> list[Entry | None]:
+    """Return the finished entries, and None for each damaged line such as a full disk leaves."""
+    entries = [entry for file in files_of(path) or [path] for entry in _read_file(file)]
+    return [
+        entry
+        for place, entry in enumerate(entries, 1)
+        if not (entry and _is_superseded(entry, entries[place : place + _AHEAD]))
+    ]
+
+
+def _is_superseded(entry: Entry, later: list[Entry | None]) -> bool:
+    """Return whether it is provisional, and a question of the next minute starts with it."""
+    if not entry.provisional:
+        return False
+    start, last = entry.question.lower(), entry.time + timedelta(minutes=1)
+    return any(e and e.time <= last and e.question.lower().startswith(start) for e in later)
+
+
+def _read_file(file: Path) -> Iterator[Entry | None]:
     with file.open("rb") as stream:
         for number, line in enumerate(filter(bytes.strip, stream)):
             if number == 0 or _VERSIONED.match(line):
@@ -125,24 +162,21 @@ def _check(file: Path, line: bytes) -> None:
         raise SetupError(f"{file} is a question log of version {int(found[1])}. Upgrade Fanlight.")
 
 
-def _entry(capability: str, results: Ranking) -> Entry:
+def _entry(capability: str, results: Ranking, outcome: Outcome, provisional: bool) -> Entry:
     query = results.query
     said = " ".join(part.text for part in query.parts if part.role in ("earlier", "question"))
-    private = " ".join(_ADDRESS.findall(" ".join(part.text for part in query.parts))).lower()
+    private = " ".join(ADDRESS.findall(" ".join(part.text for part in query.parts))).lower()
     hidden = set(re.findall(r"[^\W_]+", private))
     missing = [word for word in results.missing if word.lower() not in hidden]
     terms = sorted(query.asked, key=lambda term: (is_everyday(term.stems[0]), -term.worth))
     words = [term.word for term in terms if term.word not in hidden and not term.word.isdigit()]
     return Entry(
-        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%MZ"),
+        time=datetime.now(UTC),
         capability=capability,
-        question=one_line(_ADDRESS.sub("[address]", said), _QUESTION_CHARS),
-        outcome="declined"
-        if results.confidence == "none"
-        else "incomplete"
-        if missing
-        else "answered",
+        question=one_line(masked(said), QUESTION_CHARS),
+        outcome="incomplete" if missing and outcome == "answered" else outcome,
         missing=missing,
         topic=missing or words[:_TOPIC_WORDS],
         nearest=results.hits[0].page.route_path if results.hits else None,
+        provisional=provisional,
     )

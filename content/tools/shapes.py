@@ -125,6 +125,11 @@ class Answer(TypedDict):
     weak: bool
     written: bool
     notice: NotRequired[str]
+    nearest: NotRequired[list[Page]]
+
+
+class Receipt(TypedDict):
+    receipt: str
 
 
 class PageList(TypedDict):
