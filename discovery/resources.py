@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from cachetools import LRUCache
 from starlette.datastructures import Headers
+from starlette.responses import Response
 
 from fanlight.capabilities import Caller
 from fanlight.capabilities.calls.threads import Threads
@@ -48,6 +49,15 @@ def resource(
 
 def json_resource(data: object, media_type: str = JSON, *, status: int = 200) -> Resource:
     return resource(encode_json(data), media_type, status=status)
+
+
+def response_of(found: Resource, vary: str = "") -> Response:
+    response = Response(found.body, found.status, found.headers, found.media_type)
+    if found.status == 200:
+        response.headers["etag"] = found.etag
+    if vary:
+        response.headers["vary"] = vary
+    return response
 
 
 def redirect(location: str) -> Resource:

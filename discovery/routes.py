@@ -17,6 +17,8 @@ SITEMAP = "/sitemap.xml"
 SEARCH = f"{OWN_PREFIX}search"
 PLAYGROUND = f"{OWN_PREFIX}playground"
 PLAYGROUND_LIST = f"{PLAYGROUND}/capabilities"
+INSIGHTS = f"{OWN_PREFIX}insights"
+WIDGET = f"{OWN_PREFIX}widget.js"
 STATIC = f"{OWN_PREFIX}static"
 
 INDEX_PART = re.compile(r"(?P<folder>.*)/llms(?:-(?P<part>[1-9][0-9]{0,8}))?\.txt")

@@ -29,6 +29,8 @@ class SiteView(View):
 
     snapshot: Snapshot | None
     navigation: Navigation
+    is_widget: bool = False
+    """Whether its HTML is for a page of another site."""
 
     @property
     def tree(self) -> Tree:
@@ -36,8 +38,8 @@ class SiteView(View):
 
     @property
     def prefix(self) -> str:
-        """Return the path that starts each link in HTML, so that it works at any address."""
-        return urlsplit(self.base_url).path
+        """Return what starts each link in HTML: only a path, so that it works at any address."""
+        return self.base_url if self.is_widget else urlsplit(self.base_url).path
 
     @property
     def runner(self) -> AnyCapability | None:

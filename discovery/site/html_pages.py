@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,7 +12,7 @@ from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.tree.nodes import Node
 
 from ..guide.examples import Examples
-from ..resources import HTML, Resource, json_resource, resource
+from ..resources import HTML, Resource, resource
 from ..sidebar import SIBLINGS
 from ..templating import render
 from ..view import SiteView
@@ -66,20 +65,6 @@ def node_page(view: SiteView, node: Node, part: int) -> Resource | None:
     )
 
 
-def search_page(view: SiteView, search: Search) -> Resource:
-    page = html_page("search.html", view, search=search)
-    if search.failure:
-        return replace(page, headers={**page.headers, "cache-control": "no-store"})
-    return page
-
-
-def findings(view: SiteView, search: Search) -> Resource:
-    """Render only a search's results. A failure is JSON, as it would be from the edge."""
-    if failure := search.failure:
-        return json_resource(failure.to_json(), status=failure.http_status)
-    return _html("findings.html", view, search=search)
-
-
 def not_found(view: SiteView, path: str, closest: Sequence[Page]) -> Resource:
     """Render the 404 page in the edition that the path starts in."""
     above = (view.tree.at(folder.as_posix()) for folder in PurePosixPath(path).parents)
@@ -100,7 +85,7 @@ def html_page(
     """Render a template in the site's frame, which shows the edition of its node or search."""
     tree, sidebars, switches = view.tree, view.navigation.sidebars, view.navigation.switches
     edition = search.scope.edition if search else tree.edition_at(node or tree.root)
-    return _html(
+    return html_resource(
         template,
         view,
         status=status,
@@ -116,7 +101,9 @@ def html_page(
     )
 
 
-def _html(template: str, view: SiteView, *, status: int = 200, **values: object) -> Resource:
+def html_resource(
+    template: str, view: SiteView, *, status: int = 200, **values: object
+) -> Resource:
     text = render(
         template,
         view,

@@ -3,8 +3,7 @@
 import asyncio
 import time
 import unicodedata
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import partial
@@ -21,7 +20,7 @@ from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 from fanlight.capabilities.features.declarations import SiteDocument
 from fanlight.capabilities.features.identity import Identity
 from fanlight.capabilities.features.manifest import Manifest
-from fanlight.capabilities.schemas import encode_in_steps, encode_json
+from fanlight.capabilities.schemas import encode_in_steps
 from fanlight.content.docs import Docs
 from fanlight.content.store.snapshot import Snapshot
 from fanlight.content.store.views import PUBLIC, Access
@@ -42,14 +41,13 @@ from ..resources import (
     is_fresh,
     negotiate,
     resource,
+    response_of,
 )
 from ..view import EarlyView, Navigation, PagesNeeded, SiteView
-from . import html_pages, lookup
+from . import insights, lookup
 from .files import asset_resource, asset_response
-from .searching import Search
+from .search_pages import search_response
 
-_LINES = "application/x-ndjson"
-_UNBUFFERED = {"cache-control": "no-store", "x-accel-buffering": "no"}
 _MOST_STATES = 8
 _METHODS = ["GET", "HEAD", "OPTIONS"]
 _CORS = {"access-control-allow-origin": "*", "access-control-expose-headers": "ETag, Link"}
@@ -97,7 +95,7 @@ class Site:
 
     def makes_call(self, path: str, query: bytes) -> bool:
         """Return whether a request calls a capability, as the search page does for a query."""
-        return path == routes.SEARCH and bool(query)
+        return (path == routes.SEARCH and bool(query)) or path in insights.PATHS
 
     async def respond(self, request: Request, path: str, context: Context) -> Response:
         """Answer a request for a page, card or file. `path` is decoded, and has no prefix."""
@@ -156,12 +154,14 @@ class Site:
         if path == routes.FULL_TEXT:
             return _full_text(view, state.full_text)
         if path == routes.SEARCH and view.builtin(SEARCH):
-            return await self._search(request, view)
+            return await search_response(request, view, self._dispatcher, self._threads)
+        if path in insights.PATHS:
+            return await insights.respond(request, view, self._dispatcher, self._threads)
         if document := self._manifest.document_at(path):
             form = (document.choose and document.choose(request.headers)) or document
             render = partial(_render, form, view)
             if found := await state.cache.get((view.cache_key, form), render, caller):
-                return _response(found, document.vary)
+                return response_of(found, document.vary)
             if document.is_never_private:
                 return Response(status_code=404)  # The usual page would name the site's pages.
         if response := await self._file(view, state):
@@ -173,7 +173,7 @@ class Site:
         if found is None:
             wanted = negotiate(accept, MARKDOWN, HTML, JSON)
             found = await self._threads.run(partial(lookup.missing, view, path, wanted), caller)
-        return _response(found, vary="Accept")
+        return response_of(found, vary="Accept")
 
     async def _file(self, view: SiteView, state: _SiteState) -> Response | None:
         path, caller, snapshot = view.path, view.context.caller, view.snapshot
@@ -185,34 +185,7 @@ class Site:
             return asset_response(asset.file)
         key = path, asset.file.stat().st_mtime_ns
         found = await state.cache.get(key, partial(asset_resource, asset), caller)
-        return _response(found) if found else None
-
-    async def _search(self, request: Request, view: SiteView) -> Response:
-        """Render the search page, or with `only`, just the part that its script replaces."""
-        search = Search.read(request.query_params, view)
-        page = html_pages.findings if "only" in request.query_params else html_pages.search_page
-
-        def render(state: Search) -> Awaitable[Resource]:
-            return self._threads.run(partial(page, view, state), view.context.caller)
-
-        if page is not html_pages.findings or _LINES not in request.headers.get("accept", ""):
-            return _response(await render(await search.run(self._dispatcher, view)))
-        states = search.follow(self._dispatcher, view)
-        if not (first := await anext(states)).draft:
-            return _response(await render(first))
-
-        async def lines() -> AsyncIterator[bytes]:
-            """Yield the findings anew as the answer grows, each as a JSON string, or a failure."""
-            async with aclosing(states):
-                state: Search | None = first
-                while state:
-                    shown = await render(state)
-                    yield (
-                        shown.body if state.failure else encode_json(shown.body.decode())
-                    ) + b"\n"
-                    state = await anext(states, None)
-
-        return StreamingResponse(lines(), headers=_UNBUFFERED, media_type=_LINES)
+        return response_of(found) if found else None
 
     def _finish(
         self, request: Request, response: Response, view: SiteView, state: _SiteState
@@ -248,15 +221,6 @@ def _render(document: SiteDocument, view: SiteView) -> Resource | None:
     if body is None or isinstance(body, Resource):
         return body
     return resource(body if isinstance(body, str) else encode_in_steps(body), document.media_type)
-
-
-def _response(found: Resource, vary: str = "") -> Response:
-    response = Response(found.body, found.status, found.headers, found.media_type)
-    if found.status == 200:
-        response.headers["etag"] = found.etag
-    if vary:
-        response.headers["vary"] = vary
-    return response
 
 
 def _full_text(view: SiteView, cache: ResourceCache) -> Response:

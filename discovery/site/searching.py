@@ -9,16 +9,17 @@ from fanlight.capabilities import Failure
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState, Listener
 from fanlight.capabilities.schemas import encode_json
+from fanlight.content.search.questions import subject_after
 from fanlight.content.tools import names
 from fanlight.content.tools.lookups import reference_to
 from fanlight.content.tree.editions import Edition
 
 from ..view import SiteView
-from .markup import to_html
 from .quotes import fragment_html
 
 _ON_THE_PAGE, _IN_THE_DIALOG = 20, 10
 _DRAFT_SECONDS = 0.1
+_SUBJECT_CHARS = 300
 
 
 class Scope(NamedTuple):
@@ -59,6 +60,8 @@ class Search:
     scope: Scope
     query: str = ""
     asks: bool = False
+    previous: str = ""
+    """The conversation's subject so far."""
     everywhere: bool = False
     """Whether the reader has lifted the scope's prefix."""
     limit: int = _ON_THE_PAGE
@@ -79,8 +82,9 @@ class Search:
             query=fields.get("q", "").strip(),
             scope=scope_of(view, edition),
             asks=names.ASK in fields and view.builtin(names.ASK) is not None,
+            previous=fields.get("previous", "")[-_SUBJECT_CHARS:],
             everywhere="all" in fields,
-            limit=_IN_THE_DIALOG if fields.get("only") == "dialog" else _ON_THE_PAGE,
+            limit=_ON_THE_PAGE if fields.get("only", "page") == "page" else _IN_THE_DIALOG,
         )
 
     async def follow(self, dispatcher: Dispatcher, view: SiteView) -> AsyncGenerator[Self]:
@@ -107,6 +111,7 @@ class Search:
             arguments = capability.accepted(
                 question=self.query,
                 query=self.query,
+                previous=self.previous or None,
                 limit=self.limit,
                 prefix=prefix or None,
                 language=self.scope.language or None,
@@ -128,8 +133,17 @@ class Search:
         return replace(self, outcome=outcome)
 
     @property
+    def subject(self) -> str:
+        """Return what the next question may follow up."""
+        return subject_after(self.previous, self.query)[-_SUBJECT_CHARS:]
+
+    @property
+    def has_answer(self) -> bool:
+        return self.asks and bool(self.outcome or self.reply or self.draft)
+
+    @property
     def reply_html(self) -> str:
-        return to_html(self.reply)
+        return fragment_html(self.reply)
 
     @property
     def written_html(self) -> str:

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from starlette.responses import Response
 from starlette.types import Scope
 
+from fanlight.content.tools import names
+from fanlight.discovery.routes import SEARCH
 from fanlight.protocols.http import HostNotAllowed, OriginNotAllowed
 
 from ..settings.model import Settings
@@ -15,6 +17,7 @@ from .addresses import parse_address
 
 _HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
 _INTERNAL_DOMAINS = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".corp")
+_WIDGET_PATHS = {SEARCH, *(f"/api/{name}" for name in (names.SEARCH, names.ASK, names.FEEDBACK))}
 _EXPOSED = (
     b"mcp-session-id, ratelimit, ratelimit-policy, retry-after, www-authenticate, x-request-id"
 )
@@ -55,6 +58,7 @@ class Origins:
         self._public_url = settings.public_url
         self._public_name = _name_in(urlsplit(settings.public_url or "").netloc)
         self._allowed = set(settings.allowed_origins)
+        self._site = _origin_of(getattr(settings, "site_url", None) or "")
         # Listening everywhere with no public URL, the gateway cannot know its own names.
         self._knows_its_names = bool(settings.public_url) or not is_wildcard(settings.host)
 
@@ -77,7 +81,7 @@ class Origins:
         if self._knows_its_names and _is_loopback((scope.get("server") or [""])[0]):
             raise HostNotAllowed
 
-    def check_origin(self, headers: Mapping[str, str]) -> dict[bytes, bytes]:
+    def check_origin(self, headers: Mapping[str, str], path: str = "") -> dict[bytes, bytes]:
         """Return the CORS headers for a page that may call the protocols."""
         origin, host = headers["origin"].lower(), headers.get("host", "").lower()
         origin_host = origin.partition("://")[2]
@@ -87,7 +91,9 @@ class Origins:
         )
         # Without the visitor's cookies or password, a page can do only what any stranger can.
         is_stranger = "cookie" not in headers and not _is_basic(headers.get("authorization", ""))
-        if not (is_ours or origin in self._allowed or (is_stranger and self._is_open_at(host))):
+        # The docs may be someone else's, so their site gets the widget's calls and no other.
+        is_allowed = origin in self._allowed or (origin == self._site and path in _WIDGET_PATHS)
+        if not (is_ours or is_allowed or (is_stranger and self._is_open_at(host))):
             raise OriginNotAllowed
         return {
             b"access-control-allow-origin": headers["origin"].encode("latin-1"),
@@ -107,6 +113,12 @@ class Origins:
             return "*" in self._allowed
         name = self._public_name
         return name is not None and name == _name_in(host) and not _is_internal(name)
+
+
+def _origin_of(url: str) -> str:
+    """Return a URL's origin as a browser writes it."""
+    scheme, host, *_ = urlsplit(url.lower())
+    return f"{scheme}://{host.removesuffix(':443' if scheme == 'https' else ':80')}"
 
 
 def _is_basic(authorization: str) -> bool:

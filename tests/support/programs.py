@@ -15,7 +15,9 @@ from .paths import NODE, ROOT
 PATH = os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ.get("PATH", ""), "/usr/sbin"])
 
 CHROMIUM = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+FIREFOX = ("firefox-esr", "firefox")
 OLDEST = {
+    **dict.fromkeys(FIREFOX, "140"),  # What Playwright asks of WebDriver BiDi
     **dict.fromkeys(CHROMIUM, "123"),  # light-dark() in CSS
     "curl": "7.82",  # --json
     "docker-compose": "2",  # The Compose Specification

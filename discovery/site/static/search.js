@@ -1,179 +1,155 @@
-// Search as you type, and ask, in the dialog and on the search page. The server renders both.
+// The search box: results as you type, or a conversation. The server renders both.
 
 import { addCopyButtons } from "./blocks.js";
+import { Conversation } from "./conversation.js";
+import { explain, lookUp } from "./requests.js";
 
 const PAUSE_MS = 140;
 const QUESTION = /[?？؟]$/;
-const NO_REPLY = "The gateway did not answer. Check your connection.";
-const LINES = "application/x-ndjson";
 
-/** Yields each line of a response as JSON. */
-async function* linesOf(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let part; !(part = await reader.read()).done; ) {
-    const lines = (rest + part.value).split("\n");
-    rest = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
-  }
-}
-
-/** Takes the findings as HTML, or a failure. */
-function parse(reply) {
-  if (typeof reply !== "string") return { status: reply.message ?? NO_REPLY, retryAfter: reply.retryAfter };
-  const template = document.createElement("template");
-  template.innerHTML = reply; // Escaped and sanitised as any page is.
-  const part = (name) => template.content.querySelector(name);
-  return { status: part(".search-status").textContent, findings: part(".findings").childNodes };
-}
-
-/**
- * Yields a status, with either findings or the seconds until another try may work.
- * While a model writes, it yields them again for each new sentence.
- */
-async function* lookUp(address, signal) {
-  try {
-    const response = await fetch(address, { signal, cache: "no-cache", headers: { accept: `${LINES}, text/html` } });
-    if (response.headers.get("content-type") !== LINES) {
-      yield parse(await (response.ok ? response.text() : response.json()));
-    } else for await (const reply of linesOf(response)) yield parse(reply);
-  } catch {
-    yield { status: NO_REPLY };
-  }
-}
-
-/** Gives what the dialog needs in order to leave a search and to come back to it. */
-export function addSearch(form) {
-  const input = form.querySelector("[name=q]");
-  const everywhere = form.querySelector("[name=all]");
-  const status = form.querySelector(".search-status");
-  const findings = form.querySelector(".findings");
+/** `place` is "page", "dialog" or "widget". Gives what a dialog needs to leave a search and come back. */
+export function addSearch(box, place) {
+  const part = (name) => box.querySelector(`:scope > ${name}`);
+  const [form, status, findings, turns, followUp] = [".query", ".search-status", ".findings", ".conversation", ".follow-up"].map(part);
+  const { q: input, all: everywhere } = form.elements;
   const action = form.getAttribute("action");
-  const place = form.closest("dialog") ? "dialog" : "page";
-  const links = () => [...findings.querySelectorAll(".results a, .quote > figcaption a")];
-  let asks = place === "page" && new URLSearchParams(location.search).has("ask");
+  const conversation = new Conversation(turns, say);
+  const isAsking = () => box.classList.contains("asking");
+  const focused = () => box.getRootNode().activeElement;
+  const links = () =>
+    [...box.querySelectorAll(".results a, .quote > figcaption a")].filter((link) => link.checkVisibility());
   let timer, running, shown;
 
-  /** Resolves to whether the findings are those of the query in the box. */
-  async function run(asking = false) {
+  function say(reply) {
+    if (reply.failure) status.replaceChildren(...explain(reply.failure));
+    else if (status.textContent !== reply.status) status.textContent = reply.status; // It is read aloud.
+  }
+
+  /** Stops any search, and gives the address of the next. On the search page it is the page's own too. */
+  function begin(more) {
     clearTimeout(timer);
     running?.abort();
-    const { signal } = (running = new AbortController());
-    const fields = new URLSearchParams(new FormData(form));
-    const query = input.value.trim();
-    if (query) fields.set("q", query);
-    else fields.delete("q");
-    if ((asks = asking)) fields.set("ask", "1");
-    const address = fields.size ? `${action}?${fields}` : action;
+    const fields = Object.entries({ ...Object.fromEntries(new FormData(form)), ...more });
+    const query = new URLSearchParams(fields.filter(([, value]) => value));
+    const address = query.size ? `${action}?${query}` : action;
     if (place === "page") history.replaceState(null, "", address);
-    if (address !== shown) {
+    return `${address}&only=${place}`;
+  }
+
+  /** Resolves to whether the findings are those of the query in the box. */
+  async function search() {
+    const q = input.value.trim();
+    const address = begin({ q });
+    const { signal } = (running = new AbortController());
+    if (address !== shown || isAsking()) {
       findings.ariaBusy = "true";
       shown = null;
-      let reply;
-      for await (const next of query ? lookUp(`${address}&only=${place}`, signal) : [{ status: "", findings: [] }]) {
-        if (signal.aborted) return false; // A newer query took over.
-        show(next);
-        if (!reply) findings.scrollTop = 0;
-        reply = next;
-      }
+      const reply = q ? (await lookUp(address, signal).next()).value : { status: "", findings: [] };
+      if (signal.aborted) return false; // A newer query took over.
+      show(reply);
+      box.classList.toggle("asking", !q && !conversation.isEmpty);
       shown = reply.findings && address;
-      if (reply.retryAfter) timer = setTimeout(run, reply.retryAfter * 1000, asking);
+      if (reply.failure?.retryAfter) timer = setTimeout(search, reply.failure.retryAfter * 1000);
     }
     findings.ariaBusy = null;
     return Boolean(shown);
   }
 
   function show(reply) {
-    const hadFocus = findings.contains(document.activeElement);
-    if (status.textContent !== reply.status) status.textContent = reply.status; // It is read aloud.
+    if (findings.contains(focused())) input.focus();
+    say(reply);
     findings.replaceChildren(...(reply.findings ?? []));
-    findings.ariaBusy = null;
+    findings.scrollTop = 0;
     addCopyButtons(findings);
-    if (hadFocus) input.focus();
+  }
+
+  function ask(field) {
+    const q = field.value.trim();
+    if (!q) return field.focus();
+    const address = begin({ q, ask: "1", previous: conversation.subject });
+    box.classList.add("asking");
+    input.value = followUp.elements.q.value = "";
+    followUp.elements.q.focus({ preventScroll: true });
+    conversation.ask(q, address);
   }
 
   async function enter() {
-    if (form.querySelector(".ask") && QUESTION.test(input.value.trim())) await run(true);
-    else if (await run()) links()[0]?.click();
+    if (form.querySelector(".ask") && QUESTION.test(input.value.trim())) ask(input);
+    else if (input.value.trim() && (await search())) links()[0]?.click();
+  }
+
+  function startOver() {
+    conversation.clear();
+    input.value = "";
+    input.focus();
+    search();
   }
 
   input.addEventListener("input", () => {
     clearTimeout(timer);
     running?.abort();
-    timer = setTimeout(run, PAUSE_MS);
+    timer = setTimeout(search, PAUSE_MS);
   });
-  everywhere?.addEventListener("change", () => run(asks));
-  addEventListener("online", () => shown || !form.checkVisibility() || run(asks));
+  everywhere?.addEventListener("change", () => isAsking() || search());
+  addEventListener("online", () => shown || isAsking() || !box.checkVisibility() || search());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    run(event.submitter?.name === "ask");
+    if (event.submitter?.name === "ask") ask(input);
+    else search();
   });
-  form.addEventListener("keydown", (event) => {
-    if (event.isComposing) return; // These keys then choose a character.
+  followUp.addEventListener("submit", (event) => {
+    event.preventDefault();
+    ask(followUp.elements.q);
+  });
+  followUp.querySelector(".start-over").addEventListener("click", startOver);
+  box.addEventListener("keydown", (event) => {
+    if (event.isComposing || event.target.closest("form.feedback")) return; // These keys then mean something else.
+    const field = isAsking() && event.target !== input ? followUp.elements.q : input;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      const stops = [input, ...links()];
-      stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
+      const stops = [input, ...links(), ...(isAsking() ? [followUp.elements.q] : [])];
+      stops.at((stops.indexOf(focused()) + step) % stops.length).focus();
     } else if (event.key === "Enter" && event.target === input) {
       event.preventDefault();
       enter();
     } else if (/^(\S|Backspace)$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
-      input.focus();
+      field.focus();
     }
   });
-  if (input.value && !status.textContent) run(asks);
+  if (input.value && !status.textContent && !isAsking()) search();
+
+  let loaded;
+  if (place !== "page") {
+    const key = `fanlight-conversation ${action}`;
+    const load = async () => {
+      await conversation.load(key, `${action}?only=${place}`);
+      box.classList.toggle("asking", !input.value && !conversation.isEmpty);
+    };
+    loaded = load();
+    addEventListener("pageshow", (event) => event.persisted && (loaded = load()));
+    addEventListener("pagehide", () => conversation.save(key));
+  }
 
   return {
-    save: (link) => ({ query: input.value, asks, all: everywhere?.checked, at: links().indexOf(link) }),
+    /** Puts the reader in the box, after any `text` that they have typed already. */
+    focus(text) {
+      input.focus();
+      if (!text) input.select();
+      else {
+        input.value = text;
+        search();
+      }
+      if (isAsking()) turns.lastElementChild?.scrollIntoView({ block: "start" });
+    },
+    forget: () => conversation.clear(),
+    save: (link) => ({ query: input.value, all: everywhere?.checked, at: links().indexOf(link) }),
     async restore(saved) {
       input.value = saved.query;
       if (everywhere) everywhere.checked = saved.all;
-      if (await run(saved.asks)) links()[saved.at]?.focus();
+      await loaded;
+      await search();
+      (links()[saved.at] ?? input).focus();
     },
   };
-}
-
-export function addSearchDialog(opener, dialog, search) {
-  const input = document.querySelector(".search [name=q]");
-  const open = (event) => {
-    event.preventDefault();
-    dialog?.showModal();
-    input.focus();
-    input.select();
-  };
-  opener.addEventListener("click", (event) => event.ctrlKey || event.metaKey || open(event));
-  addEventListener("keydown", (event) => {
-    const typing = event.target.closest?.("input, textarea, select");
-    const chord = event.ctrlKey || event.metaKey;
-    if (chord ? event.key === "k" : event.key === "/" && !typing) open(event);
-  });
-  if (dialog) keepInHistory(dialog, search);
-}
-
-/** A search that the reader left by a link is kept with this page's entry in the history. */
-function keepInHistory(dialog, search) {
-  const keep = (saved) => history.replaceState({ ...history.state, search: saved }, "");
-  const dismiss = () => {
-    if (history.state?.search) keep(null);
-    dialog.close();
-  };
-  const restore = () => {
-    if (!history.state?.search) return dialog.close();
-    dialog.showModal();
-    search.restore(history.state.search);
-  };
-  dialog.addEventListener("cancel", dismiss);
-  // In a search field, the first Escape would only clear the text.
-  addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && dismiss());
-  dialog.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href]");
-    if (event.target === dialog || event.target.closest(".close")) dismiss();
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    keep(link.href === location.href ? null : search.save(link));
-    dialog.close();
-  });
-  addEventListener("popstate", restore);
-  addEventListener("pageshow", (event) => event.persisted && restore());
-  restore();
 }

@@ -1,7 +1,9 @@
 // Adds to a page that already works without it.
 
 import { addCopyButtons, addTabs, copyOnClick } from "./blocks.js";
-import { addSearch, addSearchDialog } from "./search.js";
+import { addOpening, keepInHistory } from "./dialog.js";
+import { addFeedback } from "./feedback.js";
+import { addSearch } from "./search.js";
 
 const find = (selector) => document.querySelector(selector);
 
@@ -86,13 +88,20 @@ function closeOnEscape(menu) {
   });
 }
 
+function addSearchBox(box) {
+  const dialog = box.closest("dialog");
+  const search = addSearch(box, dialog ? "dialog" : "page");
+  addOpening(find(".search-opener"), dialog, search);
+  if (dialog) keepInHistory(dialog, search);
+  find(".sign-out")?.addEventListener("click", search.forget);
+}
+
 addThemeSwitch(find("button.theme"));
 showCurrentPage(find(".sidebar"));
 addTabs(document);
 addCopyButtons(document);
 if (find(".outline")) followReading(find(".outline"));
-if (find(".search")) {
-  addSearchDialog(find(".search-opener"), find(".search-dialog"), addSearch(find(".search")));
-}
+if (find("form.query")) addSearchBox(find("form.query").parentElement);
+addFeedback(document);
 if (find(".copy-page")) addCopyPage(find(".copy-page"), find(".copy-failure"));
 document.querySelectorAll(".switch").forEach(closeOnEscape);

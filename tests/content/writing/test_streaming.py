@@ -65,7 +65,7 @@ def test_the_site_shows_the_text_as_it_grows_and_then_its_sources(url, model, br
         assert_accessible(page)
 
         model.reset(["I cannot cite anything."])
-        page.locator("dialog [name=q]").fill("How do I open the lid of a Zorblax?")
+        page.get_by_role("searchbox").fill("How do I open the lid of a Zorblax?")
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("The docs may not answer this.")
-        expect(page.locator(".quote.doubtful").first).to_be_visible()
+        expect(page.locator(".doubtful .quote").first).to_be_visible()

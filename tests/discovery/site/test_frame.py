@@ -131,7 +131,7 @@ def test_check_names_a_heros_dead_link(tmp_path):
     assert warning.message == "a link of its hero leads nowhere: javascript:window.ran = true"
 
 
-@pytest.mark.parametrize("start", ["/v2/horns", "/v2/wicks"], ids=["another page", "this page"])
+@pytest.mark.parametrize("start", ["/v2/horns", "/v2/wicks", "/v2/wicks#wicks"])
 def test_back_returns_to_the_query_and_its_results(read, beacon, start):
     with read(start) as page:
         search(page, "scissors").click()
@@ -194,7 +194,7 @@ def test_search_from_a_translation_shows_that_language(read):
 
 def test_the_dialog_quotes_an_answer_or_says_that_there_is_none(read):
     with read("/v2/horns", bypass_csp=True) as page:
-        routes = search(page, "How do I trim the wick?")
+        search(page, "How do I trim the wick?")
         page.keyboard.press("Enter")
         quote = page.locator(".quote")
         expect(quote.locator("figcaption a")).to_have_attribute("href", "/v2/wicks#trimming")
@@ -206,7 +206,7 @@ def test_the_dialog_quotes_an_answer_or_says_that_there_is_none(read):
         page.get_by_role("searchbox").fill("Does Kubernetes autoscale")
         page.get_by_role("button", name="Ask").click()
         expect(page.get_by_role("status")).to_contain_text("The docs do not answer this.")
-        expect(routes).to_have_count(0)
+        expect(page.locator(".declined .quote")).to_have_count(0)
 
 
 def test_the_search_page_asks_without_script_in_the_readers_version(read):
@@ -216,6 +216,10 @@ def test_the_search_page_asks_without_script_in_the_readers_version(read):
         page.get_by_role("button", name="Ask").click()
         expect(page.locator(".quote blockquote")).to_contain_text("with a knife")
         expect(page.locator(".quote .standing")).to_have_text("v1 · Old")
+        page.get_by_label("Ask a follow-up").fill("and when?")
+        page.keyboard.press("Enter")
+        expect(page.locator(".question")).to_have_text("and when?")
+        expect(page.locator(".quote blockquote")).to_contain_text("with a knife in the evening")
 
 
 def test_asking_counts_against_the_limit_and_the_dialog_says_so(browser, tmp_path):
