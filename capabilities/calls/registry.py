@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
@@ -149,8 +150,10 @@ class Registry:
         capability = capability or self._view(context).get(name)
         if capability and self._allows(capability, context):
             return capability
-        # A program has no way to present a key, so what it cannot call does not exist there.
-        if capability and context.surface != PROGRAM:
+        # A program has no way to present a key, so what its caller cannot list does not exist.
+        if context.surface == PROGRAM:
+            self._refuse_if_only_direct(name, context)
+        elif capability:
             contract = capability.contract
             scopes = (
                 self._approvers[0] if contract.is_for_approvers else contract.scopes or [PRIVATE]
@@ -164,6 +167,17 @@ class Registry:
         return (
             contract.describe(self.visible(context)) if contract.describe else contract.description
         )
+
+    def _refuse_if_only_direct(self, name: str, context: Context) -> None:
+        """Say so if a program names what its caller can list, and can call only directly."""
+        spelt = name.replace("-", "_")
+        for each in self.visible(replace(context, surface="python")):
+            if not each.contract.sandbox and each.name.replace("-", "_") == spelt:
+                raise UnknownCapability(
+                    f"A program cannot call {each.name!r}, which lacks `sandbox=True`. "
+                    "Call it directly.",
+                    suggestions=[],
+                )
 
     def _allowed(self, context: Context) -> tuple[AnyCapability, ...]:
         return tuple(c for c in self._with_app_tools(context) if c.contract.is_for_models)

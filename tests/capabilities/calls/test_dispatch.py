@@ -17,6 +17,7 @@ from fanlight.capabilities import (
     capability,
     inject,
 )
+from fanlight.capabilities.calls.callers import OPERATOR
 from fanlight.gateway import Gateway, Settings
 
 ANN, BOB = Caller("ann"), Caller("bob")
@@ -73,6 +74,19 @@ async def test_a_private_capability_is_neither_run_nor_suggested_for_a_stranger(
         assert (await failure_of(gateway, "payrol", caller=ANN)).suggestions == []
         unknown = await failure_of(gateway, "payrol")
         assert (type(unknown), unknown.suggestions) == (UnknownCapability, ["payroll"])
+
+
+async def test_a_program_is_told_of_a_capability_that_its_caller_can_call_only_directly():
+    @capability(name="pay-out", public=False)
+    def pay_out() -> None: ...
+
+    async with Gateway(capabilities=[pay_out]) as gateway:
+        program = {"code": "await tools.pay_out({})"}
+        told = [await failure_of(gateway, "execute", program, caller=c) for c in (OPERATOR, ANN)]
+    assert [failure.message for failure in told] == [
+        "A program cannot call 'pay-out', which lacks `sandbox=True`. Call it directly.",
+        "No capability is named 'pay_out'. Use a name from the listing.",
+    ]
 
 
 class Unlisted(Failure):
