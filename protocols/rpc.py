@@ -10,6 +10,8 @@ from starlette.types import ASGIApp
 
 from fanlight.capabilities import Context, Failure, InvalidInput, inject
 from fanlight.capabilities.calls.dispatch import Dispatcher
+from fanlight.capabilities.calls.mailbox import Mailbox
+from fanlight.capabilities.calls.questions import request_key
 from fanlight.capabilities.definition.standard_failures import MethodNotAllowed
 from fanlight.capabilities.features.declarations import Feature, HttpExample, WireProtocol
 
@@ -19,6 +21,8 @@ from .http import Endpoint, Exchange, json_response
 _PATH = "/rpc"
 _EXPECTED = 'Send {"jsonrpc": "2.0", "id": 1, "method": "<capability>", "params": {...}}'
 _ATTEMPTS_KEPT = 10_000
+_CANCEL = "rpc.cancel"
+"""The playground's method to end the program that it sent with the same `Fanlight-Run`."""
 
 
 class AlreadyReceived(Failure, status=409):
@@ -28,8 +32,8 @@ class AlreadyReceived(Failure, status=409):
 class RpcEndpoint(Endpoint):
     """Calls the capability that each message's method names."""
 
-    def __init__(self, dispatcher: Dispatcher = inject()) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: Dispatcher = inject(), mailbox: Mailbox = inject()) -> None:
+        self._dispatcher, self._mailbox = dispatcher, mailbox
         self._attempts: LRUCache[str, None] = LRUCache(_ATTEMPTS_KEPT)
 
     def is_batch(self, exchange: Exchange) -> bool:
@@ -40,6 +44,8 @@ class RpcEndpoint(Endpoint):
             raise MethodNotAllowed(f"{_EXPECTED} with POST.", allow=["POST"])
         if self._is_resent(exchange):
             return json_response(jsonrpc.error(jsonrpc.id_of(exchange.payload), AlreadyReceived()))
+        if run := exchange.headers.get("fanlight-run"):
+            exchange.context.cancel_key = f"cancel:v1:{request_key(run, exchange.context.caller)}"
         if sse.is_wanted(exchange) and not self.is_batch(exchange):
             return sse.with_progress(exchange, partial(self._reply, exchange))
         return await self._reply(exchange)
@@ -77,12 +83,17 @@ class RpcEndpoint(Endpoint):
             return jsonrpc.error(request_id, invalid, jsonrpc.INVALID_REQUEST)
         params = {} if message.get("params") is None else message["params"]
         try:
-            output = await self._dispatcher.call(message["method"], params, context)
+            output = await self._call(message["method"], params, context)
         except Failure as failure:
             answer = jsonrpc.error(request_id, failure)
         else:
             answer = jsonrpc.result(request_id, output)
         return answer if "id" in message else None
+
+    async def _call(self, method: str, params: object, context: Context) -> Any:
+        if method == _CANCEL and context.cancel_key:
+            return await self._mailbox.send(context.cancel_key, b"1", context.caller)
+        return await self._dispatcher.call(method, params, context)
 
 
 FEATURE = Feature(

@@ -72,7 +72,7 @@ class Approvals:
         elif context.consent == "no" or (token and token.startswith(NO)):
             call.approval = "denied"
             if token:
-                await self.tokens.redeem(token.removeprefix(NO), _subject(call))
+                await self.questions.decline(token.removeprefix(NO), _subject(call), call.caller)
             raise declined()
 
     async def check(
@@ -135,7 +135,7 @@ class Approvals:
         elif (answer := await self.questions.take(subject, context.caller)) is None:
             shown = Shown(call.name, with_defaults(contract.input, arguments), prompt)
             token, url = await self.questions.ask(subject, shown, context, tag)
-            raise approval_required(prompt, token, url, shown.input)
+            raise approval_required(prompt, token, url, call.name, shown.input)
         elif answer.is_yes:
             token = answer.token
         else:

@@ -41,6 +41,8 @@ class Context:
     """Set if this request answers a question of a call that is being held."""
     input_responses: Mapping[str, Json] | None = field(default=None, repr=False)
     """The answers, where they come as MCP's responses and not as the input."""
+    cancel_key: str | None = field(default=None, repr=False)
+    """Where in the mailbox its caller may cancel a program, and still get the outcome."""
     peer: Peer = field(default_factory=lambda: TAKES_FORMS, repr=False)
     listeners: tuple[Listener, ...] = field(default=(), repr=False)
     """These hear this request's calls, after those that hear every call."""

@@ -28,7 +28,7 @@ _LOST = (
     "answered, later ones may have too. Sending it again starts it from its beginning."
 )
 
-_STATE, _ASKED, _INPUT = "pause:v1:state", "pause:v1:asked", "pause:v1:input"
+_STATE, _ASKED, _CALL = "pause:v1:state", "pause:v1:asked", "pause:v1:call"
 # While a resumed program runs, its state is replaced with a short-lived value that keeps changing.
 _PULSE_SECONDS, _LEASE_SECONDS, _POLL_SECONDS = 1, 5, 0.25
 # For this long after a pause expires, its request is told so, and does not start again in silence.
@@ -61,33 +61,35 @@ class Pauses:
     ) -> ApprovalRequired:
         """Keep `state` for this call's next turn. It raises `Busy` or `TooLarge` if it cannot."""
         asked = _Asked(shown.prompt, *await self._questions.ask(_subject(call), shown, context))
-        seconds, caller = self._tokens.lifetime, call.caller
-        await self._keep(_input_key(asked.token), encode_json(shown.input), seconds, caller)
-        await self._keep_pause(call, state, asked)
-        return approval_required(asked.prompt, asked.token, asked.url, shown.input)
+        await self._keep_pause(call, state, shown, asked)
+        return approval_required(
+            shown.prompt, asked.token, asked.url, shown.capability, shown.input
+        )
 
-    async def wait(self, call: CallState, state: bytes, pending: ApprovalPending) -> None:
+    async def wait(
+        self, call: CallState, state: bytes, shown: Shown, pending: ApprovalPending
+    ) -> ApprovalPending:
         """Keep `state` until someone else has answered a request in the queue."""
         token = await self._tokens.issue(_subject(call), call.caller, seconds=self._queue.seconds)
-        await self._keep_pause(
-            call, state, _Asked(pending.prompt, token, None, pending.approval_id)
-        )
+        asked = _Asked(pending.prompt, token, None, pending.approval_id)
+        await self._keep_pause(call, state, shown, asked)
+        return _as_program_made_it(pending, shown.capability, shown.input)
 
     async def resume(self, call: CallState, context: Context) -> Resumed | None:
         """Take the pause that this request answers, or return None if it is a new request."""
-        subject, caller, token = _subject(call), call.caller, context.approval_token
-        by_page = token is None
-        if token is None:
-            if not (answer := await self._questions.take(subject, caller)):
-                return await self._on_repeat(_asked_key(subject, caller), context)
-            token, is_yes = answer
-        else:
-            token, is_yes = token.removeprefix(NO), not token.startswith(NO)
-            await self._tokens.redeem(token, subject, RAN_NOTHING)
-        if not (state := await self._store.get(_state_key(token))):
-            raise await self._lost(_asked_key(subject, caller))
-        await self._pulse(token, caller)
-        return Resumed(token, is_yes, by_page, state)
+        if (sent := context.approval_token) is None:
+            return await self._without_token(call, context)
+        answer = Answer(sent.removeprefix(NO), not sent.startswith(NO))
+        try:
+            await self._tokens.redeem(answer.token, _subject(call), RAN_NOTHING)
+        except ApprovalDenied:
+            # A late no, or a queued request's id, is a repeat that cannot start the program anew.
+            if await self._names_pause(sent, call) and (
+                resumed := await self._without_token(call, context)
+            ):
+                return resumed
+            raise
+        return await self._answered(call, answer, by_page=False)
 
     async def holds(self, token: str) -> bool:
         return await self._store.get(_state_key(token.removeprefix(NO))) is not None
@@ -120,8 +122,26 @@ class Pauses:
         await self._store.pop(_asked_key(_subject_of(name, arguments, caller), caller))
         await self._drop_state(token)
 
-    async def _keep_pause(self, call: CallState, state: bytes, asked: _Asked) -> None:
+    async def _without_token(self, call: CallState, context: Context) -> Resumed | None:
+        if answer := await self._questions.take(_subject(call), call.caller):
+            return await self._answered(call, answer, by_page=True)
+        return await self._on_repeat(_asked_key(_subject(call), call.caller), context)
+
+    async def _answered(self, call: CallState, answer: Answer, *, by_page: bool) -> Resumed:
+        if not (state := await self._store.get(_state_key(answer.token))):
+            raise await self._lost(_asked_key(_subject(call), call.caller))
+        await self._pulse(answer.token, call.caller)
+        return Resumed(*answer, by_page, state)
+
+    async def _names_pause(self, sent: str, call: CallState) -> bool:
+        stored = await self._store.get(_asked_key(_subject(call), call.caller))
+        asked = _Asked(*decode_json(stored)) if stored else None
+        return asked is not None and sent in (NO + asked.token, asked.approval_id)
+
+    async def _keep_pause(self, call: CallState, state: bytes, shown: Shown, asked: _Asked) -> None:
         seconds, caller = self._tokens.seconds_for(asked.token), call.caller
+        waiting = encode_json([shown.capability, shown.input])
+        await self._keep(_call_key(asked.token), waiting, seconds, caller)
         await self._keep(_state_key(asked.token), state, seconds, caller)
         # Whoever waits a day for an answer may take as long to come back for it.
         remembered = seconds + max(seconds, _REMEMBERED_SECONDS)
@@ -129,7 +149,7 @@ class Pauses:
 
     async def _drop_state(self, token: str) -> None:
         await self._store.pop(_state_key(token))
-        await self._store.pop(_input_key(token))
+        await self._store.pop(_call_key(token))
 
     async def _put_back(self, call: CallState, resumed: Resumed) -> None:
         token, is_yes, by_page, state = resumed
@@ -146,17 +166,17 @@ class Pauses:
             return None
         prompt, token, url, approval_id = _Asked(*decode_json(stored))
         state = await self._store.get(_state_key(token))
+        name, whole_input = decode_json(await self._store.get(_call_key(token)) or b"[null, null]")
         if state and approval_id:
             if pending := await self._queue.pending(approval_id, context):
-                raise pending
+                raise _as_program_made_it(pending, name, whole_input)
             if await self._tokens.revoke(token):
                 await self._pulse(token, context.caller)
                 return Resumed(token, is_yes=True, by_page=False, state=state)
         elif state and await self._tokens.is_unused(token):
             if url and self._questions.serve_pages:  # That server's port changes with each start.
                 url = await self._questions.address(url.rpartition("/")[2], context)
-            whole_input = decode_json(await self._store.get(_input_key(token)) or b"null")
-            raise approval_required(prompt, token, url, whole_input)
+            raise approval_required(prompt, token, url, name, whole_input)
         # The question changes, or goes, if the program pauses again or ends during the wait.
         if await self._is_running(token, state) or await self._store.get(key) != stored:
             message = "This program has been answered, and is running in another request."
@@ -191,6 +211,18 @@ class Pauses:
         await self._store.set(key, value, seconds, Share(WAITING_CALLS, caller))
 
 
+def _as_program_made_it(pending: ApprovalPending, name: str, data: object) -> ApprovalPending:
+    # A hook has heard of the request from the inner call already.
+    return ApprovalPending(
+        pending.message,
+        approval_id=pending.approval_id,
+        prompt=pending.prompt,
+        approval_url=pending.approval_url,
+        capability=name,
+        input=data,
+    )
+
+
 def _subject(call: CallState) -> object:
     return _subject_of(call.name, call.arguments, call.caller)
 
@@ -208,5 +240,5 @@ def _state_key(token: str) -> str:
     return f"{_STATE}:{nonce_of(token)}"
 
 
-def _input_key(token: str) -> str:
-    return f"{_INPUT}:{nonce_of(token)}"
+def _call_key(token: str) -> str:
+    return f"{_CALL}:{nonce_of(token)}"

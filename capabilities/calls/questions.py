@@ -130,6 +130,12 @@ class Questions:
                 return None
         return answer
 
+    async def decline(self, token: str, subject: object, caller: Caller) -> None:
+        """Spend a token, and any answer from its page, which the next request would else get."""
+        left = await self.take(subject, caller)
+        if not (left and left.token == token):
+            await self._tokens.redeem(token, subject)
+
     async def _keep(self, store: Store, key: str, value: object, caller: Caller) -> None:
         share = Share(WAITING_CALLS, caller)
         await store.set(key, encode_json(value), self._tokens.lifetime, share)
@@ -141,7 +147,7 @@ def request_key(subject: object, caller: Caller) -> str:
 
 
 def approval_required(
-    prompt: str, token: str, url: str | None, whole_input: object
+    prompt: str, token: str, url: str | None, capability: str | None, whole_input: object
 ) -> ApprovalRequired:
     advice = "To confirm, repeat this call unchanged with the approval token"
     advice += " in the Approval-Token header."
@@ -155,6 +161,7 @@ def approval_required(
         approval_token=token,
         prompt=prompt,
         approval_url=url,
+        capability=capability,
         input=whole_input,
     )
 

@@ -220,6 +220,7 @@ def _pending(request: Request, context: Context, *, is_new: bool = False) -> App
         "must approve it. Tell the user, and repeat this request unchanged once that is done.",
         approval_id=request.id,
         prompt=request.prompt,
+        capability=request.capability,
         approval_url=context.base_url + QUEUE_PATH if context.base_url else None,
         is_new=is_new,
     )

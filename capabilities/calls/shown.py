@@ -1,6 +1,7 @@
 """What a person is shown of a call that they are asked to confirm."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,11 @@ from pydantic_core import to_jsonable_python
 
 from ..definition.shapes import Input, TypedInput
 from ..schemas import Schema, decode_json, encode_json, inline, types_of
+
+# Unicode's default ignorable characters that Python counts as printable.
+_IGNORABLE = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 class Shown(NamedTuple):
@@ -44,8 +50,8 @@ def input_text(whole_input: object, *, indent: int) -> str:
 
 def visible(text: str) -> str:
     """Spell out each character that hides or reorders text, so that a question cannot mislead."""
-    unseen = {ord(c): json.dumps(c)[1:-1] for c in set(text) if not c.isprintable() and c != "\n"}
-    return text.translate(unseen)
+    unseen = (c for c in set(text) - {"\n"} if not c.isprintable() or _IGNORABLE.match(c))
+    return text.translate({ord(c): json.dumps(c)[1:-1] for c in unseen})
 
 
 def _fill_from_parsed(sent: Any, parsed: Any) -> Any:

@@ -77,12 +77,10 @@ class TooLarge(Failure, status=413):
     """The request is over a size limit. Send less at a time."""
 
 
-class ApprovalRequired(Failure, status=428):
-    """This call needs confirming. Repeat it unchanged, with the approval token."""
+class _Waiting(Failure):
+    """A call waits for approval. It may be one that a program or a handler made."""
 
-    approval_token: Annotated[str, Field(alias="approvalToken")]
-    prompt: str
-    approval_url: Annotated[str | None, Field(alias="approvalUrl")] = None
+    capability: str | None = None
     input: Any = None
 
     def to_json(self) -> dict[str, Any]:
@@ -90,7 +88,15 @@ class ApprovalRequired(Failure, status=428):
         return super().to_json() | {"input": self.input}
 
 
-class ApprovalPending(Failure, status=428):
+class ApprovalRequired(_Waiting, status=428):
+    """This call needs confirming. Repeat it unchanged, with the approval token."""
+
+    approval_token: Annotated[str, Field(alias="approvalToken")]
+    prompt: str
+    approval_url: Annotated[str | None, Field(alias="approvalUrl")] = None
+
+
+class ApprovalPending(_Waiting, status=428):
     """Someone else must approve this call. Repeat it unchanged once they have."""
 
     approval_id: Annotated[str, Field(alias="approvalId")]

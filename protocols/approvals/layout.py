@@ -33,7 +33,7 @@ class Layout:
         return HTMLResponse(_template("layout").substitute(fields), status, _HEADERS)
 
     def note(self, status: int, title: str, text: str) -> Response:
-        return self.page(status, title, f"<p>{escape(text)}</p>")
+        return self.page(status, title, f"<p>{escape(visible(text))}</p>")
 
     def refusal_of(self, exchange: Exchange) -> Response | None:
         """Refuse a request that no button of the page itself can have sent."""

@@ -3,7 +3,7 @@
 from string import Template
 from urllib.parse import parse_qs
 
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from fanlight.capabilities import Busy, Forbidden, TooLarge, Unauthorized
 from fanlight.capabilities.calls.questions import Page, Questions, Status
@@ -44,12 +44,15 @@ class ApprovalPage:
             return self._layout.note(503, "Try again", failure.message)
 
     async def _respond(self, exchange: Exchange, key: str) -> Response:
-        if (page := await self._questions.page(key)) is None:
-            return self._layout.note(404, "Nothing to confirm", _GONE)
-        viewer = exchange.context.caller
-        if not page.admits(viewer):
+        page, viewer = await self._questions.page(key), exchange.context.caller
+        if page and not page.admits(viewer):
             advice = "Sign in as the person whose agent made this call, to see and answer it."
             raise Forbidden(advice) if viewer.authenticated else Unauthorized(advice)
+        if exchange.scope["query_string"] == b"status":  # The playground follows its question so.
+            standing = await self._questions.status(key, page) if page else "expired"
+            return PlainTextResponse(standing, headers={"cache-control": "no-store"})
+        if page is None:
+            return self._layout.note(404, "Nothing to confirm", _GONE)
         if exchange.method == "POST":
             query = parse_qs(
                 exchange.scope["query_string"].decode("latin-1"), keep_blank_values=True

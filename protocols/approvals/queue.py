@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from fanlight.capabilities import Failure, Forbidden, Unauthorized, inject
 from fanlight.capabilities.calls.dispatch import Dispatcher
-from fanlight.capabilities.calls.shown import input_text
+from fanlight.capabilities.calls.shown import input_text, visible
 from fanlight.capabilities.features.identity import Identity
 
 from ..http import Endpoint, Exchange
@@ -37,7 +37,7 @@ class QueuePage(Endpoint):
             raise
         except Failure as failure:
             return self._layout.note(failure.http_status, _TITLE, f"{said} {failure.message}")
-        parts = [f'<p role="status">{escape(said)}</p>'] if said else []
+        parts = [f'<p role="status">{escape(visible(said))}</p>'] if said else []
         parts += map(_request, listed["approvals"])
         if listed["hasMore"] or not listed["approvals"]:
             rest = "More wait behind these." if listed["hasMore"] else "Nothing waits for you."

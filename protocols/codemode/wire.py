@@ -41,6 +41,7 @@ Kind: TypeAlias = Literal[
     "MemoryExceeded",
     "ToolCallLimitExceeded",
     "PauseFailure",
+    "Cancelled",
 ]
 
 LANGUAGE_NAMES: dict[str, Language] = {

@@ -128,8 +128,8 @@ def test_another_sites_page_cannot_answer(http, refund, sent):
 
 
 def test_the_input_is_shown_as_text_with_nothing_hidden(http, refund):
-    shown = http.get(refund(reason="<b>é\u202e$caller").json()["approvalUrl"]).text
-    assert "&lt;b&gt;é\\u202e$caller" in shown
+    shown = http.get(refund(reason="<b>é\u202e\u3164$caller").json()["approvalUrl"]).text
+    assert "&lt;b&gt;é\\u202e\\u3164$caller" in shown
 
 
 def test_a_private_gateways_page_needs_its_caller_and_stays_out_of_the_log(http, refund, caplog):

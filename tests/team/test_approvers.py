@@ -27,8 +27,9 @@ from fanlight.capabilities.schemas import decode_json, encode_json
 from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.cli import main
 from protocols.upstreams.kit import text_manual, text_tool
-from support.browser import assert_accessible, chromium
+from support.browser import chromium
 from support.servers import run_fanlight
+from support.themes import assert_accessible_in_both_themes
 from support.traffic import PROTOCOLS, message
 from support.waiting import eventually
 
@@ -131,7 +132,7 @@ def test_on_every_surface_another_approves_on_the_page_and_the_call_runs_once(co
             expect(page.locator("section")).to_contain_text(f"Refund {cents} cents?")
             expect(page.locator("section")).to_contain_text("ann@example.com")
             if not cents:
-                assert_accessible(page)
+                assert_accessible_in_both_themes(page)
             page.get_by_role("button", name="Approve").click()
             expect(page.get_by_role("status")).to_contain_text("Approved: refund for oauth:ann")
             assert cents not in ran
@@ -198,7 +199,7 @@ async def test_only_another_holder_of_the_scopes_sees_and_answers():
             assert type(refusal.value).__name__ == tag
         input = json.dumps({"id": id, "allow": True})
         for code, cause in {
-            f"await tools.answerApproval({input})": "No capability is named",
+            f"await tools.answerApproval({input})": "A program cannot call 'answerApproval'",
             f"await tools.relay({{ name: 'answerApproval', input: {input} }})": "cannot answer",
         }.items():
             with pytest.raises(Failure, match=cause):

@@ -8,10 +8,10 @@ import jwt
 from playwright.sync_api import expect
 
 from fanlight.gateway.access.keys import add_key
-from support.browser import assert_accessible
 from support.paths import NODE
 from support.programs import node
 from support.servers import environment, replicas, serve
+from support.themes import assert_accessible_in_both_themes
 from support.waiting import wait_until
 
 from .company import Person, services
@@ -49,7 +49,7 @@ def _run(company, browser, redis_url, folder, issuer):
     flags = ["--upstreams", folder / "u.json", "--api-keys-file", folder / "keys.json"]
     flags += ["--redis-url", redis_url, "--no-code-mode", "--no-rate-limits"]
 
-    def connect(person, url):
+    def connect(person, url, checks=False):
         with browser.new_context() as context:
             page = context.new_page()
             page.goto(person.call(url, "tracker_whoami")["connectUrl"])
@@ -60,7 +60,12 @@ def _run(company, browser, redis_url, folder, issuer):
             expect(page.get_by_role("heading")).to_have_text("Connected")
             page.goto(f"{url}/-/connections")
             expect(page.get_by_role("button", name="Disconnect")).to_be_visible()
-            assert_accessible(page)
+            if checks:
+                assert_accessible_in_both_themes(page)
+                assert seen(url) == ["ann-at-tracker", "bob-at-tracker"]
+                page.get_by_role("button", name="Disconnect").click()
+                expect(page.locator("section")).to_contain_text("Not connected")
+                assert_accessible_in_both_themes(page)
 
     def seen(url):
         return [person.call(url, "tracker_whoami") for person in people]
@@ -79,5 +84,4 @@ def _run(company, browser, redis_url, folder, issuer):
         httpx.get(f"{issuer}/end/ann-at-tracker")
         wait_until(lambda: "ConnectionRequired" in str(ann.call(url, "tracker_whoami")))
         assert bob.call(url, "tracker_whoami") == "bob-at-tracker"
-        connect(ann, url)
-        assert seen(url) == ["ann-at-tracker", "bob-at-tracker"]
+        connect(ann, url, checks=True)

@@ -47,6 +47,8 @@ class RunSetup:
     pool: Pool
     limits: CodeModeSettings
     program: wire.Program
+    cancelled: asyncio.Future[bytes]
+    """Done once its caller has asked for the program to end."""
 
 
 class Run:
@@ -58,7 +60,7 @@ class Run:
         settings = self._settings = setup.limits
         self._worker, self._toolbox, self._program = worker, setup.toolbox, setup.program
         self._dispatcher, self._context = setup.dispatcher, setup.context
-        self._pool = setup.pool
+        self._pool, self._cancelled = setup.pool, setup.cancelled
         self._progress = SummedProgress(setup.context)
         # Frames arrive outside the request's task, whose trace the inner calls belong to.
         self._variables = contextvars.copy_context()
@@ -114,6 +116,9 @@ class Run:
                 raise ValueError("A run starts with its worker taking it.")
             self._taken = True
             self._deadline.swap(self._allowance())
+            self._cancelled.add_done_callback(lambda _: self._cancel())
+            if self._cancelled.done():  # A callback would come after the program's first calls.
+                self._cancel()
         elif kind == wire.CALL:
             self._accept_call(number, payload)
         elif kind == wire.LOG:
@@ -155,6 +160,13 @@ class Run:
             message = f"waited more than {self._settings.approval_seconds:g} s for approval"
         if self._unawaited is None:
             self._record_fault("TimeoutExceeded", f"The program {message}.")
+        self._end()
+
+    def _cancel(self) -> None:
+        if self._over.done():
+            return
+        if self._unawaited is None:
+            self._record_fault("Cancelled", "The program was cancelled.")
         self._end()
 
     def _end(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from fanlight.capabilities import (
-    ApprovalPending,
     Busy,
     Context,
     Failure,
@@ -15,6 +14,7 @@ from fanlight.capabilities import (
 )
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState
+from fanlight.capabilities.calls.mailbox import Mailbox
 from fanlight.capabilities.features.declarations import OneShot
 
 from ..catalogue.toolbox import Toolbox, toolbox_of, wants_interfaces
@@ -67,9 +67,9 @@ class Sandbox:
         program = self._program(code, language, toolbox, self._allowed(seconds, context))
         if wants_interfaces(code):
             program["interfaces"] = await asyncio.to_thread(toolbox.interfaces_for, code)
-        async with self._pauses.resuming(call):
+        async with self._pauses.resuming(call), self._cancellation(call, context) as cancelled:
             setup = RunSetup(
-                toolbox, self._dispatcher, context, self._pool, self._settings, program
+                toolbox, self._dispatcher, context, self._pool, self._settings, program, cancelled
             )
             journal = _journal_for(call.resumed and call.resumed.state, program) if pause else None
             run = await self._play(setup, journal, bool(call.resumed and call.resumed.is_yes))
@@ -86,6 +86,17 @@ class Sandbox:
         await self._pool.close()
         if self._writes:
             await asyncio.wait(self._writes)
+
+    @asynccontextmanager
+    async def _cancellation(
+        self, call: CallState, context: Context
+    ) -> AsyncIterator[asyncio.Future[bytes]]:
+        key = None if call.is_inner else context.cancel_key
+        cancelled = self._dispatcher.services[Mailbox].expect(key) if key else asyncio.Future()
+        try:
+            yield cancelled
+        finally:
+            cancelled.cancel()
 
     def _allowed(self, seconds: float | None, context: Context) -> float:
         usual, longest = self._settings.program_wall_seconds, self._settings.longest_program_seconds
@@ -134,9 +145,7 @@ class Sandbox:
     async def _ask(self, run: Run, pause: Pause, call: CallState, context: Context) -> Failure:
         try:
             if pause.pending:
-                await self._pauses.wait(call, pause.state, pause.pending)
-                # A hook has heard of the request from the inner call already.
-                return ApprovalPending.from_json(pause.pending.to_json() | {"isNew": False})
+                return await self._pauses.wait(call, pause.state, pause.shown, pause.pending)
             return await self._pauses.pause(call, pause.state, pause.shown, context)
         except (Busy, TooLarge) as refusal:
             # Not the refusal itself, which would invite the caller to repeat what has run.

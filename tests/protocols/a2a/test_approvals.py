@@ -17,7 +17,8 @@ def test_a_gated_call_asks_first_and_keeps_its_token_to_itself(peer, order):
     text, data = asked["status"]["message"]["parts"]
     assert state(asked) == "INPUT_REQUIRED"
     assert text["text"].startswith(f'Refund 5 cents on {order}? Reply "yes"')
-    assert data["data"].keys() == {"_tag", "message", "prompt", "approvalUrl", "input"}
+    fields = {"_tag", "message", "prompt", "approvalUrl", "capability", "input"}
+    assert data["data"].keys() == fields
     assert peer.get(asked) == asked
     assert shop.events[order] == 0
 
