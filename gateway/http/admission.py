@@ -70,7 +70,8 @@ class Admission:
         if known and known.credential == "key" and is_guessable(exchange.headers):
             # It counts against its address as a wrong one does, so that guesses are limited.
             await self._count(endpoint, exchange, outgoing, 1)
-        if sign_in and not (known and known.authenticated):
+        # A sign-in counts against its address, and not against whoever was signed in before.
+        if sign_in and exchange.path not in sign_in.paths and not (known and known.authenticated):
             known = await sign_in.caller(exchange, is_page=is_page) or known
         context.caller = known or context.caller
         if self._settings.private and not self._is_let_in(exchange, is_page=is_page):

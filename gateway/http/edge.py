@@ -103,7 +103,8 @@ class Edge:
         if scope["method"] == "OPTIONS" and (is_protocol or self._settings.private):
             await preflight(exchange.headers)(scope, incoming, outgoing)
             return
-        await self._admission.admit(endpoint, exchange, incoming, outgoing)
+        if not self._pages.is_signing_out(exchange):  # No limit or outage may stand in its way.
+            await self._admission.admit(endpoint, exchange, incoming, outgoing)
         app = await endpoint.respond(exchange)
         await app(scope, incoming, outgoing)
 

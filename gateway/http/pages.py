@@ -9,12 +9,13 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fanlight.capabilities import Busy, Failure, Forbidden, Unauthorized
+from fanlight.capabilities import Busy, Failure, Forbidden, RateLimited, Unauthorized
 from fanlight.capabilities.calls.questions import PAGE_PATH
-from fanlight.capabilities.features.manifest import OWN_PREFIX
+from fanlight.capabilities.features.manifest import OWN_PREFIX, SIGN_OUT_PATH
+from fanlight.discovery.site.playground import CALLER_PATH
 from fanlight.discovery.site.responder import Site
 from fanlight.protocols.approvals.page import ApprovalPage
-from fanlight.protocols.http import Endpoint, Exchange
+from fanlight.protocols.http import Endpoint, Exchange, json_response
 
 from ..runtime import Runtime
 from .busy import busy_page
@@ -43,6 +44,9 @@ class Pages(Endpoint):
         # Only a caller who was let in can have an approval's address to pass on.
         return self._is_signing_in(path) or path.startswith(PAGE_PATH) or bool(self._own_at(path))
 
+    def is_signing_out(self, exchange: Exchange) -> bool:
+        return bool(self.sign_in) and (exchange.method, exchange.path) == ("POST", SIGN_OUT_PATH)
+
     def logged_path(self, path: str) -> str:
         return f"{PAGE_PATH}{{id}}" if path.startswith(PAGE_PATH) else path
 
@@ -59,13 +63,16 @@ class Pages(Endpoint):
         is_browser = "text/html" in exchange.headers.get("accept", "")
         if self.sign_in and is_browser and isinstance(failure, Unauthorized | Forbidden):
             return self.sign_in.ask(exchange, failure)
-        if is_browser and exchange.method == "GET" and isinstance(failure, Busy):
-            return busy_page(failure, self._runtime.settings.name)
+        if is_browser and isinstance(failure, Busy | RateLimited):
+            sign_out = self.sign_in.way_out(exchange) if self.sign_in else None
+            return busy_page(failure, self._runtime.settings.name, exchange.method, sign_out)
         return super().refuse(failure, exchange)
 
     async def respond(self, exchange: Exchange) -> ASGIApp:
         if exchange.path == METRICS_PATH:
             return self._metrics(exchange)
+        if exchange.path == CALLER_PATH and exchange.context.caller.authenticated:
+            return json_response(exchange.context.caller.id)
         if exchange.path.startswith(PAGE_PATH):
             return await self._approval.respond(exchange, exchange.path.removeprefix(PAGE_PATH))
         if self.sign_in and self._is_signing_in(exchange.path):

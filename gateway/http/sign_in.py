@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
@@ -9,7 +10,8 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from starlette.requests import cookie_parser
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from fanlight.capabilities import Caller, Failure, Forbidden, Unauthorized
+from fanlight.capabilities import Busy, Caller, Failure, Forbidden, Unauthorized
+from fanlight.capabilities.calls.shown import visible
 from fanlight.capabilities.errors import SetupError
 from fanlight.capabilities.features.manifest import (
     CALLBACK_PATH,
@@ -23,15 +25,16 @@ from ..access.keys import digest_of
 from ..access.scopes import IssuerScopes
 from ..access.sessions import Sessions
 from ..runtime import Runtime
+from .policies import policy_for
 
 if TYPE_CHECKING:
     from ..access.code_flow import CodeFlow
 
 _PAGE = Path(__file__).parent / "templates/sign_in.html"
+_SCRIPT = _PAGE.with_suffix(".js").read_text("utf-8")
 _PAGE_HEADERS = {
     "cache-control": "no-store",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    "form-action 'self'; frame-ancestors 'none'",
+    "content-security-policy": policy_for(_SCRIPT),
     "referrer-policy": "same-origin",
     "www-authenticate": "Bearer",
 }
@@ -58,19 +61,22 @@ class SignIn:
         # A link from elsewhere may open a page, since the linking site cannot read it.
         is_visit = is_page and exchange.headers.get("sec-fetch-dest") == "document"
         is_allowed = exchange.is_same_origin or (is_visit and exchange.method == "GET")
-        session = _cookie(exchange, self._cookie)
+        session = self._session(exchange)
         return await self._sessions.holder(session) if session and is_allowed else None
+
+    def way_out(self, exchange: Exchange) -> str | None:
+        """Return the address at which to sign out, if the browser has a session."""
+        return _prefix(exchange) + SIGN_OUT_PATH if self._session(exchange) else None
 
     def ask(self, exchange: Exchange, refusal: Failure) -> Response:
         """Have a refused browser sign in, and then come back to the same address."""
         query = _query(exchange)
         after = quote(exchange.path) + f"?{query}" * bool(query)
         # One that has a cookie and is still refused would go round and round.
-        is_new = not (exchange.context.caller.authenticated or _cookie(exchange, self._cookie))
-        if self._only_issuer and is_new and exchange.method == "GET":
-            return _redirect(_issuer_link(exchange, after))
+        is_new = not (exchange.context.caller.authenticated or self._session(exchange))
+        follows = self._only_issuer and is_new and exchange.method == "GET"
         problem = refusal.message if isinstance(refusal, Forbidden) else ""
-        return self._form(exchange, after, problem, refusal.http_status)
+        return self._form(exchange, after, problem, refusal.http_status, follows=follows)
 
     async def respond(self, exchange: Exchange) -> Response:
         is_post = exchange.method == "POST"
@@ -87,7 +93,7 @@ class SignIn:
             raise OriginNotAllowed("Sign in and out from the site's own pages.")
         if exchange.path == SIGN_OUT_PATH:
             # A private page would go to the issuer, which would sign the person straight back in.
-            return await self._go_on(exchange, SIGN_IN_PATH if self._only_issuer else after, None)
+            return await self._go_on(exchange, SIGN_IN_PATH if self._only_issuer else "/", None)
         session = await self._sessions.begin_with_key(fields.get("key", "").strip())
         if session is None:
             return self._form(exchange, after, "That key is not valid.")
@@ -99,7 +105,7 @@ class SignIn:
         So no other browser can finish it, any replica can, and a stranger fills no store.
         """
         state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
-        base_url, again = exchange.context.base_url, exchange.context.caller.authenticated
+        base_url, again = exchange.context.base_url, bool(await self.caller(exchange, is_page=True))
         try:
             response = _redirect(await flow.address(base_url, state, verifier, again=again))
         except Unauthorized as refusal:
@@ -128,29 +134,51 @@ class SignIn:
         _set_cookie(response, exchange, name, "", 0, CALLBACK_PATH)
         return response
 
+    def _session(self, exchange: Exchange) -> str:
+        # A session that an earlier release began is in a cookie of the bare name.
+        return _cookie(exchange, self._session_cookie(exchange)) or _cookie(exchange, self._cookie)
+
+    def _session_cookie(self, exchange: Exchange) -> str:
+        """Return a name for this site alone: a browser shares cookies among ports and paths."""
+        address = exchange.context.base_url.partition("://")[2]
+        return f"{self._cookie}-{digest_of(address.encode())[:8]}"
+
     def _attempt_cookie(self, state: str) -> str:
         """Return the name of an attempt's cookie. Each has its own, so that tabs do not clash."""
         return f"{self._cookie}-{digest_of(state.encode())[:32]}"
 
     async def _go_on(self, exchange: Exchange, after: str, session: str | None) -> Response:
         """Replace the browser's session, and send it on."""
-        if earlier := _cookie(exchange, self._cookie):
-            await self._sessions.end(earlier)
+        if earlier := self._session(exchange):
+            with suppress(Busy):  # The browser loses its cookie even while the store is away.
+                await self._sessions.end(earlier)
         response = _redirect(_prefix(exchange) + after)
         seconds = self._sessions.seconds if session else 0
-        _set_cookie(response, exchange, self._cookie, session or "", seconds)
+        _set_cookie(response, exchange, self._session_cookie(exchange), session or "", seconds)
+        if _cookie(exchange, self._cookie):
+            _set_cookie(response, exchange, self._cookie, "", 0)
         return response
 
     def _form(
-        self, exchange: Exchange, after: str, problem: str = "", status: int = 401
+        self,
+        exchange: Exchange,
+        after: str,
+        problem: str = "",
+        status: int = 401,
+        *,
+        follows: bool = False,
     ) -> Response:
+        """Return the page. One that `follows` goes on to the issuer by itself."""
         page = self._page.render(
             name=self._settings.name,
             action=_prefix(exchange) + SIGN_IN_PATH if self._auth.has_keys else None,
             issuer=urlsplit(self._settings.oauth_issuer or "").netloc,
             issuer_link=_issuer_link(exchange, after) if self._flow else None,
             after=after,
-            problem=problem,
+            problem=visible(problem),
+            follows=follows,
+            sign_out=self.way_out(exchange) if exchange.context.caller.authenticated else None,
+            script=_SCRIPT,
         )
         return HTMLResponse(page, status, _PAGE_HEADERS)
 

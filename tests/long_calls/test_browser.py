@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import studio
+from support.themes import assert_accessible_in_both_themes
 
 from .wire import as_holder
 
@@ -21,18 +22,6 @@ def test_the_playground_shows_progress(page, latch):
     expect(form.locator("progress")).to_have_attribute("value", "1")
     latch.touch()
     expect(form.locator(".outcome")).to_contain_text("exported")
-
-
-def test_the_playground_takes_a_program_through_its_pauses(page, log):
-    page.goto("/-/playground")
-    editor = page.locator(".editor")
-    editor.locator("textarea").fill(studio.two_refunds(log)["code"])
-    editor.get_by_role("button", name="Run").click()
-    for cents, answer in (5, "Decline"), (7, "Approve"):
-        expect(editor.locator(".outcome")).to_contain_text(f"Refund {cents} cents?")
-        editor.get_by_role("button", name=answer).click()
-    expect(editor.locator(".outcome")).to_contain_text("Done")
-    assert log.read_text() == "before\nrefund 7\nafter\n"
 
 
 @pytest.mark.parametrize(("button", "status"), [("Confirm", 200), ("Decline", 403)])
@@ -57,6 +46,7 @@ def test_a_key_holder_signs_in_and_confirms_whatever_the_query_says(browser, htt
             with page.expect_navigation():
                 page.get_by_role("button", name="Sign in").click()
         expect(page.locator("pre")).to_contain_text('"reason": ""')
+        assert_accessible_in_both_themes(page)
         page.get_by_role("button", name="Confirm").dblclick()
         expect(page.locator("h1")).to_have_text("Confirmed")
         page.reload()

@@ -6,10 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from protocols.upstreams.kit import write_config
-from support.browser import assert_accessible, visiting
+from support.browser import visiting
 from support.paths import NODE, ROOT
 from support.programs import missing
 from support.servers import serve, serve_app
+from support.themes import assert_accessible_in_both_themes
 
 from . import desk
 
@@ -19,7 +20,7 @@ def test_the_playground_shows_a_form(browser, steps):
         form = page.locator("#try-book")
         form.get_by_role("button", name="Call").click()
         expect(form.locator(".status")).to_have_text("Input needed Who is coming?")
-        assert_accessible(page)
+        assert_accessible_in_both_themes(page)
         form.get_by_label("name").fill("A")
         form.get_by_role("button", name="Answer").click()
         expect(form.locator(".status")).to_contain_text("at least 2 characters")

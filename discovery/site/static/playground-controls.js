@@ -3,6 +3,7 @@
 
 import { element } from "./dom.js";
 import { parse } from "./json.js";
+import { visible } from "./playground-unseen.js";
 import { readJson, readScalar, roundingNote, spelled } from "./playground-values.js";
 
 /** A textarea that grows, since an input would drop line breaks. */
@@ -14,7 +15,8 @@ export function textarea(attributes) {
 }
 
 /** One box for text, for a number, or for whichever of several the text turns out to be. */
-export function scalarBox(variants, placeholder) {
+export function scalarBox(variants, hint) {
+  const placeholder = visible(hint);
   const takesText = variants.some(({ kind }) => kind === "string");
   const input = takesText ? textarea({ placeholder }) : element("input", { placeholder });
   return {
@@ -30,8 +32,8 @@ export function scalarBox(variants, placeholder) {
   };
 }
 
-export function jsonBox(variants, placeholder) {
-  const input = textarea({ placeholder, class: "json" });
+export function jsonBox(variants, hint) {
+  const input = textarea({ placeholder: visible(hint), class: "json" });
   const read = () => readJson(input.value, variants);
   const isBlank = () => input.value.trim() === "";
   return { node: input, input, isBlank, read, note: () => roundingNote(read()) };

@@ -2,30 +2,36 @@
 
 import { element, prefix } from "./dom.js";
 import { Call, isBusy } from "./playground-calls.js";
+import { fetchText } from "./playground-key.js";
 
 const DRAFT = `fanlight-program:${prefix}`;
 const [FEWEST_ROWS, MOST_ROWS] = [7, 24];
 
-/** Restores the draft, and gives the function that saves it. */
-function keepDraft(source, language, isOwn) {
-  let isSaved = true;
+/** Restores the draft unless someone else was signed in when it was written, and saves each edit. */
+async function keepDraft(form, source, language, isOwn) {
+  let isSaved = false;
   addEventListener("beforeunload", (event) => !isSaved && isOwn() && event.preventDefault());
   try {
+    const owner = form.dataset.caller ? await fetchText(form.dataset.caller, {}) : "";
     const draft = JSON.parse(sessionStorage.getItem(DRAFT));
-    if (draft) language.value = draft.language;
-    if (draft?.code) source.value = draft.code;
-  } catch {
-    // Storage is blocked, so there is no draft.
-  }
-  return () => {
-    try {
-      const draft = { language: language.value, code: isOwn() ? source.value : "" };
-      sessionStorage.setItem(DRAFT, JSON.stringify(draft));
-      isSaved = true;
-    } catch {
-      isSaved = false;
+    if (draft && [owner, ""].includes(draft.owner) && !isOwn()) {
+      language.value = draft.language;
+      source.value = draft.code;
     }
-  };
+    const save = () => {
+      const code = isOwn() ? source.value : "";
+      try {
+        sessionStorage.setItem(DRAFT, JSON.stringify({ owner, language: language.value, code }));
+        isSaved = true;
+      } catch {
+        isSaved = false;
+      }
+    };
+    form.addEventListener("input", save);
+    save();
+  } catch {
+    // Storage is blocked, or the gateway did not say who is here, so there is no draft.
+  }
 }
 
 /** `mayPause` tells whether any tool needs approval. A run that can pause has a coarser clock. */
@@ -35,7 +41,6 @@ export function addEditor(form, mayPause) {
   const lines = form.querySelector(".lines");
   const samples = [...language.options].map((option) => option.dataset.sample);
   const isOwn = () => source.value.trim() !== "" && !samples.includes(source.value);
-  const save = keepDraft(source, language, isOwn);
 
   const unmark = () => lines.querySelector(".at-fault")?.classList.remove("at-fault");
   const numberLines = () => {
@@ -59,7 +64,6 @@ export function addEditor(form, mayPause) {
   source.addEventListener("input", numberLines);
   source.addEventListener("scroll", () => (lines.scrollTop = source.scrollTop));
   language.addEventListener("change", offerSample);
-  form.addEventListener("input", save);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (isBusy(form)) return;
@@ -70,5 +74,6 @@ export function addEditor(form, mayPause) {
     const onFailure = (failure) => source.value === code && mark(Number(failure.get("line")));
     new Call(form, params, onFailure).start();
   });
-  offerSample();
+  numberLines();
+  keepDraft(form, source, language, isOwn).then(offerSample);
 }

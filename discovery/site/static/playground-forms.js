@@ -2,6 +2,7 @@
 
 import { element } from "./dom.js";
 import { Numeral } from "./json.js";
+import { visible } from "./playground-unseen.js";
 
 /** Pairs of a value and its label, or undefined if the field is no choice. */
 function choicesOf(field) {
@@ -47,7 +48,10 @@ export function formFor(question, onSubmit) {
     input.ariaRequired = form.get("required")?.includes(name) ?? false;
     readers.set(name, read);
     const about = field.get("description") && element("small", {}, field.get("description"));
-    box.append(element("label", {}, element("span", {}, field.get("title") ?? name), input, about));
+    // A box must hold its default as it is, so that is spelled out beside it.
+    const usual = visible(input.value) !== input.value && element("small", {}, `Default: ${input.value}`);
+    const title = element("span", {}, field.get("title") ?? name);
+    box.append(element("label", {}, title, input, usual, about));
   }
   const url = question.get("url");
   if (/^https?:\/\//i.test(url ?? "")) {

@@ -1,6 +1,6 @@
 // The visitor's key. It lives only in this module's memory, and leaves only in a header.
 
-import { element } from "./dom.js";
+import { element, prefix } from "./dom.js";
 
 let current = {};
 
@@ -8,15 +8,28 @@ export function keyHeaders() {
   return current;
 }
 
-/** A document as the key's holder sees it. It throws an error that can be shown as it is. */
-async function fetchText(url, headers) {
+/** A link that leads back here, if browsers can sign in to this gateway. */
+export function signInLink() {
+  const { signIn } = document.querySelector(".workbench").dataset;
+  const after = location.pathname.slice(prefix.length) + location.search + location.hash;
+  return signIn && element("a", { href: `${signIn}?after=${encodeURIComponent(after)}` }, "Sign in");
+}
+
+/** A document as the key's holder sees it. Its error can be shown, and may have a `remedy` link. */
+export async function fetchText(url, headers) {
   // With a key, the browser's cache would give the copy that it fetched without one.
   const cache = headers.Authorization ? "no-store" : "no-cache";
   const offline = () => Promise.reject(new Error("The gateway did not answer."));
   const response = await fetch(url, { headers, cache }).catch(offline);
   if (response.ok) return response.text().catch(offline);
-  const unauthorised = headers.Authorization ? "That key is not valid." : "Sign in again.";
-  const causes = { 401: unauthorised, 404: "The gateway no longer offers it." };
+  if (response.status === 401 && !headers.Authorization) {
+    throw Object.assign(new Error("You are not signed in."), { remedy: signInLink() });
+  }
+  const causes = {
+    401: "That key is not valid.",
+    404: "The gateway no longer offers it.",
+    429: `Too many requests. Try again in ${response.headers.get("Retry-After") ?? 60} s.`,
+  };
   throw new Error(causes[response.status] ?? `The reply had HTTP status ${response.status}.`);
 }
 
@@ -34,8 +47,9 @@ async function pageFor(key) {
   const connecting = page.querySelector(".connecting");
   if (!connecting) throw new Error("The reply is not one of the gateway's.");
   // An operator's own authenticator may take a key that it does not know for no key at all.
-  if (key && !("authenticated" in connecting.dataset)) throw new Error("That key is not valid.");
-  return { page, headers };
+  const isKnown = "authenticated" in connecting.dataset;
+  if (key && !isKnown) throw new Error("That key is not valid.");
+  return { page, headers, isKnown };
 }
 
 /** A link cannot carry the key, so its document is fetched, and then shown in a new tab. */
@@ -60,20 +74,23 @@ export function addKeyForm(form, onChange) {
     event.preventDefault();
     const key = form.querySelector("input").value.trim();
     const attempt = (latest = pageFor(key).catch((error) => ({ error })));
-    const { page, headers, error } = await attempt;
+    const { page, headers, isKnown, error } = await attempt;
     if (attempt !== latest) return;
     status.classList.toggle("fault", Boolean(error));
     if (error) {
       const kept = current.Authorization ? "Your earlier key is still in use." : "Nothing has changed.";
-      status.textContent = `${error.message} ${kept}`;
+      status.replaceChildren(`${error.message} ${kept} `, error.remedy ?? "");
       return;
     }
     current = headers;
     onChange(page);
+    const keyless = isKnown ? "Using this browser's sign-in." : "Using no key.";
     status.textContent = key
       ? "Using your key, for the calls below and the settings and links above."
-      : "Using no key.";
+      : keyless;
   });
+  // Back would give the page as it was left, with the key and all that it opened.
+  addEventListener("pageshow", ({ persisted }) => persisted && latest && location.reload());
 
   for (const type of ["click", "auxclick"]) {
     document.addEventListener(type, (event) => {

@@ -113,7 +113,7 @@ export class CapabilityList {
       if (rows instanceof Error) {
         this.#whole = undefined;
         const held = this.#entries.length;
-        return this.#draw(`Only the first ${held} could be searched. ${rows.message}`);
+        return this.#draw(`Only the first ${held} could be searched. ${rows.message} `, rows.remedy);
       }
       if (this.#entries.length < this.#total) this.#index(rows);
       this.#total = this.#entries.length;
@@ -121,7 +121,7 @@ export class CapabilityList {
     this.#draw();
   }
 
-  #draw(fault = "") {
+  #draw(fault = "", remedy) {
     const found = matching(this.#entries, this.#filter.value);
     const shown = found.slice(0, this.#most);
     const linked = this.#linked && this.#find(this.#linked);
@@ -138,7 +138,7 @@ export class CapabilityList {
       fault = `${this.#linked.replace("try-", "")} is not listed. If it is private, use a key.`;
     }
     this.#more.hidden = rows.length >= count;
-    const warning = fault && element("span", { class: "fault" }, ` ${fault}`);
+    const warning = fault && element("span", { class: "fault" }, ` ${fault}`, remedy);
     this.#status.replaceChildren(this.#summary(rows.length, count), warning);
   }
 

@@ -32,12 +32,16 @@ function outcomeOf(text) {
   }
 }
 
+export function randomId() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 /** Resolves to `{result}`, `{failure}`, or `{lost}` with what happened in place of an answer. */
 export async function send(method, params, { headers, signal, onProgress }) {
   const message = new Map(Object.entries({ jsonrpc: "2.0", id: 1, method, params }));
   const Accept = "application/json, text/event-stream";
   // By this the gateway knows a request that the browser has repeated by itself.
-  const attempt = { "Fanlight-Attempt": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const attempt = { "Fanlight-Attempt": randomId() };
   let response;
   try {
     response = await fetch(rpc, {

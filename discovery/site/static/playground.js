@@ -8,6 +8,7 @@ import { Field } from "./playground-fields.js";
 import { addKeyForm, fetchHtml } from "./playground-key.js";
 import { CapabilityList } from "./playground-list.js";
 import { status } from "./playground-outcomes.js";
+import { keepVisible } from "./playground-unseen.js";
 import { linkShapes, Mistake } from "./playground-values.js";
 
 const find = (selector) => document.querySelector(selector);
@@ -46,7 +47,7 @@ async function loadForm(row, url) {
   } catch (error) {
     waiting.className = "aside fault";
     const retry = button("Try again", () => loadForm(row, url), "small");
-    waiting.replaceChildren(`The form did not load. ${error.message} `, retry);
+    waiting.replaceChildren(`The form did not load. ${error.message} `, error.remedy ?? retry);
   }
 }
 
@@ -59,6 +60,7 @@ function adopt(page) {
 }
 
 const workbench = find(".workbench");
+keepVisible(workbench);
 const list = new CapabilityList(workbench, loadForm);
 list.followLink();
 if (find(".editor")) addEditor(find(".editor"), () => list.mayPause);

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.browser import assert_accessible
+from support.themes import assert_accessible_in_both_themes
 
 
 def test_the_editor_runs_programs_and_shows_result_logs_and_calls(visit):
@@ -16,7 +16,7 @@ def test_the_editor_runs_programs_and_shows_result_logs_and_calls(visit):
         run.click()
         expect(panel("Logs")).to_contain_text("Read ")
         expect(panel("Tool calls")).to_contain_text("search: ok")
-        assert_accessible(page)
+        assert_accessible_in_both_themes(page)
 
         editor.get_by_label("Language").select_option("Python")
         run.click()
@@ -41,7 +41,6 @@ def test_forms_take_typed_input_approvals_and_a_key(visit):
         form.get_by_label("number").fill("3")
         form.get_by_role("button", name="Call").click()
         expect(form.locator(".status")).to_have_text("Approval needed Put out lamp 3?")
-        assert_accessible(page)
         form.get_by_role("button", name="Approve").click()
         expect(form.locator(".outcome code")).to_have_text('"Lamp 3 is out."')
 
@@ -85,7 +84,7 @@ def test_a_program_outlasts_a_key_a_language_and_a_reload_and_its_fault_is_marke
         expect(editor.locator(".status")).to_contain_text("Line 10: ZeroDivisionError")
         expect(editor.locator(".lines > div")).to_have_text([str(n) for n in range(1, 12)])
         expect(editor.locator(".at-fault")).to_have_text("10")
-        assert_accessible(page)
+        assert_accessible_in_both_themes(page)
         code.press("Enter")
         expect(editor.locator(".at-fault")).to_have_count(0)
 

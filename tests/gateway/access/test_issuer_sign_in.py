@@ -1,5 +1,6 @@
 """Browsers sign in through the issuer."""
 
+import re
 from contextlib import ExitStack
 
 import httpx
@@ -43,7 +44,7 @@ def way_back(browser, url, after="/plans", user="ann"):
 
 def test_a_person_signs_in_is_their_tokens_caller_and_signs_out(open_site):
     url = open_site()
-    wanted = f"{url}/plans?from=a%20chat&x=1;2,3"
+    wanted = f"{url}/plans?from=a%20chat&x=1;2,3#caf%C3%A9"
     with chromium() as browser:
         page = browser.new_page()
 
@@ -103,7 +104,8 @@ def test_a_tokens_holder_signs_in_to_see_their_approval_on_a_public_site(
     page = asked.json()["approvalUrl"]
     for user, status in (("bob", 403), ("ann", 200)):
         browser = new_browser()
-        login = browser.get(page, follow_redirects=True).url
+        link = re.search(r'href="([^"]+)" data-follow', browser.get(page).text)[1]
+        login = browser.get(link, follow_redirects=True).url
         shown = browser.post(login, data={"user": user}, follow_redirects=True)
         assert (shown.url, shown.status_code, "4321 cents" in shown.text) == (
             page,
