@@ -1,6 +1,5 @@
 """The playground's page, and the parts that it fetches when they are wanted."""
 
-from fanlight.capabilities.features.manifest import SIGN_IN_PATH
 from fanlight.capabilities.schemas import encode_json
 
 from .. import routes
@@ -11,9 +10,6 @@ from ..view import SiteView
 from .forms import shapes_of
 from .html_pages import html_page
 from .markup import to_html
-
-CALLER_PATH = f"{routes.PLAYGROUND}/caller"
-"""Says who is signed in. The page cannot, since callers with the same scopes share its copy."""
 
 _LISTED_AT_A_TIME = 50
 _PART_HEADERS = {"content-security-policy": "default-src 'none'", "x-robots-tag": "noindex"}
@@ -27,8 +23,6 @@ def page(view: SiteView) -> Resource:
         examples=Examples(view),
         listed=view.capabilities[:_LISTED_AT_A_TIME],
         step=_LISTED_AT_A_TIME,
-        caller_path=CALLER_PATH,
-        sign_in_path=SIGN_IN_PATH,
         programs_may_pause=any(c.sandbox and c.approval is not None for c in contracts),
     )
 

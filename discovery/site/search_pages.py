@@ -3,7 +3,6 @@
 `only` is `page`, `dialog` or `widget` for the findings, and `box` for the widget's empty dialog.
 """
 
-import hashlib
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import aclosing
 from dataclasses import replace
@@ -69,7 +68,4 @@ def _findings(view: SiteView, search: Search) -> Resource:
     """Render only a search's results. A failure is JSON, as it would be from the edge."""
     if failure := search.failure:
         return json_resource(failure.to_json(), status=failure.http_status)
-    # A browser shows a kept conversation only to the person who had it.
-    caller = view.context.caller
-    reader = hashlib.sha256(ascii(caller.id).encode()).hexdigest()[:16] * caller.authenticated
-    return html_resource("findings.html", view, search=search, reader=reader)
+    return html_resource("findings.html", view, search=search)

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from fanlight.capabilities import Busy, Failure, Forbidden, RateLimited, Unauthorized
 from fanlight.capabilities.calls.questions import PAGE_PATH
 from fanlight.capabilities.features.manifest import OWN_PREFIX, SIGN_OUT_PATH
-from fanlight.discovery.site.playground import CALLER_PATH
+from fanlight.discovery.routes import CALLER
 from fanlight.discovery.site.responder import Site
 from fanlight.protocols.approvals.page import ApprovalPage
 from fanlight.protocols.http import Endpoint, Exchange, json_response
@@ -71,7 +71,7 @@ class Pages(Endpoint):
     async def respond(self, exchange: Exchange) -> ASGIApp:
         if exchange.path == METRICS_PATH:
             return self._metrics(exchange)
-        if exchange.path == CALLER_PATH and exchange.context.caller.authenticated:
+        if exchange.path == CALLER and exchange.context.caller.authenticated:
             return json_response(exchange.context.caller.id)
         if exchange.path.startswith(PAGE_PATH):
             return await self._approval.respond(exchange, exchange.path.removeprefix(PAGE_PATH))

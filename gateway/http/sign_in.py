@@ -139,8 +139,13 @@ class SignIn:
         return _cookie(exchange, self._session_cookie(exchange)) or _cookie(exchange, self._cookie)
 
     def _session_cookie(self, exchange: Exchange) -> str:
-        """Return a name for this site alone: a browser shares cookies among ports and paths."""
-        address = exchange.context.base_url.partition("://")[2]
+        """Return a name for this site alone: a browser shares cookies among ports and paths.
+
+        Replicas, which may differ in their addresses, are known by their Redis.
+        """
+        redis = self._settings.redis_url
+        address = redis.get_secret_value() if redis else exchange.context.base_url
+        address = re.split("://|@", address)[-1]
         return f"{self._cookie}-{digest_of(address.encode())[:8]}"
 
     def _attempt_cookie(self, state: str) -> str:

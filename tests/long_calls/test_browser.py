@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import studio
-from support.themes import assert_accessible_in_both_themes
+from support.browser import assert_accessible_in_both_themes
 
 from .wire import as_holder
 

@@ -6,11 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from protocols.upstreams.kit import write_config
-from support.browser import visiting
+from support.browser import assert_accessible_in_both_themes, visiting
 from support.paths import NODE, ROOT
 from support.programs import missing
 from support.servers import serve, serve_app
-from support.themes import assert_accessible_in_both_themes
 
 from . import desk
 

@@ -10,6 +10,8 @@ from .programs import CHROMIUM, FIREFOX, missing, program
 PHONE = {"width": 375, "height": 720}
 OTHER_HOSTS = ("docs.test", "stranger.test")
 """These lead to 127.0.0.1, but the gateway does not trust them as it does loopback's names."""
+_IS_SHOWN = """scheme => (document.documentElement.dataset.theme ?? scheme) === scheme
+    && !document.getAnimations().some((each) => each instanceof CSSTransition)"""
 expect.set_options(timeout=30_000)
 
 
@@ -68,3 +70,10 @@ def assert_accessible(page):
     found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
     assert not serious, [(fault["id"], fault["nodes"][0]["html"][:300]) for fault in serious]
+
+
+def assert_accessible_in_both_themes(page):
+    for scheme in "dark", "light":
+        page.emulate_media(color_scheme=scheme)
+        page.wait_for_function(_IS_SHOWN, arg=scheme)
+        assert_accessible(page)

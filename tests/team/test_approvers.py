@@ -27,9 +27,8 @@ from fanlight.capabilities.schemas import decode_json, encode_json
 from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.cli import main
 from protocols.upstreams.kit import text_manual, text_tool
-from support.browser import chromium
+from support.browser import assert_accessible_in_both_themes, chromium
 from support.servers import run_fanlight
-from support.themes import assert_accessible_in_both_themes
 from support.traffic import PROTOCOLS, message
 from support.waiting import eventually
 

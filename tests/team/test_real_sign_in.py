@@ -8,10 +8,10 @@ import jwt
 from playwright.sync_api import expect
 
 from fanlight.gateway.access.keys import add_key
+from support.browser import assert_accessible_in_both_themes
 from support.paths import NODE
 from support.programs import node
 from support.servers import environment, replicas, serve
-from support.themes import assert_accessible_in_both_themes
 from support.waiting import wait_until
 
 from .company import Person, services

@@ -84,8 +84,8 @@ export class Conversation {
     }
   }
 
-  /** `address` tells who is signed in now, since one person's answers are not for the next. */
-  async load(key, address) {
+  /** One person's answers are not for the next who signs in. */
+  async load(key) {
     let kept;
     try {
       kept = JSON.parse(sessionStorage.getItem(key));
@@ -93,7 +93,7 @@ export class Conversation {
       return;
     }
     this.clear();
-    if (!kept || (kept.reader && kept.reader !== (await lookUp(address).next()).value.reader)) return;
+    if (!kept || (kept.reader && kept.reader !== (await signedIn()))) return;
     this.#reader = kept.reader;
     for (const { html, vote } of kept.turns.toReversed()) {
       const [turn] = readReply(html).findings;
@@ -106,6 +106,11 @@ export class Conversation {
       showVote(form);
     }
   }
+}
+
+async function signedIn() {
+  const response = await fetch(new URL("../../caller", import.meta.url)).catch(() => null);
+  return response?.ok && response.json();
 }
 
 const feedbackOf = (turn) => turn.querySelector("form.feedback");

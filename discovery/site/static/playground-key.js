@@ -1,18 +1,11 @@
 // The visitor's key. It lives only in this module's memory, and leaves only in a header.
 
-import { element, prefix } from "./dom.js";
+import { element, signInLink } from "./dom.js";
 
 let current = {};
 
 export function keyHeaders() {
   return current;
-}
-
-/** A link that leads back here, if browsers can sign in to this gateway. */
-export function signInLink() {
-  const { signIn } = document.querySelector(".workbench").dataset;
-  const after = location.pathname.slice(prefix.length) + location.search + location.hash;
-  return signIn && element("a", { href: `${signIn}?after=${encodeURIComponent(after)}` }, "Sign in");
 }
 
 /** A document as the key's holder sees it. Its error can be shown, and may have a `remedy` link. */

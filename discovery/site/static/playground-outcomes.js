@@ -1,8 +1,7 @@
 // What each turn of a call looks like. Every function gives the parts of one view.
 
-import { counted, element } from "./dom.js";
+import { counted, element, signInLink } from "./dom.js";
 import { stringify } from "./json.js";
-import { signInLink } from "./playground-key.js";
 
 const LONGEST_COLOURED = 100_000;
 const LONGEST_RECALLED = 200;

@@ -1,6 +1,6 @@
 // Requests to the gateway from the search box and from feedback, and what to say when one fails.
 
-import { element, prefix } from "./dom.js";
+import { signInLink } from "./dom.js";
 
 const LINES = "application/x-ndjson";
 export const NO_REPLY = { message: "The gateway did not answer. Check your connection." };
@@ -18,10 +18,8 @@ export function parseHtml(html) {
 
 /** Gives the words, and any link, that tell a reader of a failure. */
 export function explain(failure) {
-  if (failure._tag !== "Unauthorized") return [failure.message ?? NO_REPLY.message];
-  const after = location.pathname.slice(prefix.length) + location.search + location.hash;
-  const href = `${prefix}/-/sign-in?${new URLSearchParams({ after })}`;
-  return ["Your sign-in has ended. ", element("a", { href }, "Sign in again")];
+  if (failure._tag === "Unauthorized") return ["Your sign-in has expired. ", signInLink()];
+  return [failure.message ?? NO_REPLY.message];
 }
 
 /** Yields each line of a response as JSON. */

@@ -123,7 +123,7 @@ export function addSearch(box, place) {
   if (place !== "page") {
     const key = `fanlight-conversation ${action}`;
     const load = async () => {
-      await conversation.load(key, `${action}?only=${place}`);
+      await conversation.load(key);
       box.classList.toggle("asking", !input.value && !conversation.isEmpty);
     };
     loaded = load();

@@ -66,6 +66,7 @@ async function markdownAt(address) {
   // Where a folder's index page is gone, its address gives a list, which has no canonical link.
   if (response.ok && response.headers.get("Link")?.includes('rel="canonical"')) return response.text();
   if (response.ok || response.status === 404) throw new Error("This page has been moved or removed.");
+  if (response.status === 401) throw new Error("Your sign-in has expired. Reload the page to sign in.");
   throw new Error(`The gateway refused, with status ${response.status}.`);
 }
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.themes import assert_accessible_in_both_themes
+from support.browser import assert_accessible_in_both_themes
 
 
 def test_the_editor_runs_programs_and_shows_result_logs_and_calls(visit):

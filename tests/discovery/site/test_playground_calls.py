@@ -12,9 +12,8 @@ from pydantic import Field
 
 from fanlight.capabilities import Busy, Context, Failure, capability, confirm_with_caller, inject
 from fanlight.gateway import Gateway, Settings
-from support.browser import assert_accessible, visiting
+from support.browser import assert_accessible, assert_accessible_in_both_themes, visiting
 from support.servers import serve_app
-from support.themes import assert_accessible_in_both_themes
 from support.waiting import wait_until
 
 BIG = 1234567890123456789

@@ -4,9 +4,9 @@ from starlette.applications import Starlette
 
 from fanlight.gateway import Gateway, Settings
 from fanlight.gateway.access.keys import add_key, remove_key
+from support.browser import assert_accessible_in_both_themes
 from support.paths import write_files
 from support.redis import RedisServer
-from support.themes import assert_accessible_in_both_themes
 from support.waiting import wait_until
 
 
@@ -103,6 +103,33 @@ def test_the_playground_keeps_a_draft_for_its_author_alone(browser, open_site, k
         assert "secret" not in program.input_value() + page.evaluate(stored)
 
 
+def test_a_conversation_is_kept_for_its_reader_alone(browser, open_site, key, tmp_path):
+    wanted = f"{open_site().base_url}/help/plans"
+
+    def ask():
+        page.keyboard.press("/")
+        page.get_by_role("searchbox").fill("What do we buy?")
+        page.keyboard.press("Enter")
+
+    with browser.new_page() as page:
+        page.goto(wanted)
+        type_key(page, key)
+        ask()
+        expect(page.locator(".turn .quote")).to_contain_text("Buy the lighthouse.")
+        page.reload()
+        expect(page.locator(".turn")).to_have_count(1)
+
+        page.context.clear_cookies()
+        ask()
+        page.locator(".turn.failed").get_by_role("link", name="Sign in").click()
+        with page.expect_response("**/-/caller"):
+            type_key(page, add_key(tmp_path / "keys.json", "bob", [], {}))
+        assert page.url == wanted
+        ask()
+        expect(page.locator(".turn .quote")).to_have_count(1)
+        expect(page.locator(".turn")).to_have_count(1)
+
+
 def test_sites_on_one_host_keep_their_own_sessions(open_site, key):
     one = open_site("/help/inner")
     sites = [f"{one.base_url}/help", f"{one.base_url}/help/inner", f"{open_site().base_url}/help"]
@@ -114,7 +141,7 @@ def test_sites_on_one_host_keep_their_own_sessions(open_site, key):
 
 
 def test_a_session_works_on_any_replica_and_ends_with_its_key(open_site, key, tmp_path, redis_url):
-    one, other = (open_site(redis_url=redis_url, public_url="http://docs.test") for _ in range(2))
+    one, other = (open_site(redis_url=redis_url) for _ in range(2))
     other.cookies = sign_in(one, key).cookies
     assert other.get("/help/plans").status_code == 200
     remove_key(tmp_path / "keys.json", "ann")
