@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from fanlight.capabilities import Context, Failure, Forbidden, InternalError, TimedOut
 from fanlight.capabilities.calls.events import Tracker
 from fanlight.capabilities.features.manifest import HEALTH_PATH
+from fanlight.discovery.routes import SEARCH
 from fanlight.protocols.http import Endpoint, Exchange
 
 from ..observability.logs import log_request, logs_requests
@@ -147,10 +148,14 @@ class Edge:
         if is_protocol:
             outgoing.headers[b"vary"] = b"Authorization, Origin"
             if "origin" in headers:
-                outgoing.headers |= self._origins.check_origin(headers)
+                outgoing.headers |= self._origins.check_origin(headers, exchange.path)
         elif self._settings.private:
             # Preflights and 401s never reach the site, which allows every origin.
             outgoing.headers[b"access-control-allow-origin"] = b"*"
+        elif "origin" in headers and exchange.path == SEARCH:
+            # A widget reads its refusal, to tell the site's owner which setting is missing.
+            outgoing.headers[b"access-control-allow-origin"] = b"*"
+            self._origins.check_origin(headers, SEARCH)
         elif "origin" in headers and scope["method"] == "GET" and not is_card(exchange.path):
             self._origins.check_reader(headers)
 
