@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fanlight.content.formats.markdown.plain import counted, one_line
+from fanlight.content.formats.markdown.plain import counted, one_line, title_text
 from fanlight.content.tools import names
 from fanlight.content.tree import languages
 
@@ -39,6 +39,7 @@ def _environment() -> "Environment":
         md=text.markdown_text,
         prose=text.markdown_prose,
         one_line=one_line,
+        words=title_text,
         first_paragraph=text.first_paragraph,
         counted=counted,
         direction=languages.direction,

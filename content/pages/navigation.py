@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..formats import without_suffix
-from ..formats.markdown.plain import one_line
+from ..formats.markdown.plain import one_line, title_text
 from ..generators.docusaurus import CATEGORY_FILES
 from ..generators.navigation import Entry
 from ..generators.site import Site
@@ -76,7 +76,7 @@ class _Reader:
         with suppress(ValueError):
             order = float(str(settings.get("position")))
         self.navigation.sections[folder] = Section(
-            one_line(str(settings.get("label") or "")), order
+            _words(str(settings.get("label") or "")), order
         )
 
     def add(self, entries: Iterable[Entry], start: str, config: str | None = None) -> None:
@@ -89,7 +89,7 @@ class _Reader:
             elif path := self._find(start, name):
                 if chapter and (above := self._find(start, chapter)):
                     self.navigation.chapters.setdefault(path, above)
-                titles[path] = titles.get(path) or one_line(title)
+                titles[path] = titles.get(path) or _words(title)
                 for depth in range(len(groups) + 1):
                     members[groups[:depth]].append(posixpath.dirname(path))
             elif not re.search(r" /|/$", name) and without_suffix(name) not in self._withheld:
@@ -99,7 +99,7 @@ class _Reader:
             folder = posixpath.commonpath(folders)
             listed = sum(f"{other}/".startswith(f"{folder}/") for other in members[()])
             if groups and folder != posixpath.commonpath(members[()]) and 2 * len(folders) > listed:
-                self.navigation.sections.setdefault(folder, Section(one_line(groups[-1])))
+                self.navigation.sections.setdefault(folder, Section(_words(groups[-1])))
         if config and members:
             message = "the navigation lists a page that is not there: {}".format
             self.navigation.warnings += [Problem(config, None, message(name)) for name in missing]
@@ -120,6 +120,10 @@ class _Reader:
         name = posixpath.normpath(posixpath.join(start, name.lstrip("/")))
         names = (name, f"{name}/README", f"{name}/index")
         return next(filter(None, map(self._paths.get, names)), None)
+
+
+def _words(title: str) -> str:
+    return title_text(one_line(title))
 
 
 def _toctrees(documents: Sequence[Metadata], inventory: Inventory) -> Iterator[Entry]:

@@ -26,12 +26,10 @@ from functools import lru_cache
 from operator import attrgetter
 from urllib.parse import quote
 
-import pyromark
-
 from ..formats.markdown.headings import slugify
 from ..formats.markdown.links import Link
 from ..formats.markdown.portable import make_portable
-from ..formats.markdown.structure import OPTIONS, Destination, read_structure
+from ..formats.markdown.structure import Destination, read_structure
 from ..formats.markdown.syntax import Edit, Span, apply_edits, wikilink_label
 from ..problems import Attempt, Problem
 from .assets import asset_route
@@ -40,8 +38,6 @@ from .links import anchors_of, split_target
 from .page import Page, per_page
 
 log = logging.getLogger("fanlight.content")
-
-PORTABLE_OPTIONS = OPTIONS | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp")
 
@@ -66,9 +62,7 @@ def quoted_links(catalog: Catalog, page: Page, span: Span, base_url: str) -> lis
         return target.published_url or base_url + target.url_path
 
     def edits_in(start: int, end: int) -> list[Edit]:
-        links = page.document.links
-        first, last = (bisect_left(links, at, key=attrgetter("start")) for at in (start, end))
-        whole = (link for link in links[first:last] if link.end <= end)
+        whole = _links_in(page, start, end)
         return [*_link_edits(catalog, page, whole, base_url, address_of, address_of(page))]
 
     with Attempt() as attempt:
@@ -86,6 +80,11 @@ def quoted_links(catalog: Catalog, page: Page, span: Span, base_url: str) -> lis
         return edits
     _warn(_problem(page, attempt))
     return []
+
+
+def without_addresses(page: Page, span: Span) -> list[Edit]:
+    """Return the edits that leave the links in a span only their words."""
+    return [_edit(page, link, "", "") for link in _links_in(page, *span)]
 
 
 def portable_text(catalog: Catalog, page: Page, base_url: str) -> str:
@@ -116,6 +115,12 @@ def _problem(page: Page, attempt: Attempt) -> Problem:
 def _warn(problem: Problem) -> None:
     """Log a problem only once, so that callers cannot fill the log by asking again."""
     log.warning("%s", problem)
+
+
+def _links_in(page: Page, start: int, end: int) -> Iterator[Link]:
+    links = page.document.links
+    first, last = (bisect_left(links, at, key=attrgetter("start")) for at in (start, end))
+    return (link for link in links[first:last] if link.end <= end)
 
 
 def _link_edits(

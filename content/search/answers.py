@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..formats.markdown.fragments import plain_markdown
 from ..formats.markdown.headings import Heading
 from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Span
@@ -141,7 +142,8 @@ class _Quoter:
         if not (quote := self._known.get(key := (page, span, base_url))):
             heading = heading_at(page.document, span[0])
             cited = _citation(self._catalog, page, heading, base_url)
-            cited += f"\n\n{standalone(self._catalog, page, span, base_url)}"
+            quoted = standalone(self._catalog, page, span, base_url)
+            cited += f"\n\n{plain_markdown(quoted, mdx=page.document.mdx)}"
             quote = Quote(page, span, heading, cited, wording or _Wording.of(page.document, span))
             if self._chars > _KEPT_CHARS:
                 self._known, self._chars = {}, 0

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..formats.markdown.plain import title_text
 from ..formats.markdown.syntax import Span
 from ..pages.documents import Document
 from .passages import SENTENCE_END, Passage, blocks, by_length, per_passage, words_of
 from .query import ParsedQuery, Term, searchable
-from .quotes import body_of
+from .quotes import body_of, words_shown
 
 EXCERPT_CHARS = 400
 
@@ -65,8 +66,8 @@ def excerpt(query: ParsedQuery, passage: Passage) -> str:
 def _sentences(passage: Passage) -> tuple[str, _Runs | None]:
     """Return a passage as one line of plain text, with its sentences if it is too long to show."""
     page = passage.page
-    text = words_of(page.document, *body_of(page.document, passage.start, passage.end))
-    text = " ".join(text.split()) or page.description or page.title
+    text = words_shown(page, body_of(page.document, passage.start, passage.end))
+    text = text or title_text(page.description) or page.title
     if len(text) <= EXCERPT_CHARS:
         return text, None
     cuts = [0, *(gap.end() for gap in SENTENCE_END.finditer(text)), len(text)]

@@ -15,7 +15,7 @@ from ..pages.cursors import cursor_after, position_after
 from ..pages.page import Page, per_page
 from ..pages.records import Numbered
 from ..text.terms import CJK, STEMS, prepare
-from .passages import words_of
+from .quotes import words_shown
 from .retrievers.base import Clause, Query, Searcher
 
 _PAGES_READ_IN_A_CALL = 500
@@ -97,9 +97,9 @@ def _excerpt(names: tuple[str, ...], page: Page) -> str | None:
         return None
     text, reach = page.text, 4 * _CONTEXT_CHARS
     floor, ceiling = max(0, span[0] - reach), min(len(text), span[1] + reach)
-    start = max(floor, text.rfind("\n\n", floor, span[0]))
+    start = gap + 2 if (gap := text.rfind("\n\n", floor, span[0])) >= 0 else floor
     end = gap if (gap := text.find("\n\n", span[1], ceiling)) >= 0 else ceiling
-    words = " ".join(words_of(page.document, start, end).split())
+    words = words_shown(page, (start, end))
     at, _ = _first(names, _lowered(words), ()) or (0, 0)
     if at > _CONTEXT_CHARS:
         words = f"…{words[at - _CONTEXT_CHARS : at].split(' ', 1)[-1]}{words[at:]}"

@@ -2,17 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from ..formats.markdown.plain import shorten
-from ..formats.markdown.syntax import Edit, Span, apply_edits, covers, skip_space, splits
+from ..formats.markdown.fragments import balanced, plain_markdown, shown_text
+from ..formats.markdown.syntax import TAG_BODY, Edit, Span, apply_edits, covers, skip_space, splits
 from ..pages.catalog import Catalog
 from ..pages.documents import Document
-from ..pages.page import Page
-from ..pages.rendering import quoted_links
+from ..pages.page import Page, per_page
+from ..pages.rendering import quoted_links, without_addresses
+from ..problems import Attempt
 from .passages import SENTENCE_END, blocks, heading_at
 
-_INTRODUCTION_CHARS, _HEADER_CHARS, _LOOK_BACK = 200, 600, 2000
+_INTRODUCTION_CHARS, _HEADER_CHARS, _LOOK_BACK = 200, 8000, 2000
 _LONGEST_ANSWER = 32_000
 _CUT = "…"
 _UNDERLINE = re.compile(r"[ \t]*\n[=-]+(?![^\n])")
@@ -23,6 +25,14 @@ _TABLE_RULE = re.compile(r"\n[ \t>]*+(?=[^\n]*\|)[|: \t]*+-[-|: \t]*+(?=\n)")
 _ROW = re.compile(r"^[ \t>]*+(?P<cells>\|.*)", re.MULTILINE)
 _LINK_DEFINITION = re.compile(
     r"""^\[[^\]^\n]{1,200}+\]: *+(?:<[^\n]*>|\S++)(?: ++["'(].*)?$\n*""", re.MULTILINE
+)
+_LABEL = re.compile(r"\n[ \t>]*+\[([^\[\]\n]++)\]:")
+_FOOTNOTE = re.compile(r"\[(\^[^\[\]\s]++)\](?:: *+)?")
+_UNBROKEN = re.compile(
+    r"^[^\n|]*+\|.*+(?:\n[-|: \t>]++$)?|`[^`]++`|\{\{[^{}]*+\}\}"
+    rf"|</?[A-Za-z][\w.-]*+(?:\s{TAG_BODY})?/?>"
+    r"|!?\[[^\[\]]*+\](?:\([^()]*+\)|\[[^\[\]]*+\]|\])|\*\*[^*]++\*\*|&#?\w++;",
+    re.MULTILINE,
 )
 _PADDING = re.compile(" {2,}|-{4,}")
 _TABLE_END = re.compile(r"\n[ \t>]*+\n")
@@ -67,14 +77,44 @@ def opened(document: Document, span: Span) -> Span:
 
 def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
     """Return a span with its table's header, its code's fences and lead-in, and full links."""
+    document = page.document
+    links = partial(quoted_links, catalog, page, base_url=base_url)
+    quoted = _self_contained(page, span, links, _CUT)
+    first = span[1] - len(document.text[slice(*span)].lstrip(" \t>\n"))
+    if covers(document.code_blocks, first) and (lead := _introduction(document, first)):
+        words = plain_markdown(_self_contained(page, lead, links), mdx=document.mdx)
+        # One that is too long is left out, since a cut could fall inside a link.
+        if 0 < len(words := " ".join(words.split())) <= 2 * _INTRODUCTION_CHARS:
+            return f"{words}\n\n{quoted}"
+    return quoted
+
+
+def words_shown(page: Page, span: Span) -> str:
+    """Return what the site shows of a span, as plain text on one line."""
+    with Attempt():
+        text = _self_contained(page, span, partial(without_addresses, page))
+        return shown_text(text, _labels(page), mdx=page.document.mdx)
+    return ""
+
+
+@per_page
+def _labels(page: Page) -> frozenset[str]:
+    """Return those of the links and footnotes that a page defines."""
+    return frozenset(label.casefold() for label in _LABEL.findall("\n" + page.text))
+
+
+def _self_contained(
+    page: Page, span: Span, links: Callable[[Span], Iterable[Edit]], *cut: str
+) -> str:
+    """Return a span that parses as it does in its page. `cut` stands for the rest of a listing."""
     document, text = page.document, page.text
-    start, end = _line_start(text, span[0]), span[1]
-    if text[start : span[0]].strip(" \t>"):
-        start = span[0]
+    start, end = _uncut(document, span[0])[0], _uncut(document, span[1])[1]
+    if not text[_line_start(text, start) : start].strip(" \t>"):
+        start = _line_start(text, start)
 
     def written(start: int, end: int) -> str:
-        edits = [*quoted_links(catalog, page, (start, end), base_url)]
-        edits += [*_hidden(document, start, end), *_padding(document, start, end)]
+        edits = [*links((start, end)), *_hidden(document, start, end)]
+        edits += [*_padding(document, start, end), *_footnote_marks(page, start, end)]
         # Each link now carries its own address.
         defined = _LINK_DEFINITION.finditer(text, start, end) if "]:" in text[start:end] else ()
         edits += [(*d.span(), "") for d in defined if not covers(document.code, d.start() + 1)]
@@ -82,18 +122,26 @@ def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
 
     lines = [written(start, end)]
     if fence := _open_fence(document, end):
-        lines += [_margin(fence) + _CUT, _margin(fence) + fence["marks"]]
+        lines += (_margin(fence) + line for line in (*cut, fence["marks"]))
     elif (fence := _open_fence(document, end - 1)) and not lines[0].endswith(fence["marks"]):
         lines.append(_margin(fence) + fence["marks"])  # The page itself never closes it.
     if fence := _open_fence(document, start):
-        lines[:0] = fence[0], _margin(fence) + _CUT
+        lines[:0] = fence[0], *(_margin(fence) + line for line in cut)
     elif header := _table_header(document, start):
         lines.insert(0, written(*header))
-    quoted = _dedent("\n".join(lines)).strip()
-    first = end - len(text[start:end].lstrip(" \t>\n"))
-    if covers(document.code_blocks, first) and (lead := _introduction(document, first)):
-        return f"{shorten(' '.join(written(*lead).split()), 2 * _INTRODUCTION_CHARS)}\n\n{quoted}"
-    return quoted
+    return balanced(_dedent("\n".join(lines)), mdx=document.mdx).strip()
+
+
+def _uncut(document: Document, offset: int) -> Span:
+    """Return the tag, link, row or the like that a cut would divide, or else an empty span."""
+    text, floor = document.text, max(0, offset - _LOOK_BACK)
+    if not (text.startswith("\n\n", offset) or covers(document.code_blocks, offset)):
+        line = text.find("\n", floor, offset) if floor else 0
+        floor = max(floor, line, text.rfind("\n\n", floor, offset))
+        for found in _UNBROKEN.finditer(text, floor, offset + _LOOK_BACK):
+            if found.end() > offset:
+                return found.span() if found.start() < offset else (offset, offset)
+    return offset, offset
 
 
 def _line_start(text: str, offset: int) -> int:
@@ -106,6 +154,13 @@ def _hidden(document: Document, start: int, end: int) -> list[Edit]:
     return [
         (max(start, bounds[2 * n]), min(end, bounds[2 * n + 1]), "") for n in range(first, last)
     ]
+
+
+def _footnote_marks(page: Page, start: int, end: int) -> Iterator[Edit]:
+    """Yield edits that drop them, since a mark and its note are seldom in one span."""
+    for mark in _FOOTNOTE.finditer(page.text, start, end):
+        if mark[1].casefold() in _labels(page) and not covers(page.document.code, mark.start()):
+            yield *mark.span(), ""
 
 
 def _padding(document: Document, start: int, end: int) -> Iterator[Edit]:
@@ -139,7 +194,7 @@ def _margin(fence: re.Match[str]) -> str:
 
 def _table_header(document: Document, row: int) -> Span | None:
     text = document.text
-    if "|" not in text[row : row + _HEADER_CHARS].partition("\n")[0]:
+    if "|" not in text[row : row + _LOOK_BACK].partition("\n")[0]:
         return None
     paragraph = max(text.rfind("\n\n", 0, row), 0)
     rules = [*_TABLE_RULE.finditer(text, paragraph, row)]
@@ -150,15 +205,17 @@ def _table_header(document: Document, row: int) -> Span | None:
     ):
         return None
     start = _line_start(text, rules[-1].start())
-    return (start, rules[-1].end()) if rules[-1].end() - start < 2 * _HEADER_CHARS else None
+    return (start, rules[-1].end()) if rules[-1].end() - start < _HEADER_CHARS else None
 
 
 def _introduction(document: Document, offset: int) -> Span | None:
     """Return the last sentence before the code block at an offset, if prose precedes it."""
     code, heading = _code_block(document, offset)[0], heading_at(document, offset)
     floor = max(code - _LOOK_BACK, heading.tail[1] if heading else 0)
-    stop = floor + len(document.text[floor:code].rstrip(" \t>\n"))
-    before = [*blocks(document, floor, stop, _LOOK_BACK)]
+    lines = document.text[floor:code].split("\n")
+    while lines and not lines[-1].strip(" \t>"):
+        lines.pop()
+    before = [*blocks(document, floor, floor + len("\n".join(lines)), _LOOK_BACK)]
     if not before or covers(document.code_blocks, before[-1][1] - 1):
         return None
     start, end = before[-1]

@@ -6,7 +6,7 @@ from itertools import accumulate
 import pyromark
 
 from fanlight.content.formats.markdown.inline import NOWHERE
-from fanlight.content.pages.rendering import PORTABLE_OPTIONS
+from fanlight.content.formats.markdown.portable import PORTABLE_OPTIONS
 from fanlight.content.problems import Attempt
 
 from .code.blocks import code_block

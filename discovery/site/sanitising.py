@@ -5,6 +5,8 @@ from functools import partial
 
 import nh3
 
+from fanlight.content.formats.markdown.fragments import UNSHOWN
+
 from .code.highlighting import CLASSES
 from .code.marks import KINDS
 from .figures import formulas
@@ -18,16 +20,7 @@ _cleaner = partial(
     nh3.Cleaner,
     tags=(nh3.ALLOWED_TAGS | _MEDIA | formulas.ELEMENTS | {"section", "tfoot"})
     - {"article", "aside", "header", "footer", "nav", "map", "area"},
-    clean_content_tags={
-        "script",
-        "style",
-        "svg",
-        "iframe",
-        "template",
-        "textarea",
-        "form",
-        "annotation",
-    },
+    clean_content_tags=UNSHOWN,
     attributes={
         "*": {"id", "title", "lang", "dir", "align"},
         "a": {"href", "name"},

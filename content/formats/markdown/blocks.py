@@ -52,7 +52,7 @@ _FENCE = re.compile(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(?P<mark>`{3,}+(?=[^`]*$)
 _MODULE_LINE = re.compile(
     r"""import\s(?:.*\sfrom\s*)?["'].*|import\s*\{[^}]*$|export\s+(?:const|default|function)\b"""
 )
-_CLOSER = re.compile(r"</[\w.]+>$|\{\{[<%]\s*/\s*[\w-]+\s*[>%]\}\}$|^:{3,}$|^/{3,}$")
+CLOSER = re.compile(r"</[\w.]+>$|\{\{[<%]\s*/\s*[\w-]+\s*[>%]\}\}$|^:{3,}$|^/{3,}$")
 _CLOSER_NOISE = re.compile(r"(?<=\{\{)[<%]|[>%](?=\}\})|\s")
 CODE_SHORTCODES = frozenset({"highlight", "code", "code-toggle"})
 _LONG_FENCE = "~" * 12
@@ -158,7 +158,7 @@ class _Scanner:
         depth = len(self._frames)
         closers: list[str] = []
         rest = content
-        while len(closers) < depth and (match := _CLOSER.search(rest.rstrip()[-80:])):
+        while len(closers) < depth and (match := CLOSER.search(rest.rstrip()[-80:])):
             closer = _CLOSER_NOISE.sub("", match[0])
             before = rest.rstrip()[: -len(match[0])]
             opened_here = closer.startswith("</") and f"<{closer[2:-1]}" in before

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from .plain import TITLE_CHARS, shorten
+from .plain import TITLE_CHARS, shorten, title_text
 
 _DESCRIPTION_CHARS = 2000
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
@@ -111,13 +111,13 @@ def known_keys(data: dict[str, Any], fault: str) -> FrontMatter:
 
     fields = fields_of(values)
     return FrontMatter(
-        title=shorten(text("title"), TITLE_CHARS),
+        title=title_text(shorten(text("title"), TITLE_CHARS)),
         description=shorten(text("description", "summary"), _DESCRIPTION_CHARS),
         name=text("name"),
         kind=text("kind").lower(),
         draft=is_true(text("draft")) or is_false(text("published")) or is_false(text("publish")),
         order=_number(text("weight", "sidebar_position", "order", "nav_order")),
-        label=shorten(text("sidebar_label", "sidebartitle", "linktitle"), TITLE_CHARS),
+        label=title_text(shorten(text("sidebar_label", "sidebartitle", "linktitle"), TITLE_CHARS)),
         language=text("lang", "language"),
         aliases=texts("aliases", "alias", "redirect_from"),
         slugs=texts("slug", "permalink", "url", "id"),

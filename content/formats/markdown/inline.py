@@ -49,6 +49,7 @@ _COMPUTED_TARGET = re.compile(
     r"""(?:\{\{[^{}\n]*+\}\}[^\s()<>{}"']*+)++(?:>(?=[)\s]|\Z))?""",
     re.MULTILINE,
 )
+_TABLE_RULE = re.compile(r"\n(?P<lead>[ \t>]*+\|?)(?P<cells>(?: *+:?-++:? *+\|)++[-: ]*+)(?=\n)")
 NOWHERE = "about:invalid"
 _VERSION_LABELS = {"new-in": "New in", "deprecated-in": "Deprecated in"}
 _PICTURES = ("figure", "img", "image")
@@ -67,6 +68,11 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         yield start, end, ""
     for formula in structure.formulas:
         yield formula.start, formula.end, _formula(formula)
+    yield from dialect_edits(text, structure)
+
+
+def dialect_edits(text: str, structure: Structure) -> Iterator[Edit]:
+    """Yield the edits of what CommonMark would show as it is written."""
     for match in _ESCAPED_SHORTCODE.finditer(text):
         yield *match.span(), ""
     for pattern, rewrite in (
@@ -79,6 +85,7 @@ def inline_edits(text: str, structure: Structure) -> Iterator[Edit]:
         (EMOJI_CODE, lambda match: emoji_of(match[0])),
         (_COMPUTED_TARGET, lambda match: match["lead"] + NOWHERE),
         (SHORTCODE, _shortcode),
+        (_TABLE_RULE, _table_rule),
     ):
         for match in pattern.finditer(text):
             # An edit that changed nothing would still keep out those that lie within it.
@@ -128,6 +135,14 @@ def _jsx_prop(match: re.Match[str]) -> str:
 def _directive(match: re.Match[str]) -> str:
     """Return a note in place of an include whose text only the site's own generator has."""
     return f"{match['pad']}*Not in these docs:* `{match['target']}`\n"
+
+
+def _table_rule(match: re.Match[str]) -> str:
+    """Drop the columns that a table's header lacks. With them, only Hugo sees a table."""
+    header = match.string[match.string.rfind("\n", 0, match.start()) + 1 : match.start()]
+    width = header.strip(" \t>").removeprefix("|").removesuffix("|").count("|") + 1
+    cells = match["cells"].rstrip("| ").split("|")
+    return f"\n{match['lead']}{'|'.join(cells[:width])}" if 1 < width < len(cells) else match[0]
 
 
 def _attribute_list(match: re.Match[str]) -> str:

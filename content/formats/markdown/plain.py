@@ -44,12 +44,14 @@ _EXPONENT = re.compile(r"(?<=\d)<sup>(?=[-+−]?\d)")
 _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
 _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
+_EMPHASIS = re.compile(r"(?<![^\s(])(\*\*?)[\w`][^*]*+\1(?!\w)")
+_NONCHARACTERS = 0xFDD0
 _INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
 EMOJI_CODE = re.compile(r":(?<![A-Za-z0-9/]:)(?:[a-z][a-z0-9_]{0,50}+|[+-]1|100):(?![A-Za-z0-9`])")
 
 
 def visible_text(markdown: str) -> str:
-    """Drop addresses, tags and block marks. Quick and forgiving: for indexing and excerpts."""
+    """Drop addresses, tags and block marks. Quick and forgiving: for ranking, and never shown."""
     text = _MARKUP.sub(_visible, _LINE_MARKUP.sub("\n", "\n" + markdown)[1:])
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
@@ -81,6 +83,20 @@ def inline_text(markdown: str) -> str:
             case {"InlineHtml": tag} if not _SILENT_TAG.match(tag):
                 parts.append(tag)  # A placeholder or a type, as in `List<T>`.
     return " ".join("".join(parts).split())
+
+
+def title_text(title: str) -> str:
+    """Return the words of a title from front matter or settings, where most signs are literal.
+
+    Code, links, paired tags and emphasis give up their marks. `__init__` and `<div>` keep theirs.
+    """
+    if not _NEEDS_PARSING.search(title):
+        return title
+    literal = "_~\\" + "<" * ("</" not in title and "<Badge" not in title)
+    literal += "*" * (not _EMPHASIS.search(title))
+    stand_ins = "".join(chr(_NONCHARACTERS + n) for n in range(len(literal)))
+    words = inline_text(title.translate(str.maketrans(literal, stand_ins)))
+    return words.translate(str.maketrans(stand_ins, literal)) or title
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -12,8 +12,10 @@ from .fences import portable_info, tab_label, title_of
 from .headings import slugify
 from .inline import inline_edits
 from .plain import inline_text
-from .structure import read_structure
+from .structure import OPTIONS, read_structure
 from .syntax import FALSE_DEFINITION, TOO_DEEP, Edit, apply_edits
+
+PORTABLE_OPTIONS = OPTIONS | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
 
 _CALLOUT = re.compile(r"(?P<pad> *)> ?\[!(?P<name>[\w-]+)\](?P<fold>[+-]?)(?P<title>.*)")
 _QUOTE_MARK = re.compile(r" *> ?")
@@ -25,11 +27,11 @@ def make_portable(text: str, edits: Iterable[Edit], *, mdx: bool) -> str:
     """Rewrite any dialect as plain Markdown, after the caller's own `edits` to the text."""
     text = apply_edits(text, edits)
     text = apply_edits(text, inline_edits(text, read_structure(text, mdx=mdx)))
-    text = "\n".join(_Writer().write(list(_pieces(text, mdx, 0)))) + "\n"
+    text = "\n".join(_Writer().write(list(pieces_of(text, mdx)))) + "\n"
     return TOO_DEEP.sub(lambda deep: f"{deep['lead']}&#{ord(deep['mark'])};", text)
 
 
-def _pieces(text: str, mdx: bool, depth: int) -> Iterator[Piece]:
+def pieces_of(text: str, mdx: bool, depth: int = 0) -> Iterator[Piece]:
     """Scan, and turn the quotes that GitHub and Obsidian use as callouts into containers."""
     pieces, n = list(scan(text, mdx=mdx)), 0
     while n < len(pieces):
@@ -46,7 +48,7 @@ def _pieces(text: str, mdx: bool, depth: int) -> Iterator[Piece]:
             n += 1
         container = callout(match["name"], match["title"].strip(), match["fold"])
         yield Open(0, 0, len(pad), container)
-        yield from _pieces("\n".join(body), mdx, depth + 1)
+        yield from pieces_of("\n".join(body), mdx, depth + 1)
         yield Close(len(pad), container)
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fanlight.content.pages.rendering import PORTABLE_OPTIONS, linked_text, portable_text
+from fanlight.content.formats.markdown.portable import PORTABLE_OPTIONS
+from fanlight.content.pages.rendering import linked_text, portable_text
 
 OTHERS = {"ref/b c.md": "## Über all", "img/x.png": b"x"}
 WARNING = '<div class="admonition warning"><p class="admonition-title">Mind</p><p>Text</p></div>'

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fanlight.content.pages.rendering import PORTABLE_OPTIONS
+from fanlight.content.formats.markdown.portable import PORTABLE_OPTIONS
 from fanlight.content.writing.checking import check
 from fanlight.content.writing.evidence import Evidence
 
