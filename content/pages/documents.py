@@ -16,7 +16,7 @@ from ..formats.markdown.headings import Heading, other_anchors, read_headings, t
 from ..formats.markdown.links import Link, read_links
 from ..formats.markdown.plain import inline_text, shorten, visible_text
 from ..formats.markdown.structure import Structure, read_structure
-from ..formats.markdown.syntax import covers, is_mdx
+from ..formats.markdown.syntax import FOOTNOTE_MARK, apply_edits, covers, is_mdx
 from ..formats.marks import Origin, Reference, Target, Unmarked
 from ..generators.navigation import Entry, summary_entries
 from ..text.languages import detect, tag_of
@@ -169,8 +169,11 @@ def _kind(path: str, front: FrontMatter) -> str:
 def _summary(text: str, structure: Structure) -> str:
     for start, end in structure.paragraphs:
         paragraph = text[start : min(end, start + 2000)]
+        marks = (m.span() for m in FOOTNOTE_MARK.finditer(paragraph))
+        unmarked = [(a, b, "") for a, b in marks if not covers(structure.code, start + a)]
+        paragraph = apply_edits(paragraph, unmarked)
         is_prose = not _NOT_PROSE.match(paragraph) or paragraph.rstrip().endswith(".")
-        if is_prose and (words := inline_text(paragraph)):
+        if is_prose and (words := inline_text(paragraph, structure.labels)):
             return shorten(words, _DESCRIPTION_CHARS)
     return ""
 

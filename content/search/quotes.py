@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..formats.markdown.fragments import balanced, plain_markdown, shown_text
-from ..formats.markdown.syntax import TAG_BODY, Edit, Span, apply_edits, covers, skip_space, splits
+from ..formats.markdown.syntax import FOOTNOTE_MARK, TAG_BODY, Edit, Span, apply_edits, covers, skip_space, splits
 from ..pages.catalog import Catalog
 from ..pages.documents import Document
 from ..pages.page import Page, per_page
@@ -27,9 +27,8 @@ _LINK_DEFINITION = re.compile(
     r"""^\[[^\]^\n]{1,200}+\]: *+(?:<[^\n]*>|\S++)(?: ++["'(].*)?$\n*""", re.MULTILINE
 )
 _LABEL = re.compile(r"\n[ \t>]*+\[([^\[\]\n]++)\]:")
-_FOOTNOTE = re.compile(r"\[(\^[^\[\]\s]++)\](?:: *+)?")
 _UNBROKEN = re.compile(
-    r"^[^\n|]*+\|.*+(?:\n[-|: \t>]++$)?|`[^`]++`|\{\{[^{}]*+\}\}"
+    r"^[^\n|]*+\|.*+(?:\n[-|: \t>]++$)?|\{\{[^{}]*+\}\}"
     rf"|</?[A-Za-z][\w.-]*+(?:\s{TAG_BODY})?/?>"
     r"|!?\[[^\[\]]*+\](?:\([^()]*+\)|\[[^\[\]]*+\]|\])|\*\*[^*]++\*\*|&#?\w++;",
     re.MULTILINE,
@@ -109,8 +108,9 @@ def _self_contained(
     """Return a span that parses as it does in its page. `cut` stands for the rest of a listing."""
     document, text = page.document, page.text
     start, end = _uncut(document, span[0])[0], _uncut(document, span[1])[1]
-    if not text[_line_start(text, start) : start].strip(" \t>"):
-        start = _line_start(text, start)
+    # What follows is indented to match the line that the span starts in.
+    before = text[_line_start(text, start) : start]
+    margin = before[: len(before) - len(before.lstrip(" \t>"))]
 
     def written(start: int, end: int) -> str:
         edits = [*links((start, end)), *_hidden(document, start, end)]
@@ -120,7 +120,7 @@ def _self_contained(
         edits += [(*d.span(), "") for d in defined if not covers(document.code, d.start() + 1)]
         return apply_edits(text[start:end], [(a - start, b - start, new) for a, b, new in edits])
 
-    lines = [written(start, end)]
+    lines = [margin + written(start, end)]
     if fence := _open_fence(document, end):
         lines += (_margin(fence) + line for line in (*cut, fence["marks"]))
     elif (fence := _open_fence(document, end - 1)) and not lines[0].endswith(fence["marks"]):
@@ -134,14 +134,18 @@ def _self_contained(
 
 def _uncut(document: Document, offset: int) -> Span:
     """Return the tag, link, row or the like that a cut would divide, or else an empty span."""
-    text, floor = document.text, max(0, offset - _LOOK_BACK)
-    if not (text.startswith("\n\n", offset) or covers(document.code_blocks, offset)):
-        line = text.find("\n", floor, offset) if floor else 0
-        floor = max(floor, line, text.rfind("\n\n", floor, offset))
-        for found in _UNBROKEN.finditer(text, floor, offset + _LOOK_BACK):
-            if found.end() > offset:
-                return found.span() if found.start() < offset else (offset, offset)
-    return offset, offset
+    text, code = document.text, document.code
+    if text.startswith("\n\n", offset) or covers(document.code_blocks, offset):
+        return offset, offset
+    floor = max(0, offset - _LOOK_BACK)
+    floor = max(floor, text.rfind("\n\n", floor, offset))
+    while (found := _UNBROKEN.search(text, floor, offset + _LOOK_BACK)) and found.start() < offset:
+        is_code = splits(code, found.start())
+        if found.end() > offset and not is_code:
+            return found.span()
+        floor = found.start() + 1 if is_code else found.end()
+    n = bisect_right(code, offset)
+    return (code[n - 1], code[n]) if splits(code, offset) else (offset, offset)
 
 
 def _line_start(text: str, offset: int) -> int:
@@ -158,7 +162,7 @@ def _hidden(document: Document, start: int, end: int) -> list[Edit]:
 
 def _footnote_marks(page: Page, start: int, end: int) -> Iterator[Edit]:
     """Yield edits that drop them, since a mark and its note are seldom in one span."""
-    for mark in _FOOTNOTE.finditer(page.text, start, end):
+    for mark in FOOTNOTE_MARK.finditer(page.text, start, end):
         if mark[1].casefold() in _labels(page) and not covers(page.document.code, mark.start()):
             yield *mark.span(), ""
 
@@ -225,6 +229,8 @@ def _introduction(document: Document, offset: int) -> Span | None:
 
 def _dedent(text: str) -> str:
     """Take the first lines out of the list or tab that they lay in, or they would read as code."""
+    if text.lstrip(" ").startswith(": "):  # A definition without its term.
+        text = text.replace(":", " ", 1)
     if text[:1].strip():
         return text
     lines = text.split("\n")

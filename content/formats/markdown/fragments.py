@@ -3,12 +3,14 @@
 import html
 import re
 from collections.abc import Container, Iterator
+from functools import partial
 
 import nh3
 import pyromark
 
 from .blocks import CLOSER, Close, Fence, Line, Open, Piece, scan
 from .inline import dialect_edits
+from .plain import links_to
 from .portable import PORTABLE_OPTIONS, make_portable, pieces_of
 from .structure import read_structure
 from .syntax import TAG_BODY, Edit, apply_edits, covers
@@ -17,6 +19,12 @@ UNSHOWN = {"script", "style", "svg", "iframe", "template", "textarea", "form", "
 """The elements whose content no reader is shown."""
 
 _MAY_HOLD_A_MARK = re.compile(r"</?[A-Z]|\{\{[<%]|:::|///|!!!|\?\?\?|===")
+_CODE = re.compile(r"<code[^<>]*+>[^<]*+")
+_DIALECT = re.compile(
+    r"[{$^]|&lt;|<(?:[A-Z]|d[ei]|section|figure|center)|::|:[\w+-]++:|\[[!\[]|TOC|\|"
+    r"|!!!|\?\?\?|===|///"
+)
+_DIALECT_IN_SOURCE = re.compile(r"""\\[(\[]|(?:```|~~~).*["'\[]|\n:\S|\{\{[<%]/""")
 _BADGE = re.compile(r'<span class="badge">([^<>]*+)</span>')
 _COMPONENT = re.compile(rf"</?(?P<name>[A-Z][a-z][\w.]*+)(?P<body>(?:\s{TAG_BODY})?/?)>")
 _BETWEEN_CELLS = re.compile(r"</t[dh]>(?=\s*+<t[dh]\b[^<>]*+>(?!</t))")
@@ -43,13 +51,16 @@ def plain_markdown(text: str, *, mdx: bool) -> str:
 
 def shown_text(text: str, labels: Container[str], *, mdx: bool) -> str:
     """Return the words that the site shows, on one line. The page defines links for `labels`."""
-    markup = pyromark.html(
-        make_portable(text, (), mdx=mdx),
-        options=PORTABLE_OPTIONS,
-        broken_link_callback=lambda to: ("", "") if to["reference"].casefold() in labels else None,
-    )
+    render = partial(pyromark.html, options=PORTABLE_OPTIONS, broken_link_callback=links_to(labels))
+    if _may_have_dialect(text, markup := render(text)):
+        markup = render(make_portable(text, (), mdx=mdx))
     markup = _BREAK.sub(" <", _BETWEEN_CELLS.sub(" ·", markup))
     return " ".join(html.unescape(_WITHOUT_TAGS.clean(markup)).split())
+
+
+def _may_have_dialect(text: str, markup: str) -> bool:
+    """Look for its signs outside code. Most passages have none, and so take far less time."""
+    return bool(_DIALECT_IN_SOURCE.search(text) or _DIALECT.search(_CODE.sub("", markup)))
 
 
 def _loose_marks(text: str, mdx: bool) -> Iterator[Edit]:

@@ -53,7 +53,7 @@ def skeleton(name: str) -> str:
 
 
 def read_headings(text: str, structure: Structure) -> tuple[Heading, ...]:
-    drafts = [(level, *_split(text, *span)) for level, span in structure.headings]
+    drafts = [(level, *_split(text, *span, structure.labels)) for level, span in structure.headings]
     taken = {explicit for *_, explicit in drafts}
     given: set[str] = set()
     repeats: Counter[str] = Counter()
@@ -111,7 +111,7 @@ def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) 
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _split(text: str, start: int, end: int) -> tuple[int, str, tuple[int, int], str]:
+def _split(text: str, start: int, end: int, labels: set[str]) -> tuple[int, str, tuple[int, int], str]:
     """Take a heading apart into its start, its words, its tail and any explicit id."""
     source = text[start:end].rstrip()
     opening = _OPENING.match(source)
@@ -122,5 +122,5 @@ def _split(text: str, start: int, end: int) -> tuple[int, str, tuple[int, int], 
         words = _CLOSING_HASHES.sub("", words[: found.start()].rstrip())
         if identifier := _ID.search(found["braces"] or found["square"]):
             explicit = identifier[1]
-    content = inline_text(words[opening.end() :] if opening else words)
+    content = inline_text(words[opening.end() :] if opening else words, labels)
     return start, shorten(content, TITLE_CHARS), (start + len(words), start + len(line)), explicit

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import Any
 
@@ -61,7 +62,12 @@ def code_text(block: str) -> str:
     return _FENCE_LINE.sub(r"\n\g<title>", "\n" + block)
 
 
-def inline_text(markdown: str) -> str:
+def links_to(labels: Container[str]) -> Callable[[Any], tuple[str, str] | None]:
+    """Make the parser's callback for the links that are defined elsewhere in a page."""
+    return lambda link: ("", "") if link["reference"].casefold() in labels else None
+
+
+def inline_text(markdown: str, labels: Container[str] = ()) -> str:
     """Return the exact text of one heading or paragraph, on one line."""
     if not _NEEDS_PARSING.search(markdown):
         return " ".join(markdown.split())
@@ -71,7 +77,7 @@ def inline_text(markdown: str) -> str:
         source = as_literals(source)
     parts, in_image = [], False
     # As a heading's content, "1. Install" is not taken for a list.
-    events: Any = _INLINE.events(f"# {source} #")
+    events: Any = _INLINE.events(f"# {source} #", broken_link_callback=links_to(labels))
     for event in events:
         match event:
             case {"Start": {"Image": _}} | {"End": "Image"}:

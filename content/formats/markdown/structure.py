@@ -61,6 +61,8 @@ class Structure:
     paragraphs: list[Span] = field(default_factory=list)
     """Those that lie in no list, quote or container."""
     destinations: list[Destination] = field(default_factory=list)
+    labels: set[str] = field(default_factory=set)
+    """Those by which its links refer to their definitions, in folded case."""
     titles: list[str] = field(default_factory=list)
     """Of tabs, steps and the like, which some generators give an anchor."""
     formulas: list[Formula] = field(default_factory=list)
@@ -139,6 +141,7 @@ class _Reader:
                 span = self._destination(self._text.rfind("](", *whole) + 2, whole[1] - 1)
             elif defined := self._defined.get(link["id"].casefold()):
                 span = defined
+                self._found.labels.add(link["id"].casefold())
             else:
                 return
             image = "Image" in tag
