@@ -26,6 +26,7 @@ from fanlight.content.formats.markdown.structure import OPTIONS
 from fanlight.content.pages.page import Page
 from fanlight.content.search.excerpts import excerpt
 from fanlight.content.search.passages import Passage, passage_spans
+from fanlight.content.store.cached import report_on
 from fanlight.gateway import Gateway, Settings
 
 SYNTAX = re.compile(
@@ -103,6 +104,9 @@ async def findings(gateway: Gateway, client: httpx.AsyncClient) -> AsyncIterator
     await html_at("/")
     docs = gateway.runtime.services[Docs]
     snapshot = docs.snapshot
+    for fault in report_on(snapshot).faults:
+        if "cannot be parsed" in fault.message:  # A page that is skipped would pass for clean.
+            raise SystemExit(str(fault))
     pages = {page.route_path: await html_at(page.html_path) for page in snapshot.all_pages}
     headings = {heading for html in pages.values() for heading in headings_with_code(html)}
 
@@ -144,7 +148,10 @@ async def check(folder: Path) -> int:
         settings = Settings(cache_dir=kept, no_watch=True, no_rate_limits=True, no_code_mode=True)
         gateway = Gateway(content=folder, settings=settings)
         transport = httpx.ASGITransport(gateway)
-        async with gateway, httpx.AsyncClient(transport=transport, base_url="http://localhost") as c:
+        async with (
+            gateway,
+            httpx.AsyncClient(transport=transport, base_url="http://localhost") as c,
+        ):
             async for kind, name, found in findings(gateway, c):
                 places.add((kind, name))
                 around = found.string[max(0, found.start() - 40) : found.end() + 40]

@@ -34,6 +34,8 @@ class Branch:
     open: bool
     children: list["Branch"]
     hidden: int
+    earlier: int
+    """How many of those come before the ones that are shown."""
 
     @property
     def listed_at(self) -> Node:
@@ -74,13 +76,15 @@ class Sidebars:
             index, children = folder = self._folder_of(node, edition)
             is_open = outer is top or outer in trail or (outer.parent is top and size <= UNFOLDED)
             shown: Sequence[Node] = children
+            start = 0
             if size > WHOLE_TREE:
                 place = folder.place_of(trail)
                 start = max(0, min(place - SIBLINGS // 2, len(children) - SIBLINGS))
                 shown = children[start : start + SIBLINGS] if is_open else []
             title = index.title if index and index.is_translated_index else outer.title
             below, hidden = list(map(branch, shown)), len(children) - len(shown)
-            return Branch(node, title, index, self._target(node, edition), is_open, below, hidden)
+            target = self._target(node, edition)
+            return Branch(node, title, index, target, is_open, below, hidden, start)
 
         return branch(top)
 

@@ -108,7 +108,10 @@ class Switches:
         tree = self._tree
         inner = node if not node or node.page else node.first_in(tree.edition_at(node))
         if not node or not inner:
-            return tree.root.first_in(edition) or tree.root, False
+            home = tree.at(f"/{edition.source}") or tree.root
+            own = tree.edition_at(home) or edition
+            is_home = not node and own.language == edition.language
+            return home if is_home else tree.root.first_in(edition) or tree.root, False
         if same := tree.copy_in(edition, inner):
             trail = same.trail
             folder = trail[max(0, len(trail) - 1 - len(inner.trail) + len(node.trail))]

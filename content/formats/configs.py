@@ -22,7 +22,7 @@ HUGO = tuple(
 MINTLIFY = ("docs.json", "mint.json")
 ANTORA = ("antora.yml",)
 
-INSIDE = frozenset((*MKDOCS, *SPHINX, *JEKYLL, *QUARTO, *HUGO))
+INSIDE = frozenset((*MKDOCS, *SPHINX, *JEKYLL, *QUARTO, *HUGO, *MINTLIFY))
 """The names of the settings files that a page's reader asks for, anywhere in the docs folder."""
 BESIDE = (
     *(f"../{name}" for name in (*MKDOCS, *JEKYLL, *QUARTO, *HUGO)),

@@ -10,6 +10,7 @@ from .includes.params import PARAM, param_edits
 from .liquid.rendering import filled
 from .markdown.front_matter import split_front_matter
 from .markdown.kramdown import note_edits
+from .markdown.links import SPACED_TARGET, space_edits
 from .markdown.syntax import is_mdx
 from .marks import Place
 from .openapi.embedding import with_operation
@@ -17,6 +18,7 @@ from .python.mkdocstrings import api_edits
 from .reading import Markdown, Reading
 from .sphinx import myst
 from .sphinx.pages import docstring_reader, open_page
+from .variables import variable_edits
 from .withholding.markdown import published, published_text
 
 
@@ -40,12 +42,14 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.
     text = published(text, reading, None if has_liquid else header)
-    if reading.generator == "mkdocs" and "{{" in text:
-        text = rewrite(text, partial(templates.variable_edits, reading=reading, header=header))
+    if reading.generator and "{{" in text:
+        text = rewrite(text, partial(variable_edits, reading=reading, header=header))
     if "{:" in text:
         text = rewrite(text, lambda bare, _: note_edits(bare))
     if any(hint in text for hint in templates.HINTS):
         text = rewrite(text, partial(templates.template_edits, reading=reading, mdx=mdx))
+    if SPACED_TARGET.search(text):
+        text = rewrite(text, lambda bare, _: space_edits(bare, mdx=mdx))
     return with_operation(Markdown(text, front, header), reading)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from .configs import dig
 from .markdown.blocks import CODE_SHORTCODES
 from .markdown.containers import named
 from .markdown.inline import KNOWN_SHORTCODES
@@ -13,7 +12,6 @@ from .markdown.syntax import SHORTCODE, TAG_BODY, Edit, attributes, boundaries, 
 from .markdown.writing import escape, fenced, indented, link
 from .marks import Locate
 from .reading import Reading
-from .withholding.liquid import ASSIGNED, engine_of
 
 HINTS = ("{{", "{%", "/>")
 _TAG = re.compile(r"\{%-? *(?P<closes>end|/)?(?P<name>[a-z][\w-]*+)(?P<body>[^{}\n]*?)/?-?%\}")
@@ -22,7 +20,6 @@ _GENERATED = re.compile(
     r"|\{\{ *(?P<variable>[#\w][\w.]*+)[^{}\n]*+\}\})[ \t]*$",
     re.MULTILINE,
 )
-_VARIABLE = re.compile(r"\{%-?\s*+raw\b(?s:.*?)(?:endraw|\Z)|\{\{\s*+(?P<name>[\w.]++)\s*+\}\}")
 _LITERAL = r"`(?:[^`\\]|\\.){0,20000}+`"
 _CODE = re.compile(
     rf"<Code\s(?P<before>[^<>{{}}]*?)code=\{{(?:(?P<literal>{_LITERAL})|(?P<name>\w++))\}}"
@@ -56,21 +53,6 @@ def template_edits(text: str, locate: Locate, reading: Reading, *, mdx: bool) ->
         is_reported = reading.generator == "jekyll" and name.startswith("{{ ")
         if not (is_code(offset) or covers(filled, offset) or is_reported):
             reading.omit(locate(offset), f"unknown directive: {name}")
-
-
-def variable_edits(text: str, locate: Locate, reading: Reading, header: str) -> Iterator[Edit]:
-    """Yield edits that fill in each plain `{{ name }}` that MkDocs' macros would."""
-    engine = engine_of(reading, header)
-    if not (engine and engine.runs_in_code):
-        return
-    assigned = set(ASSIGNED.findall(text))
-    for tag in _VARIABLE.finditer(text):
-        keys = (tag["name"] or "").split(".")
-        # The plugin has run before any snippet is included.
-        is_own = keys[0] not in assigned and locate(tag.start()).file == reading.path
-        value = is_own and dig(engine.variables, *keys)
-        if value and isinstance(value, str) and reading.reserve(len(value)):
-            yield *tag.span(), value.replace("\0", "")
 
 
 def _markdown(tag: re.Match[str]) -> str | None:

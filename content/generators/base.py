@@ -12,8 +12,8 @@ from .cascade import Cascades
 from .inputs import Inputs
 from .navigation import Entry
 
-Listed: TypeAlias = Literal["always", "local", "never"]
-"""Where a page is listed. A `local` one is left out of navigation, except in its own folder."""
+Listed: TypeAlias = Literal["always", "local", "search", "never"]
+"""Where a page is listed. Navigation has a `local` one only in its folder, and no `search` one."""
 
 INDEX = re.compile(r"(?<![^/])(?:_?index|readme)$", re.IGNORECASE)
 

@@ -25,6 +25,9 @@ class Script:
     def __init__(self, source: str) -> None:
         self.objects: list[dict[str, Any]] = []
         """In the order in which they open."""
+        self.named: dict[str, Any] = {}
+        """The literal that each name holds or returns. One is the `default` export's."""
+        self._declared = ""
         self._tokens = [token for token in _TOKEN.findall(source) if token]
         self._at = 0
         self._constants: dict[str, Any] = {}
@@ -54,11 +57,21 @@ class Script:
             if self._peek() == "const" and (length := self._declaration_length()):
                 name = self._peek(1)
                 self._at += length
-                self._constants[name] = self._term(depth)
+                self.named[name] = self._constants[name] = self._term(depth)
             else:
-                terms.append(self._term(depth))
+                terms.append(self._noted_term(depth))
         is_cast = len(terms) > 1 and terms[1] in ("as", "satisfies")
         return terms[0] if len(terms) == 1 or is_cast else Computed(first)
+
+    def _noted_term(self, depth: int) -> Any:
+        """Read a term, and note it if it is what the last declared name returns."""
+        if self._peek() in ("const", "function", "default"):
+            self._declared = self._peek(self._peek() != "default")
+        name, is_result = self._declared, self._at and self._peek(-1) in ("return", ">", "default")
+        term = self._term(depth)
+        if is_result and term and isinstance(term, list | dict):
+            self.named.setdefault(name, term)
+        return term
 
     def _declaration_length(self) -> int:
         """Return how many tokens `const name: Type =` has, or 0 if no literal follows it."""

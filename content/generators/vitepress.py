@@ -9,14 +9,17 @@ from ..formats.markdown.syntax import is_markdown
 from .base import Generator, Rule, below, with_ending
 from .inputs import Inputs
 from .javascript import Script, string, strings
-from .navigation import Entry, sidebar_entries
+from .navigation import Entry
 from .patterns import globs, with_folders
+from .vitepress_sidebar import sidebar_links
 
 _SETTINGS = tuple(
     f".vitepress/{name}.{suffix}"
     for name in ("config", "config/index")
     for suffix in ("ts", "mts", "js", "mjs")
 )
+_MORE_SETTINGS = ("config.ts", "config.mts", "config.js", "config.mjs")
+_FOLDER = re.compile(r"[\w-]+")
 _ROUTE_PARAMETER = re.compile(r"\[\w+\]")
 _REWRITE_PARAMETER = re.compile(r":(\w+)(\*|\+|\(\.\*\))?|(\(\.\*\))")
 _SETTINGS_MODULE = re.compile(r".*\.m?[jt]s")
@@ -28,15 +31,13 @@ class VitePress(Generator):
 
     def __init__(self, project: str, inputs: Inputs) -> None:
         file = inputs.first(project, _SETTINGS) or f"{project}/{_SETTINGS[0]}"
-        self._source = inputs.text(file) or ""
+        self._file, source = file, inputs.text(file) or ""
         # Larger sites spread their settings over the files beside the main one.
         folder = file.rpartition("/")[0]
         others = (
             inputs.text(f"{folder}/{name}") for name in inputs.names(folder, _SETTINGS_MODULE)
         )
-        script = Script(
-            ";\n".join([self._source, *filter(self._source.__ne__, filter(None, others))])
-        )
+        script = Script(";\n".join([source, *filter(source.__ne__, filter(None, others))]))
         super().__init__(below(project, string(script.value("srcDir"), ".")), inputs)
         lists = list(script.values("srcExclude"))
         patterns, is_whole = strings([item for value in lists for item in _listed(value)])
@@ -65,7 +66,15 @@ class VitePress(Generator):
         return with_ending(without_suffix(next(filter(None, moved), path)), self._ending)
 
     def navigation(self) -> Iterator[Entry]:
-        return sidebar_entries(self._source)
+        # The folder of pages, and that of each language, may have settings of its own.
+        names = ("", *self.inputs.names(self.root, _FOLDER))
+        more = (self.inputs.first(below(self.root, name), _MORE_SETTINGS) for name in names)
+        rules = self._rewrites.items() if isinstance(self._rewrites, dict) else ()
+        for entry in sidebar_links([self._file, *filter(None, more)], self.inputs):
+            name = entry.name.partition("#")[0].removesuffix(".html").removesuffix(".md")
+            path = name.lstrip("/") + "index" * name.endswith("/") + ".md"
+            origins = (_rewritten(path, to, source) for source, to in rules if type(to) is str)
+            yield from (entry._replace(name=each) for each in (*origins, path) if each)
 
 
 def _listed(value: object) -> list[object]:

@@ -3,13 +3,17 @@
 import unicodedata
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ..formats import format_of
+from ..formats.notebook import pictures_in
+from ..formats.notebook.pictures import Picture, notebook_of
+from ..problems import Attempt
 from ..sources.folder import Folder, is_lfs_pointer
 from ..sources.listing import Listing, Stamp
+from ..text.decoding import composed, decode
 from .reader import Reader, ReadingRules
 
 
@@ -19,6 +23,8 @@ class Asset(NamedTuple):
     file: Path
     filtered: Callable[[], bytes | None] | None = None
     """Gives it without its comments and removed cells, if it may have any."""
+    name: str = ""
+    """Its own, if it is only a part of that file."""
 
     def read(self, limit: int | None = None) -> bytes | None:
         """Return what may be published of it, or None if it cannot be read."""
@@ -57,6 +63,9 @@ class FolderAssets:
 
     def find(self, path: str) -> Asset | None:
         """Return the real file, which is checked anew, since a link may have taken its place."""
+        if (notebook := notebook_of(path)) and (whole := self.folder.locate(notebook)):
+            name = path.rpartition("/")[2]
+            return Asset(whole, partial(self._picture, notebook, name), name)
         file, kind = self.folder.locate(path), format_of(path)
         if not file or is_lfs_pointer(file):
             return None
@@ -69,6 +78,18 @@ class FolderAssets:
     def _download(self, path: str) -> bytes | None:
         listing = Listing(configs=self.configs)
         return Reader(self.folder, listing, ReadingRules(self.generators)).download(path)
+
+    def _picture(self, notebook: str, name: str) -> bytes | None:
+        with Attempt():
+            if stamp := self.folder.stamp(notebook):
+                return _pictures(self.folder, notebook, stamp)[name].data
+        return None
+
+
+# The pictures of one notebook are asked for together.
+@lru_cache(1)
+def _pictures(folder: Folder, notebook: str, stamp: Stamp) -> Mapping[str, Picture]:
+    return pictures_in(composed(decode(folder.read(notebook, stamp))))
 
 
 def asset_route(file: str) -> str:

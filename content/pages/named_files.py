@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from ..formats import optional_format_of
 from ..formats.markdown.syntax import covers
+from ..formats.notebook.pictures import notebook_of
 from ..text.decoding import media_type_of
 from .documents import Document
 
@@ -18,7 +19,7 @@ _VIEWER = re.compile(
 
 
 def named_files(document: Document, *, with_images: bool) -> tuple[str, ...]:
-    """Return the paths that a page's links and viewers may mean as OpenAPI documents."""
+    """Return the paths that a page may mean as OpenAPI documents or as pictures."""
     targets = [unquote(link.target.partition("#")[0]) for link in document.links]
     if ".json" in document.text or ".y" in document.text:
         viewers = _VIEWER.finditer(document.text)
@@ -27,7 +28,7 @@ def named_files(document: Document, *, with_images: bool) -> tuple[str, ...]:
     for target in targets:
         kind = optional_format_of(target)
         is_image = with_images and media_type_of(target).startswith("image/")
-        if is_image or (kind and kind.name == "openapi"):
+        if is_image or notebook_of(target) or (kind and kind.name == "openapi"):
             starts = ("", "public", "static") if target.startswith("/") else (folder,)
             paths.update(posixpath.normpath(f"./{start}/{target}") for start in starts)
     return tuple(sorted(paths))

@@ -75,9 +75,7 @@ class _Reader:
         order = None
         with suppress(ValueError):
             order = float(str(settings.get("position")))
-        self.navigation.sections[folder] = Section(
-            _words(str(settings.get("label") or "")), order
-        )
+        self.navigation.sections[folder] = Section(_words(str(settings.get("label") or "")), order)
 
     def add(self, entries: Iterable[Entry], start: str, config: str | None = None) -> None:
         """Add entries to the navigation, and report a missing page as a fault of `config`."""

@@ -45,7 +45,7 @@ class ParsedFile(msgspec.Struct, array_like=True, gc=False):
     whole: str | None = None
     """For one of those, the path of its file. It has no inputs of its own."""
     named: tuple[str, ...] = ()
-    """The paths that it may mean as OpenAPI documents or, in a single file, as its images."""
+    """The paths that it may mean as OpenAPI documents, or as pictures that no listing has."""
     completed: tuple[bytes, Metadata] | None = None
     """If it refers to other pages: a digest of the links to them, and the document with those."""
     problems: tuple[Problem, ...] = ()

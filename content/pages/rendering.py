@@ -51,7 +51,7 @@ def linked_text(catalog: Catalog, page: Page, base_url: str, *, markdown: bool =
     with Attempt() as attempt:
         edits = _link_edits(catalog, page, page.document.links, base_url, address_of)
         return apply_edits(page.text, edits)
-    _warn(_problem(page, attempt))
+    warn_unrendered(page, attempt)
     return page.text
 
 
@@ -78,7 +78,7 @@ def quoted_links(catalog: Catalog, page: Page, span: Span, base_url: str) -> lis
                 end += 2 * page.text.startswith("[]", end, span[1])
                 edits.append((label, end, f"({url})"))
         return edits
-    _warn(_problem(page, attempt))
+    warn_unrendered(page, attempt)
     return []
 
 
@@ -90,7 +90,7 @@ def without_addresses(page: Page, span: Span) -> list[Edit]:
 def portable_text(catalog: Catalog, page: Page, base_url: str) -> str:
     with Attempt() as attempt:
         return _portable(catalog, page, base_url)
-    _warn(_problem(page, attempt))
+    warn_unrendered(page, attempt)
     return page.text
 
 
@@ -98,6 +98,10 @@ def rendering_problem(catalog: Catalog, page: Page) -> Problem | None:
     with Attempt() as attempt:
         _portable(catalog, page, "")
     return _problem(page, attempt) if attempt.error else None
+
+
+def warn_unrendered(page: Page, attempt: Attempt) -> None:
+    _warn(_problem(page, attempt))
 
 
 def _portable(catalog: Catalog, page: Page, base_url: str) -> str:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from ..formats import optional_format_of
+from ..formats.markdown.front_keys import is_false
 from ..formats.markdown.syntax import is_markdown
 from ..generators.site import Site
 from ..problems import Attempt, Problem
@@ -52,6 +53,11 @@ def make_pages(
             if not optional_format_of(file):
                 address = site.alias(path)
                 published_url = site.published_url(site_url, path) if site_url else published_url
+        listed = site.listed(file)
+        # Sphinx's word for a page that is meant to be in no table of contents.
+        is_orphan = not is_false(front.fields.get("orphan", "false")) and not chapter
+        if is_orphan and listed == "always" and not site.is_home(path):
+            listed = "search"
         page = Page(
             route_path=route,
             mount=mount,
@@ -67,7 +73,7 @@ def make_pages(
             address=address,
             published_url=published_url,
             has_markdown_path=f"{'/index' if route == '/' else route}.md" not in used,
-            listed=site.listed(file),
+            listed=listed,
             is_in_navigation=navigation.lists(path),
             position=positions.get(path),
             order=front.order,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ..formats import ReadAs, format_of, optional_format_of
+from ..formats.notebook.pictures import notebook_of
 from ..generators.site import Site
 from ..sources.folder import Folder
 from ..sources.listing import Listing
@@ -46,6 +47,7 @@ def downloads(folder: Folder, listing: Listing, files: Mapping[str, ParsedFile])
             found.add(path)
             if not optional_format_of(path) or file.withheld:
                 found.remove(path)
+        found.update(name for name in file.named if notebook_of(name) == path)
         if folder.only:
             found.update(n for n in file.named if not optional_format_of(n) and folder.locate(n))
     return found

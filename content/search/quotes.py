@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..formats.markdown.fragments import balanced, plain_markdown, shown_text
-from ..formats.markdown.syntax import FOOTNOTE_MARK, TAG_BODY, Edit, Span, apply_edits, covers, skip_space, splits
+from ..formats.markdown.syntax import (
+    FOOTNOTE_MARK,
+    TAG_BODY,
+    Edit,
+    Span,
+    apply_edits,
+    covers,
+    skip_space,
+    splits,
+)
 from ..pages.catalog import Catalog
 from ..pages.documents import Document
 from ..pages.page import Page, per_page
-from ..pages.rendering import quoted_links, without_addresses
+from ..pages.rendering import quoted_links, warn_unrendered, without_addresses
 from ..problems import Attempt
 from .passages import SENTENCE_END, blocks, heading_at
 
@@ -90,9 +99,10 @@ def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
 
 def words_shown(page: Page, span: Span) -> str:
     """Return what the site shows of a span, as plain text on one line."""
-    with Attempt():
+    with Attempt() as attempt:
         text = _self_contained(page, span, partial(without_addresses, page))
         return shown_text(text, _labels(page), mdx=page.document.mdx)
+    warn_unrendered(page, attempt)
     return ""
 
 

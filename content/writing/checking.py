@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from ..formats.markdown.portable import PORTABLE_OPTIONS
 from ..formats.markdown.structure import character_offsets
 from ..formats.markdown.syntax import Edit, Span, apply_edits, boundaries, covers
-from ..formats.markdown.portable import PORTABLE_OPTIONS
 from .evidence import URL, address_in
 
 _PARSERS = pyromark.Markdown(), pyromark.Markdown(options=PORTABLE_OPTIONS)

@@ -44,7 +44,7 @@ def asset_response(file: Path) -> FileResponse:
 def asset_resource(asset: Asset) -> Resource | None:
     """Return an author's file with its comments and removed cells taken out."""
     data = asset.read()
-    media_type, headers = _asset_form(asset.file)
+    media_type, headers = _asset_form(asset.file.with_name(asset.name or asset.file.name))
     return None if data is None else resource(data, media_type, headers=headers)
 
 

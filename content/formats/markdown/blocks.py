@@ -89,6 +89,7 @@ class _Scanner:
         self._text, self._mdx = text, mdx
         self._frames: list[_Frame] = []
         self._in_script = False
+        self._fence_column = 0
         self.fence = ""
         """The open code block's fence, or the shortcode that will close it."""
 
@@ -123,6 +124,7 @@ class _Scanner:
             end = len(text) if blank < 0 else blank
             return [Script(start, end)], end
         if fence := self._open_fence(start, end, margin):
+            self._fence_column = indent + len(fence.lead) - margin - len(self.fence)
             return [fence], end
         pieces: list[Piece] = []
         while start < end and (opening := self._opening(start, end)):
@@ -213,7 +215,8 @@ class _Scanner:
                 self.fence = ""
                 return Line(end - margin - len(_LONG_FENCE), " " * margin + _LONG_FENCE, True)
         elif (mark := line.strip(" \t>")).startswith(self.fence) and not mark.strip(mark[0]):
-            self.fence = ""
+            # One that is indented further belongs to an example within the block.
+            self.fence = "" if indent < self._fence_column + 4 else self.fence
         line = _unindent(line, indent - margin)
         return Line(end - len(line), line, True)
 

@@ -18,7 +18,7 @@ _GENERATOR_KEYS = frozenset(
     (
         *("draft", "published", "publish", "headless", "cascade", "groups", "public", "if"),
         *("slug", "permalink", "url", "id", "parse_number_prefixes", "category", "categories"),
-        *("openapi", "openapi-schema"),
+        *("openapi", "openapi-schema", "orphan"),
     )
 )
 _LIKE_A_DATE = re.compile(r"(?=.{0,40}$).*\b[12]\d{3}\b")

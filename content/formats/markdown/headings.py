@@ -111,7 +111,9 @@ def other_anchors(text: str, structure: Structure, headings: Sequence[Heading]) 
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _split(text: str, start: int, end: int, labels: set[str]) -> tuple[int, str, tuple[int, int], str]:
+def _split(
+    text: str, start: int, end: int, labels: set[str]
+) -> tuple[int, str, tuple[int, int], str]:
     """Take a heading apart into its start, its words, its tail and any explicit id."""
     source = text[start:end].rstrip()
     opening = _OPENING.match(source)

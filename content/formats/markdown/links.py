@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from .headings import slugify
 from .plain import TITLE_CHARS, inline_text
-from .structure import Structure
-from .syntax import SHORTCODE, WIKILINK, attributes, covers, first_of, unescape
+from .structure import Structure, read_structure
+from .syntax import SHORTCODE, WIKILINK, Edit, attributes, covers, first_of, unescape
 
 Form: TypeAlias = Literal["url", "attribute", "ref", "wiki", "term"]
 
@@ -20,6 +20,10 @@ _LINK_TAG = re.compile(r"<[\w-]*?(?i:link|redirect|button|card)")
 _JEKYLL_LINK = re.compile(
     r"(?:\{\{\s*site\.baseurl\s*\}\}/?)?\{%\s*(?:link|post_url)\s+(\S+)\s*%\}"
 )
+SPACED_TARGET = re.compile(
+    r"""\]\((?P<target>[^\s()<>{}"']++(?: ++[^\s()<>{}"']++)++)(?: "[^"\n]*+")?\)"""
+)
+_LIKE_AN_ADDRESS = re.compile(r"^(?:#|\.{0,2}/|https?://)|\.[A-Za-z]\w{1,7}(?:#|$)")
 _FRAGMENT = re.compile(r"""#[^\s)"'>{]*""")
 
 
@@ -41,6 +45,14 @@ def read_links(text: str, structure: Structure) -> tuple[Link, ...]:
             links += [link for link in find(text) if not covers(structure.code, link.start)]
     # Several references can share one definition.
     return tuple(sorted({link.start: link for link in links}.values(), key=lambda x: x.start))
+
+
+def space_edits(text: str, *, mdx: bool) -> Iterator[Edit]:
+    """Yield edits that encode the spaces in links' targets, which Jupyter and MkDocs allow."""
+    for link in SPACED_TARGET.finditer(text):
+        is_address = _LIKE_AN_ADDRESS.search(link["target"])
+        if is_address and not covers(read_structure(text, mdx=mdx).code, link.start()):
+            yield *link.span("target"), link["target"].replace(" ", "%20")
 
 
 def _markdown_links(text: str, structure: Structure) -> Iterator[Link]:

@@ -16,7 +16,7 @@ TITLE_CHARS = 500
 """A title or heading is repeated in each passage below it and in every result, so it is cut."""
 
 _HTML_ELEMENTS = (
-    "a|b|i|u|p|s|br|hr|em|strong|span|div|img|sup|sub|kbd|code|pre|small|mark|ul|ol|li|dl|dt|dd|"
+    "a|b|i|u|p|s|br|hr|em|strong|span|div|img|sup|sub|kbd|code|pre|var|small|mark|ul|ol|li|dl|dt|dd|"
     "h[1-6]|table|thead|tbody|tr|td|th|details|summary|section|figure|figcaption|center|"
     "blockquote|picture|source|video|iframe|svg|path|use"
 )
@@ -47,7 +47,7 @@ _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
 _EMPHASIS = re.compile(r"(?<![^\s(])(\*\*?)[\w`][^*]*+\1(?!\w)")
 _NONCHARACTERS = 0xFDD0
-_INLINE = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
+_INLINE = pyromark.Options.ENABLE_STRIKETHROUGH
 EMOJI_CODE = re.compile(r":(?<![A-Za-z0-9/]:)(?:[a-z][a-z0-9_]{0,50}+|[+-]1|100):(?![A-Za-z0-9`])")
 
 
@@ -77,7 +77,9 @@ def inline_text(markdown: str, labels: Container[str] = ()) -> str:
         source = as_literals(source)
     parts, in_image = [], False
     # As a heading's content, "1. Install" is not taken for a list.
-    events: Any = _INLINE.events(f"# {source} #", broken_link_callback=links_to(labels))
+    events: Any = pyromark.events(
+        f"# {source} #", options=_INLINE, broken_link_callback=links_to(labels)
+    )
     for event in events:
         match event:
             case {"Start": {"Image": _}} | {"End": "Image"}:

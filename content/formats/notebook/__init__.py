@@ -1,4 +1,4 @@
-"""Read a Jupyter notebook: its text, its code, and the start of each output that is text."""
+"""Read a Jupyter notebook: its text, its code, its pictures, and the start of other outputs."""
 
 import re
 from contextlib import suppress
@@ -13,23 +13,22 @@ from ..configs import dig, read_config
 from ..markdown.blocks import open_fence
 from ..markdown.front_keys import FrontMatter
 from ..markdown.front_matter import split_front_matter
+from ..markdown.links import space_edits
+from ..markdown.syntax import apply_edits
 from ..markdown.writing import blocks, fenced
 from ..marks import Place
 from ..reading import Malformed, Markdown, Reading
 from ..sphinx.conditions import without_hidden_blocks
 from ..sphinx.context import Context
-from ..sphinx.pages import open_page
+from ..sphinx.pages import ORPHAN, open_page
 from ..withholding.cells import METADATA_KEYS, CellRules
 from ..withholding.markdown import published_text
 from .outputs import BASE64, Lines, Output, joined, output_blocks
+from .pictures import Picture, embedded, picture_in
 from .terminal import screen_text
 
 _MAX_VALUES = 2_000_000
 _MAX_SETTING_CHARS = 100_000
-_EMBEDDED_PICTURE = re.compile(
-    r"!\[(?P<words>[^\[\]]*+)\]\((?:attachment|data):[^()]*+\)"
-    r"""|<img\b(?=[^<>]*?\ssrc=["']?(?:attachment|data):)[^<>]*+>"""
-)
 _HEADER = re.compile(r"\s*+---\n((?s:.*?))\n---")
 _SOURCE_KEY = re.compile(r'\n {1,8}"source": ?(\[$)?', re.MULTILINE)
 
@@ -39,6 +38,7 @@ class _Cell(msgspec.Struct):
     source: Lines = ""
     metadata: dict[str, msgspec.Raw] = {}
     outputs: list[Output] = []
+    attachments: dict[str, dict[str, msgspec.Raw]] | None = None
 
     @property
     def text(self) -> str:
@@ -68,7 +68,7 @@ def read_notebook(source: str, reading: Reading) -> Markdown:
     if start:
         cells[0].source = _text(cells[0].source)[start:]
     for cell in cells:
-        cell.source = _EMBEDDED_PICTURE.sub(r"\g<words>", _text(cell.source))
+        cell.source = _with_links(cell, reading.path)
         _reserve(len(cell.source), reading)
     parts: list[str] = []
     for cell, line, gone in zip(cells, lines, removed, strict=True):
@@ -76,11 +76,12 @@ def read_notebook(source: str, reading: Reading) -> Markdown:
         if "input" not in gone:
             parts.append(_input(cell, str(language), replace(context, place=place, level=1)))
         outputs = (output for output in cell.outputs if output.part not in gone)
-        for block in output_blocks(outputs, partial(reading.omit, place)):
+        for block in output_blocks(outputs, reading.path, partial(reading.omit, place)):
             parts.append(block)
             _reserve(len(block), reading)
     text = reading.at(context.place) + blocks(parts) + "\n"
-    return Markdown(text, front if start else FrontMatter())
+    is_orphan = about.get("orphan") or dig(about, "nbsphinx", "orphan")
+    return Markdown(text, front if start else ORPHAN if is_orphan else FrontMatter())
 
 
 def published_notebook(source: str, reading: Reading) -> str:
@@ -111,6 +112,15 @@ def published_notebook(source: str, reading: Reading) -> str:
     return msgspec.json.encode({**whole, "cells": kept}).decode() if is_changed else source
 
 
+def pictures_in(source: str) -> dict[str, Picture]:
+    """Return a notebook's pictures by their names. Only those that its page shows are served."""
+    found: list[Picture | None] = []
+    for cell in _load(source)[0]:
+        found += (picture_in(output.data) for output in cell.outputs)
+        found += (picture for *_, picture in embedded(_text(cell.source), cell.attachments or {}))
+    return {picture.name: picture for picture in found if picture}
+
+
 def _load(source: str) -> tuple[list[_Cell], dict[str, Any]]:
     """Return the cells, and the notebook's own settings. All else is skipped, and costs little."""
     strings = (source.count('"') - source.count('\\"') + source.count('\\\\"')) // 2
@@ -123,7 +133,8 @@ def _load(source: str) -> tuple[list[_Cell], dict[str, Any]]:
     if notebook.cells is None:
         upgrade = "; `jupyter nbconvert --to notebook` upgrades it" * (notebook.nbformat < 4)
         raise Malformed(f"it is no notebook of format 4{upgrade}")
-    return notebook.cells, _settings(notebook.metadata, "language_info", "kernelspec", "mystnb")
+    keys = "language_info", "kernelspec", "mystnb", "nbsphinx", "orphan"
+    return notebook.cells, _settings(notebook.metadata, *keys)
 
 
 def _settings(metadata: dict[str, msgspec.Raw], *keys: str) -> dict[str, Any]:
@@ -159,6 +170,17 @@ def _source_lines(source: str, count: int) -> list[int]:
         return [1] * count
     gaps = (source.count("\n", a, b) for a, b in pairwise([0, *(key.end() for key in keys)]))
     return [above + 1 + bool(key[1]) for above, key in zip(accumulate(gaps), keys, strict=True)]
+
+
+def _with_links(cell: _Cell, notebook: str) -> str:
+    """Return a cell's text with a link in place of each picture, and with links that are valid."""
+    text, is_prose = _text(cell.source), cell.cell_type == "markdown"
+    edits = (
+        (*span, picture.markdown(notebook, words) if picture and is_prose else words)
+        for span, words, picture in embedded(text, cell.attachments or {})
+    )
+    text = apply_edits(text, edits)
+    return apply_edits(text, space_edits(text, mdx=False)) if is_prose else text
 
 
 def _input(cell: _Cell, language: str, context: Context) -> str:

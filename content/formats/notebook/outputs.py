@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
@@ -11,9 +11,11 @@ from ...problems import NEEDS_EXTRA
 from ..markdown.blocks import open_fence
 from ..markdown.writing import fenced
 from ..reading import Malformed
+from .pictures import picture_in
 from .terminal import screen_text
 
 Lines: TypeAlias = str | list[str]
+_Form: TypeAlias = Literal["text", "html", "picture"]
 
 _MOST_LINES, _MOST_CHARS = 30, 2000
 BASE64 = re.compile(
@@ -35,11 +37,16 @@ class Output(msgspec.Struct):
         return self.name if self.name in ("stdout", "stderr") else "results"
 
 
-def output_blocks(outputs: Iterable[Output], omit: Callable[[str], None]) -> Iterator[str]:
-    """Yield a code block for each run of plain text, and the Markdown of what is only HTML."""
-    for is_html, run in groupby(_contents(outputs), key=lambda content: content[0]):
+def output_blocks(
+    outputs: Iterable[Output], notebook: str, omit: Callable[[str], None]
+) -> Iterator[str]:
+    """Yield a code block for each run of plain text, and the Markdown of pictures and HTML."""
+    for form, run in groupby(_contents(outputs, notebook), key=lambda content: content[0]):
         texts = [text for _, text in run if text]
-        if not is_html:
+        if form == "picture":
+            yield from texts
+            continue
+        if form == "text":
             if (shown := "\n".join(texts)).strip():
                 yield fenced("\n".join(_shortened(shown)).rstrip(), "text", "Output")
             continue
@@ -58,31 +65,33 @@ def joined(lines: Lines) -> str:
     return lines if isinstance(lines, str) else "".join(lines)
 
 
-def _contents(outputs: Iterable[Output]) -> Iterator[tuple[bool, str]]:
-    """Yield whether each output is HTML, and its text."""
+def _contents(outputs: Iterable[Output], notebook: str) -> Iterator[tuple[_Form, str]]:
+    """Yield the form of each output, and its text."""
     for stream, run in groupby(outputs, key=lambda output: output.name):
         if stream:  # One line of a progress bar may be saved as many outputs.
-            yield False, screen_text("".join(joined(output.text) for output in run)).rstrip("\n")
+            yield "text", screen_text("".join(joined(output.text) for output in run)).rstrip("\n")
         else:
-            yield from map(_content, run)
+            yield from (_content(output, notebook) for output in run)
 
 
-def _content(output: Output) -> tuple[bool, str]:
+def _content(output: Output, notebook: str) -> tuple[_Form, str]:
     def form(name: str) -> str:
         data = output.data.get(f"text/{name}")
         return joined(msgspec.json.decode(data, type=Lines)) if data else ""
 
+    if picture := picture_in(output.data):
+        return "picture", picture.markdown(notebook, "Output")
     text = f"{output.ename}: {output.evalue}" if output.ename else joined(output.text)
-    # Beside a picture or a widget, the text is only a stand-in such as `<Figure size 640x480>`.
+    # Beside a video or a widget, the text is only a stand-in such as `IntSlider(value=0)`.
     # Colab puts data of its own beside each table.
     if any(kind.startswith(_PICTURES) and "colaboratory" not in kind for kind in output.data):
-        return False, ""
+        return "text", ""
     text = screen_text(text or form("markdown") or form("plain")).rstrip("\n")
     if not _STAND_IN.fullmatch(text):
-        return False, text
+        return "text", text
     if markup := form("html"):
-        return True, markup
-    return False, screen_text(form("latex")) or ("" if text.startswith("<IPython.") else text)
+        return "html", markup
+    return "text", screen_text(form("latex")) or ("" if text.startswith("<IPython.") else text)
 
 
 def _shortened(output: str) -> tuple[str, str]:

@@ -41,6 +41,7 @@ class PageState:
     substitutions: dict[str, Callable[[], str]] = field(default_factory=dict)
     is_myst: bool = False
     """Whether its Markdown is known to be MyST, in which `%` starts a comment."""
+    is_orphan: bool = False
     nested_chars: int = 0
 
     def count_nested(self, size: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...problems import NEEDS_EXTRA
 from ..configs import SPHINX, read_config
+from ..markdown.front_keys import FrontMatter
 from ..markdown.writing import fenced
 from ..marks import Place
 from ..reading import Markdown, Reading
@@ -15,6 +16,8 @@ from . import myst
 from .conditions import without_hidden_blocks
 from .context import Context, PageState
 from .extensions import read_extensions
+
+ORPHAN = FrontMatter(fields={"orphan": "true"})
 
 
 def read_rst(text: str, reading: Reading) -> Markdown:
@@ -25,9 +28,8 @@ def read_rst(text: str, reading: Reading) -> Markdown:
     # Both hold definitions, which may stand anywhere. After the text, they shift no line.
     shared = [page.setting(name, "") for name in ("rst_prolog", "rst_epilog")]
     whole = "\n\n".join([text, *filter(None, shared)])
-    return Markdown(
-        reading.at(context.place) + rst.convert(whole, replace(context, syntax=_rst)) + "\n"
-    )
+    text = reading.at(context.place) + rst.convert(whole, replace(context, syntax=_rst)) + "\n"
+    return Markdown(text, ORPHAN if page.is_orphan else FrontMatter())
 
 
 def published_rst(text: str, reading: Reading) -> str:

@@ -213,6 +213,7 @@ class _Writer:
 
     def _fields(self, node: nodes.field_list) -> str:
         pairs = [(field.children[0].astext(), field.children[1]) for field in node.children]
+        self._page.is_orphan |= any(name == "orphan" for name, _ in pairs)
         shown = [(name, body) for name, body in pairs if name not in _PAGE_FIELDS]
         return fields_text(
             [(name, self._blocks(body.children), body.astext()) for name, body in shown]

@@ -6,7 +6,7 @@ from html import escape
 from itertools import groupby
 
 from .highlighting import LONGEST, Token, tokens_of
-from .marks import marked_lines
+from .marks import Line, marked_lines
 from .sessions import console_of, read_session
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -17,12 +17,16 @@ def code_block(code: str, info: str | None, *, coloured: bool = True) -> str:
     language, *listed = (info or "").split(";")
     lines = marked_lines(_LINE.findall(code), language, listed)
     tokens = _tokens([line.text for line in lines], language.lower(), coloured)
-    body = "".join(
-        f'<span class="line {line.mark}">{html}</span>' if line.mark else html
-        for line, html in zip(lines, _html_lines(tokens), strict=False)
-    )
+    body = "".join(map(_marked, lines, _html_lines(tokens)))
     label = f' data-language="{escape(language[:24])}"' if language else ""
     return f'<div class="code"{label}><pre tabindex="0"><code>{body}</code></pre></div>\n'
+
+
+def _marked(line: Line, html: str) -> str:
+    if line.note:
+        before, end, after = html.rpartition("\n")
+        html = f'{before}<span class="annotation">{line.note}</span>{end}{after}'
+    return f'<span class="line {line.mark}">{html}</span>' if line.mark else html
 
 
 def _tokens(lines: Sequence[str], language: str, coloured: bool) -> Iterator[Token]:

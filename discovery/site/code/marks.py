@@ -12,6 +12,10 @@ _NOTATION = re.compile(r" ?\[!code (?P<name>\+\+|--|[a-z]++)(?::(?P<count>\d{1,4
 _IN_COMMENT = re.compile(rf"{_COMMENT}.*\[!code ")
 _EMPTY_COMMENT = re.compile(rf"{_COMMENT} *(?:-->|\*/\}}?)?$")
 _MAGIC = re.compile(rf"\s*+{_COMMENT} highlight-(next-line|start|end) *(?:-->|\*/\}}?)?\s*")
+# Material for MkDocs' `# (1)!`.
+_ANNOTATION = re.compile(
+    rf"(?:{_COMMENT}|%|\{{#) *+\((?P<number>\d{{1,3}})\)! *+(?:-->|\*/\}}?|#\}})?\s*+$"
+)
 # rustdoc and mdBook hide such a line, and compile it without its `#`.
 _HIDDEN_RUST = re.compile(r"(\s*?)#(?: |(?=\n))")
 _NAMES = {"++": "added", "--": "removed", "word": ""}
@@ -21,6 +25,8 @@ _LONGEST_LINE = 1000
 class Line(NamedTuple):
     text: str
     mark: str
+    note: str = ""
+    """The number of the list item below the block that explains it."""
 
 
 def marked_lines(lines: Sequence[str], language: str, listed: Sequence[str]) -> list[Line]:
@@ -33,7 +39,14 @@ def marked_lines(lines: Sequence[str], language: str, listed: Sequence[str]) -> 
         for first, last in re.findall(r"(\d{1,6})(?:-(\d{1,6}))?", ranges) if mark in KINDS else ():
             for n in range(max(int(first), 1) - 1, min(int(last or first), len(found))):
                 found[n] = Line(found[n].text, found[n].mark or mark)
-    return found
+    return list(map(_annotated, found))
+
+
+def _annotated(line: Line) -> Line:
+    found = ")!" in line.text and _ANNOTATION.search(line.text[-_LONGEST_LINE:])
+    if not found:
+        return line
+    return Line(line.text.removesuffix(found[0]).rstrip() + "\n", line.mark, found["number"])
 
 
 def _by_comment(lines: Sequence[str]) -> Iterator[Line]:

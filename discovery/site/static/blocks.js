@@ -29,7 +29,7 @@ export function copyOnClick(button, label, getText) {
 /** From a terminal session only the commands, and from a change only what it leaves. */
 function textToCopy(code) {
   const copy = code.cloneNode(true);
-  for (const part of copy.querySelectorAll(".t-prompt, .t-output, .removed")) part.remove();
+  for (const part of copy.querySelectorAll(".t-prompt, .t-output, .removed, .annotation")) part.remove();
   // With its line end, a pasted command would run before it is read.
   return copy.textContent.replace(/\n$/, "");
 }
