@@ -108,16 +108,23 @@ class Switches:
         tree = self._tree
         inner = node if not node or node.page else node.first_in(tree.edition_at(node))
         if not node or not inner:
-            home = tree.at(f"/{edition.source}") or tree.root
-            own = tree.edition_at(home) or edition
-            is_home = not node and own.language == edition.language
-            return home if is_home else tree.root.first_in(edition) or tree.root, False
+            return self._home(edition), False
         if same := tree.copy_in(edition, inner):
             trail = same.trail
             folder = trail[max(0, len(trail) - 1 - len(inner.trail) + len(node.trail))]
             if inner is node or tree.edition_at(folder) == edition:
                 return folder, True
         return tree.nearest_in(edition, inner), False
+
+    def _home(self, edition: Edition) -> Node:
+        """Return the outermost page or folder that an edition's readers stay in."""
+        first = self._tree.root.first_in(edition) or self._tree.root
+        for step in first.trail:
+            own = self._tree.edition_at(step)
+            is_own = own and self._editions.belongs(own, edition)
+            if is_own and (step.page or not all(child.version for child in step.children)):
+                return step
+        return first
 
 
 def _language(edition: Edition) -> str:

@@ -8,6 +8,7 @@ from .includes.docblocks import docblock_edits
 from .includes.expansion import expand_includes
 from .includes.params import PARAM, param_edits
 from .liquid.rendering import filled
+from .markdown.front_keys import kind_of
 from .markdown.front_matter import split_front_matter
 from .markdown.kramdown import note_edits
 from .markdown.links import SPACED_TARGET, space_edits
@@ -42,7 +43,8 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.
     text = published(text, reading, None if has_liquid else header)
-    if reading.generator and "{{" in text:
+    # In a prompt or a skill, such a name is an argument's.
+    if reading.generator and kind_of(reading.path, front) == "page" and "{{" in text:
         text = rewrite(text, partial(variable_edits, reading=reading, header=header))
     if "{:" in text:
         text = rewrite(text, lambda bare, _: note_edits(bare))

@@ -12,8 +12,8 @@ from .cascade import Cascades
 from .inputs import Inputs
 from .navigation import Entry
 
-Listed: TypeAlias = Literal["always", "local", "search", "never"]
-"""Where a page is listed. Navigation has a `local` one only in its folder, and no `search` one."""
+Listed: TypeAlias = Literal["always", "local", "searched", "never"]
+"""Where a page is listed. Navigation omits a `searched` one; only its folder has a `local` one."""
 
 INDEX = re.compile(r"(?<![^/])(?:_?index|readme)$", re.IGNORECASE)
 

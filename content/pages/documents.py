@@ -11,7 +11,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from ..formats.markdown.front_keys import FrontMatter
+from ..formats.markdown.front_keys import FrontMatter, kind_of
 from ..formats.markdown.headings import Heading, other_anchors, read_headings, title_heading
 from ..formats.markdown.links import Link, read_links
 from ..formats.markdown.plain import inline_text, shorten, visible_text
@@ -139,7 +139,7 @@ def parse(path: str, front: FrontMatter, header: str, unmarked: Unmarked) -> Doc
     preceded = at and (_summary(text[:at], structure) or (headings and headings[0].start < at))
     return Document(
         path=path,
-        kind=(kind := _kind(path, front)),
+        kind=(kind := kind_of(path, front)),
         front=front,
         text=text,
         digest=hashlib.sha256(f"{header}{text}".encode()).hexdigest()[:32],
@@ -158,12 +158,6 @@ def parse(path: str, front: FrontMatter, header: str, unmarked: Unmarked) -> Doc
         targets=tuple(_anchored(*pair, headings) for pair in unmarked.targets),
         references=(*unmarked.references, *_autorefs(text, structure)),
     )
-
-
-def _kind(path: str, front: FrontMatter) -> str:
-    if posixpath.basename(path).lower() == "skill.md" or front.kind == "skill":
-        return "skill"
-    return "prompt" if front.kind == "prompt" else "page"
 
 
 def _summary(text: str, structure: Structure) -> str:

@@ -57,7 +57,7 @@ def make_pages(
         # Sphinx's word for a page that is meant to be in no table of contents.
         is_orphan = not is_false(front.fields.get("orphan", "false")) and not chapter
         if is_orphan and listed == "always" and not site.is_home(path):
-            listed = "search"
+            listed = "searched"
         page = Page(
             route_path=route,
             mount=mount,

@@ -155,7 +155,8 @@ def _uncut(document: Document, offset: int) -> Span:
             return found.span()
         floor = found.start() + 1 if is_code else found.end()
     n = bisect_right(code, offset)
-    return (code[n - 1], code[n]) if splits(code, offset) else (offset, offset)
+    is_in_code = splits(code, offset) and code[n] - code[n - 1] < _LOOK_BACK
+    return (code[n - 1], code[n]) if is_in_code else (offset, offset)
 
 
 def _line_start(text: str, offset: int) -> int:

@@ -132,10 +132,31 @@ def test_translations_by_suffix_have_their_own_sidebar_in_the_originals_order(do
     assert site.tree.at("/use/a").title == "a"
 
 
+def test_the_source_switch_opens_the_home_of_a_source_that_has_no_index_page(docs):
+    site = docs(titled("law/about/antitrust.md", "law/b.md", "book/c.md"), sources=["law", "book"])
+    assert site.switches("/book/c") == {"Source": [("book", "/book"), ("law", "/law")]}
+
+
+def test_an_orphan_is_in_search_but_in_no_navigation(docs):
+    site = docs(
+        {
+            "index.rst": ":orphan:\n\nHome\n====\n\n.. toctree::\n\n   a\n   z\n",
+            "a.rst": "A\n=\n",
+            "b.rst": ":orphan:\n\nB\n=\n",
+            "c.md": "---\norphan: true\n---\n# C",
+            "d.ipynb": json.dumps({"cells": [], "metadata": {"nbsphinx": {"orphan": True}}}),
+            "z.rst": ":orphan:\n\nZ\n=\n",
+        }
+    )
+    assert site.sidebar("/b") == ["/", "/a", "/z"]
+    assert (site.around("/z"), site.around("/b")) == (["/a", None], [None, None])
+    assert len(site.snapshot.pages) == 6
+
+
 def test_sources_that_end_in_a_version_are_one_source(docs):
     files = titled("api/v2/a.md", "api/v3/b.md", "book/index.md", "book/c.md")
     site = docs(files, sources=["api/v2", "api/v3", "book"])
-    assert site.switches("/book/c") == {"Source": [("api", "/api/v3/b"), ("book", "/book")]}
+    assert site.switches("/book/c") == {"Source": [("api", "/api/v3"), ("book", "/book")]}
     assert site.switches("/api/v2/a")["Version"] == [("v3", "/api/v3/b"), ("v2", "/api/v2/a")]
     assert site.sidebar("/book/c") == ["/book", "/book/c"]
     assert site.sidebar("/") == ["/api/v3/b", "/book", "/book/c"]

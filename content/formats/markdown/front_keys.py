@@ -1,6 +1,7 @@
 """The keys of front matter that Fanlight understands, by each generator's names for them."""
 
 import math
+import posixpath
 import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -129,6 +130,12 @@ def known_keys(data: dict[str, Any], fault: str) -> FrontMatter:
         hero=_hero(values),
         fault=fault,
     )
+
+
+def kind_of(path: str, front: FrontMatter) -> str:
+    if posixpath.basename(path).lower() == "skill.md" or front.kind == "skill":
+        return "skill"
+    return "prompt" if front.kind == "prompt" else "page"
 
 
 def fields_of(table: object) -> Fields:

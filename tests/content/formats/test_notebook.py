@@ -1,4 +1,7 @@
 import json
+import re
+from base64 import b64encode
+from hashlib import sha256
 
 import pytest
 
@@ -19,7 +22,7 @@ def code(source, *outputs, tags=()):
     return {**text(source), "cell_type": "code", "outputs": outputs, "metadata": {"tags": tags}}
 
 
-def test_text_code_and_text_outputs_are_served_and_pictures_are_not(page_of):
+def test_text_code_and_text_outputs_are_served_and_pictures_are_links(page_of):
     source = notebook(
         text(f"# Boiling\n\n![A plot](data:image/png;base64,{PICTURE})"),
         code("boil()", {"text": ["10%\r\x1b[32m100%\x1b[0m\n"]}, {"data": {"text/plain": ["3"]}}),
@@ -29,13 +32,35 @@ def test_text_code_and_text_outputs_are_served_and_pictures_are_not(page_of):
     )
     assert page_of(source, "a.ipynb").text.split("\n\n") == [
         "# Boiling",
-        "A plot",
+        "![A plot](a.ipynb/604007738b61efa3.png)",
         "```python\nboil()\n```",
         '```text title="Output"\n100%\n3\n```',
         "```python\nplot()\n```",
+        "![Output](a.ipynb/604007738b61efa3.png)",
         "```python\n1 / 0\n```",
         '```text title="Output"\nZeroDivisionError: by zero\n```\n',
     ]
+
+
+def test_the_pictures_that_a_page_shows_are_served_and_no_others(load):
+    def png(data):
+        return {"image/png": b64encode(data).decode()}
+
+    attaching = text('![One](attachment:a%20b.png) <img src="attachment:c" alt="Two">')
+    source = notebook(
+        attaching | {"attachments": {"a b.png": png(b"one"), "c": png(b"two")}},
+        code("draw()", {"data": {"image/svg+xml": ["<svg>", "</svg>"]}}),
+        code("secret()", {"data": png(b"secret")}, tags=["remove-output"]),
+    )
+    site = load({"my plots.ipynb": source})
+    shown = re.findall(r'<img src="([^"]+)" alt="(\w+)"', site.get("/my plots.html").text)
+    replies = {words: site.get(address) for address, words in shown}
+    assert {words: (r.headers["content-type"], r.content) for words, r in replies.items()} == {
+        "One": ("image/png", b"one"),
+        "Two": ("image/png", b"two"),
+        "Output": ("image/svg+xml", b"<svg></svg>"),
+    }
+    assert site.file(f"/my plots.ipynb/{sha256(b64encode(b'secret')).hexdigest()[:16]}.png") is None
 
 
 def test_a_long_output_is_cut_and_says_so(page_of):

@@ -45,6 +45,31 @@ def test_hugos_production_settings_have_the_last_word_and_need_the_project(serve
     assert str(omission).startswith("a.md:1: a `param` is not filled in")
 
 
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({"docs/conf.py": "myst_substitutions = {'heat': 9}"}, "heat"),
+        (
+            {"docs/conf.py": "heat = '9'\nmyst_enable_extensions = ['substitution']"},
+            "env.config.heat",
+        ),
+        ({"docs/.vitepress/config.ts": ""}, "$frontmatter.heat"),
+        ({"docs/docs.json": '{"navigation": [], "variables": {"heat": "9"}}'}, "heat"),
+    ],
+)
+def test_a_variable_is_filled_in_or_marked_as_unknown(served, project, files, name):
+    text = "{{ NAME }} {{ version }} `{{ NAME }}` [a](https://a.example/{{ version }})"
+    files = files | {
+        "docs/a.md": "---\nheat: 9\n---\n" + text.replace("NAME", name),
+        "docs/p.md": "---\nkind: prompt\n---\nFire {{ pot }}",
+    }
+    site = served(project(files))
+    assert site.find("/a").text == (
+        f"9 <var>version</var> `{{{{ {name} }}}}` [a](https://a.example/{{{{ version }}}})"
+    )
+    assert site.find("/p").text == "Fire {{ pot }}"
+
+
 def test_the_variables_of_mkdocs_macros_are_filled_in(served, project):
     files = {
         "mkdocs.yml": "plugins: [macros]\nextra:\n  heat: 1.10\n  key: !ENV KEY",

@@ -17,6 +17,7 @@ from support.indexes import location_in, watched_requests
 from support.paths import TESTS, write_files
 
 PICTURE = bytes(range(256)) * 9000
+DOT = "data:image/png;base64,ZG90"
 FILES = {
     "open/index.md": "# Pottery\n\nSee [firing](v2/firing.md), and ![a kiln](kiln.png).\n",
     "open/v1/firing.md": "# Firing\n\nHeat the kiln with wood.\n",
@@ -28,7 +29,7 @@ FILES = {
             "nbformat": 4,
             "metadata": {},
             "cells": [
-                {"cell_type": "markdown", "metadata": {}, "source": "# Notes"},
+                {"cell_type": "markdown", "metadata": {}, "source": f"# Notes\n\n![]({DOT})"},
                 {"cell_type": "markdown", "metadata": {"tags": ["remove-cell"]}, "source": "UNPUB"},
             ],
         }
@@ -59,6 +60,7 @@ PATHS = [
     *("/open/kiln.png", "/open/notes.ipynb", "/open/UNPUB-unused.csv", "/staff/pay"),
     *("/llms.txt", "/open/llms.txt", "/llms-full.txt", "/sitemap.xml", "/-/search?q=kiln"),
     "/.well-known/agent-skills/index.json",
+    "/open/notes.ipynb/3fbe7cf2ac132453.png",
 ]
 REQUESTS = [
     ("resources/list", {}),

@@ -8,6 +8,21 @@ from fanlight.content.tree.nodes import Tree
 PAGES = {"docs/a.md": "# A", "docs/use/b.md": "# B", "docs/z.md": "# Z", "docs/stray.md": ""}
 MINTLIFY = {"navigation": [{"group": "All", "pages": ["z", {"pages": ["use/b"]}, "a"]}]}
 
+VITEPRESS_WITH_IMPORTS = {
+    "docs/.vitepress/config.ts": "import all from './nav/all.js'\nexport default {sidebar: all}",
+    "docs/.vitepress/nav/all.ts": """import { more } from '../more'
+        export default [{ text: '<code>First</code>', link: '/z.html' }, ...more()]""",
+    "docs/.vitepress/more/index.ts": """export const more = (): Item[] =>
+        [{ base: '/use/', items: [{ link: 'b' }] }, { link: '/a#top' }]""",
+}
+VITEPRESS_BESIDE_PAGES = {
+    "docs/.vitepress/config.ts": "export default { rewrites: { 'use/:rest*': 'how/:rest*' } }",
+    "docs/config.ts": """export default { sidebar: { '/': { base: '/', items: guide() } } }
+        function guide(): Item[] {
+          return [{ text: 'First', link: 'z' }, { link: 'how/b' }, { link: 'a' }]
+        }""",
+}
+
 
 @pytest.mark.parametrize(
     ("files", "title"),
@@ -18,6 +33,8 @@ MINTLIFY = {"navigation": [{"group": "All", "pages": ["z", {"pages": ["use/b"]},
         ({"docs/index.md": "```{toctree}\n:glob:\nz\nuse/*\na\n```"}, "Z"),
         ({"docs/docs.json": json.dumps(MINTLIFY | {"seo": {"indexing": "all"}})}, "Z"),
         ({"sidebars.js": "const sidebars = {docs: ['z', {type: 'doc', id: 'use/b'}, 'a']}"}, "Z"),
+        (VITEPRESS_WITH_IMPORTS, "First"),
+        (VITEPRESS_BESIDE_PAGES, "First"),
     ],
 )
 def test_listed_pages_take_their_order_and_titles_and_are_no_orphans(served, project, files, title):

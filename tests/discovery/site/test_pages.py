@@ -127,7 +127,8 @@ def test_navigation_stays_small_on_a_large_site_and_reaches_every_page(tmp_path,
         listings = [client.get(f"/log.html?page={n}").text.split("</main>")[0] for n in (1, 2, 3)]
     days = [f"/log/day-{n}" for n in range(1, 301)]
     shown = re.findall(r'<a href="(/[\w/-]+)[#"]', sidebar)
-    assert shown == ["/z", "/install", "/a", *days[69:129], "/log", "/-/playground"]
+    assert shown == ["/z", "/install", "/a", "/log", *days[69:129], "/log", "/-/playground"]
+    assert re.findall(r"(\d+) more…", sidebar) == ["69", "171"]
     assert re.findall(r'href="(/log/[\w-]+)"', "".join(listings)) == days
 
 
