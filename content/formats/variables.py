@@ -69,10 +69,9 @@ def _substitutions(reading: Reading, front: object) -> dict[str, Any] | None:
     book = dig(reading.nearest_config(JEKYLL, read_config), "parse", "myst_substitutions")
     own = dig(front, "substitutions"), dig(front, "myst", "substitutions")
     found = merged(dig(config, "myst_substitutions"), book, *own)
-    is_on = "substitution" in listed_texts(
-        dig(
-            config,
-            "myst_enable_extensions",
-        )
-    )
-    return {"env": {"config": config}, **found} if found or is_on or not config else None
+    extensions = listed_texts(dig(config, "myst_enable_extensions"))
+    if config and not found and "substitution" not in extensions:
+        return None
+    # A table that passes these on by name, as most do, is no literal.
+    usual = {name: dig(config, name) for name in ("project", "version", "release")}
+    return {"env": {"config": config}, **usual, **found}

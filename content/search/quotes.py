@@ -37,7 +37,7 @@ _LINK_DEFINITION = re.compile(
 )
 _LABEL = re.compile(r"\n[ \t>]*+\[([^\[\]\n]++)\]:")
 _UNBROKEN = re.compile(
-    r"^[^\n|]*+\|.*+(?:\n[-|: \t>]++$)?|\{\{[^{}]*+\}\}"
+    r"^[^\n|]*+\|.*+(?:\n[-|: \t>]++)?(?=\n)|\{\{[^{}]*+\}\}"
     rf"|</?[A-Za-z][\w.-]*+(?:\s{TAG_BODY})?/?>"
     r"|!?\[[^\[\]]*+\](?:\([^()]*+\)|\[[^\[\]]*+\]|\])|\*\*[^*]++\*\*|&#?\w++;",
     re.MULTILINE,
@@ -92,8 +92,9 @@ def standalone(catalog: Catalog, page: Page, span: Span, base_url: str) -> str:
     if covers(document.code_blocks, first) and (lead := _introduction(document, first)):
         words = plain_markdown(_self_contained(page, lead, links), mdx=document.mdx)
         # One that is too long is left out, since a cut could fall inside a link.
-        if 0 < len(words := " ".join(words.split())) <= 2 * _INTRODUCTION_CHARS:
-            return f"{words}\n\n{quoted}"
+        line = "" if _TABLE_RULE.search(words) else " ".join(words.split())
+        if 0 < len(line) <= 2 * _INTRODUCTION_CHARS:
+            return f"{line}\n\n{quoted}"
     return quoted
 
 
@@ -173,9 +174,12 @@ def _hidden(document: Document, start: int, end: int) -> list[Edit]:
 
 def _footnote_marks(page: Page, start: int, end: int) -> Iterator[Edit]:
     """Yield edits that drop them, since a mark and its note are seldom in one span."""
-    for mark in FOOTNOTE_MARK.finditer(page.text, start, end):
+    text = page.text
+    for mark in FOOTNOTE_MARK.finditer(text, start, end):
         if mark[1].casefold() in _labels(page) and not covers(page.document.code, mark.start()):
-            yield *mark.span(), ""
+            # A note's further lines are indented, as those of a list's item are.
+            is_note = text.startswith(":", mark.end()) and text[mark.start() - 1].isspace()
+            yield mark.start(), mark.end() + is_note, "-" * is_note
 
 
 def _padding(document: Document, start: int, end: int) -> Iterator[Edit]:

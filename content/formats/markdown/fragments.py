@@ -39,6 +39,8 @@ def balanced(text: str, *, mdx: bool) -> str:
 
 def plain_markdown(text: str, *, mdx: bool) -> str:
     """Write a text for a reader who knows no dialect. A container leaves only its title."""
+    if not _may_have_dialect(text, pyromark.html(text, options=PORTABLE_OPTIONS)):
+        return text
     edits = dialect_edits(text, read_structure(text, mdx=mdx))
     text = apply_edits(text, ((a, b, _BADGE.sub(r"(\1)", new)) for a, b, new in edits))
     lines: list[str] = []

@@ -46,6 +46,7 @@ _NEEDS_PARSING = re.compile(r"[*_`\[<&\\~{]")
 _BADGE = re.compile(r"<Badge\b[^<>]*(?<!/)>[^<>]*</Badge>")
 _SILENT_TAG = re.compile(rf"</?(?:{_HTML_ELEMENTS})\b|<[A-Z][a-z]\w*(?:\s|/>)|</|<!--")
 _EMPHASIS = re.compile(r"(?<![^\s(])(\*\*?)[\w`][^*]*+\1(?!\w)")
+_STYLING_TAG = re.compile(rf"</(?:{_HTML_ELEMENTS})>|<Badge ")
 _NONCHARACTERS = 0xFDD0
 _INLINE = pyromark.Options.ENABLE_STRIKETHROUGH
 EMOJI_CODE = re.compile(r":(?<![A-Za-z0-9/]:)(?:[a-z][a-z0-9_]{0,50}+|[+-]1|100):(?![A-Za-z0-9`])")
@@ -100,7 +101,7 @@ def title_text(title: str) -> str:
     """
     if not _NEEDS_PARSING.search(title):
         return title
-    literal = "_~\\" + "<" * ("</" not in title and "<Badge" not in title)
+    literal = "_~\\" + "<" * (not _STYLING_TAG.search(title))
     literal += "*" * (not _EMPHASIS.search(title))
     stand_ins = "".join(chr(_NONCHARACTERS + n) for n in range(len(literal)))
     words = inline_text(title.translate(str.maketrans(literal, stand_ins)))

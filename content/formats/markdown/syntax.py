@@ -23,7 +23,7 @@ SHORTCODE = re.compile(
 )
 # A link to a heading repeats the heading, which may itself hold a link.
 WIKILINK = re.compile(r"(?<!\\)(!?)\[\[((?:[^\[\]\n]++|(?<!\[)\[[^\[\]\n]*+\](?=\())++)\]\](?!\()")
-FOOTNOTE_MARK = re.compile(r"\[(\^[^\[\]\s]++)\](?:: *+)?")
+FOOTNOTE_MARK = re.compile(r"\[(\^[^\[\]\s]++)\]")
 _LONG_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 # The parser walks all open lists and quotes for each line, so a mark this far in must not open one.
 TOO_DEEP = re.compile(
