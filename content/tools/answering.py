@@ -17,6 +17,7 @@ from .lookups import Lookups, reference_to, url_of
 NOT_FOUND = "The documentation does not seem to cover this. Try search with other words."
 _NEAREST = "These are the nearest passages, and may not answer the question."
 _UNSUPPORTED = "Part of this answer rests on no passage of the documentation."
+_NEAREST_PAGES = 3
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ class Answering:
         return shapes.cited(page, shapes.section_of(quote.page, quote.heading), quote.text)
 
     def _declined(self, *, written: bool) -> shapes.Answer:
-        return self._answer(f"{NOT_FOUND} {self._notice}".strip(), [], weak=True, written=written)
+        answer = self._answer(f"{NOT_FOUND} {self._notice}".strip(), [], weak=True, written=written)
+        hits = self.results.hits[:_NEAREST_PAGES]
+        nearest = [shapes.page_of(hit.page, self.context.base_url) for hit in hits]
+        return {**answer, "nearest": nearest} if nearest else answer
 
     def _answer(
         self, text: str, sources: list[shapes.Source], *, weak: bool, written: bool

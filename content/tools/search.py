@@ -63,7 +63,8 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
             language_tag(language),
             by_meaning=allowance.take(context),
         )
-        questions.record(names.SEARCH, results)
+        # The site searches as its reader types.
+        questions.record(names.SEARCH, results, provisional=context.surface == "site")
         matches: list[shapes.Match] = []
         for hit in results.hits:
             page, passage = hit.page, hit.passages[0][1]
