@@ -11,6 +11,9 @@ from fanlight.capabilities.features.plugins import Plugin
 
 from .check import check_docs
 from .docs import Docs, open_docs
+from .insights.gaps import find_gaps
+from .insights.question_log import QuestionLog
+from .insights.votes import Votes
 from .search.embeddings.allowance import Allowance
 from .search.embeddings.embedder import Embedder, open_embedder
 from .search.retrievers.base import Retriever
@@ -22,13 +25,10 @@ from .store.views import access_to
 from .tools import editing, graph, lists, names
 from .tools.ask import ask_capability
 from .tools.feedback import feedback_capability
-from .tools.gaps import find_gaps
 from .tools.grep import grep
 from .tools.insights import insights
-from .tools.question_log import QuestionLog
 from .tools.read import read
 from .tools.search import search_capability
-from .tools.votes import Votes
 from .writing.writer import ModelWriter, open_writer
 
 

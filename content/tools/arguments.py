@@ -8,7 +8,7 @@ from pydantic import Field
 from fanlight.capabilities import Context
 
 from ..docs import Docs
-from .question_log import QuestionLog
+from ..insights.question_log import QuestionLog
 
 Name = Annotated[str, Field(min_length=1, max_length=2000)]
 OptionalText = Annotated[str | None, Field(max_length=2000)]

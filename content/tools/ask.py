@@ -12,6 +12,7 @@ from fanlight.capabilities.calls.threads import quick_if
 
 from ..docs import Docs
 from ..failures import ResourceNotFound
+from ..insights.question_log import Outcome, QuestionLog
 from ..search.answers import PAGES
 from ..search.caveats import caveats_of
 from ..search.embeddings.allowance import Allowance
@@ -20,7 +21,6 @@ from ..writing.writer import ModelWriter
 from . import names, shapes
 from .answering import Answering
 from .arguments import Language, OptionalText, is_quick_search, language_tag
-from .question_log import Outcome, QuestionLog
 
 _USUAL_CHARS = 8000
 _SPARE_SECONDS = 30

@@ -15,12 +15,12 @@ from fanlight.capabilities.definition.rates import Limits, Rate
 from ..docs import Docs
 from ..failures import AmbiguousPage, ResourceNotFound
 from ..formats.markdown.plain import one_line
+from ..insights.question_log import QUESTION_CHARS
+from ..insights.votes import Vote, Votes
 from ..text.addresses import masked
 from . import names, shapes
 from .arguments import OptionalText
 from .locating import locate
-from .question_log import QUESTION_CHARS
-from .votes import Vote, Votes
 
 COMMENT_CHARS = 1000
 # It takes twenty callers to use up a day's total, and several days to push out every earlier vote.

@@ -10,10 +10,10 @@ from fanlight.capabilities import Busy, Context, capability, inject
 from fanlight.capabilities.errors import SetupError
 
 from ..docs import Docs
+from ..insights.question_log import Entry, QuestionLog
+from ..insights.report import Insights, rows_of, sum_questions, sum_votes
+from ..insights.votes import Votes
 from . import names
-from .question_log import Entry, QuestionLog
-from .report import Insights, rows_of, sum_questions, sum_votes
-from .votes import Votes
 
 SCOPE = "insights"
 USUAL_DAYS = 30

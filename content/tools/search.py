@@ -9,6 +9,7 @@ from fanlight.capabilities.calls.threads import quick_if
 
 from ..docs import Docs
 from ..failures import ResourceNotFound
+from ..insights.question_log import QuestionLog
 from ..search.caveats import caveats_of
 from ..search.embeddings.allowance import Allowance
 from ..search.excerpts import excerpt
@@ -20,7 +21,6 @@ from .arguments import (
     is_quick_search,
     language_tag,
 )
-from .question_log import QuestionLog
 from .shapes import page_of, section_of
 
 

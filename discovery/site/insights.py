@@ -12,10 +12,10 @@ from fanlight.capabilities import Failure, Forbidden, Unauthorized
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.threads import Threads
 from fanlight.content.failures import ResourceNotFound
+from fanlight.content.insights.report import Row
 from fanlight.content.text.spreadsheets import to_csv
 from fanlight.content.tools.insights import SCOPE, USUAL_DAYS
 from fanlight.content.tools.names import INSIGHTS
-from fanlight.content.tools.report import Row
 
 from .. import routes
 from ..resources import HTML, JSON, Resource, json_resource, negotiate, resource, response_of

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fanlight.capabilities.errors import SetupError
-from fanlight.content.tools import question_log as log
-from fanlight.content.tools.gaps import find_gaps
+from fanlight.content.insights import question_log as log
+from fanlight.content.insights.gaps import find_gaps
 from fanlight.gateway.cli import main
 from support.paths import write_files
 from support.servers import run_fanlight

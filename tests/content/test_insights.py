@@ -10,7 +10,7 @@ import redis
 
 from fanlight.capabilities import Caller, Forbidden, InvalidInput, RateLimited, Unauthorized
 from fanlight.content.failures import ResourceNotFound
-from fanlight.content.tools import votes
+from fanlight.content.insights import votes
 from fanlight.gateway import Settings
 from support.paths import write_files
 
