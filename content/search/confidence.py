@@ -78,7 +78,15 @@ def judge(
     # Each word of a short question counts: "reset a password" is not about any password.
     is_short = 1 < len(query.terms) <= _FEW_WORDS and similarity is None
     is_partial = is_short and not any(_has_most(query, passage) for passage in best)
-    return "low" if missing or is_partial else "high"
+    # A follow-up's match may rest on the earlier question alone.
+    is_led = any(part.role == "earlier" for part in query.parts)
+    is_adrift = is_led and not any(_has_own_words(query, passage, trust) for passage in best)
+    return "low" if missing or is_partial or is_adrift else "high"
+
+
+def _has_own_words(query: ParsedQuery, passage: Passage, trust: float) -> bool:
+    held = sum(term.worth for term in _matched(query, passage) if term.is_asked)
+    return 2 * held >= sum(term.worth * (term.known or trust) for term in query.asked)
 
 
 def _has_most(query: ParsedQuery, passage: Passage) -> bool:

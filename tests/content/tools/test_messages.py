@@ -97,6 +97,12 @@ async def test_a_new_subject_is_not_answered_with_the_earlier_one(ask):
     assert not (await ask("Is there a Terraform provider?", previous=previous))["found"]
 
 
+async def test_a_follow_up_whose_own_words_are_not_matched_is_doubtful(ask):
+    previous = "how do I set a proxy?"
+    asked = [await ask(q, previous=previous) for q in ("and on Windows?", "and on a big Sunday?")]
+    assert [(answer["found"], answer["weak"]) for answer in asked] == [(True, False), (True, True)]
+
+
 def test_a_chain_of_follow_ups_keeps_its_subject_until_a_new_one_comes():
     chain = subject_after(subject_after("", "set a proxy"), "and on Windows?")
     assert chain == "set a proxy\nand on Windows?"
