@@ -49,6 +49,7 @@ class Script(NamedTuple):
 Piece: TypeAlias = Line | Fence | Open | Close | Script
 
 _FENCE = re.compile(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(?P<mark>`{3,}+(?=[^`]*$)|~{3,}+)")
+_OPENS_WITH_NOTE = re.compile(r"(?:[-*+:]|\d{1,9}\.) {1,3}(?=(?:!!!|\?\?\?\+?) \w)")
 _MODULE_LINE = re.compile(
     r"""import\s(?:.*\sfrom\s*)?["'].*|import\s*\{[^}]*$|export\s+(?:const|default|function)\b"""
 )
@@ -127,6 +128,10 @@ class _Scanner:
             self._fence_column = indent + len(fence.lead) - margin - len(self.fence)
             return [fence], end
         pieces: list[Piece] = []
+        if item := _OPENS_WITH_NOTE.match(text, start, end):
+            # An item with nothing on its first line would end at the blank line that follows.
+            pieces.append(Line(start - margin, f"{' ' * margin}{item[0]}<p></p>"))
+            start, indent, margin = item.end(), indent + len(item[0]), margin + len(item[0])
         while start < end and (opening := self._opening(start, end)):
             margin = min(margin, MAX_MARGIN)
             pieces += self._open(opening, start, indent, margin)

@@ -17,6 +17,7 @@ EXCERPTS = {
     "cedar": ("A|B\n:--|:--|:--\ncedar|tall", "A · B cedar · tall"),
     "elm": ("An [elm][e][^1] or [e].\n\n[e]: a.md\n\n## Notes\n\n[^1]: Note", "An elm or e."),
     "fir": ('!!! tip "Mind"\n\n    A fir, `<b>` &amp; all.', "Mind A fir, <b> & all."),
+    "gum": ("Term\n\n:   !!! tip\n\n        A gum.\n\n    More.", "Term Tip A gum. More."),
     "hazel": ("> [!NOTE]\n> A hazel :tada:", "Note A hazel 🎉"),
     "larch": ("{{< note >}}\nA [[api|larch]]{.big}\n{{< /note >}}", "Note A larch"),
     "maple": ("<aside><button>A</button> maple</aside><script>x</script>", "A maple"),
