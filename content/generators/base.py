@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 from ..formats import ReadAs, format_of, without_suffix
 from ..formats.markdown.front_keys import Fields, is_false, is_true
 from ..formats.markdown.syntax import is_markdown
+from .anchors import AnchorRule
 from .cascade import Cascades
 from .inputs import Inputs
 from .navigation import Entry
@@ -35,6 +36,7 @@ class Generator:
     name: ClassVar[str | None] = None
     markers: ClassVar[tuple[str, ...]] = ()
     """The names of the files that show a folder to be one of this generator's projects."""
+    anchor_rule: AnchorRule = "github"
     withholding_keys: ClassVar[tuple[str, ...]] = ()
     """The keys of front matter that can withhold a page, besides Fanlight's own."""
 

@@ -15,6 +15,7 @@ from .sphinx import NEVER_SOURCES, sphinx_globs
 class JupyterBook(Generator):
     name = "jupyter-book"
     markers = ("_toc.yml",)
+    anchor_rule = "docutils"
 
     def __init__(self, project: str, inputs: Inputs) -> None:
         super().__init__(project, inputs)

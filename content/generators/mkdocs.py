@@ -30,6 +30,8 @@ class MkDocs(Generator):
         folder = posixpath.dirname(file)
         super().__init__(below(folder, self._settings.get("docs_dir") or "docs"), inputs)
         self.navigation_file = file
+        # Those who set another rule nearly always choose one like GitHub's.
+        self.anchor_rule = "github" if "slugify" in text else "python-markdown"
         self._has_includes = bool(_INCLUDE_EXTENSION.search(text))
         self._plugin = plugin_options(self._settings, "exclude")
         self._has_meta_files = plugin_options(self._settings, "meta", "material/meta") is not None

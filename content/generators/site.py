@@ -14,6 +14,7 @@ from fanlight.capabilities.errors import SetupError
 
 from ..formats import ReadAs, suffix_of, without_suffix
 from ..sources.folder import Folder
+from .anchors import AnchorRule
 from .antora import Antora
 from .base import INDEX, Generator, Listed, Rule, below
 from .docusaurus import CATEGORY_FILES, Docusaurus
@@ -104,6 +105,9 @@ class Site:
     def listed(self, path: str) -> Listed:
         generator, own = self._locate(path)
         return generator.listed(own)
+
+    def anchor_rule(self, path: str) -> AnchorRule:
+        return self._locate(path)[0].anchor_rule
 
     def alias(self, path: str) -> str:
         """Return a page's address below its generator's folder, or nothing in a plain folder."""

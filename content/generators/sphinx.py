@@ -23,6 +23,7 @@ _READ_THE_DOCS = (".readthedocs.yaml", ".readthedocs.yml")
 class Sphinx(Generator):
     name = "sphinx"
     markers = SPHINX
+    anchor_rule = "docutils"
 
     def __init__(self, project: str, inputs: Inputs) -> None:
         super().__init__(project, inputs)

@@ -27,6 +27,7 @@ _SETTINGS_MODULE = re.compile(r".*\.m?[jt]s")
 
 class VitePress(Generator):
     name = "vitepress"
+    anchor_rule = "vitepress"
     markers = (".vitepress",)
 
     def __init__(self, project: str, inputs: Inputs) -> None:

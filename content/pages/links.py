@@ -12,6 +12,7 @@ from ..formats.markdown.headings import skeleton
 from ..formats.markdown.links import Link
 from ..formats.markdown.plain import inline_text
 from ..formats.markdown.syntax import is_markdown
+from ..generators.anchors import anchors_by
 from ..text.terms import STEMS, unfolded
 from .assets import asset_route
 from .locales import originals
@@ -201,6 +202,19 @@ class Anchors:
 
 
 anchors_of = per_page(Anchors)
+
+
+def published_anchor(page: Page, anchor: str) -> str:
+    """Return what a page's published site calls one of its anchors, or nothing if not known."""
+    return anchor if page.anchor_rule == "github" else _published_anchors(page).get(anchor, anchor)
+
+
+@per_page
+def _published_anchors(page: Page) -> dict[str, str]:
+    # A heading that names its own anchor has that one everywhere.
+    headings = [h for h in page.outline if h.anchor not in page.text[slice(*h.tail)]]
+    theirs = anchors_by(page.anchor_rule, (heading.text for heading in headings))
+    return dict(zip((heading.anchor for heading in headings), theirs, strict=True))
 
 
 def _stems(words: str) -> str:

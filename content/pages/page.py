@@ -8,6 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from ..formats.markdown.headings import Heading
+from ..generators.anchors import AnchorRule
 from ..generators.base import Listed
 from .documents import Document, Metadata
 
@@ -98,6 +99,10 @@ class Page(msgspec.Struct, eq=False, weakref=True, array_like=True):
     number: int = -1
     given_context: PageContext | None = None
     known_url_path: str = ""
+
+    # A field that an index may lack comes last.
+    anchor_rule: AnchorRule = "github"
+    """How its published site names its headings."""
 
     def take_text(self, document: Metadata, modified: float) -> None:
         self.description, self.chars = document.description, document.chars

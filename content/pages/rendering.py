@@ -34,7 +34,7 @@ from ..formats.markdown.syntax import Edit, Span, apply_edits, wikilink_label
 from ..problems import Attempt, Problem
 from .assets import asset_route
 from .catalog import Catalog
-from .links import anchors_of, split_target
+from .links import anchors_of, published_anchor, split_target
 from .page import Page, per_page
 
 log = logging.getLogger("fanlight.content")
@@ -135,7 +135,7 @@ def _link_edits(
     address_of: Callable[[Page], str],
     here: str = "",
 ) -> Iterator[Edit]:
-    """Yield an edit that gives each link its full address. `here` is the page's own."""
+    """Yield an edit that gives each link its full address. `here` is the page's own, in a quote."""
     for link in links:
         target = catalog.resolver.resolve(page, link)
         path, fragment = split_target(link)
@@ -143,6 +143,8 @@ def _link_edits(
             found = anchors_of(target).find(fragment)
             if found is None:
                 found = slugify(fragment) if link.form == "wiki" else fragment
+            elif here:
+                found = published_anchor(target, found)
             yield _edit(page, link, address_of(target) if path else here, found)
         elif target:
             yield _edit(page, link, base_url + quote(asset_route(target)), fragment)

@@ -11,6 +11,7 @@ from ..formats.markdown.plain import shorten
 from ..formats.markdown.syntax import Span
 from ..pages.catalog import Catalog
 from ..pages.documents import Document
+from ..pages.links import published_anchor
 from ..pages.page import Page
 from ..pages.versions import version_of
 from .excerpts import best_blocks
@@ -158,9 +159,8 @@ _quoter_of = per_catalog(_Quoter)
 def _citation(catalog: Catalog, page: Page, heading: Heading | None, base_url: str) -> str:
     newer = catalog.versions.newer_than(page)
     age = f" [old version {version_of(page)}; the newest is {newer}]" if newer else ""
-    url = (page.published_url or base_url + page.url_path) + (
-        f"#{heading.anchor}" if heading else ""
-    )
+    anchor = published_anchor(page, heading.anchor) if heading else ""
+    url = (page.published_url or base_url + page.url_path) + f"#{anchor}" * bool(anchor)
     return f"{label_of(page.title, heading.text if heading else '')} ({url}){age}"
 
 

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from ..formats.markdown import headings
 from ..pages import page as pages
 from ..pages.graph import EdgeKind
+from ..pages.links import published_anchor
 from ..pages.prompts import Prompt
 from ..search.passages import heading_at
 from ..store.snapshot import OpenSource, Snapshot
@@ -27,6 +28,7 @@ class Page(TypedDict):
 class Section(TypedDict):
     heading: str
     anchor: str
+    publishedAnchor: NotRequired[str]
 
 
 class Match(Page):
@@ -57,7 +59,9 @@ class LineMatches(TypedDict):
     nextCursor: str | None
 
 
-class OutlineEntry(Section):
+class OutlineEntry(TypedDict):
+    heading: str
+    anchor: str
     level: int
 
 
@@ -198,7 +202,8 @@ def cited(page: Page, section: Section, quote: str) -> Source:
     anchor = f"#{section['anchor']}" * bool(section["anchor"])
     source: Source = {**page, "url": page["url"] + anchor, "quote": quote, "section": section}
     if "publishedUrl" in page:
-        source["publishedUrl"] = page["publishedUrl"] + anchor
+        published = section.get("publishedAnchor", section["anchor"])
+        source["publishedUrl"] = page["publishedUrl"] + f"#{published}" * bool(published)
     return source
 
 
@@ -222,7 +227,10 @@ def section_of(page: pages.Page, heading: headings.Heading | None) -> Section:
     """Name a section. Text above the first heading has the page's title, and no anchor."""
     if heading is None:
         return {"heading": page.title, "anchor": ""}
-    return {"heading": heading.text, "anchor": heading.anchor}
+    section: Section = {"heading": heading.text, "anchor": heading.anchor}
+    if (published := published_anchor(page, heading.anchor)) != heading.anchor:
+        section["publishedAnchor"] = published
+    return section
 
 
 def outline_of(page: pages.Page, listed: Sequence[headings.Heading], start: int | None) -> Outline:

@@ -4,6 +4,7 @@ import re
 import subprocess
 from urllib.parse import unquote
 
+from fanlight.content.generators.anchors import anchors_by
 from fanlight.content.settings import DocsSettings
 from support.docs import Served
 from support.paths import write_files
@@ -24,7 +25,7 @@ def front(keys):
     return f"---\n{keys}\n---"
 
 
-def compare(project, docs, output, *command, copies=()):
+def compare(project, docs, output, *command, copies=(), words=()):
     """Return the addresses of the marks, having checked that both sides have the same ones."""
     subprocess.run([program(command[0]), *command[1:]], cwd=project, check=True)
     theirs = set()
@@ -36,12 +37,17 @@ def compare(project, docs, output, *command, copies=()):
     settings = DocsSettings(docs=project / docs, site_url=SITE)
     with Served(settings) as site:
         pages = [site.find(page.id) for page in site.snapshot.all_pages]
+        cited = [site.call("ask", question=word)["sources"][0] for word in words]
     ours = {
         (unquote(page.published_url.removeprefix(SITE)), mark)
         for page in pages
         for mark in MARK.findall(page.text)
     }
     assert sorted(ours) == sorted(theirs)
+    for source in cited:
+        address, _, anchor = source["publishedUrl"].removeprefix(SITE).partition("#")
+        file = project / output / re.sub(r"(?<![^/])$", "index.html", unquote(address))
+        assert f'id="{anchor}"' in file.read_text()
     return {address for address, _ in ours}
 
 
@@ -50,13 +56,18 @@ def test_mkdocs(tmp_path):
     names += " internal/a deep/internal/a top deep/top x.tmp quiet both/README both/index"
     pages = {f"{name}.md": "" for name in names.split()}
     pages |= {"setup.md": front("id: doc-17\nslug: other"), "My Page.markdown": ""}
+    headings = {"Déjà & vu": "alder", "1. `a_b`": "birch", "1 a_b": "cedar", "C {#own}": "elm"}
+    pages["quiet.md"] = "".join(f"## {name}\n\n{word}\n\n" for name, word in headings.items())
     files = {
-        "base.yml": "draft_docs: |\n  next.md\n  wip/*\n  !wip/ready.md\nuse_directory_urls: true",
+        "base.yml": "draft_docs: |\n  next.md\n  wip/*\n  !wip/ready.md\n"
+        "markdown_extensions: [attr_list]",
         "mkdocs.yml": "INHERIT: base.yml\nsite_name: Kiln\ndocs_dir: pages\nnot_in_nav: quiet.md\n"
         "exclude_docs: |\n  internal/  \n  /top.md\n  # A comment\n  *.tmp.md\n  both/index.md",
     }
     write_files(tmp_path, files | marked("pages", pages))
-    found = compare(tmp_path, "pages", "site", "mkdocs", "build", "--quiet")
+    found = compare(
+        tmp_path, "pages", "site", "mkdocs", "build", "--quiet", words=headings.values()
+    )
     assert {"setup/", "both/", "wip/ready/", "My Page/"} <= found
 
     write_files(tmp_path, {"base.yml": "use_directory_urls: false"})
@@ -70,6 +81,7 @@ def test_sphinx(tmp_path):
     names += " wip.rst guide/wip.rst"
     pages = dict.fromkeys(names.split(), "")
     pages["index.rst"] = "Kiln\n====\n\n.. include:: own.rst\n\n.. only:: internal\n\n   MARK99K"
+    pages["guide/README.rst"] = "1. Déjà_vu & a.b\n================\n\nalder"
     settings = """
 extensions = ["myst_parser"]
 OLD = ["old"]
@@ -81,8 +93,13 @@ templates_path = ["theme"]
 html_static_path = ["static"]
 """
     write_files(tmp_path, {"docs/conf.py": settings} | marked("docs", pages))
-    found = compare(tmp_path, "docs", "out", "sphinx-build", "-Q", "docs", "out")
+    found = compare(tmp_path, "docs", "out", "sphinx-build", "-Q", "docs", "out", words=["alder"])
     assert {"guide/README.html", "guide/", "note.html", "wip.html"} <= found
+
+
+def test_vitepress_keeps_other_scripts_and_starts_no_anchor_with_a_digit():
+    headings = ["1. Déjà_vu & “a.b”", "安装", "安装"]
+    assert list(anchors_by("vitepress", headings)) == ["_1-deja-vu-a-b", "安装", "安装-1"]
 
 
 def test_mdbook(tmp_path):
