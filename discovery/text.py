@@ -3,6 +3,7 @@
 import re
 
 from fanlight.content.formats.markdown.plain import one_line
+from fanlight.content.text.terms import STOP_WORDS
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
 _CODE_OR_MARKDOWN = re.compile(rf"(?P<code>(?<!`)`[^`|]+`(?!`))|{_MARKDOWN.pattern}")
@@ -13,12 +14,13 @@ _MOST_MARKED_WORDS = 48
 
 def split_at_words(text: str, query: str) -> list[str]:
     """Split a text so that every second piece is one of the query's words."""
-    words = sorted(_QUERY_WORD.findall(query)[:_MOST_MARKED_WORDS], key=len, reverse=True)
+    found = _QUERY_WORD.findall(query)[:_MOST_MARKED_WORDS]
+    words = sorted((word for word in found if word.lower() not in STOP_WORDS), key=len)[::-1]
     return re.split(f"({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
 
 
 def caption(text: str, limit: int = 200) -> str:
-    """Return a line for people, without the backticks that excerpts keep for agents."""
+    """Return a line for people, without the backticks that a docstring has for agents."""
     return one_line(text.replace("`", ""), limit)
 
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.browser import assert_accessible
+from support.browser import assert_accessible, assert_accessible_in_both_themes
 
 
 def test_search_as_you_type_opens_a_section_by_keyboard(visit, base):
@@ -10,7 +10,7 @@ def test_search_as_you_type_opens_a_section_by_keyboard(visit, base):
         page.keyboard.press("/")
         page.keyboard.type("chamois")
         expect(page.locator("dialog mark")).to_have_text("chamois")
-        assert_accessible(page)
+        assert_accessible_in_both_themes(page)
         page.keyboard.press("ArrowDown")
         page.keyboard.press("Enter")
         expect(page).to_have_url(f"{base}/guide/lenses#cleaning")
