@@ -51,7 +51,7 @@ _TOUCHES = [
 ]
 
 
-def to_html(markdown: str) -> str:
+def to_html(markdown: str, *, has_ids: bool = True) -> str:
     """Render Markdown as sanitised HTML. It blocks while formulas and diagrams are drawn."""
     budget = _HIGHLIGHT_BUDGET
 
@@ -72,4 +72,4 @@ def to_html(markdown: str) -> str:
         html = code_block(markdown, None)
     for pattern, replacement in _TOUCHES:
         html = re.sub(pattern, replacement, html)
-    return sanitise(html)
+    return sanitise(html, has_ids=has_ids)

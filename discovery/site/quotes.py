@@ -1,6 +1,5 @@
 """An answer's quotes as HTML."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +8,6 @@ from fanlight.content.search.quotes import standalone
 
 from ..view import SiteView
 from .markup import to_html
-
-_ID = re.compile(r'(<(?:h[1-6]|a|div|details|p|span|section)\b[^<>]*?) id="[^"]*"')
 
 
 def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:
@@ -27,4 +24,4 @@ def quote_html(view: SiteView, source: Mapping[str, Any]) -> str:
 
 def fragment_html(markdown: str) -> str:
     """Render Markdown without ids, since the page behind the dialog may have the same ones."""
-    return _ID.sub(r"\1", to_html(markdown))
+    return to_html(markdown, has_ids=False)

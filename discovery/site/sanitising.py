@@ -1,7 +1,8 @@
 """The HTML that a page may hold. Everything else is dropped."""
 
 import re
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import nh3
 
@@ -84,12 +85,18 @@ def _only_pictures_as_data(tag: str, attribute: str, value: str) -> str | None:
     return value if allowed else None
 
 
-_STRICT = _cleaner()
-# Its filter takes the GIL for every attribute, so it is kept for the pages that need it.
-_WITH_INLINE_PICTURES = _cleaner(
-    url_schemes=nh3.ALLOWED_URL_SCHEMES | {"data"}, attribute_filter=_only_pictures_as_data
-)
+@cache
+def _cleaner_for(has_ids: bool, has_inline_pictures: bool) -> nh3.Cleaner:
+    attributes = _cleaner.keywords["attributes"]
+    options: dict[str, Any] = {}
+    if not has_ids:
+        options["attributes"] = attributes | {"*": attributes["*"] - {"id"}, "a": {"href"}}
+    # The filter takes the GIL for every attribute, so it is kept for the pages that need it.
+    if has_inline_pictures:
+        options["url_schemes"] = nh3.ALLOWED_URL_SCHEMES | {"data"}
+        options["attribute_filter"] = _only_pictures_as_data
+    return _cleaner(**options)
 
 
-def sanitise(html: str) -> str:
-    return (_WITH_INLINE_PICTURES if "data:image/" in html else _STRICT).clean(html)
+def sanitise(html: str, *, has_ids: bool = True) -> str:
+    return _cleaner_for(has_ids, "data:image/" in html).clean(html)

@@ -100,5 +100,6 @@ def _components(text: str) -> Iterator[Edit]:
     code = read_structure(text, mdx=False).code if tags else ()
     closed = {tag["name"] for tag in tags if tag[0].startswith("</")}
     for tag in tags:
-        if (tag["body"] or tag["name"] in closed) and not covers(code, tag.start()):
+        is_tag = "=" in tag["body"] or tag["body"].endswith("/") or tag["name"] in closed
+        if is_tag and not covers(code, tag.start()):
             yield *tag.span(), ""

@@ -33,10 +33,11 @@ FILES = {
     "install.md": f"# Install\n\n::: tip\n\n{FILLER}\n\nGet pnpm first.\n\n:::\n\n"
     "::: code-group\n\n```sh [pnpm]\npnpm add\n```\n\n:::\n",
     "publish.mdx": "# Publish\n\n<CodeGroup>\n\n```sh\npublish registry\n```\n\n</CodeGroup>\n\n"
-    'Any <Icon name="a" />`<Tab />` or List<Item> <Badge text="new" />',
+    'Any <Icon name="a" />`<Tab />` or List<Item | null> <Badge text="new" />',
     "notes.md": "# Notes\n\n```yaml\nheat: 9 # (1)!\n```\n\n1. Hot.\n\n"
     "[A](my book.ipynb) `[B](my book.ipynb)` [C](not one)\n\n"
     "```\n!!! tip\n    ```\n    ```\n```\n\n!!! tip\n\n    After.\n",
+    "mole.md": '# Digging\n\nA mole <span id="a" title="x id=">"" onclick="run()" x</span> digs.',
     "my book.ipynb": json.dumps(
         {"cells": [{"cell_type": "markdown", "source": "[Me](my book.ipynb)"}]}
     ),
@@ -78,7 +79,10 @@ def test_a_mention_is_read_within_its_component_or_its_table(docs):
     ("question", "answer"),
     [
         ("pnpm", "Get pnpm first.\n\n```sh [pnpm]\npnpm add\n```"),
-        ("publish registry", "```sh\npublish registry\n```\n\nAny `<Tab />` or List<Item> (new)"),
+        (
+            "publish registry",
+            "```sh\npublish registry\n```\n\nAny `<Tab />` or List<Item | null> (new)",
+        ),
     ],
 )
 def test_an_answer_has_no_marks_of_containers_but_its_source_is_as_written(docs, question, answer):
@@ -104,6 +108,11 @@ def test_a_quote_on_the_site_has_no_mark_that_closes_nothing(docs):
 )
 def test_a_title_loses_its_markup_and_keeps_its_other_signs(title, words):
     assert title_text(title) == words
+
+
+def test_a_quote_has_no_id_and_none_of_its_text_becomes_an_attribute(docs):
+    [span] = nodes(docs, "/-/search?q=mole&ask=1", "blockquote span")
+    assert span.attributes == {"title": "x id="}
 
 
 def test_a_title_and_a_description_are_shown_without_markup(docs):
