@@ -19,7 +19,7 @@ from .python.mkdocstrings import api_edits
 from .reading import Markdown, Reading
 from .sphinx import myst
 from .sphinx.pages import docstring_reader, open_page
-from .variables import variable_edits
+from .variables import substitution_edits, variable_edits
 from .withholding.markdown import published, published_text
 
 
@@ -39,12 +39,15 @@ def read_markdown(source: str, reading: Reading) -> Markdown:
         text = rewrite(text, partial(docblock_edits, reading=reading))
     if ":::" in text and not mdx:
         text = rewrite(text, partial(api_edits, reading=reading, rst=docstring_reader(reading)))
+    # In a prompt or a skill, such a name is an argument's.
+    has_variables = reading.generator and kind_of(reading.path, front) == "page" and "{{" in text
+    if has_variables and reading.generator in ("sphinx", "jupyter-book"):
+        text = rewrite(text, partial(substitution_edits, reading=reading, header=header))
     if not mdx and myst.may_be_in(text):
         text = myst.rewrite(text, open_page(reading))
     # Only now is it plain which of a directive's lines are code, and which are prose.
     text = published(text, reading, None if has_liquid else header)
-    # In a prompt or a skill, such a name is an argument's.
-    if reading.generator and kind_of(reading.path, front) == "page" and "{{" in text:
+    if has_variables:
         text = rewrite(text, partial(variable_edits, reading=reading, header=header))
     if "{:" in text:
         text = rewrite(text, lambda bare, _: note_edits(bare))

@@ -13,7 +13,7 @@ from .navigation import Entry, sidebar_entries
 
 _IMPORT = re.compile(r"""(?:\bimport (\w++)[^'"\n]{0,200}?)?\bfrom\s*+["'](\.[^"'\n]++)["']""")
 _ENDINGS = tuple(f"{name}.{end}" for name in ("", "/index") for end in ("ts", "mts", "js", "mjs"))
-_MOST_MODULES = 200
+_MOST_MODULES, _MOST_ITEMS = 200, 20_000
 
 
 def sidebar_links(files: Iterable[str], inputs: Inputs) -> Iterator[Entry]:
@@ -48,8 +48,8 @@ def _modules(files: Iterable[str], inputs: Inputs) -> tuple[dict[str, str], dict
 
 def _links(sidebars: list[Any], named: Mapping[str, Any]) -> Iterator[Entry]:
     waiting: list[tuple[Any, str]] = [(sidebars, "")]
-    seen = set()
-    while waiting:
+    seen: set[tuple[int, str]] = set()
+    while waiting and len(seen) < _MOST_ITEMS:
         node, base = waiting.pop()
         node = named.get(node) if isinstance(node, Computed) else node
         if not isinstance(node, list | dict) or (id(node), base) in seen:

@@ -70,6 +70,29 @@ def test_a_variable_is_filled_in_or_marked_as_unknown(served, project, files, na
     assert site.find("/p").text == "Fire {{ pot }}"
 
 
+def test_a_substitution_is_withheld_and_converted_as_the_page_is(served, project):
+    values = {
+        "secret": "```{only} internal\nUNPUB\n```",
+        "heat": "9<!-- UNPUB --> {{ unit }}",
+        "unit": "cones",
+    }
+    page = "{{ secret }}\n\n{{ heat }}\n\n```{note}\n{{ secret }} {{ unit }}\n```\n"
+    site = served(project({"docs/conf.py": f"myst_substitutions = {values}", "docs/a.md": page}))
+    text = site.find("/a").text
+    assert ("UNPUB" in text, "9 cones" in text, "<var>secret</var> cones" in text) == (
+        False,
+        True,
+        True,
+    )
+
+
+def test_code_and_tags_are_no_place_for_vitepress_variables(served, project):
+    kept = '```js\nconst n = "1"\n```\n\n`v-pre` <img style={{ n }} /> ![{{ n }}](a.png)'
+    page = kept + " {{ n }} {{ a.b }} <i v-pre>{{ n }}</i>"
+    site = served(project({"docs/.vitepress/config.ts": "", "docs/a.md": page}))
+    assert site.find("/a").text == kept + " <var>n</var> <var>a.b</var> <i v-pre>{{ n }}</i>"
+
+
 def test_the_variables_of_mkdocs_macros_are_filled_in(served, project):
     files = {
         "mkdocs.yml": "plugins: [macros]\nextra:\n  heat: 1.10\n  key: !ENV KEY",
