@@ -57,4 +57,4 @@ class LastingStore(Store, Protocol):
         """Add a value to a list that never expires, and keep only its last `most`."""
 
     async def read_list(self, key: str) -> list[bytes]:
-        """Return what `append` has kept, the oldest first."""
+        """Return what `append` has kept, the oldest first. During a write, one may repeat."""

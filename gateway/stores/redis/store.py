@@ -87,8 +87,8 @@ redis.call('ltrim', KEYS[1], 0, ARGV[2] - 1)
 """)
 # LRANGE would need one more permission than the limiter's lists do.
 _READ_LIST = LuaScript("""
-local values, count = {}, redis.call('llen', KEYS[1])
-for n = 1, count do values[n] = redis.call('lindex', KEYS[1], count - n) end
+local values = {}
+for n = 1, ARGV[2] do values[n] = redis.call('lindex', KEYS[1], ARGV[1] + n - 1) or nil end
 return values
 """)
 # Runs one command, and names the server that ran it. `run_id` differs between servers and changes
@@ -98,6 +98,8 @@ local run = assert(redis.call('info', 'server'):match('run_id:(%w+)'), 'INFO has
 local promotion = redis.call('info', 'replication'):match('master_replid2:(%w+)') or ''
 return {redis.call(ARGV[1], KEYS[1]), run .. promotion}
 """)
+_SLICE = 100
+"""How much of a list is read at once. Redis does nothing else meanwhile."""
 _NEEDS = (
     *("GET KEY", "GETDEL KEY", "DEL KEY", "ZADD SET-KEY 0 a", "ZRANGEBYLEX SET-KEY - +"),
     *("PEXPIRE SET-KEY 5000", "PTTL SET-KEY", "ZREM SET-KEY a", "INFO server"),
@@ -143,8 +145,11 @@ class RedisStore:
             await self.client.run_script(_APPEND, [self.client.key(key)], value, most)
 
     async def read_list(self, key: str) -> list[bytes]:
+        keys, values = [self.client.key(key)], list[bytes]()
         with self._or_busy():
-            return list(await self.client.run_script(_READ_LIST, [self.client.key(key)]))
+            while part := await self.client.run_script(_READ_LIST, keys, len(values), _SLICE):
+                values += part
+        return values[::-1]
 
     async def pop(self, key: str) -> bytes | None:
         value = await self.run("GETDEL", key)

@@ -46,8 +46,8 @@ async def test_a_list_keeps_its_last_values_in_order(backend):
     store = backend.approvals
     assert await store.read_list("notes") == []
     await store.append("notes:other", b"apart", 10)
-    await asyncio.gather(*(store.append("notes", b"%d" % n, 10) for n in range(12)))
-    assert await store.read_list("notes") == [b"%d" % n for n in range(2, 12)]
+    await asyncio.gather(*(store.append("notes", b"%d" % n, 110) for n in range(112)))
+    assert await store.read_list("notes") == [b"%d" % n for n in range(2, 112)]
 
 
 async def test_a_burst_admits_exactly_the_limit(backend):
