@@ -4,7 +4,9 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -15,8 +17,10 @@ from fanlight.capabilities import inject
 from fanlight.capabilities.errors import SetupError
 
 from ..formats.markdown.plain import one_line
+from ..search.questions import question_in
 from ..search.ranking import Ranking
 from ..settings import DocsSettings
+from ..store.snapshot import Snapshot
 from ..text.addresses import ADDRESS, masked
 from ..text.english import is_everyday
 
@@ -26,8 +30,6 @@ VERSION = 1
 FILE_BYTES = 8 * 1024 * 1024
 QUESTION_CHARS = 300
 _TOPIC_WORDS, _LOCK_SECONDS = 2, 1
-_AHEAD = 40
-"""How many later entries are searched for the end of a provisional one."""
 _LONGEST_LINE = 64 * 1024
 _VERSIONED = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{.*?"version":\s*(\d{1,9})')
 
@@ -48,8 +50,22 @@ class Entry(BaseModel):
     topic: list[str]
     nearest: str | None
     """A page's route."""
-    provisional: bool = False
-    """Whether a later entry may finish it, as with a search that is still being typed."""
+    scopes: tuple[str, ...] = ()
+    """Those that it takes to see the sources that it may be about."""
+
+
+_held: ContextVar[list[Entry] | None] = ContextVar("held", default=None)
+
+
+@contextmanager
+def held_entries() -> Iterator[list[Entry]]:
+    """Gather the entries of the calls within, in place of logging them."""
+    entries: list[Entry] = []
+    token = _held.set(entries)
+    try:
+        yield entries
+    finally:
+        _held.reset(token)
 
 
 class QuestionLog:
@@ -77,20 +93,18 @@ class QuestionLog:
         return [entry for entry in read_log(self._path) if entry] if is_there else []
 
     def record(
-        self,
-        capability: str,
-        results: Ranking,
-        outcome: Outcome | None = None,
-        *,
-        provisional: bool = False,
+        self, capability: str, snapshot: Snapshot, results: Ranking, outcome: Outcome | None = None
     ) -> None:
         """Log a question. With no `outcome`, the ranking's confidence decides it."""
-        if not (self.is_kept and results.query.terms):
+        if self.is_kept and results.query.terms:
+            outcome = outcome or ("declined" if results.confidence == "none" else "answered")
+            self.add(_entry(capability, snapshot, results, outcome))
+
+    def add(self, entry: Entry) -> None:
+        if (held := _held.get()) is not None:
+            held.append(entry)
             return
-        outcome = outcome or ("declined" if results.confidence == "none" else "answered")
-        entry = _entry(capability, results, outcome, provisional)
-        left_out = None if provisional else {"provisional"}
-        line = entry.model_dump_json(exclude=left_out).encode() + b"\n"
+        line = entry.model_dump_json(exclude=None if entry.scopes else {"scopes"}).encode() + b"\n"
         try:
             with self._locked():
                 if self._append(line) >= FILE_BYTES:
@@ -122,21 +136,8 @@ def files_of(path: Path) -> list[Path]:
 
 
 def read_log(path: Path) -> list[Entry | None]:
-    """Return the finished entries, and None for each damaged line such as a full disk leaves."""
-    entries = [entry for file in files_of(path) or [path] for entry in _read_file(file)]
-    return [
-        entry
-        for place, entry in enumerate(entries, 1)
-        if not (entry and _is_superseded(entry, entries[place : place + _AHEAD]))
-    ]
-
-
-def _is_superseded(entry: Entry, later: list[Entry | None]) -> bool:
-    """Return whether it is provisional, and a question of the next minute starts with it."""
-    if not entry.provisional:
-        return False
-    start, last = entry.question.lower(), entry.time + timedelta(minutes=1)
-    return any(e and e.time <= last and e.question.lower().startswith(start) for e in later)
+    """Return each entry, and None for a damaged line such as a full disk leaves."""
+    return [entry for file in files_of(path) or [path] for entry in _read_file(file)]
 
 
 def _read_file(file: Path) -> Iterator[Entry | None]:
@@ -162,9 +163,8 @@ def _check(file: Path, line: bytes) -> None:
         raise SetupError(f"{file} is a question log of version {int(found[1])}. Upgrade Fanlight.")
 
 
-def _entry(capability: str, results: Ranking, outcome: Outcome, provisional: bool) -> Entry:
-    query = results.query
-    said = " ".join(part.text for part in query.parts if part.role in ("earlier", "question"))
+def _entry(capability: str, snapshot: Snapshot, results: Ranking, outcome: Outcome) -> Entry:
+    query, nearest = results.query, results.hits[0].page if results.hits else None
     private = " ".join(ADDRESS.findall(" ".join(part.text for part in query.parts))).lower()
     hidden = set(re.findall(r"[^\W_]+", private))
     missing = [word for word in results.missing if word.lower() not in hidden]
@@ -173,10 +173,10 @@ def _entry(capability: str, results: Ranking, outcome: Outcome, provisional: boo
     return Entry(
         time=datetime.now(UTC),
         capability=capability,
-        question=one_line(masked(said), QUESTION_CHARS),
+        question=one_line(masked(question_in(query.parts)), QUESTION_CHARS),
         outcome="incomplete" if missing and outcome == "answered" else outcome,
         missing=missing,
         topic=missing or words[:_TOPIC_WORDS],
-        nearest=results.hits[0].page.route_path if results.hits else None,
-        provisional=provisional,
+        nearest=nearest.route_path if nearest else None,
+        scopes=snapshot.scopes_for(nearest),
     )

@@ -22,6 +22,8 @@ class Vote(msgspec.Struct, omit_defaults=True):
     """The route of the page, or of an answer's first source."""
     question: str | None = None
     comment: str | None = None
+    scopes: tuple[str, ...] = ()
+    """Those that it takes to see the sources that it may be about."""
 
 
 class Votes:

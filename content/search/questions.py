@@ -1,7 +1,7 @@
 """Find the question in a message, among greetings, a story and pasted output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..text.english import is_everyday
@@ -82,6 +82,11 @@ def subject_after(previous: str, text: str) -> str:
     if not previous or not _follows_up(read_message(text)):
         return text
     return previous if previous.endswith(text) else f"{previous}\n{text}"
+
+
+def question_in(parts: Iterable[Part]) -> str:
+    """Return what a message asks, after what it follows up, without its story or pasted output."""
+    return " ".join(part.text for part in parts if part.role in ("earlier", "question"))
 
 
 def is_error(line: str) -> bool:

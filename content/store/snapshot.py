@@ -80,6 +80,11 @@ class Snapshot(Catalog):
         digests = " ".join([self.site_name, *(source.facts.digest for source in sources)])
         self.digest = hashlib.sha256(digests.encode()).hexdigest()[:32]
 
+    def scopes_for(self, page: Page | None) -> tuple[str, ...]:
+        """Return the scopes that a page needs. With none, those that any of these pages may."""
+        sources = (source for source in self.sources if not page or source.mount == page.mount)
+        return tuple(sorted({scope for source in sources for scope in source.facts.scopes}))
+
     def find(
         self, name: str, missing: type[ResourceNotFound | UnknownPage] = ResourceNotFound
     ) -> Page:

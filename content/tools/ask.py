@@ -12,7 +12,7 @@ from fanlight.capabilities.calls.threads import quick_if
 
 from ..docs import Docs
 from ..failures import ResourceNotFound
-from ..insights.question_log import Outcome, QuestionLog
+from ..insights.question_log import Outcome, QuestionLog, held_entries
 from ..search.answers import PAGES
 from ..search.caveats import caveats_of
 from ..search.embeddings.allowance import Allowance
@@ -87,9 +87,7 @@ def _answer(
     answering = Answering(results, caveats_of(results, snapshot.scopes), max_chars, context)
 
     def logged(answer: shapes.Answer) -> shapes.Answer:
-        # The site asks again, in all the docs, what one part of them does not answer.
-        provisional = bool(prefix) and context.surface == "site" and not answer["found"]
-        questions.record(names.ASK, results, _outcome_of(answer), provisional=provisional)
+        questions.record(names.ASK, snapshot, results, _outcome_of(answer))
         return answer
 
     if not (writer and write and results.query.terms):
@@ -100,7 +98,9 @@ def _answer(
     )
 
     async def written(quoted: shapes.Answer) -> shapes.Answer:
-        return await asyncio.to_thread(logged, await answering.written(writer, assignment, quoted))
+        with held_entries():  # The model's own searches are nobody's questions.
+            answer = await answering.written(writer, assignment, quoted)
+        return await asyncio.to_thread(logged, answer)
 
     return written(answering.quoted())
 

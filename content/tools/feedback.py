@@ -17,6 +17,7 @@ from ..failures import AmbiguousPage, ResourceNotFound
 from ..formats.markdown.plain import one_line
 from ..insights.question_log import QUESTION_CHARS
 from ..insights.votes import Vote, Votes
+from ..search.questions import question_in, read_message
 from ..text.addresses import masked
 from . import names, shapes
 from .arguments import OptionalText
@@ -56,17 +57,18 @@ def feedback_capability(longest_question: int) -> Capability[..., Any]:
             comment: What was wrong or missing, in a sentence or two.
             receipt: That of your earlier feedback, to replace it.
         """
-        page = None
+        snapshot, page = docs.snapshot_for(context.caller), None
         if id:
-            snapshot = docs.snapshot_for(context.caller)
             page = (await asyncio.to_thread(locate, snapshot, id, None, context)).page
         vote = Vote(
             receipt=receipt or secrets.token_hex(16),
             date=datetime.now(UTC).date(),
             helpful=helpful,
             page=page.route_path if page else None,
-            question=one_line(_cleaned(question), QUESTION_CHARS) or None,
+            question=one_line(question_in(read_message(_cleaned(question))), QUESTION_CHARS)
+            or None,
             comment=_cleaned(comment) or None,
+            scopes=snapshot.scopes_for(page),
         )
         await votes.add(vote)
         return {"receipt": vote.receipt}

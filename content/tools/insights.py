@@ -1,6 +1,7 @@
 """The `insights` capability. Its docstring is what a model reads."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
@@ -45,12 +46,14 @@ async def insights(
     )
     stored = await votes.read() if docs.settings.feedback else []
 
-    def is_shown(day: date, route: str | None) -> bool:
-        return day >= first and not f"{route}/".lower().startswith(hidden)
+    def is_shown(day: date, route: str | None, scopes: Sequence[str]) -> bool:
+        # A source may have got its scopes since then, or may be gone.
+        may_see = context.caller.holds(scopes) and not f"{route}/".lower().startswith(hidden)
+        return may_see and day >= first
 
     def report() -> Insights:
-        asked = [e for e in _entries(questions) if is_shown(e.time.date(), e.nearest)]
-        voted = [vote for vote in stored if is_shown(vote.date, vote.page)]
+        asked = [e for e in _entries(questions) if is_shown(e.time.date(), e.nearest, e.scopes)]
+        voted = [vote for vote in stored if is_shown(vote.date, vote.page, vote.scopes)]
         return Insights(
             questions=sum_questions(asked, first, days) if questions.is_kept else None,
             feedback=sum_votes(voted) if docs.settings.feedback else None,

@@ -63,8 +63,7 @@ def search_capability(max_chars: int) -> Capability[..., Any]:
             language_tag(language),
             by_meaning=allowance.take(context),
         )
-        # The site searches as its reader types.
-        questions.record(names.SEARCH, results, provisional=context.surface == "site")
+        questions.record(names.SEARCH, snapshot, results)
         matches: list[shapes.Match] = []
         for hit in results.hits:
             page, passage = hit.page, hit.passages[0][1]

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fanlight.capabilities import Failure, Forbidden, Unauthorized
+from fanlight.capabilities import Failure, Forbidden, InvalidInput, Unauthorized
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.threads import Threads
 from fanlight.content.failures import ResourceNotFound
@@ -55,8 +55,9 @@ async def _report(view: SiteView, dispatcher: Dispatcher, days: str, *, rows: bo
         raise ResourceNotFound(_NOT_KEPT, suggestions=[])
     if not view.identity.accepts_keys:
         raise Unauthorized(_NO_KEYS)
-    arguments = {"days": int(days) if days.isdecimal() and len(days) < 10 else days, "rows": rows}
-    return await dispatcher.call_builtin(INSIGHTS, arguments, view.context)
+    if not days.isdecimal() or len(days) > 9:
+        raise InvalidInput.of([("days", "Give a whole number, such as 90")])
+    return await dispatcher.call_builtin(INSIGHTS, {"days": int(days), "rows": rows}, view.context)
 
 
 def _render(view: SiteView, form: str, days: str, report: Any) -> Resource:

@@ -9,7 +9,8 @@ from fanlight.capabilities import Failure
 from fanlight.capabilities.calls.dispatch import Dispatcher
 from fanlight.capabilities.calls.events import CallState, Listener
 from fanlight.capabilities.schemas import encode_json
-from fanlight.content.search.questions import subject_after
+from fanlight.content.insights.question_log import QuestionLog, held_entries
+from fanlight.content.search.questions import question_in, read_message
 from fanlight.content.tools import names
 from fanlight.content.tools.lookups import reference_to
 from fanlight.content.tree.editions import Edition
@@ -19,7 +20,7 @@ from .quotes import fragment_html
 
 _ON_THE_PAGE, _IN_THE_DIALOG = 20, 10
 _DRAFT_SECONDS = 0.1
-_SUBJECT_CHARS = 300
+_SUBJECT_CHARS = 500
 
 
 class Scope(NamedTuple):
@@ -62,6 +63,8 @@ class Search:
     asks: bool = False
     previous: str = ""
     """The conversation's subject so far."""
+    is_typed: bool = False
+    """Whether the reader may still be typing it, so that it is not logged."""
     everywhere: bool = False
     """Whether the reader has lifted the scope's prefix."""
     limit: int = _ON_THE_PAGE
@@ -76,13 +79,14 @@ class Search:
 
     @classmethod
     def read(cls, fields: Mapping[str, str], view: SiteView) -> Self:
-        node = view.tree.at(fields.get("in", "/"))
+        node = view.tree.at("/" + fields.get("in", "").strip("/"))
         edition = view.tree.edition_at(node or view.tree.root)
         return cls(
             query=fields.get("q", "").strip(),
             scope=scope_of(view, edition),
             asks=names.ASK in fields and view.builtin(names.ASK) is not None,
             previous=fields.get("previous", "")[-_SUBJECT_CHARS:],
+            is_typed="typing" in fields,
             everywhere="all" in fields,
             limit=_ON_THE_PAGE if fields.get("only", "page") == "page" else _IN_THE_DIALOG,
         )
@@ -102,7 +106,17 @@ class Search:
             running.cancel()
 
     async def run(self, dispatcher: Dispatcher, view: SiteView, *listeners: Listener) -> Self:
-        """Return a copy with the outcome: from the scope, or else from all the docs."""
+        """Return a copy with the outcome. However many calls that takes, one is logged."""
+        with held_entries() as entries:
+            done = await self._run(dispatcher, view, *listeners)
+        if entries and not self.is_typed:
+            await asyncio.to_thread(
+                view.services[QuestionLog].add, entries[-1 if done.widened else 0]
+            )
+        return done
+
+    async def _run(self, dispatcher: Dispatcher, view: SiteView, *listeners: Listener) -> Self:
+        """Look in the scope, and else in all the docs."""
         capability = view.builtin(names.ASK if self.asks else names.SEARCH)
         if not self.query or capability is None:
             return self
@@ -132,10 +146,14 @@ class Search:
             return replace(self, failure=failure)
         return replace(self, outcome=outcome)
 
+    @staticmethod
+    def is_logged(view: SiteView) -> bool:
+        return QuestionLog in view.services and view.services[QuestionLog].is_kept
+
     @property
     def subject(self) -> str:
         """Return what the next question may follow up."""
-        return subject_after(self.previous, self.query)[-_SUBJECT_CHARS:]
+        return question_in(read_message(self.query, self.previous))[-_SUBJECT_CHARS:]
 
     @property
     def has_answer(self) -> bool:

@@ -7,7 +7,10 @@ from ..view import SiteView
 from .files import static_file, static_path
 
 STYLES = "widget-styles.css"
-_PARTS = ("theme", "prose", "code", "figures", "panels", "search", "feedback", "widget")
+_PARTS = (
+    *("theme.css", "prose.css", "code.css", "figures.css", "panels.css"),
+    *("search.css", "feedback.css", "widget.css"),
+)
 _REM = re.compile(r"(\d*\.?\d+)rem\b")
 
 
@@ -19,7 +22,7 @@ def loader(view: SiteView) -> Resource:
 
 def styles(view: SiteView) -> Resource:
     """Return the site's own styles, changed so that they depend on nothing outside the widget."""
-    text = "".join(_text(f"{name}.css") for name in _PARTS).replace(":root", ".widget")
+    text = "".join(map(_text, _PARTS)).replace(":root", ".widget")
     # A rem is the other site's font size, which some set to 10 or 20 pixels.
     return resource(_REM.sub(lambda size: f"{float(size[1]) * 16:g}px", text), "text/css")
 

@@ -11,13 +11,14 @@ from starlette.types import Scope
 from fanlight.content.tools import names
 from fanlight.discovery.routes import SEARCH
 from fanlight.protocols.http import HostNotAllowed, OriginNotAllowed
+from fanlight.protocols.rest.paths import API
 
 from ..settings.model import Settings
 from .addresses import parse_address
 
 _HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
 _INTERNAL_DOMAINS = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".corp")
-_WIDGET_PATHS = {SEARCH, *(f"/api/{name}" for name in (names.SEARCH, names.ASK, names.FEEDBACK))}
+_WIDGET_PATHS = {SEARCH, *(API + name for name in (names.SEARCH, names.ASK, names.FEEDBACK))}
 _EXPOSED = (
     b"mcp-session-id, ratelimit, ratelimit-policy, retry-after, www-authenticate, x-request-id"
 )

@@ -43,7 +43,7 @@ def test_votes_are_summed_for_pages_and_answers_and_a_receipt_replaces_one(open_
     site.call("feedback", helpful=False, id="/cache", comment=" Stale.\u202e\x1b ", **first)
     site.call("feedback", helpful=True, id="cache.md")
     site.call("feedback", helpful=True, id="deploy")
-    for question in "Is there a plugin?", "is there a\nplugin?":
+    for question in "Is there a plugin?", "I am Ana Lima. is there a plugin?\n```\ntoken=1\n```":
         site.call("feedback", helpful=False, question=question)
     comment = {"date": str(today()), "helpful": False, "text": "Stale."}
     assert site.call("insights")["feedback"] == {
@@ -99,14 +99,14 @@ def test_replicas_share_version_1_which_holds_nothing_of_the_caller(open_site, r
     ]
 
 
-def test_questions_are_counted_by_day_and_typing_counts_once(open_site, tmp_path):
+def test_questions_are_counted_by_day_and_typing_is_not(open_site, tmp_path):
     old = {"version": 1, "capability": "ask", "question": "Helm?", "outcome": "declined"}
     old |= {"missing": ["Helm"], "topic": ["Helm"], "nearest": None}
     times = (f"{today() - timedelta(days=n)}T10:00Z" for n in (3, 2))
     (tmp_path / "log").write_text("".join(json.dumps(old | {"time": t}) + "\n" for t in times))
     site = open_site()
-    for typed in "hero", "heroku", "heroku deploy", "heroku deploy?&ask=1", "cach", "cache":
-        site.get(f"/-/search?only=dialog&q={typed}")
+    for query in "hero&typing=1", "heroku deploy?&ask=1", "cach&typing=1", "cache":
+        site.get(f"/-/search?only=dialog&q={query}")
     questions = site.call("insights", days=3)["questions"]
     assert [(day["asked"], day["unanswered"]) for day in questions["days"]] == [
         (1, 1),
@@ -114,6 +114,13 @@ def test_questions_are_counted_by_day_and_typing_counts_once(open_site, tmp_path
         (2, 1),
     ]
     assert [gap["questions"] for gap in questions["gaps"]] == [["Helm?"], ["heroku deploy?"]]
+
+
+def test_a_question_that_one_source_lacks_is_logged_once_with_its_answer(open_site, tmp_path):
+    more = write_files(tmp_path / "more", {"fish.md": "# Fish\n\nFeed the carp."})
+    site = open_site(sources=[{"name": "more", "location": more}])
+    assert "from all the docs" in site.get("/-/search?in=/more/&ask=1&q=clear the cache").text
+    assert [row["outcome"] for row in site.call("insights", rows=True)["rows"]] == ["answered"]
 
 
 def test_a_declined_answer_offers_the_nearest_pages(open_site):
@@ -131,6 +138,7 @@ def test_insights_need_their_scope_and_leave_out_what_a_scoped_source_holds(open
     plans = write_files(tmp_path / "plans", {"merger.md": "# Merger\n\nWe buy Initech in May."})
     site = open_site(sources=[{"name": "plans", "location": plans, "scopes": ["board"]}])
     site.call("ask", question="When do we buy Initech?")
+    site.call("ask", question="Kestrel?", prefix="/plans")
     site.call("feedback", helpful=False, id="/plans/merger", comment="It is June.")
     with pytest.raises(ResourceNotFound):
         site.call_as(READER, "feedback", {"helpful": True, "id": "/plans/merger"})
@@ -140,11 +148,12 @@ def test_insights_need_their_scope_and_leave_out_what_a_scoped_source_holds(open
         site.call_as(Caller("bob", True, scopes=["board"]), "insights", {})
     assert {site.get(f"/-/insights{end}").status_code for end in ("", ".json", ".csv")} == {401}
 
-    def pages(*scopes):
+    def pages(site, *scopes):
         report = site.call_as(Caller("ann", True, scopes=scopes), "insights", {"rows": True})
         return [row["page"] for row in report["rows"]]
 
-    assert (pages("insights"), pages("insights", "board")) == ([], ["/plans/merger"] * 2)
+    assert pages(site, "insights", "board") == ["/plans/merger", None, "/plans/merger"]
+    assert pages(site, "insights") == pages(open_site(), "insights") == []
 
 
 def test_readers_text_stays_text_in_the_page_and_the_spreadsheet(open_site):
@@ -165,7 +174,7 @@ def test_readers_text_stays_text_in_the_page_and_the_spreadsheet(open_site):
     [
         ({"feedback": False, "question_log": None}, "", 404, "--feedback or --question-log"),
         ({"api_keys": ()}, "", 401, "FANLIGHT_API_KEYS"),
-        ({}, "?days=soon", 400, "days"),
+        ({}, "?days=7.0", 400, "days"),
         ({"question_log": None}, "", 200, "--question-log FILE"),
     ],
 )

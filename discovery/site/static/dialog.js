@@ -13,9 +13,12 @@ export function addClosing(dialog, onClose = () => {}) {
     event.preventDefault();
     close();
   });
+  // A selection that is dragged out of the dialog ends in a click on it too.
+  let pressed;
+  dialog.addEventListener("pointerdown", (event) => (pressed = event.target));
   dialog.addEventListener("click", (event) => {
     const link = event.target.closest("a[href]");
-    if (event.target === dialog || event.target.closest("button.close")) close();
+    if ((event.target === dialog && pressed === dialog) || event.target.closest("button.close")) close();
     else if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) close(link);
   });
 }

@@ -4,7 +4,7 @@ import { addCopyButtons } from "./blocks.js";
 import { Conversation } from "./conversation.js";
 import { explain, lookUp } from "./requests.js";
 
-const PAUSE_MS = 140;
+const [PAUSE_MS, SETTLED_MS] = [140, 2000];
 const QUESTION = /[?？؟]$/;
 
 /** `place` is "page", "dialog" or "widget". Gives what a dialog needs to leave a search and come back. */
@@ -18,7 +18,13 @@ export function addSearch(box, place) {
   const focused = () => box.getRootNode().activeElement;
   const links = () =>
     [...box.querySelectorAll(".results a, .quote > figcaption a")].filter((link) => link.checkVisibility());
-  let timer, running, shown;
+  let timer, running, shown, unlogged;
+
+  /** A search is logged once the reader has stopped typing it, by a request of its own. */
+  function log() {
+    if (unlogged && "logged" in form.dataset) fetch(unlogged, { cache: "no-store", keepalive: true }).catch(() => {});
+    unlogged = null;
+  }
 
   function say(reply) {
     if (reply.failure) status.replaceChildren(...explain(reply.failure));
@@ -37,20 +43,22 @@ export function addSearch(box, place) {
   }
 
   /** Resolves to whether the findings are those of the query in the box. */
-  async function search() {
+  async function search({ isRepeat } = {}) {
     const q = input.value.trim();
     const address = begin({ q });
     const { signal } = (running = new AbortController());
     if (address !== shown || isAsking()) {
       findings.ariaBusy = "true";
       shown = null;
-      const reply = q ? (await lookUp(address, signal).next()).value : { status: "", findings: [] };
+      const reply = q ? (await lookUp(`${address}&typing=1`, signal).next()).value : { status: "", findings: [] };
       if (signal.aborted) return false; // A newer query took over.
       show(reply);
       box.classList.toggle("asking", !q && !conversation.isEmpty);
       shown = reply.findings && address;
+      unlogged = q && !isRepeat && shown;
       if (reply.failure?.retryAfter) timer = setTimeout(search, reply.failure.retryAfter * 1000);
     }
+    if (unlogged) timer = setTimeout(log, SETTLED_MS);
     findings.ariaBusy = null;
     return Boolean(shown);
   }
@@ -67,6 +75,7 @@ export function addSearch(box, place) {
     const q = field.value.trim();
     if (!q) return field.focus();
     const address = begin({ q, ask: "1", previous: conversation.subject });
+    unlogged = null;
     box.classList.add("asking");
     input.value = followUp.elements.q.value = "";
     followUp.elements.q.focus({ preventScroll: true });
@@ -90,6 +99,7 @@ export function addSearch(box, place) {
     running?.abort();
     timer = setTimeout(search, PAUSE_MS);
   });
+  addEventListener("pagehide", log);
   everywhere?.addEventListener("change", () => isAsking() || search());
   addEventListener("online", () => shown || isAsking() || !box.checkVisibility() || search());
   form.addEventListener("submit", (event) => {
@@ -148,7 +158,7 @@ export function addSearch(box, place) {
       input.value = saved.query;
       if (everywhere) everywhere.checked = saved.all;
       await loaded;
-      await search();
+      await search({ isRepeat: true });
       (links()[saved.at] ?? input).focus();
     },
   };

@@ -50,10 +50,12 @@ function theme(script) {
   return choices.find((choice) => choice === "light" || choice === "dark") ?? system;
 }
 
-/** `typed` gives what the reader has typed since they asked for it. */
-export async function openDialog(root, script, typed) {
+/** Fetches what the dialog lacks. Gives the function that shows it, with any text typed meanwhile. */
+export async function prepare(root, script) {
   await Promise.all([widget.isConnected || addStyles(root), search || addBox(script)]);
-  widget.dataset.theme = theme(script);
-  dialog.showModal();
-  search?.focus(typed());
+  return (typed) => {
+    widget.dataset.theme = theme(script);
+    dialog.showModal();
+    search?.focus(typed);
+  };
 }

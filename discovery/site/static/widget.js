@@ -1,6 +1,7 @@
 // Adds a button for Fanlight's search and Ask to any page. The dialog is fetched when it is first opened.
 (() => {
   const script = document.querySelector('script[src*="/-/widget.js"]');
+  if (!script) return console.error("Fanlight: load widget.js with a script tag, and not with import.");
   if (customElements.get("fanlight-widget")) return;
   customElements.define("fanlight-widget", class extends HTMLElement {});
 
@@ -23,7 +24,9 @@
 
   // While the dialog loads, what the reader types is kept for it, and from the page's own shortcuts.
   let typed = null;
+  let failures = 0;
   function keepTyping(event) {
+    if (event.key === "Escape") typed = null;
     if (typed === null || event.ctrlKey || event.metaKey || !/^(.|Backspace)$/u.test(event.key)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -35,27 +38,38 @@
     if (typed !== null) return;
     typed = "";
     try {
-      const { openDialog } = await import(new URL("static/STATIC/widget-dialog.js", script.src).href);
-      await openDialog(root, script, () => typed);
+      // A browser may not ask twice for a module that failed. The gateway serves them under any version.
+      const address = new URL(`static/STATIC${"-".repeat(failures)}/widget-dialog.js`, script.src);
+      const { prepare } = await import(address.href).catch((error) => {
+        failures += 1;
+        throw error;
+      });
+      const show = await prepare(root, script);
       opener.textContent = label;
+      if (typed !== null) show(typed);
     } catch (error) {
       opener.textContent = "Search is unavailable";
+      root.append(opener);
       const { origin } = new URL(script.src);
       console.error(`Fanlight: cannot load from ${origin}. It must be running, and this page's script-src and connect-src must allow it.`, error);
     }
     typed = null;
   }
 
-  opener.addEventListener("click", open);
-  addEventListener("click", (event) => event.target.closest?.("[data-fanlight]") && open(event));
-  addEventListener("keydown", keepTyping, true);
-  addEventListener("keydown", (event) => {
+  function onShortcut(event) {
     const [target] = event.composedPath();
     const typing = target.isContentEditable || target.matches?.("input, textarea, select");
-    const isOurs = event.ctrlKey || event.metaKey ? event.key === "k" : event.key === "/";
-    // The page's own use of a key comes first.
-    if (isOurs && !typing && !event.defaultPrevented) open(event);
-  });
+    if ((event.ctrlKey || event.metaKey) && event.key === "k" && !typing && !event.defaultPrevented) open(event);
+  }
+
+  opener.addEventListener("click", open);
+  addEventListener("click", (event) => event.target.closest?.("[data-fanlight]") && open(event), true);
+  addEventListener("keydown", (event) => {
+    keepTyping(event);
+    // Added anew, it comes after all of the page's listeners, whose use of a key counts first.
+    removeEventListener("keydown", onShortcut);
+    addEventListener("keydown", onShortcut);
+  }, true);
 
   function place() {
     if (!document.querySelector("[data-fanlight]")) root.append(opener);

@@ -26,9 +26,10 @@ from support.browser import (
 from support.paths import write_files
 from support.programs import program
 from support.servers import serve_app
-from support.waiting import free_port
+from support.waiting import free_port, wait_until
 
 KEY = "the-authors-own-key"
+AS_AUTHOR = {"authorization": f"Bearer {KEY}"}
 FIRE = "Fire the kiln slowly, and stop at cone six."
 RAKU = "With raku, fire the kiln fast, and lift the pot out while it glows."
 MKDOCS = {
@@ -176,7 +177,7 @@ def test_the_widget_keeps_to_a_strict_policy_and_its_own_styles(browser, publish
             page.get_by_role("button", name="Search or ask"),
             page.get_by_role("dialog"),
         )
-        page.get_by_label("Name").press("/")
+        page.get_by_label("Name").press("Control+k")
         expect(opener).to_be_visible()
         fetched = page.evaluate("performance.getEntriesByType('resource').map((r) => r.name)")
         assert [url for url in fetched if url.startswith(gateway)] == [f"{gateway}/-/widget.js"]
@@ -199,7 +200,7 @@ def test_the_widget_keeps_to_a_strict_policy_and_its_own_styles(browser, publish
         expect(opener).to_be_focused()
 
         page.evaluate("document.documentElement.style.colorScheme = 'dark'")
-        page.keyboard.press("/")
+        page.keyboard.press("Control+k")
         expect(dialog).to_have_css("background-color", "rgb(16, 20, 22)")
         dialog.get_by_role("searchbox").fill("How do I fire the kiln with Kubernetes?")
         page.keyboard.press("Enter")
@@ -239,6 +240,25 @@ def test_the_site_itself_asks_takes_feedback_and_approves_a_call(browser, publis
         form.get_by_role("button", name="Call").click()
         form.get_by_role("button", name="Approve").click()
         expect(form.locator(".outcome code")).to_have_text('"Pot 3 is gone."')
+
+
+def test_a_typed_search_is_logged_once_as_its_reader_leaves(browser, published):
+    site, gateway = published["sphinx"].site, published["sphinx"].gateway
+    word = f"zz{browser.browser_type.name}"
+    with visiting(browser, site, "/", also=[gateway]) as page:
+        page.get_by_role("button", name="Search or ask").click()
+        for typed in word[:4], word:
+            page.get_by_role("dialog").get_by_role("searchbox").fill(typed)
+            expect(page.get_by_role("status")).to_contain_text(f"“{typed}”")
+        page.goto("/guide/glazes.html")
+
+        def logged():
+            reply = httpx.get(f"{gateway}/api/insights?rows=true", headers=AS_AUTHOR)
+            asked = (row["question"] or "" for row in reply.json()["rows"])
+            return [question for question in asked if question.startswith(word[:4])]
+
+        wait_until(logged)
+        assert logged() == [word]
 
 
 def test_the_loader_is_small(published):
