@@ -78,8 +78,11 @@ services:
 
   redis:
     image: redis:7-alpine
-    # All that it holds is short-lived. Tasks and tokens stay under three quarters of maxmemory.
-    command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    # Votes, added sources and people's connections must outlast a restart.
+    # Tasks and tokens stay under three quarters of maxmemory.
+    command: [redis-server, --appendonly, "yes", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    volumes:
+      - redis:/data
     networks:
       store:
     healthcheck:
@@ -126,6 +129,7 @@ services:
 
 volumes:
   indexer:
+  redis:
   search:
   state:
 

@@ -32,9 +32,10 @@ def is_healthy(pid):
 
 
 @pytest.fixture(scope="module")
-def stack():
+def stack(tmp_path_factory):
     with ExitStack() as running:
-        redis = running.enter_context(RedisServer(*SERVICES["redis"]["command"][1:]))
+        words = *SERVICES["redis"]["command"][1:], "--dir", tmp_path_factory.mktemp("redis")
+        redis = running.enter_context(RedisServer(*words))
         replicas = []
         for name in REPLICAS:
             written = json.dumps(SERVICES[name]["environment"])
