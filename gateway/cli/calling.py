@@ -24,9 +24,9 @@ from .loading import has_source, load_gateway, without_http
 from .usage import USAGE
 
 KEY_VARIABLE = "FANLIGHT_CLIENT_KEY"
-_SOURCES = ("docs", "deps", "app", "upstreams", "semantic")
+_SOURCES = ("docs", "app", "upstreams", "semantic")
 # These are settings only where the capability has no parameter of the same name.
-_SPARE_SOURCES = {"source": "sources", "index": "index"}
+_SPARE_SOURCES = {"source": "sources", "index": "index", "deps": "deps"}
 _OTHERS = (
     *("name", "public_url", "redis_url", "exclude", "cache_dir", "no_rate_limits"),
     *("project", "formats", "site_url", "semantic_model", "question_log", "audit_log"),

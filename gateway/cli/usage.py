@@ -15,9 +15,10 @@ commands:
 {_COMMANDS}\
   CAPABILITY ...   call a capability, such as search, read, ask or execute
 
-Capabilities come from --docs DOCS, --index LOCATION, --app MODULE:ATTRIBUTE, --upstreams FILE
-or --url URL.
-DOCS is a folder or a git URL; for several, repeat --source NAME=DOCS.
+Capabilities come from --docs DOCS, --deps DIR, --index LOCATION, --app MODULE:ATTRIBUTE,
+--upstreams FILE or --url URL.
+DOCS is a folder, a file, a git URL, a site, pypi:NAME or npm:NAME; for several, repeat
+--source NAME=DOCS.
 Add one of those to this command to list them, and --help to any command for its flags.
 
 examples:

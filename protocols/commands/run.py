@@ -1,10 +1,12 @@
 """Run one generated command, and put its output or its failure into words."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import yaml
+from yaml.emitter import ScalarAnalysis
 
 from fanlight.capabilities import (
     ApprovalDenied,
@@ -78,6 +80,12 @@ class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
 
+    def analyze_scalar(self, scalar: str) -> ScalarAnalysis:
+        analysis: ScalarAnalysis = super().analyze_scalar(scalar)
+        # A block can hold tabs and trailing spaces, though PyYAML would escape the whole text.
+        analysis.allow_block |= "\n" in scalar and re.sub("[\n\t]", "", scalar).isprintable()
+        return analysis
+
     def represent_number(self, data: Number) -> yaml.ScalarNode:
         tag = self.resolve(yaml.ScalarNode, data.text, (True, False))  # type: ignore[no-untyped-call]
         return self.represent_scalar(tag, data.text)
@@ -95,6 +103,6 @@ def _readable(output: Any) -> str:
         return output
     if not isinstance(output, dict | list):
         return encode_json(output).decode()
-    return yaml.dump(
-        output, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
-    ).rstrip()
+    return yaml.dump(output, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100).rstrip(
+        "\n"
+    )

@@ -62,7 +62,7 @@ def _open(dispatcher: Dispatcher = inject()) -> Endpoint:
 
 
 def _serve_stdio(command: CommandLine) -> int:
-    about = "List only search, read, ask and your own capabilities, and reply in Markdown."
+    about = "List only search, read, grep, ask and your own capabilities, and reply in Markdown."
     own = {"--lean": {"action": "store_true", "help": about}}
     flags = command.parse("Serve MCP over standard input and output.", own=own)
     lean = flags.pop("lean", False)

@@ -97,3 +97,20 @@ def test_a_command_takes_several_sources_and_prints_any_text_in_any_locale(folde
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     words = ["read", "/two/a", "--source", "one=docs", "--source", "two=ru"]
     assert "# Чайник" in run_fanlight(*words, cwd=folder, env=ascii_only).stdout
+
+
+def test_a_parameter_keeps_the_name_of_a_newer_source_and_lines_print_as_a_block(folder):
+    app = """
+from fanlight.capabilities import capability
+from fanlight.gateway import Gateway
+
+@capability(read_only=True)
+def echo(deps: str) -> dict[str, str]:
+    "Say it again."
+    return {"said": deps}
+
+gateway = Gateway(capabilities=[echo])
+"""
+    write_files(folder, {"echoes.py": app})
+    done = run_fanlight("echo", "--app", "echoes:gateway", "--deps", "a \n\tb", cwd=folder)
+    assert done.stdout == "said: |-\n  a \n  \tb\n"
