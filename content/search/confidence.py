@@ -72,7 +72,7 @@ def judge(
     if evidence < _CONVINCING:
         # A long passage scores low, yet it is no poor match if it holds nearly all that was asked.
         needed = sum(t.worth * (t.known or trust * (t.word in gaps)) for t in query.asked)
-        held = sum(term.worth for term in _matched(query, best[0]) if term.is_asked) if best else 0
+        held = _asked_in(query, best[0]) if best else 0
         if held <= _NEARLY_ALL * needed:
             return "none" if evidence < 0 else "low"
     # Each word of a short question counts: "reset a password" is not about any password.
@@ -80,13 +80,13 @@ def judge(
     is_partial = is_short and not any(_has_most(query, passage) for passage in best)
     # A follow-up's match may rest on the earlier question alone.
     is_led = any(part.role == "earlier" for part in query.parts)
-    is_adrift = is_led and not any(_has_own_words(query, passage, trust) for passage in best)
+    is_adrift = is_led and all(2 * _asked_in(query, passage) < asked for passage in best)
     return "low" if missing or is_partial or is_adrift else "high"
 
 
-def _has_own_words(query: ParsedQuery, passage: Passage, trust: float) -> bool:
-    held = sum(term.worth for term in _matched(query, passage) if term.is_asked)
-    return 2 * held >= sum(term.worth * (term.known or trust) for term in query.asked)
+def _asked_in(query: ParsedQuery, passage: Passage) -> float:
+    """Return the worth of the question's own words that a passage holds."""
+    return sum(term.worth for term in _matched(query, passage) if term.is_asked)
 
 
 def _has_most(query: ParsedQuery, passage: Passage) -> bool:

@@ -9,14 +9,16 @@ const MOST_KEPT = 10;
 
 export class Conversation {
   #list;
+  #field;
   #say;
   #running;
   #reader;
   #sources = new WeakMap(); // The HTML that each finished turn came as.
 
-  /** `say` is given each status. */
-  constructor(list, say) {
+  /** `field` takes the focus from a turn that goes, and `say` is given each status. */
+  constructor(list, field, say) {
     this.#list = list;
+    this.#field = field;
     this.#say = say;
   }
 
@@ -36,7 +38,7 @@ export class Conversation {
     this.#list.querySelector(":scope > .failed")?.remove();
     let turn = note(question, "", "Looking in the docs…");
     const replace = (next) => {
-      if (turn.matches(":focus-within")) this.#list.closest(".search").querySelector(".follow-up input").focus();
+      if (turn.matches(":focus-within")) this.#field.focus();
       turn.replaceWith(next);
       turn = next;
     };
@@ -61,7 +63,7 @@ export class Conversation {
     const turn = note(question, "failed", ...explain(failure));
     const retry = turn.appendChild(element("button", { class: "retry", type: "button" }, "Try again"));
     retry.addEventListener("click", () => {
-      this.#list.closest(".search").querySelector(".follow-up input").focus();
+      this.#field.focus();
       this.ask(question, address);
     });
     return turn;

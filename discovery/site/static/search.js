@@ -12,8 +12,9 @@ export function addSearch(box, place) {
   const part = (name) => box.querySelector(`:scope > ${name}`);
   const [form, status, findings, turns, followUp] = [".query", ".search-status", ".findings", ".conversation", ".follow-up"].map(part);
   const { q: input, all: everywhere } = form.elements;
+  const next = followUp.elements.q;
   const action = form.getAttribute("action");
-  const conversation = new Conversation(turns, say);
+  const conversation = new Conversation(turns, next, say);
   const isAsking = () => box.classList.contains("asking");
   const focused = () => box.getRootNode().activeElement;
   const links = () =>
@@ -77,8 +78,8 @@ export function addSearch(box, place) {
     const address = begin({ q, ask: "1", previous: conversation.subject });
     unlogged = null;
     box.classList.add("asking");
-    input.value = followUp.elements.q.value = "";
-    followUp.elements.q.focus({ preventScroll: true });
+    input.value = next.value = "";
+    next.focus({ preventScroll: true });
     conversation.ask(q, address);
   }
 
@@ -109,16 +110,16 @@ export function addSearch(box, place) {
   });
   followUp.addEventListener("submit", (event) => {
     event.preventDefault();
-    ask(followUp.elements.q);
+    ask(next);
   });
   followUp.querySelector(".start-over").addEventListener("click", startOver);
   box.addEventListener("keydown", (event) => {
     if (event.isComposing || event.target.closest("form.feedback")) return; // These keys then mean something else.
-    const field = isAsking() && event.target !== input ? followUp.elements.q : input;
+    const field = isAsking() && event.target !== input ? next : input;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      const stops = [input, ...links(), ...(isAsking() ? [followUp.elements.q] : [])];
+      const stops = [input, ...links(), ...(isAsking() ? [next] : [])];
       stops.at((stops.indexOf(focused()) + step) % stops.length).focus();
     } else if (event.key === "Enter" && event.target === input) {
       event.preventDefault();
