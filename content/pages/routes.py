@@ -78,7 +78,7 @@ def make_pages(
             position=positions.get(path),
             order=front.order,
             chapter=chapter and mount + chapter,
-            anchor_rule=site.anchor_rule(file) if site_url else "github",
+            anchor_rule=site.anchor_rule(file) if site_url and published_url else "github",
         )
         pages.append(page)
     return sorted(pages, key=lambda page: route_order(page.route_path)), clashes

@@ -315,3 +315,13 @@ def test_an_excluded_file_is_included_only_where_the_generator_would(
     }
     (page,) = load(files).pages
     assert ("Shared words" in page.text) == is_included
+
+
+def test_a_page_with_no_published_address_is_cited_by_our_own_anchor(served, project):
+    files = {
+        "docs/.vitepress/config.ts": "export default { rewrites: (path) => path }",
+        "docs/a.md": "# A\n\n## 1. Kilns\n\nFire the kiln.",
+    }
+    answer = served(project(files, site_url="https://example.com")).call("ask", question="kiln")
+    assert answer["sources"][0]["section"] == {"heading": "1. Kilns", "anchor": "1-kilns"}
+    assert "(/a#1-kilns)" in answer["answer"]
