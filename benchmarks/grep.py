@@ -7,6 +7,7 @@ nothing, so both read all of the text. The figures are medians of seven alternat
 """
 
 import asyncio
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -52,5 +53,7 @@ async def main(root: Path, pages: int) -> None:
 
 
 if __name__ == "__main__":
+    if not shutil.which("rg"):
+        sys.exit("This needs ripgrep: `rg` is not on PATH.")
     with tempfile.TemporaryDirectory() as temporary:
         asyncio.run(main(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 30_000))

@@ -103,6 +103,5 @@ def _readable(output: Any) -> str:
         return output
     if not isinstance(output, dict | list):
         return encode_json(output).decode()
-    return yaml.dump(output, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100).rstrip(
-        "\n"
-    )
+    text = yaml.dump(output, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return text.rstrip("\n")

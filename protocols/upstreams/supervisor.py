@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, suppress
 from contextvars import Context
 
 from fanlight.capabilities import Caller
+from fanlight.content.formats.markdown.plain import counted
 
 from .config.entries import Entry
 from .config.templates import CliTemplate
@@ -188,7 +189,7 @@ class Supervisor:
 
     async def _adopt(self, connection: Connection, listing: Listing) -> None:
         if is_new := connection is not self._connection:
-            logger.info("%s is up, with %d tools.", self.entry.name, len(listing.tools))
+            logger.info("%s is up, with %s.", self.entry.name, counted(len(listing.tools), "tool"))
         if listing != self.listing or not self.has_listed:
             self.listing, self.has_listed = listing, True
             await self._on_tools(self)
