@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ..formats import format_of
-from ..formats.notebook import pictures_in
-from ..formats.notebook.pictures import Picture, notebook_of
+from ..formats.pictures import Picture, notebook_of
 from ..problems import Attempt
 from ..sources.folder import Folder, is_lfs_pointer
 from ..sources.listing import Listing, Stamp
@@ -89,6 +88,8 @@ class FolderAssets:
 # The pictures of one notebook are asked for together.
 @lru_cache(1)
 def _pictures(folder: Folder, notebook: str, stamp: Stamp) -> Mapping[str, Picture]:
+    from ..formats.notebook import pictures_in  # A start that reads no page loads no reader.
+
     return pictures_in(composed(decode(folder.read(notebook, stamp))))
 
 

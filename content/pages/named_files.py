@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from ..formats import optional_format_of
 from ..formats.markdown.syntax import covers
-from ..formats.notebook.pictures import notebook_of
+from ..formats.pictures import notebook_of
 from ..text.decoding import media_type_of
 from .documents import Document
 

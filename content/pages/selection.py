@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ..formats import ReadAs, format_of, optional_format_of
-from ..formats.notebook.pictures import notebook_of
+from ..formats.pictures import notebook_of
 from ..generators.site import Site
 from ..sources.folder import Folder
 from ..sources.listing import Listing

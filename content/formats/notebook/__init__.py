@@ -17,6 +17,7 @@ from ..markdown.links import space_edits
 from ..markdown.syntax import apply_edits
 from ..markdown.writing import blocks, fenced
 from ..marks import Place
+from ..pictures import Picture, embedded, picture_in
 from ..reading import Malformed, Markdown, Reading
 from ..sphinx.conditions import without_hidden_blocks
 from ..sphinx.context import Context
@@ -24,7 +25,6 @@ from ..sphinx.pages import ORPHAN, open_page
 from ..withholding.cells import METADATA_KEYS, CellRules
 from ..withholding.markdown import published_text
 from .outputs import BASE64, Lines, Output, joined, output_blocks
-from .pictures import Picture, embedded, picture_in
 from .terminal import screen_text
 
 _MAX_VALUES = 2_000_000

@@ -10,8 +10,8 @@ import msgspec
 from ...problems import NEEDS_EXTRA
 from ..markdown.blocks import open_fence
 from ..markdown.writing import fenced
+from ..pictures import picture_in
 from ..reading import Malformed
-from .pictures import picture_in
 from .terminal import screen_text
 
 Lines: TypeAlias = str | list[str]

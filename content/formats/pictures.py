@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from ..markdown.syntax import Span, attributes
+from .markdown.syntax import Span, attributes
 
 Bundle: TypeAlias = Mapping[str, msgspec.Raw]
 """One output or attachment, in each of its media types."""
@@ -29,7 +29,7 @@ _EMBEDDED = re.compile(
 class Picture(NamedTuple):
     suffix: str
     content: str
-    is_base64: bool = True
+    """An SVG's own text, or else base64."""
 
     @property
     def name(self) -> str:
@@ -37,7 +37,7 @@ class Picture(NamedTuple):
 
     @property
     def data(self) -> bytes:
-        return b64decode(self.content) if self.is_base64 else self.content.encode()
+        return self.content.encode() if "<" in self.content else b64decode(self.content)
 
     def markdown(self, notebook: str, words: str) -> str:
         return f"![{words}]({quote(posixpath.basename(notebook))}/{self.name})"
@@ -52,7 +52,7 @@ def picture_in(bundle: Bundle) -> Picture | None:
     for kind, suffix in _SUFFIXES.items():
         if (raw := bundle.get(f"image/{kind}")) and (lines := msgspec.json.decode(raw)):
             content = "".join(map(str, lines)) if isinstance(lines, list) else str(lines)
-            return Picture(suffix, content, "<" not in content)
+            return Picture(suffix, content)
     return None
 
 
